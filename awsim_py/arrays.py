@@ -1,0 +1,65 @@
+"""Array types, and the decorator that compiles hot loops."""
+
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from awsim_py.cache import cache_directory
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Records = NDArray[Any]
+"""A structured array; its dtype is named where it is used."""
+Record = Any
+"""One row of a structured array. Writing to its fields writes to the array."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile with numba on first call. The result is cached on disk and runs without the GIL."""
+    return _compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays, and so can skip counting references to those it is given."""
+    return _compiled(function, _nrt=False)
+
+
+def subroutine(function: Function) -> Function:
+    """Part of the lean kernels that call it, which compiles far faster than a kernel of its own.
+
+    Called from Python, it runs as plain Python.
+    """
+    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+
+
+def slicing_subroutine(function: Function) -> Function:
+    """A subroutine that returns part of an array. Lean code can do that only when inlined."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    # numba notices a change to a kernel's own file only, not to the kernels and record layouts
+    # that it uses from its neighbours, so each package's cache is keyed by all of its source.
+    users_choice = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _kernel_cache(Path(inspect.getfile(function)).parent)
+    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    numba.config.CACHE_DIR = users_choice
+    return cast(Function, compiled)
+
+
+@functools.cache
+def _kernel_cache(package: Path) -> str:
+    sources = [Path(__file__).with_name("snapshot.py"), *sorted(package.glob("*.py"))]
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    return str(cache_directory() / "kernels" / f"{package.name}-{digest[:16]}")

@@ -1,0 +1,114 @@
+"""The terminal: logs, progress, errors and exit codes."""
+
+import logging
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress import track
+from rich.text import Text
+
+from awsim_py.errors import InputError, SetupError
+
+if TYPE_CHECKING:
+    from awsim_py.snapshot import Snapshot
+
+# Users' paths and names pass through here, so nothing is read as markup.
+messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+class _LogHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        messages.print(level + record.getMessage())
+
+
+@contextmanager
+def command_line(log_level: int = logging.INFO) -> Iterator[None]:
+    """Wraps a whole program: 2 for bad input, 1 for other failures, and no traceback for either."""
+    logger = logging.getLogger("awsim_py")
+    logger.addHandler(_LogHandler())
+    logger.setLevel(log_level)
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    except (InputError, SetupError, OSError) as error:
+        messages.print(f"error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        messages.print("Stopped during start-up.")
+        sys.exit(1)
+
+
+def stop_on_signals() -> threading.Event:
+    """From now on Ctrl-C and SIGTERM set the event, so that loops can end in good order."""
+    stop = threading.Event()
+    for number in _STOP_SIGNALS:
+        # On a thread: the handler may have interrupted a wait that holds the event's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    return stop
+
+
+def prepare_ros() -> None:
+    from awsim_py.ros import bootstrap
+
+    def progress(packages: list[str]) -> Iterable[str]:
+        messages.print(
+            f"Generating {', '.join(packages)}. This happens once, and takes a minute or two."
+        )
+        return track(packages, "Message packages", console=messages)
+
+    bootstrap.prepare(progress)
+
+
+class StatusLine(Live):
+    """Rewritten in place on a terminal; in a log, a line every few seconds."""
+
+    def __init__(self, duration: float | None) -> None:
+        super().__init__(console=results, auto_refresh=False)
+        self._goal = f" of {duration:g}" if duration else ""
+        self._interval_s = 0.5 if results.is_terminal else 5.0
+        self._since: tuple[float, float] | None = None
+        self._due = 0.0
+        self._latest: Snapshot | None = None
+
+    def on_tick(self, snapshot: "Snapshot") -> None:
+        self._latest, now = snapshot, time.monotonic()
+        if self._since is None:
+            self._since, self._due = (now, snapshot.time_ns / 1e9), now + min(self._interval_s, 1.0)
+        elif now >= self._due:
+            self._show()
+
+    def stop(self) -> None:
+        self._show()
+        super().stop()
+
+    def _show(self) -> None:
+        from awsim_py.snapshot import ActorKind
+
+        snapshot, now = self._latest, time.monotonic()
+        if snapshot is None or self._since is None or snapshot.time_ns / 1e9 == self._since[1]:
+            return
+        seconds = snapshot.time_ns / 1e9
+        factor = (seconds - self._since[1]) / (now - self._since[0])
+        walkers = int((snapshot.actors["kind"] == ActorKind.PEDESTRIAN).sum())
+        line = (
+            f"time {seconds:.1f}{self._goal} s | real-time factor {factor:.2f} | "
+            f"speed {snapshot.ego.velocity[0] * 3.6:.1f} km/h | NPCs {len(snapshot.actors) - walkers} | "
+            f"pedestrians {walkers}"
+        )
+        self._since, self._due = (now, seconds), now + self._interval_s
+        if results.is_terminal:
+            self.update(Text(line), refresh=True)
+        else:
+            results.print(line)

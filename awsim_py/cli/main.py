@@ -1,0 +1,115 @@
+"""The `awsim_py` command. Each command imports what it needs, so that `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from awsim_py.cli import options
+from awsim_py.cli.console import command_line, prepare_ros
+
+app = typer.Typer(
+    help="A ROS 2 driving and sensor simulator for any Lanelet2 map.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+map_app = typer.Typer(help="Work with maps.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(map_app, name="map")
+
+
+@app.command()
+def run(
+    context: typer.Context,
+    *,
+    map_path: options.Map = None,
+    config: options.Config = None,
+    assignments: options.Set = None,
+    kit: options.Kit = None,
+    without: options.Without = None,
+    start: options.Start = None,
+    npcs: options.Npcs = None,
+    pedestrians: options.Pedestrians = None,
+    seed: options.Seed = None,
+    duration: options.Duration = None,
+    no_noise: options.NoNoise = False,
+    autoware: Annotated[bool, Option("--autoware", help="Autoware drives, and owns TF.")] = False,
+    time_scale: Annotated[
+        str | None, Option(metavar="X|max", help="Simulated seconds per second.")
+    ] = None,
+    processes: Annotated[
+        options.Processes, Option(help="many: a process per sensor.")
+    ] = options.Processes.ONE,
+    record: Annotated[Path | None, Option(metavar="DIR", help="Record a bag as well.")] = None,
+    storage: options.BagStorage = options.Storage.MCAP,
+    network: Annotated[
+        bool, Option("--network", help="Let a standalone run leave loopback.")
+    ] = False,
+) -> None:
+    """Simulate live on ROS 2 topics. ROS arguments may follow --ros-args."""
+    from awsim_py.cli.simulate import run_live
+
+    settings = options.settings_from(context.params)
+    run_live(
+        settings, context.obj, processes is options.Processes.MANY, record, storage.value, network
+    )
+
+
+@app.command()
+def record(
+    context: typer.Context,
+    *,
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the bag.")],
+    duration: options.Duration = None,
+    map_path: options.Map = None,
+    config: options.Config = None,
+    assignments: options.Set = None,
+    kit: options.Kit = None,
+    without: options.Without = None,
+    start: options.Start = None,
+    npcs: options.Npcs = None,
+    pedestrians: options.Pedestrians = None,
+    seed: options.Seed = None,
+    no_noise: options.NoNoise = False,
+    storage: options.BagStorage = options.Storage.MCAP,
+) -> None:
+    """Write the same topics into a rosbag2, without DDS, as fast as the machine allows."""
+    from awsim_py.cli.simulate import record_drive
+
+    record_drive(options.settings_from(context.params), out, storage.value)
+
+
+@map_app.command()
+def info(
+    path: Annotated[
+        Path | None, Argument(help="A map folder or .osm file. Default: the built-in town.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Report what was read from a map, and what was repaired."""
+    from awsim_py.cli.map_info import print_map_info
+
+    print_map_info(path, as_json)
+
+
+@app.command(hidden=True)
+def setup() -> None:
+    """Generate the message packages and compile the kernels, so that the first run is quick."""
+    from awsim_py.cli.simulate import compile_kernels
+
+    prepare_ros()
+    compile_kernels()
+
+
+def split_ros_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
+    at = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
+    return arguments[:at], arguments[at:]
+
+
+def main(arguments: list[str] | None = None) -> None:
+    own, ros_arguments = split_ros_arguments(sys.argv[1:] if arguments is None else arguments)
+    with command_line():
+        app(own, prog_name="awsim_py", obj=ros_arguments)

@@ -1,0 +1,96 @@
+"""What `run` and `record` do. ROS modules are imported only once `prepare_ros` has run."""
+
+import functools
+import logging
+from pathlib import Path
+
+from awsim_py.cli.console import StatusLine, prepare_ros, stop_on_signals
+from awsim_py.errors import InputError
+from awsim_py.maps.network import RoadNetwork
+from awsim_py.ros.bootstrap import configure_dds
+from awsim_py.ros.generation import uses_wheels
+from awsim_py.settings.load import load_settings
+from awsim_py.settings.root import Settings
+from awsim_py.simulation import Simulation, load_world
+
+logger = logging.getLogger(__name__)
+
+
+def run_live(
+    settings: Settings,
+    ros_arguments: list[str],
+    many_processes: bool,
+    bag: Path | None,
+    storage: str,
+    network: bool,
+) -> None:
+    prepare_ros()
+    from awsim_py.datasets.bag import check_unused, open_bag
+    from awsim_py.ros.live import LiveRun
+
+    if bag:
+        check_unused(bag)
+    configure_dds(leave_loopback=network)
+    with LiveRun() as live:
+        live.build(
+            settings,
+            ros_arguments,
+            many_processes,
+            functools.partial(open_bag, bag, storage) if bag else None,
+        )
+        stop = stop_on_signals()
+        _introduce(live.settings, live.network)
+        if settings.autoware and uses_wheels():
+            logger.warning(
+                "This is the ROS of the Python wheels (Kilted), whose graph discovery differs from "
+                "Humble's. Beside Autoware, source Autoware's own ROS and build the package there."
+            )
+        with StatusLine(settings.duration) as status:
+            live.run(status.on_tick, stop)
+    if bag:
+        logger.info("Recorded to %s.", bag)
+
+
+def record_drive(settings: Settings, folder: Path, storage: str) -> None:
+    if settings.duration is None:
+        raise InputError(
+            "duration: a recording needs one. Add --duration with the simulated seconds."
+        )
+    prepare_ros()
+    from awsim_py.datasets.bag import check_unused
+    from awsim_py.datasets.recording import Recording
+
+    check_unused(folder)
+    simulation = Simulation(settings, load_world(settings))
+    recording, stop = Recording(simulation), stop_on_signals()
+    _introduce(settings, simulation.world.network)
+    with StatusLine(settings.duration) as status:
+        recording.write(
+            folder, storage, settings.clock.ticks(settings.duration), status.on_tick, stop
+        )
+    ending = "Stopped early. " if stop.is_set() else ""
+    logger.info("%sRecorded %g s to %s.", ending, simulation.snapshot.time_ns / 1e9, folder)
+
+
+def compile_kernels() -> None:
+    logger.info("Compiling the simulator's kernels.")
+    settings = load_settings()
+    simulation = Simulation(settings, load_world(settings))
+    for name in settings.sensors:
+        settings.build_sensor(name, simulation.world).read(simulation.step())
+
+
+def _introduce(settings: Settings, network: RoadNetwork) -> None:
+    logger.info(
+        "Map: %s, %d lanes, %s.", network.name, len(network.lanes), network.projector.describe()
+    )
+    for warning in network.warnings:
+        logger.info("  %s", warning)
+    if settings.clock.gate == "awsim":
+        for name, sensor in settings.enabled_sensors.items():
+            logger.info(
+                "%s is set to %g Hz and runs at %.4g Hz.",
+                name,
+                sensor.output_hz,
+                settings.gate(name).real_hz,
+            )

@@ -1,0 +1,62 @@
+"""Rotations and rigid transforms, in the conventions of REP 103."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from awsim_py.arrays import Floats
+
+GRAVITY = 9.80665
+"""m/s²."""
+
+
+def rotation_from_rpy(roll: float, pitch: float, yaw: float) -> Floats:
+    """The (3, 3) matrix Rz(yaw) Ry(pitch) Rx(roll). Positive pitch puts the nose down."""
+    sr, cr = math.sin(roll), math.cos(roll)
+    sp, cp = math.sin(pitch), math.cos(pitch)
+    sy, cy = math.sin(yaw), math.cos(yaw)
+    return np.array(
+        [
+            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
+            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
+            [-sp, cp * sr, cp * cr],
+        ]
+    )
+
+
+def rotations_from_rpy(rpy: Floats) -> Floats:
+    """(n, 3) roll, pitch and yaw in rad to (n, 3, 3) matrices."""
+    return np.array([rotation_from_rpy(*angles) for angles in rpy.tolist()]).reshape(-1, 3, 3)
+
+
+def quaternion(rotation: Floats) -> list[float]:
+    """x, y, z, w of a (3, 3) rotation matrix."""
+    return [float(part) for part in Rotation.from_matrix(rotation).as_quat()]
+
+
+def wrap_angle(angle: float) -> float:
+    """The same angle within ±π."""
+    return math.remainder(angle, math.tau)
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A child frame as seen from its parent."""
+
+    position: Floats
+    """(3,) m."""
+    rotation: Floats
+    """(3, 3); its columns are the child's axes."""
+
+    @classmethod
+    def identity(cls) -> "Pose":
+        return cls(np.zeros(3), np.eye(3))
+
+    @property
+    def yaw(self) -> float:
+        return math.atan2(self.rotation[1, 0], self.rotation[0, 0])
+
+    def __matmul__(self, child: "Pose") -> "Pose":
+        return Pose(self.position + self.rotation @ child.position, self.rotation @ child.rotation)

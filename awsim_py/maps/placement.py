@@ -1,0 +1,184 @@
+"""Puts a map's nodes where Autoware would, and repairs those that it would misplace."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from awsim_py.arrays import Floats
+from awsim_py.errors import InputError
+from awsim_py.maps.notes import Notes
+from awsim_py.maps.osm import OsmDocument, Way
+from awsim_py.maps.projector import MapOrigin, Projector, mgrs_square
+
+MAX_EXTENT_M = 200_000
+MAX_HEIGHT_M = 20_000
+LOCAL_XY_TOLERANCE_M = 0.1
+
+
+@dataclass(frozen=True)
+class PlacedMap:
+    """A document with a map position for each usable node."""
+
+    document: OsmDocument
+    projector: Projector
+    positions: dict[int, Floats]
+    """(3,) m, map frame, by node id."""
+
+    def way(self, way_id: int) -> Way | None:
+        """The way, less its unusable nodes, if any are left."""
+        way = self.document.ways.get(way_id)
+        nodes = tuple(node for node in way.nodes if node in self.positions) if way else ()
+        return way._replace(nodes=nodes) if way and nodes else None
+
+    def ways(self, way_ids: list[int]) -> list[Way]:
+        return [way for way in map(self.way, way_ids) if way]
+
+    def points(self, way: Way) -> Floats:
+        """(n, 3) m, map frame."""
+        return np.array([self.positions[node] for node in way.nodes])
+
+
+def place(document: OsmDocument, declared: Projector | None, notes: Notes) -> PlacedMap:
+    """`declared` is the content of the projector file, if the map has one."""
+    used = {node for way in document.ways.values() for node in way.nodes}
+    notes.add_each("Ways skip nodes that do not exist", sorted(used - document.nodes.keys()))
+    ids = sorted(used & document.nodes.keys())
+    table = np.array([document.nodes[node][:5] for node in ids]).reshape(-1, 5)
+    geodetic, local = _real_coordinates(table[:, :2]), table[:, 2:4]
+    located, has_local = np.isfinite(geodetic).all(axis=1), np.isfinite(local).all(axis=1)
+    if not located.any() and not has_local.any():
+        raise InputError(
+            f"{document.name}: no way has a node with lat and lon, or with local_x and local_y. "
+            "Give a Lanelet2 map with coordinates."
+        )
+
+    projector = _choose_projector(declared, geodetic[located], notes)
+    heights = _heights(document, ids, table[:, 4], geodetic if located.any() else local, notes)
+    if projector.georeferenced and located.any():
+        positions = projector.to_map(np.column_stack([geodetic, heights]))
+        positions[~located, 2] = heights[~located]
+        _compare_with_local_xy(positions[:, :2], local, notes)
+        other = local
+    elif has_local.any():
+        if projector.georeferenced:
+            notes.add("The nodes have no lat and lon, which Autoware needs; local_x/y were used.")
+        positions, other = np.column_stack([local, heights]), geodetic
+    else:
+        raise InputError(
+            f"{document.name}: the projector is Local, but no node has local_x and local_y. "
+            "Correct projector_type in map_projector_info.yaml."
+        )
+
+    _fill_from_other_coordinates(positions[:, :2], other, ids, notes)
+    usable = np.isfinite(positions).all(axis=1)
+    notes.add_each("Ways skip nodes that have no position", np.array(ids)[~usable].tolist())
+    placed = {node: point for node, point, ok in zip(ids, positions, usable, strict=True) if ok}
+    _check_extent(document.name, placed)
+    return PlacedMap(document, projector, placed)
+
+
+def _real_coordinates(geodetic: Floats) -> Floats:
+    """NaN in place of the dummies that tools write for maps or nodes without a georeference."""
+    valid = (np.abs(geodetic) <= (90, 180)).all(axis=1)
+    if not valid.any() or not np.ptp(geodetic[valid], axis=0).any():
+        return np.full_like(geodetic, np.nan)
+    zero = (geodetic == 0).all(axis=1)
+    if np.abs(geodetic[valid & ~zero]).max() > 1:
+        valid &= ~zero
+    return np.where(valid[:, None], geodetic, np.nan)
+
+
+def _choose_projector(declared: Projector | None, geodetic: Floats, notes: Notes) -> Projector:
+    if not len(geodetic):
+        return declared or Projector(projector_type="Local")
+    if declared and declared.vertical_datum == "EGM2008":
+        notes.add("The EGM2008 geoid is not applied: GNSS altitudes are the map's z.")
+    if declared and declared.projector_type != "MGRS":
+        return declared
+    square = mgrs_square(geodetic)
+    if square is None:
+        latitude, longitude = np.median(geodetic, axis=0).round(5).tolist()
+        notes.add(
+            "The map crosses an MGRS square, a UTM zone or the equator, where Autoware's MGRS "
+            "projector would tear it apart. It was kept whole with a local projection. For "
+            "Autoware to agree, give it a map_projector_info.yaml with projector_type: "
+            "TransverseMercator, vertical_datum: WGS84, map_origin: "
+            f"{{latitude: {latitude:.5f}, longitude: {longitude:.5f}}}."
+        )
+        origin = MapOrigin(latitude=latitude, longitude=longitude)
+        return Projector(projector_type="TransverseMercator", map_origin=origin)
+    if declared is None:
+        return Projector(projector_type="MGRS", mgrs_grid=square)
+    if declared.mgrs_grid != square:
+        notes.add(
+            f"mgrs_grid is {declared.mgrs_grid}, but the nodes lie in {square}, which is used."
+        )
+    return declared.model_copy(update={"mgrs_grid": square})
+
+
+def _heights(
+    document: OsmDocument, ids: list[int], elevations: Floats, plan: Floats, notes: Notes
+) -> Floats:
+    """Each node's `ele`. In a 3D map a node without one follows its way, or the nearest node."""
+    missing = np.isnan(elevations)
+    if not missing.any():
+        return elevations
+    if missing.mean() > 0.9:
+        notes.add_each("Nodes without ele were put at height 0", np.array(ids)[missing].tolist())
+        return np.nan_to_num(elevations)
+    notes.add_each("Nodes without ele took their neighbours'", np.array(ids)[missing].tolist())
+    heights = elevations.copy()
+    row_of = {node: row for row, node in enumerate(ids)}
+    in_plan = np.isfinite(plan).all(axis=1)
+    for _, way in sorted(document.ways.items()):
+        rows = np.array([row_of[node] for node in way.nodes if node in row_of], dtype=int)
+        rows = rows[in_plan[rows]]
+        known = ~missing[rows]
+        if known.any() and not known.all():
+            along = np.r_[0, np.linalg.norm(np.diff(plan[rows], axis=0), axis=1).cumsum()]
+            heights[rows[~known]] = np.interp(along[~known], along[known], heights[rows[known]])
+    donors, needy = ~np.isnan(heights) & in_plan, np.isnan(heights) & in_plan
+    if donors.any() and needy.any():
+        heights[needy] = heights[donors][cKDTree(plan[donors]).query(plan[needy])[1]]
+    return np.nan_to_num(heights)
+
+
+def _compare_with_local_xy(projected: Floats, local: Floats, notes: Notes) -> None:
+    distances = np.linalg.norm(projected - local, axis=1)
+    distances = distances[np.isfinite(distances)]
+    if len(distances) and np.median(distances) > LOCAL_XY_TOLERANCE_M:
+        notes.add(
+            f"local_x and local_y lie {np.median(distances):,.1f} m from the projected lat and "
+            "lon. They were ignored, as Autoware ignores them; AWSIM would use them."
+        )
+
+
+def _fill_from_other_coordinates(xy: Floats, other: Floats, ids: list[int], notes: Notes) -> None:
+    """Place nodes that have only the other kind of coordinates, by a fit to those with both."""
+    has_xy, has_other = np.isfinite(xy).all(axis=1), np.isfinite(other).all(axis=1)
+    both, needy = has_xy & has_other, ~has_xy & has_other
+    if not needy.any() or not both.any():
+        return
+    terms = np.column_stack([other - other[both].mean(axis=0), np.ones(len(other))])
+    affine, _, rank, _ = np.linalg.lstsq(terms[both], xy[both], rcond=None)
+    if rank == terms.shape[1]:
+        xy[needy] = terms[needy] @ affine
+        notes.add_each(
+            "Nodes with only the map's other kind of coordinates were fitted in",
+            np.array(ids)[needy].tolist(),
+        )
+
+
+def _check_extent(name: str, positions: dict[int, Floats]) -> None:
+    if not positions:
+        raise InputError(f"{name}: no node can be projected. Check map_projector_info.yaml.")
+    points = np.array(list(positions.values()))
+    offsets = np.abs(points - np.median(points, axis=0))
+    excess = offsets / (MAX_EXTENT_M, MAX_EXTENT_M, MAX_HEIGHT_M)
+    if excess.max() > 1:
+        row = int(excess.max(axis=1).argmax())
+        raise InputError(
+            f"{name}: node {list(positions)[row]} lies {offsets[row].max() / 1000:,.0f} km from "
+            "the rest of the map. Correct its coordinates."
+        )

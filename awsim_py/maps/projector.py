@@ -1,0 +1,165 @@
+"""Autoware's five map projectors, and `map_projector_info.yaml`."""
+
+import functools
+import re
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pyproj import Transformer
+
+from awsim_py.arrays import Floats, Ints
+from awsim_py.schema import hint, read_yaml_mapping, validate
+
+ProjectorType = Literal[
+    "MGRS", "LocalCartesianUTM", "LocalCartesian", "TransverseMercator", "Local"
+]
+
+SQUARE_M = 100_000
+_BANDS = "CDEFGHJKLMNPQRSTUVWX"
+_COLUMNS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
+_ROWS = "ABCDEFGHJKLMNPQRSTUV"
+
+
+class _Lenient(BaseModel):
+    """Autoware ignores keys that it does not know, so we do too."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class MapOrigin(_Lenient):
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=180)
+
+
+class Projector(_Lenient):
+    """The link between map coordinates and WGS 84. Fields are the keys of the projector file."""
+
+    projector_type: ProjectorType
+    vertical_datum: Literal["WGS84", "EGM2008"] = "WGS84"
+    mgrs_grid: str | None = None
+    map_origin: MapOrigin | None = None
+    scale_factor: float = Field(0.9996, gt=0)
+
+    @field_validator("projector_type", mode="before")
+    @classmethod
+    def _known_type(cls, value: Any) -> Any:
+        known = list(get_args(ProjectorType))
+        if value not in known:
+            raise ValueError(f"Autoware does not know it. {hint(value, known)}")
+        return value
+
+    @field_validator("mgrs_grid")
+    @classmethod
+    def _grid_square(cls, value: str | None) -> str | None:
+        pattern = f"(0?[1-9]|[1-5][0-9]|60)[{_BANDS}][{_COLUMNS}][{_ROWS}]"
+        if value and not re.fullmatch(pattern, value.upper()):
+            raise ValueError("it should name a 100 km square, such as 54SUE")
+        return value.upper().zfill(5) if value else None
+
+    @model_validator(mode="after")
+    def _complete(self) -> "Projector":
+        if self.projector_type == "MGRS" and not self.mgrs_grid:
+            raise ValueError("mgrs_grid: MGRS needs this key. Add it, such as 'mgrs_grid: 54SUE'.")
+        if self.projector_type not in ("MGRS", "Local") and not self.map_origin:
+            raise ValueError(
+                f"map_origin: {self.projector_type} needs it. Add its latitude and longitude."
+            )
+        return self
+
+    @property
+    def georeferenced(self) -> bool:
+        return self.projector_type != "Local"
+
+    def to_map(self, geodetic: Floats) -> Floats:
+        """(n, 3) latitude °, longitude ° and height m, to (n, 3) map metres."""
+        transformer, origin = _projection(self)
+        latitude, longitude, height = geodetic.T
+        return np.column_stack(transformer.transform(longitude, latitude, height)) - origin
+
+    def to_geodetic(self, points: Floats) -> Floats:
+        """The inverse of `to_map`."""
+        transformer, origin = _projection(self)
+        x, y, z = (points + origin).T.tolist()
+        longitude, latitude, height = transformer.transform(x, y, z, direction="INVERSE")
+        return np.column_stack([latitude, longitude, height])
+
+    def describe(self) -> str:
+        if self.projector_type == "MGRS":
+            return f"MGRS {self.mgrs_grid}"
+        if self.map_origin and self.georeferenced:
+            origin = self.map_origin
+            return f"{self.projector_type} at {origin.latitude}, {origin.longitude}"
+        return self.projector_type
+
+
+def read_projector(path: Path) -> Projector:
+    return validate(Projector, read_yaml_mapping(path), str(path))
+
+
+def utm_zones(latitude: Floats, longitude: Floats) -> Ints:
+    """The standard UTM zone of each point, with the exceptions of Norway and Svalbard."""
+    zone = ((longitude + 180) // 6).astype(int) % 60 + 1
+    norway = (latitude >= 56) & (latitude < 64) & (longitude >= 3) & (longitude < 6)
+    svalbard = (latitude >= 72) & (longitude >= 0) & (longitude < 42)
+    return np.select([norway, svalbard], [32, 2 * ((longitude + 183) // 12).astype(int) + 1], zone)
+
+
+def mgrs_square(geodetic: Floats) -> str | None:
+    """The one square that holds all (n, 2) latitudes and longitudes, if there is one."""
+    latitude, longitude = geodetic.T
+    zones, south = utm_zones(latitude, longitude), latitude < 0
+    polar = latitude.min() < -80 or latitude.max() >= 84
+    if polar or np.ptp(zones) or south.any() != south.all():
+        return None
+    zone = int(zones[0])
+    utm = _utm(zone, bool(south[0])).transform(longitude.tolist(), latitude.tolist())
+    squares = np.unique(np.column_stack(utm) // SQUARE_M, axis=0).astype(int)
+    if len(squares) > 1:
+        return None
+    column, row = squares[0]
+    band = _BANDS[min(int((latitude[0] + 80) // 8), len(_BANDS) - 1)]
+    letters = _COLUMNS[(zone - 1) % 3 * 8 + column - 1] + _ROWS[(row + _row_shift(zone)) % 20]
+    return f"{zone:02d}{band}{letters}"
+
+
+def _row_shift(zone: int) -> int:
+    return 0 if zone % 2 else 5
+
+
+def _utm(zone: int, south: bool) -> Transformer:
+    return Transformer.from_pipeline(f"+proj=utm +zone={zone} +ellps=WGS84" + " +south" * south)
+
+
+@functools.cache
+def _projection(projector: Projector) -> tuple[Transformer, Floats]:
+    """A transformer from longitude, latitude and height, and the map's origin in its output."""
+    if projector.projector_type == "MGRS":
+        return _mgrs_projection(str(projector.mgrs_grid))
+    if not projector.georeferenced or projector.map_origin is None:
+        raise ValueError("A Local map has no georeference.")
+    latitude, longitude = projector.map_origin.latitude, projector.map_origin.longitude
+    at_origin = f"+lat_0={latitude!r} +lon_0={longitude!r} +ellps=WGS84"
+    if projector.projector_type == "LocalCartesianUTM":
+        utm = _utm(int(utm_zones(np.array([latitude]), np.array([longitude]))[0]), latitude < 0)
+        return utm, np.array([*utm.transform(longitude, latitude), 0.0])
+    if projector.projector_type == "TransverseMercator":
+        pipeline = f"+proj=tmerc {at_origin} +k={projector.scale_factor!r}"
+    else:
+        pipeline = (
+            f"+proj=pipeline +step +proj=cart +ellps=WGS84 +step +proj=topocentric {at_origin}"
+        )
+    return Transformer.from_pipeline(pipeline), np.zeros(3)
+
+
+def _mgrs_projection(grid: str) -> tuple[Transformer, Floats]:
+    zone, band = int(grid[:2]), _BANDS.index(grid[2])
+    band_middle = band * 8 - 76
+    utm = _utm(zone, band_middle < 0)
+    column = _COLUMNS.index(grid[3]) % 8 + 1
+    row = _ROWS.index(grid[4]) - _row_shift(zone)
+    # Row letters repeat every 2,000 km, and the latitude band says which repeat is meant.
+    band_row = utm.transform(zone * 6 - 183, band_middle)[1] / SQUARE_M
+    row += 20 * round((band_row - row) / 20)
+    return utm, np.array([column * SQUARE_M, row * SQUARE_M, 0.0])

@@ -1,0 +1,103 @@
+"""A map folder or `.osm` file to a `RoadNetwork`."""
+
+from pathlib import Path
+
+from awsim_py.errors import InputError
+from awsim_py.maps import town
+from awsim_py.maps.gaps import link_gaps
+from awsim_py.maps.lanelets import chained, line, read_lanelets
+from awsim_py.maps.lanes import directed, link_lanes
+from awsim_py.maps.network import Area, RoadNetwork, Strip
+from awsim_py.maps.notes import Notes
+from awsim_py.maps.osm import parse_osm
+from awsim_py.maps.placement import PlacedMap, place
+from awsim_py.maps.projector import Projector, read_projector
+from awsim_py.maps.regulations import Regulations
+from awsim_py.maps.tags import Use, flag
+from awsim_py.schema import read_bytes
+
+MAP_FILE = "lanelet2_map.osm"
+PROJECTOR_FILE = "map_projector_info.yaml"
+
+
+def load_map(path: Path | None) -> RoadNetwork:
+    """Read an Autoware map folder or an `.osm` file; None is the built-in town."""
+    if path is None:
+        return read_network(town.lanelet2_xml(), "the built-in town", town.PROJECTOR)
+    osm_file = find_osm_file(path)
+    projector_file = osm_file.with_name(PROJECTOR_FILE)
+    projector = read_projector(projector_file) if projector_file.exists() else None
+    return read_network(read_bytes(osm_file), str(osm_file), projector)
+
+
+def find_osm_file(path: Path) -> Path:
+    if not path.exists():
+        raise InputError(f"{path}: no such map. Give an Autoware map folder or an .osm file.")
+    if not path.is_dir():
+        return path
+    if (path / MAP_FILE).exists():
+        return path / MAP_FILE
+    found = sorted(file for file in path.iterdir() if file.suffix.lower() == ".osm")
+    if len(found) != 1:
+        content = ", ".join(file.name for file in found) or "no other .osm file"
+        raise InputError(f"{path}: holds no {MAP_FILE}, and {content}. Give the map's own path.")
+    return found[0]
+
+
+def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetwork:
+    notes = Notes()
+    document = parse_osm(xml, name, notes)
+    if not document.relations_of_type("lanelet"):
+        raise InputError(
+            f"{name}: holds no lanelets. Give a Lanelet2 map; plain OpenStreetMap data is not one."
+        )
+    placed = place(document, projector, notes)
+    lanelets = read_lanelets(placed, notes)
+    driven = directed(lanelets)
+    lanes = link_lanes(placed, driven, notes)
+    if not any(lane.strip.length > 0 for lane in lanes):
+        raise InputError(
+            f"{name}: holds no lane that a vehicle may use. It needs a lanelet with a left and a "
+            f"right bound and subtype=road. {' '.join(notes.warnings())}".strip()
+        )
+
+    def strips(*uses: Use) -> tuple[Strip, ...]:
+        return tuple(lanelet.strip(placed) for lanelet in lanelets if lanelet.use in uses)
+
+    crosswalks = [lanelet for lanelet in lanelets if lanelet.use is Use.CROSSWALK]
+    regulations = Regulations(placed, driven, lanes, crosswalks, notes)
+    stop_lines = [way.id for way in document.ways.values() if way.tags.get("type") == "stop_line"]
+    return RoadNetwork(
+        name=name,
+        projector=placed.projector,
+        lanes=lanes,
+        links=link_gaps(lanes, notes),
+        crosswalks=strips(Use.CROSSWALK),
+        walkways=strips(Use.WALKWAY),
+        other_strips=strips(Use.OTHER, Use.UNKNOWN),
+        stop_lines=tuple(line(placed, way) for way in placed.ways(sorted(stop_lines))),
+        traffic_lights=regulations.traffic_lights(),
+        stop_signs=regulations.stop_signs(),
+        rights_of_way=regulations.rights_of_way(),
+        areas=_areas(placed, notes),
+        warnings=notes.warnings(),
+    )
+
+
+def _areas(placed: PlacedMap, notes: Notes) -> tuple[Area, ...]:
+    areas = []
+    for relation in placed.document.relations_of_type("multipolygon"):
+        outer, inner = (
+            [placed.points(ring) for ring in chained(placed.ways(relation.refs("way", role)))]
+            for role in ("outer", "inner")
+        )
+        rings = [ring for ring in outer if len(ring) > 2]
+        if not rings:
+            notes.add("Areas without an outline were left out", relation.id)
+        kind = relation.tags.get("subtype", "")
+        areas += [Area(relation.id, kind, ring, tuple(inner)) for ring in rings]
+    polygons = [way.id for way in placed.document.ways.values() if flag(way.tags.get("area"))]
+    for way in placed.ways(sorted(polygons)):
+        if len(way.nodes) > 2:
+            areas.append(Area(way.id, way.tags.get("type", ""), placed.points(way), ()))
+    return tuple(areas)

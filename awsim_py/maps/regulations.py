@@ -1,0 +1,166 @@
+"""Regulatory elements: traffic lights, stop signs and rights of way."""
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from awsim_py.maps import polyline
+from awsim_py.maps.lanelets import Lanelet, line
+from awsim_py.maps.network import (
+    LEVEL_GAP_M,
+    Bulb,
+    Lane,
+    Line,
+    RightOfWay,
+    SignalHead,
+    StopSign,
+    TrafficLight,
+)
+from awsim_py.maps.notes import Notes
+from awsim_py.maps.osm import Relation, Way, number
+from awsim_py.maps.placement import PlacedMap
+
+DEFAULT_HEAD_HEIGHT_M = 0.45
+_STOP_SIGNS = {"stop_sign", "stop", "de206", "usr1-1"}
+
+
+class Regulations:
+    """Reads the elements, with lanelet ids turned into indices of `lanes` and `crosswalks`."""
+
+    def __init__(
+        self,
+        placed: PlacedMap,
+        lanelets: list[Lanelet],
+        lanes: tuple[Lane, ...],
+        crosswalks: list[Lanelet],
+        notes: Notes,
+    ) -> None:
+        self._placed, self._lanes, self._notes = placed, lanes, notes
+        self._elements = placed.document.relations_of_type("regulatory_element")
+        self._lanes_citing, self._crosswalks_citing = _citing(lanelets), _citing(crosswalks)
+        self._lanes_of = defaultdict(list)
+        for index, lane in enumerate(lanes):
+            self._lanes_of[lane.id].append(index)
+        cited = self._lanes_citing.keys() | self._crosswalks_citing.keys()
+        notes.add_each(
+            "Lanelets cite regulatory elements that do not exist",
+            sorted(cited - placed.document.relations.keys()),
+        )
+
+    def traffic_lights(self) -> tuple[TrafficLight, ...]:
+        return tuple(map(self._traffic_light, self._of_subtype("traffic_light")))
+
+    def stop_signs(self) -> tuple[StopSign, ...]:
+        found = []
+        for element in self._of_subtype("traffic_sign"):
+            signs = self._lines(element, "refers")
+            if _STOP_SIGNS & {element.tags.get("sign_type"), *(sign.subtype for sign in signs)}:
+                lanes = tuple(self._lanes_citing[element.id])
+                found.append(StopSign(element.id, signs, self._stop_line(element), lanes))
+        for element in self._of_subtype("all_way_stop"):
+            # Its stop lines, if it has any, are listed in the order of its lanelets.
+            lines = self._lines(element, "ref_line")
+            for position, ref in enumerate(element.refs("relation", "yield")):
+                stop_line = lines[position] if position < len(lines) else None
+                found.append(StopSign(element.id, (), stop_line, tuple(self._lanes_of[ref])))
+        return tuple(found)
+
+    def rights_of_way(self) -> tuple[RightOfWay, ...]:
+        return tuple(
+            RightOfWay(
+                element.id,
+                priority=self._member_lanes(element, "right_of_way"),
+                yielding=self._member_lanes(element, "yield"),
+                stop_line=self._stop_line(element),
+            )
+            for element in self._of_subtype("right_of_way")
+        )
+
+    def _of_subtype(self, subtype: str) -> list[Relation]:
+        return [element for element in self._elements if element.tags.get("subtype") == subtype]
+
+    def _member_lanes(self, element: Relation, role: str) -> tuple[int, ...]:
+        return tuple(lane for ref in element.refs("relation", role) for lane in self._lanes_of[ref])
+
+    def _lines(self, element: Relation, role: str) -> tuple[Line, ...]:
+        return tuple(
+            line(self._placed, way) for way in self._placed.ways(element.refs("way", role))
+        )
+
+    def _stop_line(self, element: Relation) -> Line | None:
+        return next(iter(self._lines(element, "ref_line")), None)
+
+    def _traffic_light(self, element: Relation) -> TrafficLight:
+        housings = self._placed.ways(element.refs("way", "refers"))
+        bulb_ways = self._placed.ways(element.refs("way", "light_bulbs"))
+        heads = tuple(self._head(housing, housings, bulb_ways) for housing in housings)
+        lanes = tuple(self._lanes_citing[element.id])
+        crosswalks = tuple(self._crosswalks_citing[element.id])
+        stop_line = self._stop_line(element)
+        if stop_line and not lanes and not crosswalks:
+            lanes = self._lanes_that_cross(stop_line, heads)
+            self._notes.add(
+                "Traffic lights that no lanelet cites govern the lanes across their stop line",
+                element.id,
+            )
+        if lanes and stop_line is None:
+            self._notes.add("Traffic lights have no stop line", element.id)
+        if not any(head.bulbs for head in heads):
+            self._notes.add("Traffic lights have no bulbs", element.id)
+        if not lanes and not crosswalks:
+            self._notes.add("Traffic lights belong to no lane or crosswalk", element.id)
+        return TrafficLight(element.id, heads, stop_line, lanes, crosswalks)
+
+    @cached_property
+    def _centre_lines(self) -> shapely.STRtree:
+        return shapely.STRtree([shapely.LineString(lane.strip.centre) for lane in self._lanes])
+
+    def _lanes_that_cross(self, stop_line: Line, heads: tuple[SignalHead, ...]) -> tuple[int, ...]:
+        """The lanes across the line. If they run both ways, those that run towards the heads."""
+        crossing = shapely.LineString(stop_line.points[[0, -1]])
+        middle = stop_line.points.mean(axis=0)
+        towards_heads = sum((head.base.points[0] - middle for head in heads), np.zeros(3))
+        facing = {}
+        for index in sorted(self._centre_lines.query(crossing, "dwithin", distance=0.05).tolist()):
+            centre = self._lanes[index].strip.centre
+            nearest = np.linalg.norm(centre - middle, axis=1).argmin()
+            if abs(centre[nearest, 2] - middle[2]) < LEVEL_GAP_M:
+                yaw = polyline.headings(centre)[nearest]
+                facing[index] = np.array([np.cos(yaw), np.sin(yaw), 0.0])
+        best = max(facing.values(), key=towards_heads.dot, default=np.zeros(3))
+        return tuple(index for index, forward in facing.items() if forward @ best > 0.5)
+
+    def _head(self, housing: Way, housings: list[Way], bulb_ways: list[Way]) -> SignalHead:
+        nodes = self._placed.document.nodes
+        bulbs = tuple(
+            Bulb(self._placed.positions[node], colour, nodes[node].tags.get("arrow", ""))
+            for way in bulb_ways
+            if self._housing_of(way, housings) is housing
+            for node in way.nodes
+            if (colour := nodes[node].tags.get("color"))
+        )
+        height = number(housing.tags.get("height"))
+        base = line(self._placed, housing)
+        return SignalHead(base, height if height > 0 else DEFAULT_HEAD_HEIGHT_M, bulbs)
+
+    def _housing_of(self, bulbs: Way, housings: list[Way]) -> Way:
+        """The housing that the bulbs name, else the nearest."""
+        middle = self._placed.points(bulbs).mean(axis=0)
+        return min(
+            housings,
+            key=lambda housing: (
+                str(housing.id) != bulbs.tags.get("traffic_light_id"),
+                ((self._placed.points(housing).mean(axis=0) - middle) ** 2).sum(),
+            ),
+        )
+
+
+def _citing(lanelets: list[Lanelet]) -> defaultdict[int, list[int]]:
+    """For each regulatory element, the indices of the lanelets that cite it."""
+    citing = defaultdict(list)
+    for index, lanelet in enumerate(lanelets):
+        for ref in dict.fromkeys(lanelet.relation.refs("relation", "regulatory_element")):
+            citing[ref].append(index)
+    return citing

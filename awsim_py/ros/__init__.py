@@ -1,0 +1,1 @@
+"""Everything that touches ROS. Call `bootstrap.prepare` before importing the rest."""

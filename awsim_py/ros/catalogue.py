@@ -1,0 +1,74 @@
+"""The streams of a run: the clock's, the environment's and the sensors'."""
+
+from collections.abc import Iterable
+
+from autoware_perception_msgs.msg import TrackedObjects, TrafficLightGroupArray
+from nav_msgs.msg import Odometry
+from rosgraph_msgs.msg import Clock
+from visualization_msgs.msg import MarkerArray
+
+from awsim_py.clock import Gate
+from awsim_py.errors import InputError
+from awsim_py.simulation import Simulation
+from awsim_py.ros.messages import ground_truth, markers, transforms
+from awsim_py.ros.messages.sensors import sensor_stream
+from awsim_py.ros.streams import Outputs, Stream, Topic, every_tick, first_tick
+from awsim_py.scene.world import World
+from awsim_py.settings.root import Settings
+
+CLOCK = Topic("/clock", Clock, reliable=False)
+CLOCK_STREAM = Stream("clock", every_tick, {CLOCK: lambda _, stamp: Clock(clock=stamp)})
+
+_TRUTH = "/awsim/ground_truth"
+_V2I = "/perception/traffic_light_recognition/external/traffic_signals"
+_SCENE_HZ = 10.0
+
+
+def environment_streams(simulation: Simulation) -> list[Stream]:
+    settings, network = simulation.settings, simulation.world.network
+    once: Outputs = {}
+    each_tick: Outputs = {
+        Topic(f"{_TRUTH}/localization/kinematic_state", Odometry): ground_truth.odometry
+    }
+    scene: Outputs = {
+        Topic(f"{_TRUTH}/perception/tracked_objects", TrackedObjects): ground_truth.tracked_objects,
+        Topic(f"{_TRUTH}/traffic_signals", TrafficLightGroupArray): ground_truth.SignalGroups(
+            network
+        ),
+    }
+    if v2i_range_m := settings.traffic.signals.v2i_range_m:
+        scene[Topic(_V2I, TrafficLightGroupArray)] = ground_truth.SignalGroups(network, v2i_range_m)
+    if not settings.autoware:
+        once[transforms.TF_STATIC] = lambda _, stamp: transforms.kit_transforms(
+            settings.frames, stamp
+        )
+        once[Topic("/awsim/markers/map", MarkerArray, latched=True)] = lambda *_: (
+            markers.map_markers(network, simulation.vehicle)
+        )
+        each_tick[transforms.TF] = transforms.ego_transform
+        scene[Topic("/awsim/markers/actors", MarkerArray)] = markers.actor_markers
+    return [
+        Stream("static", first_tick, once),
+        Stream("ego", every_tick, each_tick),
+        Stream("scene", Gate.at_most(_SCENE_HZ, settings.clock).fires, scene),
+    ]
+
+
+def sensor_streams(settings: Settings, world: World) -> list[Stream]:
+    return [
+        sensor_stream(settings.build_sensor(name, world), settings.gate(name))
+        for name in settings.enabled_sensors
+    ]
+
+
+def all_topics(streams: Iterable[Stream]) -> list[Topic]:
+    """Each may have only one source."""
+    topics: dict[str, Topic] = {}
+    for stream in streams:
+        for topic in stream.outputs:
+            if topics.setdefault(topic.name, topic) is not topic:
+                raise InputError(
+                    f"sensors.{stream.name}: the topic {topic.name} is already in use. Give this "
+                    "sensor its own topic or namespace."
+                )
+    return list(topics.values())

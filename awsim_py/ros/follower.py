@@ -1,0 +1,131 @@
+"""A sensor in a process of its own: it builds the environment's world, and follows its clock."""
+
+import logging
+import os
+import threading
+from collections import deque
+from collections.abc import Sequence
+
+import rclpy
+from rclpy.clock import Clock, ClockType
+from rclpy.duration import Duration
+from rclpy.time import Time
+
+from awsim_py.errors import SetupError
+from awsim_py.ros.catalogue import CLOCK
+from awsim_py.ros.internal import HEARTBEAT_S, PROGRESS, SETTINGS, SNAPSHOT, Progress
+from awsim_py.ros.messages.sensors import sensor_stream
+from awsim_py.ros.nodes.sensor import SensorNode
+from awsim_py.ros.pipeline import Pipeline, warm_up
+from awsim_py.ros.session import ros_context, spinning
+from awsim_py.ros.streams import Message
+from awsim_py.schema import parse_yaml, validate
+from awsim_py.sensors.kinds import SENSOR_KINDS
+from awsim_py.settings.root import Settings
+from awsim_py.simulation import load_world
+from awsim_py.snapshot import Snapshot
+
+LEAST_SLACK_S = 0.1
+"""A fast sensor may lag this far, so that the clock need not hear from it on every tick."""
+
+logger = logging.getLogger(__name__)
+
+
+def run_sensor(
+    kind: str, node_name: str, ros_arguments: Sequence[str], stop: threading.Event
+) -> None:
+    with ros_context(ros_arguments):
+        node = SensorNode(node_name)
+        texts: list[str] = []
+        node.create_subscription(
+            SETTINGS.type, SETTINGS.name, lambda message: texts.append(message.data), SETTINGS.qos
+        )
+        logger.info("%s is waiting for an environment.", node.get_name())
+        while not texts and not stop.is_set():
+            rclpy.spin_once(node, timeout_sec=0.1)
+        if texts:
+            settings = validate(Settings, parse_yaml(texts[0], SETTINGS.name), SETTINGS.name)
+            settings, name = _choose_sensor(settings, kind, [node.get_name(), node_name])
+            _Follower(node, node.configure(settings, name), name, texts).run(stop)
+
+
+def _choose_sensor(settings: Settings, kind: str, preferred: list[str]) -> tuple[Settings, str]:
+    """The sensor that the node is named after, else the kit's first of its kind, else a new one."""
+    of_kind = [name for name, sensor in settings.sensors.items() if sensor.kind == kind]
+    name = next((name for name in (*preferred, *of_kind) if name in of_kind), preferred[0])
+    sensor = settings.sensors[name] if of_kind else SENSOR_KINDS[kind].model_validate({})
+    return settings.model_copy(
+        update={"sensors": {name: sensor.model_copy(update={"enabled": True})}}
+    ), name
+
+
+class _Follower:
+    def __init__(
+        self, node: SensorNode, settings: Settings, name: str, settings_texts: list[str]
+    ) -> None:
+        self._node, self._step_ns, self._settings_texts = (
+            node,
+            settings.clock.step_ns,
+            settings_texts,
+        )
+        gate = settings.gate(name)
+        self._outlet = node.outlet(
+            sensor_stream(settings.build_sensor(name, load_world(settings)), gate)
+        )
+        self._pipeline = Pipeline([self._outlet])
+        self._slack = max(gate.period_ticks, settings.clock.ticks(LEAST_SLACK_S))
+        self._arrived = threading.Condition()
+        self._snapshots: deque[Snapshot] = deque()
+        self._clock = 0
+        self._done: int | None = None
+        self._progress = node.create_publisher(PROGRESS.type, PROGRESS.name, PROGRESS.qos)
+        node.create_subscription(SNAPSHOT.type, SNAPSHOT.name, self._on_snapshot, SNAPSHOT.qos)
+        node.create_subscription(CLOCK.type, CLOCK.name, self._on_clock, CLOCK.qos)
+        node.create_timer(HEARTBEAT_S, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def run(self, stop: threading.Event) -> None:
+        with spinning([self._node], stop):
+            while not stop.is_set():
+                if len(set(self._settings_texts)) > 1:
+                    raise SetupError(
+                        "The environment was started again with other settings. Restart this sensor."
+                    )
+                with self._arrived:
+                    is_ready = self._arrived.wait_for(self._has_work, 0.1)
+                if is_ready:
+                    self._work(self._snapshots.popleft())
+        self._report(leaving=True)
+        self._progress.wait_for_all_acked(Duration(seconds=0.5))
+        self._pipeline.close()
+
+    def _has_work(self) -> bool:
+        return bool(self._snapshots) and self._snapshots[0].tick <= self._clock
+
+    def _work(self, snapshot: Snapshot) -> None:
+        if self._done is None:
+            warm_up([self._outlet], snapshot)
+        if snapshot.tick > 0:
+            self._pipeline.feed(snapshot)
+            self._pipeline.flush()
+        self._done = snapshot.tick
+        if snapshot.tick % max(self._slack // 2, 1) == 0:
+            self._report()
+
+    def _report(self, leaving: bool = False) -> None:
+        if self._done is not None:
+            name = self._node.get_fully_qualified_name()
+            self._progress.publish(
+                Progress(
+                    name, os.getpid(), self._done, self._clock, self._slack, leaving
+                ).to_message()
+            )
+
+    def _on_snapshot(self, message: Message) -> None:
+        with self._arrived:
+            self._snapshots.append(Snapshot.from_bytes(message.data.tobytes()))
+            self._arrived.notify()
+
+    def _on_clock(self, message: Message) -> None:
+        with self._arrived:
+            self._clock = Time.from_msg(message.clock).nanoseconds // self._step_ns
+            self._arrived.notify()

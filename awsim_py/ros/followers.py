@@ -1,0 +1,60 @@
+"""Keeps track of the sensors in other processes, so that the clock can wait for them."""
+
+import logging
+import threading
+import time
+
+from awsim_py.ros.internal import Progress
+
+SILENCE_S = 5.0
+"""A sensor that has not reported for this long is taken for dead."""
+
+logger = logging.getLogger(__name__)
+
+
+class Followers:
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._reports: dict[tuple[str, int], tuple[Progress, float]] = {}
+        self._dead_processes: set[int] = set()
+
+    def report(self, progress: Progress) -> None:
+        with self._changed:
+            self._reports[progress.name, progress.process] = progress, time.monotonic()
+            if progress.leaving or progress.process in self._dead_processes:
+                del self._reports[progress.name, progress.process]
+            self._changed.notify()
+
+    def forget(self, process: int) -> None:
+        """For a process that is known to have ended."""
+        with self._changed:
+            self._dead_processes.add(process)
+            self._reports = {
+                key: value for key, value in self._reports.items() if key[1] != process
+            }
+
+    def processes(self) -> set[int]:
+        with self._changed:
+            return {process for _, process in self._reports}
+
+    def behind(self, tick: int, timeout_s: float, finishing: bool = False) -> list[Progress]:
+        """Wait a while for all to be near `tick` (at it, when finishing). Returns those that are not."""
+
+        def late() -> list[Progress]:
+            reports = (progress for progress, _ in self._reports.values())
+            return [
+                report
+                for report in reports
+                if report.done + (0 if finishing else report.slack) < tick
+            ]
+
+        with self._changed:
+            if not self._changed.wait_for(lambda: not late(), timeout_s):
+                for key, (progress, heard) in list(self._reports.items()):
+                    if time.monotonic() - heard > SILENCE_S:
+                        logger.error(
+                            "The sensor %s has died or hangs. The simulation goes on without it.",
+                            progress.name,
+                        )
+                        del self._reports[key]
+            return late()

@@ -1,0 +1,5 @@
+builtin_interfaces/Time stamp
+builtin_interfaces/Time control_time
+float32 steering_tire_angle
+float32 steering_tire_rotation_rate
+bool is_defined_steering_tire_rotation_rate

@@ -1,0 +1,35 @@
+"""The topics by which a sensor in a process of its own follows the environment."""
+
+import json
+from dataclasses import asdict, dataclass
+
+from std_msgs.msg import String, UInt8MultiArray
+
+from awsim_py.ros.streams import Topic
+
+SETTINGS = Topic("/awsim/internal/settings", String, latched=True)
+SNAPSHOT = Topic("/awsim/internal/snapshot", UInt8MultiArray, depth=2000)
+PROGRESS = Topic("/awsim/internal/progress", String, depth=100)
+
+HEARTBEAT_S = 0.25
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A sensor's report. Times are tick numbers."""
+
+    name: str
+    process: int
+    done: int
+    clock: int
+    """The latest `/clock` that it has seen."""
+    slack: int
+    """How far the clock may run ahead of `done`."""
+    leaving: bool = False
+
+    def to_message(self) -> String:
+        return String(data=json.dumps(asdict(self)))
+
+    @classmethod
+    def from_message(cls, message: String) -> "Progress":
+        return cls(**json.loads(message.data))

@@ -1,0 +1,72 @@
+"""The logic of the launch files. `ros2 launch` imports it, so it needs the standard library only."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from awsim_py.errors import InputError
+
+Values = Mapping[str, str]
+
+SHARED_ARGUMENTS = {
+    "map": ("", "An Autoware map folder or an .osm file"),
+    "config": ("", "A settings file"),
+    "kit": ("", "A sensor kit's name or file"),
+    "seed": ("", "Chooses the traffic and the noise"),
+    "time_scale": ("", "Simulated seconds per second, or max"),
+    "processes": ("", "one, or many for a process per sensor"),
+    "record": ("", "A new folder to record a bag in"),
+}
+"""Defaults and descriptions. An empty value leaves the setting to the file and the defaults."""
+
+SIMULATOR_ARGUMENTS = SHARED_ARGUMENTS | {
+    "autoware": ("false", "Autoware drives, and owns TF"),
+    "rviz": ("false", "Start rviz2"),
+}
+
+AUTOWARE_ARGUMENTS = SHARED_ARGUMENTS | {
+    "rviz": ("true", "Start Autoware's rviz2"),
+    "autoware_args": (
+        "",
+        "More arguments for e2e_simulator.launch.xml, as 'name:=value name:=value'",
+    ),
+}
+
+
+def is_true(values: Values, name: str) -> bool:
+    value = values[name].strip().lower()
+    if value not in ("true", "false", "1", "0"):
+        raise InputError(f"{name}:={values[name]} is not accepted. Use true or false.")
+    return value in ("true", "1")
+
+
+def run_arguments(values: Values) -> list[str]:
+    """The command line of `awsim_py` for these launch arguments."""
+    options = [
+        f"--{name.replace('_', '-')}={values[name]}" for name in SHARED_ARGUMENTS if values[name]
+    ]
+    return ["run", *options, *(["--autoware"] if is_true(values, "autoware") else [])]
+
+
+def autoware_arguments(values: Values) -> dict[str, str]:
+    """The arguments of `e2e_simulator.launch.xml` that match the simulator's."""
+    path = Path(values["map"]).expanduser().absolute()
+    if not values["map"] or not path.exists():
+        raise InputError(
+            f"map:={values['map']} is no map. Give the folder that Autoware and the simulator share."
+        )
+    arguments = {
+        "map_path": str(path if path.is_dir() else path.parent),
+        "vehicle_model": "sample_vehicle",
+        "sensor_model": "awsim_sensor_kit",
+        "use_sim_time": "true",
+        "rviz": str(is_true(values, "rviz")).lower(),
+    }
+    if path.is_file():
+        arguments["lanelet2_map_file"] = path.name
+    for extra in shlex.split(values["autoware_args"]):
+        name, separator, value = extra.partition(":=")
+        if not name or not separator:
+            raise InputError(f"autoware_args: '{extra}' is not accepted. Write it as name:=value.")
+        arguments[name] = value
+    return arguments

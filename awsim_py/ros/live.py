@@ -1,0 +1,85 @@
+"""A live run: the nodes of this process, wired together."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing
+
+from awsim_py.ros.catalogue import all_topics, sensor_streams
+from awsim_py.ros.children import SensorProcesses
+from awsim_py.ros.nodes.clock import ClockNode
+from awsim_py.ros.nodes.environment import EnvironmentNode
+from awsim_py.ros.nodes.sensor import SensorNode
+from awsim_py.ros.nodes.vehicle_input import VehicleInputNode
+from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
+from awsim_py.ros.session import ros_context, spinning
+from awsim_py.ros.streams import Topic
+from awsim_py.settings.root import Settings
+from awsim_py.snapshot import Snapshot
+
+OpenBag = Callable[[Settings, list[Topic]], AbstractContextManager[Sink]]
+
+_CHECK_TICKS = 20
+
+
+class LiveRun(ExitStack):
+    """Call `build`, then `run`, in a `with` block. Leaving it closes everything, the bag included."""
+
+    def build(
+        self,
+        settings: Settings,
+        ros_arguments: Sequence[str],
+        many_processes: bool,
+        open_bag: OpenBag | None,
+    ) -> None:
+        self.enter_context(ros_context(ros_arguments))
+        sensors = {name: SensorNode(name) for name in settings.enabled_sensors}
+        for name, node in sensors.items():
+            settings = node.configure(settings, name)
+            if many_processes or not settings.sensors[name].enabled:
+                node.destroy_node()
+        self.settings, self._clock = settings, ClockNode(settings.clock)
+        self._input = VehicleInputNode(obeyed=settings.autoware)
+        self._environment = EnvironmentNode(settings)
+        self.network = self._environment.simulation.world.network
+
+        # Beside sensors in other processes, the bag gets its own copies: they give the same
+        # readings, whereas best-effort topics could lose some.
+        streams = sensor_streams(settings, self._environment.simulation.world)
+        outlets = [self._clock.outlet, *self._environment.outlets]
+        topics = all_topics([*(outlet.stream for outlet in outlets), *streams])
+        self._nodes = [self._clock, self._input, self._environment]
+        self._children = None
+        if many_processes:
+            self._children = self.enter_context(
+                closing(SensorProcesses(settings, ros_arguments, self._clock.followers))
+            )
+            outlets += map(Outlet, streams if open_bag else [])
+        else:
+            self._nodes += [sensors[stream.name] for stream in streams]
+            outlets += [sensors[stream.name].outlet(stream) for stream in streams]
+        warm_up(outlets, self._environment.simulation.snapshot)
+        sink = (
+            self.enter_context(open_bag(self._environment.simulation.settings, topics))
+            if open_bag
+            else None
+        )
+        self._pipeline = self.enter_context(closing(Pipeline(outlets, sink)))
+
+    def run(self, on_tick: Callable[[Snapshot], None], stop: threading.Event) -> None:
+        def fixed_update() -> None:
+            snapshot = self._environment.step(self._input.command)
+            self._pipeline.feed(snapshot)
+            on_tick(snapshot)
+            if snapshot.tick % _CHECK_TICKS == 0:
+                self._check_children()
+
+        with spinning(self._nodes, stop):
+            # Time stands at zero until every sensor has answered the first snapshot.
+            while self._children and not self._children.are_ready() and not stop.wait(0.1):
+                self._environment.share_snapshot()
+                self._check_children()
+            self._clock.run(fixed_update, self.settings.duration, stop, idle=self._check_children)
+
+    def _check_children(self) -> None:
+        if self._children:
+            self._children.check()

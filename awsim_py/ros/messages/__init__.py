@@ -1,0 +1,1 @@
+"""Readings and snapshots to ROS messages."""

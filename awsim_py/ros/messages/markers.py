@@ -1,0 +1,65 @@
+"""The map and the actors as rviz markers."""
+
+import itertools
+from collections.abc import Iterable
+
+from builtin_interfaces.msg import Time
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker, MarkerArray
+
+from awsim_py.arrays import Floats
+from awsim_py.maps.network import RoadNetwork
+from awsim_py.ros.messages.common import MAP, box_centre, header, point, vector
+from awsim_py.ros.streams import Message
+from awsim_py.settings.root import BASE_LINK
+from awsim_py.snapshot import ActorKind, Snapshot
+from awsim_py.vehicle.settings import VehicleSettings
+
+_EGO_HEIGHT_M = 1.6
+
+
+def map_markers(network: RoadNetwork, vehicle: VehicleSettings) -> Message:
+    """What never changes. Stamps are zero, which rviz takes as "the latest transform"."""
+    bounds = [line.points for strip in network.roadway for line in (strip.left, strip.right)]
+    crosswalks = [line.points for strip in network.crosswalks for line in (strip.left, strip.right)]
+    ego = _marker("ego", Marker.CUBE, (1.0, 0.55, 0.1), BASE_LINK)
+    ego.frame_locked, ego.scale = True, vector((vehicle.length, vehicle.width, _EGO_HEIGHT_M))
+    ego.pose.position = point((vehicle.centre_offset, 0, _EGO_HEIGHT_M / 2))
+    lines = [
+        _lines("lanes", bounds, (0.8, 0.8, 0.8)),
+        _lines("crosswalks", crosswalks, (0.9, 0.8, 0.2)),
+        _lines("stop_lines", [line.points for line in network.stop_lines], (0.9, 0.2, 0.2)),
+    ]
+    return MarkerArray(markers=[*(marker for marker in lines if marker.points), ego])
+
+
+def actor_markers(snapshot: Snapshot, stamp: Time) -> Message:
+    markers = [Marker(header=header(stamp, MAP), action=Marker.DELETEALL)]
+    for actor in snapshot.actors:
+        colour = (0.9, 0.3, 0.7) if actor["kind"] == ActorKind.PEDESTRIAN else (0.2, 0.55, 1.0)
+        marker = _marker("actors", Marker.CUBE, colour)
+        marker.header.stamp, marker.id = stamp, int(actor["id"])
+        marker.pose, marker.scale = box_centre(actor), vector(actor["size"])
+        markers.append(marker)
+    return MarkerArray(markers=markers)
+
+
+def _marker(
+    name: str, shape: int, colour: tuple[float, float, float], frame_id: str = MAP
+) -> Message:
+    red, green, blue = colour
+    return Marker(
+        header=header(Time(), frame_id),
+        ns=name,
+        type=shape,
+        color=ColorRGBA(r=red, g=green, b=blue, a=0.8),
+    )
+
+
+def _lines(name: str, lines: Iterable[Floats], colour: tuple[float, float, float]) -> Message:
+    marker = _marker(name, Marker.LINE_LIST, colour)
+    marker.scale.x = 0.12
+    marker.points = [
+        point(end) for line in lines for segment in itertools.pairwise(line) for end in segment
+    ]
+    return marker

@@ -1,0 +1,33 @@
+"""The TF tree: `map` to `base_link`, and the kit's frames below it."""
+
+from collections.abc import Mapping
+
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Transform, TransformStamped
+from tf2_msgs.msg import TFMessage
+
+from awsim_py.geometry import Pose
+from awsim_py.ros.messages.common import MAP, header, orientation, vector
+from awsim_py.ros.streams import Message, Topic
+from awsim_py.settings.root import BASE_LINK, Frame
+from awsim_py.snapshot import Snapshot
+
+TF = Topic("/tf", TFMessage, depth=100)
+TF_STATIC = Topic("/tf_static", TFMessage, latched=True)
+
+
+def ego_transform(snapshot: Snapshot, stamp: Time) -> Message:
+    return TFMessage(transforms=[_transform(stamp, MAP, BASE_LINK, snapshot.ego.pose)])
+
+
+def kit_transforms(frames: Mapping[str, Frame], stamp: Time) -> Message:
+    return TFMessage(
+        transforms=[
+            _transform(stamp, frame.parent, name, frame.pose) for name, frame in frames.items()
+        ]
+    )
+
+
+def _transform(stamp: Time, parent: str, child: str, pose: Pose) -> Message:
+    transform = Transform(translation=vector(pose.position), rotation=orientation(pose.rotation))
+    return TransformStamped(header=header(stamp, parent), child_frame_id=child, transform=transform)

@@ -1,0 +1,62 @@
+"""A sensor's node: its settings as ROS parameters, and its publishers."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.node import Node
+
+from awsim_py.ros.pipeline import Outlet
+from awsim_py.ros.streams import Stream
+from awsim_py.schema import merged, nested, validate
+from awsim_py.settings.root import Settings
+
+_ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
+
+class SensorNode(Node):
+    def __init__(self, name: str) -> None:
+        # Overrides declare themselves with the type they were written in, so 10 passes for 10.0.
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+
+    def configure(self, settings: Settings, name: str) -> Settings:
+        """`settings` with this node's parameters laid over those of the sensor `name`."""
+        overrides = [
+            nested(key, parameter.value)
+            for key, parameter in self.get_parameters_by_prefix("").items()
+            if not key.startswith(_ROS_PARAMETERS)
+        ]
+        values = merged(settings.sensors[name].model_dump(), *overrides)
+        source = f"ROS parameters of {self.get_fully_qualified_name()}"
+        settings = validate(
+            Settings, dict(settings) | {"sensors": settings.sensors | {name: values}}, source
+        )
+        for key, value in _flattened(settings.sensors[name].model_dump(mode="json")):
+            if value is not None and not self.has_parameter(key):
+                self.declare_parameter(key, value)
+        self.add_on_set_parameters_callback(_refuse_changes)
+        return settings
+
+    def outlet(self, stream: Stream) -> Outlet:
+        return Outlet(
+            stream,
+            {
+                topic: self.create_publisher(topic.type, topic.name, topic.qos)
+                for topic in stream.outputs
+            },
+        )
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _refuse_changes(parameters: list[Any]) -> SetParametersResult:
+    allowed = all(parameter.name.startswith(_ROS_PARAMETERS) for parameter in parameters)
+    return SetParametersResult(
+        successful=allowed, reason="" if allowed else "It is read at start only."
+    )

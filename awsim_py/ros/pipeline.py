@@ -1,0 +1,102 @@
+"""Feeds each tick's snapshot to the streams, and their messages to DDS, to a bag, or to both."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from rclpy.serialization import serialize_message
+
+from awsim_py.clock import NANOSECONDS
+from awsim_py.ros.streams import Stream, Topic
+from awsim_py.snapshot import Snapshot
+
+Sink = Callable[[Topic, int, bytes], None]
+"""Takes a topic, a time in ns and a serialised message."""
+
+_Serialised = list[tuple[Topic, bytes]]
+_TICKS_UNWRITTEN = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Outlet:
+    stream: Stream
+    publishers: dict[Topic, Any] = field(default_factory=dict)
+    """Empty for a stream that is only recorded."""
+
+
+def warm_up(outlets: Iterable[Outlet], snapshot: Snapshot) -> None:
+    """Compile and load what the first readings need, before the clock starts."""
+    for outlet in outlets:
+        outlet.stream.read(snapshot)
+
+
+class Pipeline:
+    """Each slow stream has a thread. The sink gets messages in the same order however they run."""
+
+    def __init__(self, outlets: Iterable[Outlet], sink: Sink | None = None) -> None:
+        self._outlets, self._sink = list(outlets), sink
+        self._workers = {
+            outlet: ThreadPoolExecutor(1, outlet.stream.name)
+            for outlet in self._outlets
+            if outlet.stream.is_slow
+        }
+        self._busy: dict[Outlet, Future[_Serialised]] = {}
+        self._writer = ThreadPoolExecutor(1, "bag")
+        self._writes: deque[Future[None]] = deque()
+
+    def feed(self, snapshot: Snapshot) -> None:
+        """Waits for a slow stream that is due again before it has finished."""
+        results: list[_Serialised | Future[_Serialised]] = []
+        for outlet in self._outlets:
+            if outlet.stream.fires(snapshot.tick) and (topics := self._wanted(outlet)):
+                if outlet in self._busy:
+                    self._busy[outlet].result()
+                if outlet in self._workers:
+                    self._busy[outlet] = self._workers[outlet].submit(
+                        self._emit, outlet, topics, snapshot
+                    )
+                results.append(self._busy.get(outlet) or self._emit(outlet, topics, snapshot))
+        if self._sink:
+            self._writes.append(self._writer.submit(_write, self._sink, snapshot.time_ns, results))
+            while self._writes and (self._writes[0].done() or len(self._writes) > _TICKS_UNWRITTEN):
+                self._writes.popleft().result()
+
+    def flush(self) -> None:
+        for future in (*self._busy.values(), *self._writes):
+            future.result()
+
+    def close(self) -> None:
+        for executor in (*self._workers.values(), self._writer):
+            executor.shutdown()
+        self.flush()
+
+    def _wanted(self, outlet: Outlet) -> list[Topic]:
+        """What nobody listens to or records is not computed."""
+        if self._sink:
+            return list(outlet.stream.outputs)
+        return [
+            topic
+            for topic, publisher in outlet.publishers.items()
+            if topic.latched or publisher.get_subscription_count()
+        ]
+
+    def _emit(self, outlet: Outlet, topics: list[Topic], snapshot: Snapshot) -> _Serialised:
+        sec, nanosec = divmod(snapshot.time_ns, NANOSECONDS)
+        reading, stamp = outlet.stream.read(snapshot), Time(sec=sec, nanosec=nanosec)
+        serialised = []
+        for topic in topics:
+            message = outlet.stream.outputs[topic](reading, stamp)
+            if topic in outlet.publishers:
+                outlet.publishers[topic].publish(message)
+            if self._sink:
+                serialised.append((topic, serialize_message(message)))
+        return serialised
+
+
+def _write(sink: Sink, time_ns: int, results: list[_Serialised | Future[_Serialised]]) -> None:
+    for result in results:
+        for topic, data in result.result() if isinstance(result, Future) else result:
+            sink(topic, time_ns, data)

@@ -1,0 +1,38 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Fast DDS on this machine alone. Without the large buffers most camera frames are lost. -->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>memory</transport_id>
+      <type>SHM</type>
+      <segment_size>67108864</segment_size>
+    </transport_descriptor>
+    <transport_descriptor>
+      <transport_id>udp</transport_id>
+      <type>UDPv4</type>
+      <sendBufferSize>4194304</sendBufferSize>
+      <receiveBufferSize>4194304</receiveBufferSize>
+      <interfaceWhiteList>
+        <address>127.0.0.1</address>
+      </interfaceWhiteList>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="awsim_py" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>memory</transport_id>
+        <transport_id>udp</transport_id>
+      </userTransports>
+      <useBuiltinTransports>false</useBuiltinTransports>
+      <propertiesPolicy>
+        <properties>
+          <!-- With it, Cyclone DDS peers that have their own type definitions match no topic. -->
+          <property>
+            <name>fastdds.type_propagation</name>
+            <value>disabled</value>
+          </property>
+        </properties>
+      </propertiesPolicy>
+    </rtps>
+  </participant>
+</profiles>

@@ -1,0 +1,53 @@
+"""The life of rclpy in one process."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from awsim_py.errors import InputError
+
+
+@contextmanager
+def ros_context(ros_arguments: Sequence[str]) -> Iterator[None]:
+    try:
+        # rclpy's own handlers would shut the context down under a running loop.
+        rclpy.init(
+            args=["awsim_py", *ros_arguments], signal_handler_options=SignalHandlerOptions.NO
+        )
+    except RuntimeError as error:
+        cause = str(error).partition(", at ")[0]
+        raise InputError(
+            f"--ros-args: {cause}. Check the arguments and any parameter file."
+        ) from None
+    try:
+        yield
+    finally:
+        rclpy.shutdown()
+
+
+@contextmanager
+def spinning(nodes: Sequence[Node], stop: threading.Event) -> Iterator[None]:
+    """Run the nodes' callbacks on a thread. If one raises, `stop` is set and it is raised here."""
+    executor, done = SingleThreadedExecutor(), threading.Event()
+    for node in nodes:
+        executor.add_node(node)
+
+    def spin() -> None:
+        while not done.is_set():
+            executor.spin_once(timeout_sec=0.2)
+
+    with ThreadPoolExecutor(1, "callbacks") as thread:
+        spun = thread.submit(spin)
+        spun.add_done_callback(lambda _: done.is_set() or stop.set())
+        try:
+            yield
+        finally:
+            done.set()
+            spun.result()
+            executor.shutdown()

@@ -1,0 +1,62 @@
+"""A stream turns snapshots into messages. Live nodes and the bag writer use the same ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from awsim_py.snapshot import Snapshot
+
+Message = Any
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    type: type
+    depth: int = 1
+    reliable: bool = True
+    latched: bool = False
+
+    @property
+    def type_name(self) -> str:
+        return f"{self.type.__module__.partition('.')[0]}/msg/{self.type.__name__}"
+
+    @property
+    def qos(self) -> QoSProfile:
+        return QoSProfile(
+            depth=self.depth,
+            reliability=ReliabilityPolicy.RELIABLE
+            if self.reliable
+            else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL
+            if self.latched
+            else DurabilityPolicy.VOLATILE,
+        )
+
+
+Outputs = dict[Topic, Callable[[Any, Time], Message]]
+"""For each topic, what makes its message from a reading and a stamp."""
+
+
+def every_tick(_tick: int) -> bool:
+    return True
+
+
+def first_tick(tick: int) -> bool:
+    return tick == 1
+
+
+def _whole(snapshot: Snapshot) -> Snapshot:
+    return snapshot
+
+
+@dataclass(frozen=True)
+class Stream:
+    name: str
+    fires: Callable[[int], bool]
+    outputs: Outputs
+    read: Callable[[Snapshot], Any] = _whole
+    is_slow: bool = False

@@ -1,0 +1,133 @@
+"""Street lamps, stop signs and traffic lights. No pole stands on a road."""
+
+import math
+
+import numpy as np
+import shapely
+
+from awsim_py.arrays import Floats
+from awsim_py.maps import polyline
+from awsim_py.maps.network import Bulb, RoadNetwork, SignalHead, TrafficLight
+from awsim_py.maps.surface import PAVEMENT_WIDTH_M, RoadSurface
+from awsim_py.scene.ground import Ground
+from awsim_py.scene.materials import Material
+from awsim_py.scene.mesh import Mesh, box, disc
+from awsim_py.scene.roadside import Kerbs, spaced
+from awsim_py.snapshot import Aspect, bulb_aspect
+
+LAMPS_PER_LIGHT = 8
+"""A bulb's lamp number is its light's index times this, plus its bit in Aspect."""
+
+_LIT = {Aspect.RED: (255, 40, 30), Aspect.AMBER: (255, 185, 20)}
+_LIT_GREEN = (20, 255, 170)
+_UP = np.array([0.0, 0.0, 1.0])
+_POLE_M = 0.18
+
+
+class Furniture:
+    def __init__(
+        self, network: RoadNetwork, surface: RoadSurface, kerbs: Kerbs, ground: Ground
+    ) -> None:
+        self._network, self._surface, self._kerbs, self._ground = network, surface, kerbs, ground
+
+    def mesh(self) -> Mesh:
+        parts = self._street_lamps()
+        for index, light in enumerate(self._network.traffic_lights):
+            for head in light.heads:
+                parts += self._signal_head(index, light, head)
+        for stop_sign in self._network.stop_signs:
+            for sign in stop_sign.signs:
+                parts += self._stop_sign(sign.points, self._facing(sign.points, stop_sign.lanes))
+        return Mesh.joined(parts)
+
+    def _street_lamps(self) -> list[Mesh]:
+        sites = spaced(self._kerbs, 28.0)
+        outward = self._kerbs.outward[sites, 0]
+        feet = self._kerbs.ends[sites, 0] + outward * (PAVEMENT_WIDTH_M - _POLE_M / 2)
+        clear = ~self._surface.touches(
+            shapely.buffer(shapely.points(feet[:, :2]), 1.5, quad_segs=2)
+        )
+        lamps = []
+        for foot, away in zip(feet[clear], outward[clear], strict=True):
+            yaw = math.atan2(away[1], away[0])
+            arm = box(foot + 6.5 * _UP - 0.6 * away, (1.4, 0.25, 0.12), yaw)
+            pole = box(foot, (_POLE_M, _POLE_M, 6.5), yaw)[:4]
+            lamps.append(Mesh.of(np.concatenate([pole, arm]), Material.METAL))
+        return lamps
+
+    def _signal_head(self, index: int, light: TrafficLight, head: SignalHead) -> list[Mesh]:
+        front = self._facing(head.base.points, light.lanes)
+        across = np.cross(_UP, front)
+        bulbs = head.bulbs or _usual_bulbs(head, across, for_vehicles=bool(light.lanes))
+        positions = np.array([bulb.position for bulb in bulbs])
+        positions[:, 2] += self._lift(positions[positions[:, 2].argmin()])
+        # The housing is fitted round the bulbs, since maps often draw its own way only roughly.
+        middle = positions.mean(axis=0)
+        offsets = (positions - middle) @ np.array([across, _UP]).T
+        low, high = offsets.min(axis=0) - 0.2, offsets.max(axis=0) + 0.2
+        back = middle + across * (low[0] + high[0]) / 2 - 0.14 * front
+        size = (0.25, high[0] - low[0], high[1] - low[1])
+        housing = box(back + low[1] * _UP, size, math.atan2(front[1], front[0]))
+        parts = [Mesh.of(housing, Material.RUBBER), *self._support(back - 0.2 * front)]
+        for bulb, (aside, up) in zip(bulbs, offsets, strict=True):
+            aspect = bulb_aspect(bulb.colour, bulb.arrow)
+            lamp = index * LAMPS_PER_LIGHT + aspect.bit_length() - 1
+            face = disc(middle + aside * across + up * _UP, 0.15 * across, 0.15 * _UP)
+            parts.append(Mesh.of(face, Material.BULB, _LIT.get(aspect, _LIT_GREEN), lamp))
+        return parts
+
+    def _stop_sign(self, base: Floats, front: Floats) -> list[Mesh]:
+        centre = base.mean(axis=0) + 0.35 * _UP
+        centre[2] += self._lift(centre)
+        face = disc(centre, 0.38 * np.cross(_UP, front), 0.38 * _UP)
+        return [Mesh.of(face, Material.SIGN), *self._support(centre - 0.12 * front)]
+
+    def _facing(self, base: Floats, lanes: tuple[int, ...]) -> Floats:
+        """The level unit vector from a sign or signal towards those who read it."""
+        drawn = np.cross(base[-1] - base[0], _UP)
+        length = np.linalg.norm(drawn)
+        if not lanes:
+            return drawn / length if length > 0.01 else np.array([1.0, 0.0, 0.0])
+        lane = self._network.lanes[lanes[0]].strip.centre
+        yaws = polyline.headings(lane)
+        yaw = yaws[0] if self._network.lanes[lanes[0]].turn else yaws[-1]
+        oncoming = -np.array([math.cos(yaw), math.sin(yaw), 0.0])
+        agreement = drawn @ oncoming
+        return np.asarray(
+            drawn / length * np.sign(agreement)
+            if abs(agreement) > 0.01 + 0.7 * length
+            else oncoming
+        )
+
+    def _lift(self, point: Floats) -> float:
+        """Metres to raise something that a map without heights left in the traffic's way."""
+        above = point[2] - self._surface.nearest_height(point[None, :2])[0]
+        if shapely.dwithin(self._surface.outline, shapely.Point(point[:2]), 0.3):
+            return float(5.0 - above) if -1 < above < 4.0 else 0.0
+        return float(2.5 - above) if -1 < above < 1.0 else 0.0
+
+    def _support(self, point: Floats) -> list[Mesh]:
+        """A pole under the point or, over a road, one beside the road with an arm to it."""
+        site = point.copy()
+        if shapely.dwithin(self._surface.outline, shapely.Point(point[:2]), 0.3):
+            around = shapely.Point(point[:2]).buffer(25.0)
+            verge = around.difference(self._surface.outline.intersection(around).buffer(0.45))
+            if verge.is_empty:
+                return []
+            site[:2] = shapely.shortest_line(verge, shapely.Point(point[:2])).coords[0]
+        floor = float(self._ground.height(site[None, :2])[0])
+        pole = box((site[0], site[1], floor), (_POLE_M, _POLE_M, point[2] - floor + 0.1))[:5]
+        reach = point - site
+        arm = box(
+            (point + site) / 2, (math.hypot(*reach), 0.1, 0.1), math.atan2(reach[1], reach[0])
+        )
+        return [Mesh.of(np.concatenate([pole, arm]), Material.METAL)]
+
+
+def _usual_bulbs(head: SignalHead, across: Floats, for_vehicles: bool) -> tuple[Bulb, ...]:
+    """In a row on a wide housing, else in a column with red on top."""
+    colours = ("green", "yellow", "red") if for_vehicles else ("green", "red")
+    is_wide = polyline.stations(head.base.points)[-1] > 0.9
+    step = 0.35 * (across if is_wide else _UP)
+    first = head.base.points.mean(axis=0) + 0.2 * _UP - (step if is_wide else 0)
+    return tuple(Bulb(first + k * step, colour, "") for k, colour in enumerate(colours))

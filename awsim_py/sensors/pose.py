@@ -1,0 +1,23 @@
+"""The true pose of a frame of the ego."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from awsim_py.geometry import Pose
+from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
+from awsim_py.snapshot import Snapshot
+
+
+class PoseSettings(SensorSettings):
+    kind: Literal["pose"] = "pose"
+    output_hz: float = Field(100.0, gt=0)
+    topic: TopicName = "/awsim/ground_truth/vehicle/pose"
+
+    def build(self, site: Site) -> "PoseSensor":
+        return PoseSensor(self, site)
+
+
+class PoseSensor(Sensor[PoseSettings, Pose]):
+    def read(self, snapshot: Snapshot) -> Pose:
+        return self.site.pose(snapshot)

@@ -1,0 +1,23 @@
+"""What the vehicle reports of itself."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
+from awsim_py.snapshot import EgoState, Snapshot
+
+
+class VehicleStatusSettings(SensorSettings):
+    kind: Literal["vehicle_status"] = "vehicle_status"
+    output_hz: float = Field(30.0, gt=0)
+    frame_id: Literal["base_link"] = "base_link"
+    namespace: TopicName = "/vehicle/status"
+
+    def build(self, site: Site) -> "VehicleStatus":
+        return VehicleStatus(self, site)
+
+
+class VehicleStatus(Sensor[VehicleStatusSettings, EgoState]):
+    def read(self, snapshot: Snapshot) -> EgoState:
+        return snapshot.ego

@@ -1,0 +1,1 @@
+"""The root settings, the sensor kits, and how files and options combine."""

@@ -1,0 +1,136 @@
+"""All settings of a run, composed of those that each package owns."""
+
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field, SerializeAsAny, field_validator, model_validator
+from ruamel.yaml import YAML
+
+from awsim_py.clock import ClockSettings, Gate
+from awsim_py.errors import InputError
+from awsim_py.geometry import Pose, rotation_from_rpy
+from awsim_py.scene.world import World, WorldSettings
+from awsim_py.schema import Frozen, hint, validate
+from awsim_py.sensors.base import Sensor, SensorSettings, Site
+from awsim_py.sensors.kinds import SENSOR_KINDS
+from awsim_py.traffic.settings import TrafficSettings
+from awsim_py.vehicle.settings import EgoSettings
+
+BASE_LINK = "base_link"
+
+
+class Frame(Frozen):
+    """A frame fixed to the ego, as in Autoware's calibration files. Metres and radians."""
+
+    parent: str = BASE_LINK
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    roll_rad: float = 0.0
+    pitch_rad: float = 0.0
+    yaw_rad: float = 0.0
+
+    @property
+    def pose(self) -> Pose:
+        rotation = rotation_from_rpy(self.roll_rad, self.pitch_rad, self.yaw_rad)
+        return Pose(np.array([self.x, self.y, self.z]), rotation)
+
+
+class Settings(Frozen):
+    map: Path | None = None
+    """An Autoware map folder or an `.osm` file. Unset: the built-in town."""
+    kit: str = "awsim"
+    """Supplies `frames` and `sensors`: a built-in kit's name, or the path of a YAML file."""
+    seed: int = Field(0, ge=0)
+    """Chooses the traffic and the sensors' noise."""
+    duration: float | None = Field(None, gt=0)
+    """Simulated seconds. Unset: until stopped."""
+    noise: bool = True
+    autoware: bool = False
+    """Autoware drives, and the simulator publishes nothing that Autoware owns."""
+    clock: ClockSettings = ClockSettings()
+    world: WorldSettings = WorldSettings()
+    traffic: TrafficSettings = TrafficSettings()
+    ego: EgoSettings = EgoSettings()
+    frames: dict[str, Frame] = {}
+    sensors: dict[str, SerializeAsAny[SensorSettings]] = {}
+
+    @field_validator("sensors", mode="before")
+    @classmethod
+    def _sensors_by_kind(cls, sensors: Any) -> Any:
+        if not isinstance(sensors, Mapping):
+            return sensors
+        return {name: _sensor(name, values, list(sensors)) for name, values in sensors.items()}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "Settings":
+        for name, frame in self.frames.items():
+            if name in (BASE_LINK, "map"):
+                raise InputError(
+                    f"frames.{name}: the simulator owns this frame. Choose another name."
+                )
+            self.mount(frame.parent, f"frames.{name}.parent")
+        for name, sensor in self.enabled_sensors.items():
+            self.mount(sensor.frame_id, f"sensors.{name}.frame_id")
+            self.gate(name)
+        return self
+
+    @property
+    def enabled_sensors(self) -> dict[str, SensorSettings]:
+        return {name: sensor for name, sensor in self.sensors.items() if sensor.enabled}
+
+    def mount(self, frame_id: str, key: str = "frame_id") -> Pose:
+        """A frame as seen from `base_link`."""
+        pose = Pose.identity()
+        for _ in range(len(self.frames) + 1):
+            if frame_id == BASE_LINK:
+                return pose
+            if frame_id not in self.frames:
+                raise InputError(
+                    f"{key}: there is no frame '{frame_id}'. {hint(frame_id, [BASE_LINK, *self.frames])}"
+                )
+            pose, frame_id = self.frames[frame_id].pose @ pose, self.frames[frame_id].parent
+        raise InputError(f"{key}: the frames form a loop. Each must lead to {BASE_LINK}.")
+
+    def gate(self, name: str) -> Gate:
+        return Gate(self.sensors[name].output_hz, self.clock, f"sensors.{name}.output_hz")
+
+    def build_sensor(self, name: str, world: World) -> Sensor[Any, Any]:
+        sensor = self.sensors[name]
+        return sensor.build(
+            Site(name, world, self.mount(sensor.frame_id), self.seed, self.noise, self.autoware)
+        )
+
+    def to_yaml(self) -> str:
+        """Every setting, in a form that `--config` reads back."""
+        yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+        yaml.default_flow_style, yaml.representer.sort_base_mapping_type_on_output = False, False
+        yaml.dump(self.model_dump(mode="json", warnings=False), text)
+        return text.getvalue()
+
+
+def _sensor(name: Any, values: Any, names: list[Any]) -> SensorSettings:
+    if isinstance(values, SensorSettings):
+        return values
+    key, kinds = f"sensors.{name}", list(SENSOR_KINDS)
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", str(name)):
+        raise InputError(f"{key}: a sensor's name is its ROS node's. Use letters, digits and _.")
+    if not isinstance(values, Mapping):
+        raise InputError(
+            f"{key}: it is a section. To switch the sensor off, set {key}.enabled to false."
+        )
+    if "kind" not in values:
+        others = [str(other) for other in names if other != name]
+        raise InputError(
+            f"{key}: the kit has no such sensor. {hint(name, others) if others else ''} "
+            f"A new sensor needs a kind: {', '.join(kinds)}."
+        )
+    if values["kind"] not in kinds:
+        raise InputError(
+            f"{key}.kind: '{values['kind']}' is unknown. {hint(values['kind'], kinds)}"
+        )
+    return validate(SENSOR_KINDS[values["kind"]], values, prefix=f"{key}.")

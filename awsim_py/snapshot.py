@@ -1,0 +1,154 @@
+"""The state of one tick: all that a sensor needs, small enough to publish."""
+
+import struct
+from dataclasses import dataclass
+from enum import IntEnum, IntFlag
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Ints, Records
+from awsim_py.geometry import Pose
+
+
+class Gear(IntEnum):
+    """Values as in autoware_vehicle_msgs."""
+
+    NEUTRAL = 1
+    DRIVE = 2
+    REVERSE = 20
+    PARK = 22
+
+
+class ControlMode(IntEnum):
+    """Values as in autoware_vehicle_msgs."""
+
+    AUTONOMOUS = 1
+    MANUAL = 4
+
+
+class Lamps(IntFlag):
+    """The lit lamps of a vehicle."""
+
+    NONE = 0
+    LEFT = 1
+    RIGHT = 2
+    BRAKE = 4
+    HAZARD = 8
+
+
+class Aspect(IntFlag):
+    """What a traffic light shows. Arrows are green; FLASHING applies to all that is lit."""
+
+    DARK = 0
+    RED = 1
+    AMBER = 2
+    GREEN = 4
+    LEFT_ARROW = 8
+    UP_ARROW = 16
+    RIGHT_ARROW = 32
+    FLASHING = 64
+
+
+def bulb_aspect(colour: str, arrow: str) -> Aspect:
+    """The aspect that lights a bulb with a map's `color` and `arrow` tags."""
+    if colour != "green":
+        return Aspect.RED if colour == "red" else Aspect.AMBER
+    if arrow.endswith(("left", "right")):
+        return Aspect.LEFT_ARROW if arrow.endswith("left") else Aspect.RIGHT_ARROW
+    return Aspect.UP_ARROW if arrow else Aspect.GREEN
+
+
+class ActorKind(IntEnum):
+    CAR = 0
+    HATCHBACK = 1
+    TAXI = 2
+    VAN = 3
+    TRUCK = 4
+    BUS = 5
+    CART = 6
+    PEDESTRIAN = 7
+
+
+ACTOR = np.dtype(
+    [
+        ("id", "<i8"),  # never reused within a run
+        ("position", "<f8", 3),  # m, map frame: the centre of the box's underside
+        ("rpy", "<f8", 3),  # rad, map frame
+        ("size", "<f8", 3),  # m: length, width, height
+        ("speed", "<f8"),  # m/s along the actor's x axis
+        ("acceleration", "<f8"),  # m/s² along the actor's x axis
+        ("yaw_rate", "<f8"),  # rad/s
+        ("kind", "<i4"),  # ActorKind
+        ("lamps", "<i4"),  # Lamps
+    ]
+)
+
+# tick, time, actor count, light count, gear, mode, lamps, steering angle
+_HEADER = struct.Struct("<7qd")
+
+
+@dataclass(frozen=True)
+class EgoState:
+    """The motion of `base_link`. Vectors are (3,) and in its own axes."""
+
+    pose: Pose
+    """In the map frame."""
+    velocity: Floats
+    """m/s."""
+    acceleration: Floats
+    """m/s² against the map, without gravity."""
+    angular_velocity: Floats
+    """rad/s."""
+    angular_acceleration: Floats
+    """rad/s²."""
+    steering_angle: float
+    """rad at the virtual front tyre, positive to the left."""
+    gear: Gear
+    mode: ControlMode
+    lamps: Lamps
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tick: int
+    time_ns: int
+    ego: EgoState
+    actors: Records
+    """(n,) ACTOR: everyone but the ego."""
+    aspects: Ints
+    """(lights,) uint8 Aspect, in the order of `RoadNetwork.traffic_lights`."""
+
+    def __post_init__(self) -> None:
+        # Sensors on several threads share one snapshot.
+        self.actors.flags.writeable = False
+        self.aspects.flags.writeable = False
+
+    def to_bytes(self) -> bytes:
+        ego = self.ego
+        counts = (self.tick, self.time_ns, len(self.actors), len(self.aspects))
+        header = _HEADER.pack(*counts, ego.gear, ego.mode, ego.lamps, ego.steering_angle)
+        motion = (ego.velocity, ego.acceleration, ego.angular_velocity, ego.angular_acceleration)
+        vectors = np.vstack([ego.pose.position, ego.pose.rotation, *motion])
+        return header + vectors.tobytes() + self.actors.tobytes() + self.aspects.tobytes()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Snapshot":
+        tick, time_ns, actor_count, light_count, gear, mode, lamps, steering = _HEADER.unpack_from(
+            data
+        )
+        vectors = np.frombuffer(data, np.float64, 24, _HEADER.size).reshape(8, 3).copy()
+        actors_at = _HEADER.size + vectors.nbytes
+        actors = np.frombuffer(data, ACTOR, actor_count, actors_at)
+        aspects = np.frombuffer(data, np.uint8, light_count, actors_at + actors.nbytes)
+        ego = EgoState(
+            pose=Pose(vectors[0], vectors[1:4]),
+            velocity=vectors[4],
+            acceleration=vectors[5],
+            angular_velocity=vectors[6],
+            angular_acceleration=vectors[7],
+            steering_angle=steering,
+            gear=Gear(gear),
+            mode=ControlMode(mode),
+            lamps=Lamps(lamps),
+        )
+        return cls(tick, time_ns, ego, actors, aspects)

@@ -1,0 +1,1 @@
+"""Signals and the road users that obey them."""

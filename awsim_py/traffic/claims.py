@@ -1,0 +1,197 @@
+"""Claims keep vehicles apart in conflict zones, and out of junctions that they cannot leave.
+
+Blocks (zones, crossings and stop lines) with no room to wait between them form a *run*. A vehicle
+waits at a run's *gate* until it has claimed all of it, and each claim takes the next ticket. In
+every zone the lower ticket goes first. That order is total, so vehicles never wait for each other
+in a circle. Priority rules only decide when a vehicle asks: see `giving_way`.
+"""
+
+import numpy as np
+
+from awsim_py.arrays import Record, Records, slicing_subroutine, subroutine
+from awsim_py.traffic.conflicts import PADDING_M
+from awsim_py.traffic.fleet import (
+    CLAIMS,
+    LAST_TICKET,
+    ROUTE_STEPS,
+    STORAGE_M,
+    Fleet,
+    extend_route,
+    is_other,
+    route_of,
+)
+from awsim_py.traffic.following import BRAKING, LINE_GAP_M, interaction
+from awsim_py.traffic.graph import NONE
+from awsim_py.traffic.roads import Roads
+
+LONGEST_RUN_M = 400.0
+STOP_SHORT_M = 8.0
+"""A stop line up to this far into a run is obeyed at the run's gate. One further in splits it."""
+PARALLEL = 0.6
+"""The least `alignment` at which the second vehicle can follow the first through a zone."""
+_CONTROL_REACH_M = 15.0
+"""How far before its lane a stop line can lie."""
+
+
+@subroutine
+def asking_distance(speed: float) -> float:
+    """From here a vehicle that is refused can still stop gently."""
+    return speed * speed / (2 * BRAKING) + 1.5 * speed + 6.0
+
+
+@subroutine
+def find_run(roads: Roads, fleet: Fleet, row: int) -> None:
+    """Set `gate` and `run_end` to the next run beyond the claims, if one is in sight."""
+    vehicle = fleet.vehicles[row]
+    known = max(vehicle["front"], vehicle["granted"])
+    # All vehicles look equally far, so none knows of a gate before the vehicle ahead of it does.
+    until = max(vehicle["front"] + asking_distance(roads.top_speed) + 10, known + STORAGE_M)
+    gate, end, number = np.inf, -np.inf, 0
+    while True:
+        extend_route(roads, fleet, row, until + STORAGE_M)
+        step = fleet.routes[row, min(number, vehicle["steps"] - 1)]
+        if number == vehicle["steps"] or step["start"] > until + _CONTROL_REACH_M:
+            break
+        first, last = roads.lanes[step["lane"]]["blocks"][vehicle["tier"]]
+        for block in roads.blocks[first:last]:
+            if block["end"] + step["start"] > known and block["start"] + step["start"] <= until:
+                gate = min(gate, max(block["start"] + step["start"], known))
+                end = max(end, block["end"] + step["start"])
+                until = min(end + vehicle["size"][0] + 2.5, gate + LONGEST_RUN_M)
+        number += 1
+    if vehicle["steps"] == ROUTE_STEPS and end > vehicle["route_end"] - vehicle["size"][0]:
+        end = vehicle["route_end"] - vehicle["size"][0]
+    vehicle["gate"], vehicle["run_end"] = gate, min(end, gate + LONGEST_RUN_M)
+    for step in route_of(fleet, row):
+        first, last = roads.lanes[step["lane"]]["controls"]
+        for control in roads.controls[first:last]:
+            if control["station"] + step["start"] > gate + STOP_SHORT_M:
+                vehicle["run_end"] = min(vehicle["run_end"], control["station"] + step["start"])
+    vehicle["halt"] = gate
+
+
+@subroutine
+def can_claim(vehicle: Record) -> bool:
+    return bool(vehicle["claims"] < CLAIMS or vehicle["claim_end"][1] < vehicle["rear"])
+
+
+@subroutine
+def claim(roads: Roads, fleet: Fleet, row: int) -> None:
+    """Take the run at the gate."""
+    vehicle = fleet.vehicles[row]
+    starts, ends, tickets = vehicle["claim_start"], vehicle["claim_end"], vehicle["ticket"]
+    if vehicle["claims"] == CLAIMS:
+        vehicle["claims"] -= 1
+        for slot in range(CLAIMS - 1):
+            starts[slot], ends[slot], tickets[slot] = (
+                starts[slot + 1],
+                ends[slot + 1],
+                tickets[slot + 1],
+            )
+    fleet.counters[LAST_TICKET] += 1
+    slot = vehicle["claims"]
+    starts[slot], ends[slot], tickets[slot] = (
+        vehicle["gate"],
+        vehicle["run_end"],
+        fleet.counters[LAST_TICKET],
+    )
+    vehicle["claims"], vehicle["granted"] = slot + 1, vehicle["run_end"]
+    vehicle["waited"] = vehicle["stood"] = 0.0
+    find_run(roads, fleet, row)
+
+
+@subroutine
+def claim_at(vehicle: Record, odometer: float) -> int:
+    """The slot of the first claim that reaches beyond `odometer`, or NONE."""
+    for slot in range(vehicle["claims"]):
+        if vehicle["claim_end"][slot] > odometer:
+            return slot
+    return NONE
+
+
+@subroutine
+def release(roads: Roads, fleet: Fleet, row: int, slot: int) -> None:
+    """Give back this claim and those after it."""
+    vehicle = fleet.vehicles[row]
+    vehicle["claims"] = slot
+    vehicle["granted"] = vehicle["claim_end"][slot - 1] if slot else -np.inf
+    find_run(roads, fleet, row)
+
+
+@slicing_subroutine
+def zones_of(roads: Roads, step: Record, vehicle: Record) -> Records:
+    first, last = roads.lanes[step["lane"]]["zones"][vehicle["tier"]]
+    return roads.zones[first:last]
+
+
+@subroutine
+def is_rival(fleet: Fleet, row: int, zone: Record, entry: Record) -> bool:
+    """Is this a vehicle that the zone is about, and that has yet to leave it?"""
+    other = fleet.vehicles[entry["row"]]
+    has_left = other["rear"] > zone["other_end"] + entry["offset"]
+    return bool(
+        other["tier"] == zone["other_tier"] and not has_left and is_other(fleet, row, entry)
+    )
+
+
+@subroutine
+def waits_in(zone: Record, entry: Record, other: Record) -> bool:
+    """Will the other vehicle come to rest inside the zone?"""
+    halt = other["halt"] - entry["offset"]
+    return bool(
+        zone["other_start"] + 0.01 < halt < zone["other_end"] + other["size"][0] + LINE_GAP_M
+    )
+
+
+@subroutine
+def zone_braking(roads: Roads, fleet: Fleet, row: int) -> tuple[float, float]:
+    """Braking for those who go first in the claimed zones, and where one of them will block it."""
+    vehicle = fleet.vehicles[row]
+    braking, blocked_at = 0.0, np.inf
+    for step in route_of(fleet, row):
+        if step["start"] - PADDING_M > vehicle["granted"]:
+            break
+        for zone in zones_of(roads, step, vehicle):
+            number = fleet.first_entry[zone["other_lane"]]
+            start = zone["start"] + step["start"]
+            if (
+                number == NONE
+                or start >= vehicle["granted"]
+                or zone["end"] + step["start"] < vehicle["rear"]
+            ):
+                continue
+            ticket = vehicle["ticket"][claim_at(vehicle, start)]
+            while number != NONE:
+                entry = fleet.entries[number]
+                number = entry["next"]
+                other = fleet.vehicles[entry["row"]]
+                if other["granted"] <= zone["other_start"] + entry["offset"] or not is_rival(
+                    fleet, row, zone, entry
+                ):
+                    continue
+                if other["ticket"][claim_at(other, zone["other_start"] + entry["offset"])] < ticket:
+                    braking = max(
+                        braking,
+                        _giving_way(roads, vehicle, zone, step["start"], other, entry["offset"]),
+                    )
+                    if waits_in(zone, entry, other):
+                        blocked_at = min(blocked_at, start)
+    return braking, blocked_at
+
+
+@subroutine
+def _giving_way(
+    roads: Roads, vehicle: Record, zone: Record, start: float, other: Record, offset: float
+) -> float:
+    into = other["rear"] - offset - zone["other_start"] - 2 * PADDING_M
+    first, last = zone["limits"]
+    sample = int(min(max(into, 0) / roads.lanes[zone["other_lane"]]["spacing"], last - first - 1))
+    gap = roads.limits[first + sample] + start - vehicle["front"]
+    braking = interaction(vehicle, gap, 0.0, LINE_GAP_M)
+    if zone["alignment"] > PARALLEL:
+        # The limit moves along with the other vehicle, so it can be followed like one.
+        following = interaction(
+            vehicle, gap + min(into, 0.0), other["speed"] * zone["alignment"], LINE_GAP_M
+        )
+        braking = min(braking, following)
+    return braking

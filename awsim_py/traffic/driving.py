@@ -1,0 +1,233 @@
+"""One decision for every vehicle, and the smooth motion between two decisions."""
+
+import numpy as np
+
+from awsim_py.arrays import Record, Records, lean_kernel, subroutine
+from awsim_py.snapshot import Lamps
+from awsim_py.traffic import claims, following, giving_way
+from awsim_py.traffic.fleet import (
+    ENTRY_COUNT,
+    Fleet,
+    drop_passed_lanes,
+    ends_here,
+    move_to,
+    pose_at,
+    register,
+    route_of,
+    shadow_of,
+    uniform,
+)
+from awsim_py.traffic.following import LINE_GAP_M, interaction
+from awsim_py.traffic.graph import NONE
+from awsim_py.traffic.lane_changes import consider_lane_change, follower_braking
+from awsim_py.traffic.obeying import next_turn, obey_controls
+from awsim_py.traffic.roads import Roads
+from awsim_py.traffic.route import step_at, wrapped
+
+MOTION = np.dtype(
+    [
+        ("start", "f8", 5),  # BodyPose at the last decision
+        ("end", "f8", 5),  # and at the next
+        ("distance", "f8"),
+        ("speed", "f8"),  # at the last decision
+        ("acceleration", "f8"),
+        ("size", "f8", 3),
+        ("id", "i8"),  # 0 in a row that holds nobody
+        ("kind", "i4"),
+        ("lamps", "i4"),
+    ],
+    align=True,
+)
+
+REROUTE_AFTER_S = 6.0
+_LEFT, _RIGHT, _BRAKE = map(int, (Lamps.LEFT, Lamps.RIGHT, Lamps.BRAKE))
+
+
+@lean_kernel
+def decide(roads: Roads, fleet: Fleet, motions: Records, time_s: float, interval_s: float) -> None:
+    """Bring every vehicle to where its last decision led, then plan the next `interval_s`."""
+    for lane in range(len(fleet.first_entry)):
+        fleet.first_entry[lane] = NONE
+    fleet.counters[ENTRY_COUNT] = 0
+    for crossing in fleet.crossings:
+        crossing["claimed"] = crossing["overdue"] = False
+    for row in range(len(motions)):
+        if fleet.vehicles[row]["alive"]:
+            _arrive(roads, fleet, row, motions[row], interval_s)
+    for row in range(len(motions)):
+        vehicle = fleet.vehicles[row]
+        if vehicle["alive"]:
+            if uniform(vehicle) < interval_s:
+                consider_lane_change(roads, fleet, row)
+            vehicle["acceleration"] = _drive(roads, fleet, row, time_s, interval_s)
+            giving_way.mark_claimed_crossings(roads, fleet, row)
+            _plan_motion(roads, fleet, row, motions[row], interval_s)
+
+
+@subroutine
+def _arrive(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_s: float) -> None:
+    vehicle, spare = fleet.vehicles[row], shadow_of(fleet, row)
+    if not vehicle["guided"]:
+        move_to(vehicle, vehicle["odometer"] + motion["distance"])
+        vehicle["speed"] = max(motion["speed"] + motion["acceleration"] * interval_s, 0.0)
+        if vehicle["front"] + vehicle["speed"] * interval_s > vehicle["route_end"] and ends_here(
+            roads, fleet, row
+        ):
+            vehicle["alive"], motion["id"] = False, 0
+            fleet.vehicles[spare]["alive"] = False
+            return
+    drop_passed_lanes(fleet, row)
+    if vehicle["gate"] == np.inf:
+        claims.find_run(roads, fleet, row)
+    register(fleet, row)
+    if vehicle["changing"]:
+        shadow = fleet.vehicles[spare]
+        vehicle["changing"] = shadow["alive"] = vehicle["rear"] < vehicle["change_end"]
+        move_to(shadow, vehicle["odometer"])
+        shadow["speed"], shadow["halt"] = vehicle["speed"], np.inf
+        if shadow["alive"]:
+            register(fleet, spare)
+
+
+@subroutine
+def _drive(roads: Roads, fleet: Fleet, row: int, time_s: float, interval_s: float) -> float:
+    vehicle = fleet.vehicles[row]
+    stop_line = obey_controls(roads, fleet, row, time_s)
+    if not vehicle["changing"] or vehicle["gate"] > vehicle["change_end"]:
+        _ask_for_run(roads, fleet, row, interval_s)
+    braking = 0.0
+    if vehicle["granted"] > vehicle["rear"]:
+        braking, blocked_at = claims.zone_braking(roads, fleet, row)
+        # Someone who goes first has given back a claim, and now waits in the way of this one.
+        blocked_at = min(
+            blocked_at, giving_way.waiting_ahead(roads, fleet, row, vehicle["granted"] - 0.1)
+        )
+        slot = claims.claim_at(vehicle, blocked_at)
+        if slot != NONE and following.can_stop(vehicle, vehicle["claim_start"][slot], 3.5):
+            claims.release(roads, fleet, row, slot)
+    vehicle["halt"] = halt = min(vehicle["gate"], stop_line)
+    if vehicle["guided"] and ends_here(roads, fleet, row):
+        halt = min(halt, vehicle["route_end"])
+    if halt - vehicle["front"] < claims.asking_distance(vehicle["speed"]):
+        braking = max(braking, interaction(vehicle, halt - vehicle["front"], 0.0, LINE_GAP_M))
+    rear, speed, gap = following.find_leader(roads, fleet, row)
+    braking = max(braking, interaction(vehicle, rear - vehicle["front"], speed, gap))
+    if vehicle["changing"]:
+        rear, speed, _ = following.find_leader(roads, fleet, shadow_of(fleet, row))
+        if rear < vehicle["change_end"] + 1:
+            braking = max(
+                braking,
+                interaction(vehicle, rear - vehicle["front"], speed, following.STANDSTILL_GAP_M),
+            )
+    return following.acceleration(vehicle, following.desired_speed(roads, fleet, row), braking)
+
+
+@subroutine
+def _ask_for_run(roads: Roads, fleet: Fleet, row: int, interval_s: float) -> None:
+    vehicle = fleet.vehicles[row]
+    distance = vehicle["gate"] - vehicle["front"]
+    if distance > claims.asking_distance(vehicle["speed"]):
+        return
+    if distance < 3 and vehicle["speed"] < 0.1:
+        vehicle["stood"] += interval_s
+    if vehicle["held"] or not claims.can_claim(vehicle):
+        return
+    if distance < 5 and vehicle["speed"] < 1:
+        vehicle["waited"] += interval_s
+    if not giving_way.has_room(roads, fleet, row):
+        if (
+            vehicle["waited"] > REROUTE_AFTER_S
+            and vehicle["spawner"] == NONE
+            and uniform(vehicle) < interval_s
+        ):
+            _reroute(roads, fleet, row)
+    elif (
+        giving_way.zones_are_free(roads, fleet, row, False)
+        and not giving_way.crosses_expected_path(roads, fleet, row)
+        and giving_way.crossings_are_free(roads, fleet, row)
+    ):
+        claims.claim(roads, fleet, row)
+
+
+@subroutine
+def _reroute(roads: Roads, fleet: Fleet, row: int) -> None:
+    """Choose again, from the first fork that the vehicle has not yet reached or claimed."""
+    vehicle = fleet.vehicles[row]
+    last = step_at(route_of(fleet, row), max(vehicle["front"], vehicle["granted"]))
+    step = fleet.routes[row, last]
+    vehicle["steps"], vehicle["route_end"] = (
+        last + 1,
+        step["start"] + roads.lanes[step["lane"]]["length"],
+    )
+    claims.find_run(roads, fleet, row)
+
+
+@subroutine
+def _plan_motion(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_s: float) -> None:
+    vehicle = fleet.vehicles[row]
+    speed = motion["speed"] = vehicle["speed"]
+    acceleration = motion["acceleration"] = max(vehicle["acceleration"], -speed / interval_s)
+    motion["distance"] = (speed + acceleration * interval_s / 2) * interval_s
+    pose = pose_at(roads, fleet, row, vehicle["odometer"] + motion["distance"])
+    for axis in range(5):
+        motion["start"][axis], motion["end"][axis] = motion["end"][axis], pose[axis]
+    turn = next_turn(roads, fleet, row, vehicle["odometer"], vehicle["front"] + 15 + 2 * speed)
+    side = vehicle["side"] if vehicle["changing"] else turn - 1
+    is_braking = acceleration < -0.5 or speed < 0.1
+    motion["lamps"] = (0, _LEFT, _RIGHT)[side + 1] | (_BRAKE if is_braking else 0)
+
+
+@lean_kernel
+def try_to_enter(roads: Roads, fleet: Fleet, row: int, motion: Record, in_zones: bool) -> bool:
+    """Bring a standing vehicle to life, if it is in nobody's way. Its route has been started."""
+    vehicle = fleet.vehicles[row]
+    front = vehicle["front"]
+    vehicle["front"] = vehicle["rear"]
+    claims.find_run(roads, fleet, row)
+    vehicle["front"] = front
+    if (
+        follower_braking(fleet, row) > 1.0
+        or following.find_leader(roads, fleet, row)[0] < front + 6
+    ):
+        return False
+    if not vehicle["guided"] and vehicle["route_end"] < front + 5:
+        return False
+    if vehicle["gate"] < front + LINE_GAP_M:
+        is_free = giving_way.zones_are_free(roads, fleet, row, True) and giving_way.has_room(
+            roads, fleet, row
+        )
+        if not (in_zones and is_free and giving_way.crossings_are_free(roads, fleet, row)):
+            return False
+        claims.claim(roads, fleet, row)
+        giving_way.mark_claimed_crossings(roads, fleet, row)
+    vehicle["alive"] = True
+    register(fleet, row)
+    pose = pose_at(roads, fleet, row, vehicle["odometer"])
+    for axis in range(5):
+        motion["start"][axis] = motion["end"][axis] = pose[axis]
+    motion["distance"] = motion["speed"] = motion["acceleration"] = 0.0
+    return True
+
+
+@lean_kernel
+def write_actors(motions: Records, elapsed_s: float, interval_s: float, actors: Records) -> int:
+    """Fill ACTOR rows for `elapsed_s` after the last decision. Returns how many there are."""
+    count = 0
+    for motion in motions:
+        if motion["id"] == 0:
+            continue
+        actor, start, end = actors[count], motion["start"], motion["end"]
+        count += 1
+        driven = (motion["speed"] + motion["acceleration"] * elapsed_s / 2) * elapsed_s
+        share = driven / motion["distance"] if motion["distance"] > 1e-9 else elapsed_s / interval_s
+        for axis in range(3):
+            actor["position"][axis] = start[axis] + share * (end[axis] - start[axis])
+            actor["size"][axis] = motion["size"][axis]
+        turn = end[4] - start[4]
+        turn = turn if abs(turn) < np.pi else wrapped(turn)
+        actor["rpy"][0], actor["rpy"][1] = 0.0, start[3] + share * (end[3] - start[3])
+        actor["rpy"][2], actor["yaw_rate"] = start[4] + share * turn, turn / interval_s
+        actor["speed"] = max(motion["speed"] + motion["acceleration"] * elapsed_s, 0.0)
+        actor["acceleration"] = motion["acceleration"]
+        actor["id"], actor["kind"], actor["lamps"] = motion["id"], motion["kind"], motion["lamps"]
+    return count

@@ -1,0 +1,264 @@
+"""The vehicles' state, their routes, and the lists that say who is on which lane.
+
+Distances along a vehicle's route are readings of its odometer. Of `2n` rows, row `n + r` is the
+*shadow* of row `r`: it holds the old lane during a lane change.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Ints, Record, Records, slicing_subroutine, subroutine
+from awsim_py.traffic.graph import NONE
+from awsim_py.traffic.roads import Roads
+from awsim_py.traffic.route import STEP, SUPPORTS, BodyPose, Point, body_pose, point_at
+
+ROUTE_STEPS = 192
+CLAIMS = 8
+STORAGE_M = 45.0
+"""How far beyond a junction a vehicle looks for room."""
+
+VEHICLE = np.dtype(
+    [
+        ("alive", "?"),
+        ("guided", "?"),  # the autopilot's row, which follows the real ego instead of moving itself
+        ("changing", "?"),  # lanes
+        ("held", "?"),  # by a light or a stop sign
+        ("tier", "i4"),
+        ("steps", "i4"),  # in its route
+        ("script", "i4"),  # its next lane in `Fleet.scripts`, or NONE
+        ("odometer", "f8"),  # at its centre
+        ("front", "f8"),
+        ("rear", "f8"),
+        ("speed", "f8"),
+        ("acceleration", "f8"),
+        ("granted", "f8"),  # the end of its last claim
+        ("gate", "f8"),  # the start of the next run of blocks, which it has not claimed; or inf
+        ("run_end", "f8"),
+        ("halt", "f8"),  # where its front will wait unless something changes; or inf
+        ("route_end", "f8"),
+        ("size", "f8", 3),
+        ("power", "f8"),  # m/s² from rest
+        ("haste", "f8"),  # its share of the allowed speed
+        ("waited", "f8"),  # s at the gate while free to ask
+        ("stood", "f8"),  # s at a standstill at the gate
+        ("change_start", "f8"),
+        ("change_end", "f8"),
+        ("random", "u8"),
+        ("side", "i4"),  # of its lane change: 0 left, 1 right
+        ("spawner", "i4"),  # or NONE for random traffic
+        ("claims", "i4"),
+        ("claim_start", "f8", CLAIMS),
+        ("claim_end", "f8", CLAIMS),
+        ("ticket", "i8", CLAIMS),  # in a zone, the lower ticket goes first
+    ],
+    align=True,
+)
+
+ENTRY = np.dtype([("offset", "f8"), ("row", "i4"), ("next", "i4")], align=True)
+"""A vehicle that is on a lane or soon will be. `offset` is its odometer at the lane's start."""
+
+BLOCKAGE = np.dtype(
+    [
+        ("start", "f8"),
+        ("end", "f8"),
+        ("speed", "f8"),  # along the lane
+        ("yaw", "f8"),
+        ("lane", "i4"),
+        ("next", "i4"),
+        ("expected", "?"),  # not there yet, but on its way
+        ("is_ego", "?"),
+    ],
+    align=True,
+)
+"""A stretch of lane taken by something that does not follow the rules."""
+
+CROSSING = np.dtype(
+    [
+        ("walkers", "i4"),
+        ("wanted", "?"),  # a pedestrian waits who has the right to go
+        ("claimed", "?"),  # by a vehicle
+        ("overdue", "?"),  # a vehicle has waited long for it, so no more pedestrians set out
+    ],
+    align=True,
+)
+
+ENTRY_COUNT, LAST_TICKET = 0, 1
+
+
+class Fleet(NamedTuple):
+    vehicles: Records
+    routes: Records
+    """(rows, ROUTE_STEPS) STEP."""
+    entries: Records
+    first_entry: Ints
+    """(lanes,) the head of each lane's list, or NONE."""
+    blockages: Records
+    first_blockage: Ints
+    crossings: Records
+    scripts: Ints
+    """The lanes of each route spawner, each list ended by NONE."""
+    aspects: Ints
+    changes_at: Floats
+    counters: Ints
+
+
+def new_fleet(
+    roads: Roads, capacity: int, scripts: Ints, aspects: Ints, changes_at: Floats
+) -> Fleet:
+    crossings = int(roads.crossings["crossing"].max(initial=NONE)) + 1
+    return Fleet(
+        vehicles=np.zeros(2 * capacity, VEHICLE),
+        routes=np.zeros((2 * capacity, ROUTE_STEPS), STEP),
+        entries=np.zeros(4 * capacity * ROUTE_STEPS, ENTRY),
+        first_entry=np.full(len(roads.lanes), NONE, np.int32),
+        blockages=np.zeros(0, BLOCKAGE),
+        first_blockage=np.full(len(roads.lanes), NONE, np.int32),
+        crossings=np.zeros(crossings, CROSSING),
+        scripts=scripts,
+        aspects=aspects,
+        changes_at=changes_at,
+        counters=np.zeros(2, np.int64),
+    )
+
+
+@subroutine
+def uniform(owner: Record) -> float:
+    """The next number from 0 to 1 in a row's own stream (a 64-bit linear congruential one)."""
+    owner["random"] = owner["random"] * np.uint64(6364136223846793005) + np.uint64(
+        1442695040888963407
+    )
+    return float(owner["random"] >> np.uint64(11)) / 2.0**53
+
+
+@slicing_subroutine
+def route_of(fleet: Fleet, row: int) -> Records:
+    return fleet.routes[row, : fleet.vehicles[row]["steps"]]
+
+
+@subroutine
+def shadow_of(fleet: Fleet, row: int) -> int:
+    return row + len(fleet.vehicles) // 2
+
+
+@subroutine
+def move_to(vehicle: Record, odometer: float) -> None:
+    vehicle["odometer"] = odometer
+    vehicle["front"], vehicle["rear"] = (
+        odometer + vehicle["size"][0] / 2,
+        odometer - vehicle["size"][0] / 2,
+    )
+
+
+@subroutine
+def start_route(roads: Roads, fleet: Fleet, row: int, lane: int, lane_start: float) -> None:
+    vehicle, step = fleet.vehicles[row], fleet.routes[row, 0]
+    step["lane"], step["start"], step["speed"] = lane, lane_start, np.inf
+    vehicle["steps"], vehicle["route_end"] = 1, lane_start + roads.lanes[lane]["length"]
+    vehicle["claims"], vehicle["granted"] = 0, -np.inf
+    vehicle["gate"] = vehicle["run_end"] = vehicle["halt"] = np.inf
+
+
+@subroutine
+def extend_route(roads: Roads, fleet: Fleet, row: int, until: float) -> None:
+    """Choose lanes until the route reaches `until`, a dead end or its greatest length."""
+    vehicle = fleet.vehicles[row]
+    while vehicle["route_end"] < until and vehicle["steps"] < ROUTE_STEPS:
+        first, last = roads.lanes[fleet.routes[row, vehicle["steps"] - 1]["lane"]]["edges"]
+        if first == last:
+            return
+        edge = roads.edges[first + _choose(roads.edges[first:last], fleet.scripts, vehicle)]
+        step = fleet.routes[row, vehicle["steps"]]
+        step["lane"], step["start"], step["speed"] = (
+            edge["target"],
+            vehicle["route_end"],
+            edge["speed"],
+        )
+        vehicle["steps"] += 1
+        vehicle["route_end"] += roads.lanes[edge["target"]]["length"]
+
+
+@subroutine
+def _choose(edges: Records, scripts: Ints, vehicle: Record) -> int:
+    if vehicle["script"] != NONE:
+        wanted = scripts[vehicle["script"]]
+        vehicle["script"] = NONE if wanted == NONE else vehicle["script"] + 1
+        for choice in range(len(edges)):
+            if edges[choice]["target"] == wanted:
+                return choice
+    chosen, total = 0, 0.0
+    for choice in range(len(edges)):
+        weight = edges[choice]["weight"][vehicle["tier"]]
+        total += weight
+        if uniform(vehicle) * total < weight:
+            chosen = choice
+    return chosen
+
+
+@subroutine
+def ends_here(roads: Roads, fleet: Fleet, row: int) -> bool:
+    """Does the route run into a dead end?"""
+    lane = roads.lanes[fleet.routes[row, fleet.vehicles[row]["steps"] - 1]["lane"]]
+    return bool(lane["edges"][0] == lane["edges"][1])
+
+
+@subroutine
+def drop_passed_lanes(fleet: Fleet, row: int) -> None:
+    vehicle, route = fleet.vehicles[row], fleet.routes[row]
+    while vehicle["steps"] > 1 and route[1]["start"] < vehicle["rear"] - 1.0:
+        vehicle["steps"] -= 1
+        for step in range(vehicle["steps"]):
+            route[step] = route[step + 1]
+
+
+@subroutine
+def register(fleet: Fleet, row: int) -> None:
+    """Enter the vehicle on each lane from its rear to as far ahead as others need to know."""
+    vehicle = fleet.vehicles[row]
+    horizon = max(vehicle["front"] + 25 + 9 * vehicle["speed"], vehicle["granted"] + STORAGE_M)
+    if vehicle["gate"] < np.inf:
+        horizon = max(horizon, vehicle["run_end"] + STORAGE_M)
+    for step in route_of(fleet, row):
+        if step["start"] > horizon:
+            break
+        number = fleet.counters[ENTRY_COUNT]
+        entry = fleet.entries[number]
+        entry["offset"], entry["row"], entry["next"] = (
+            step["start"],
+            row,
+            fleet.first_entry[step["lane"]],
+        )
+        fleet.first_entry[step["lane"]] = number
+        fleet.counters[ENTRY_COUNT] += 1
+
+
+@subroutine
+def is_other(fleet: Fleet, row: int, entry: Record) -> bool:
+    """Is the entry neither this vehicle's nor its shadow's?"""
+    return bool(entry["row"] != row and abs(entry["row"] - row) != len(fleet.vehicles) // 2)
+
+
+@subroutine
+def path_point(roads: Roads, fleet: Fleet, row: int, odometer: float) -> Point:
+    """On the route or, during a lane change, on the way over to it."""
+    vehicle = fleet.vehicles[row]
+    x, y, z = point_at(roads.lanes, roads.points, route_of(fleet, row), odometer)
+    if not vehicle["changing"] or odometer >= vehicle["change_end"]:
+        return x, y, z
+    done = max(odometer - vehicle["change_start"], 0) / (
+        vehicle["change_end"] - vehicle["change_start"]
+    )
+    left = 1 - done * done * (3 - 2 * done)
+    old = point_at(roads.lanes, roads.points, route_of(fleet, shadow_of(fleet, row)), odometer)
+    return x + left * (old[0] - x), y + left * (old[1] - y), z + left * (old[2] - z)
+
+
+@subroutine
+def pose_at(roads: Roads, fleet: Fleet, row: int, odometer: float) -> BodyPose:
+    length = fleet.vehicles[row]["size"][0]
+    return body_pose(
+        path_point(roads, fleet, row, odometer + SUPPORTS[0] * length),
+        path_point(roads, fleet, row, odometer + SUPPORTS[1] * length),
+        path_point(roads, fleet, row, odometer + SUPPORTS[2] * length),
+        path_point(roads, fleet, row, odometer + SUPPORTS[3] * length),
+    )

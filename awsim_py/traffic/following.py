@@ -1,0 +1,119 @@
+"""Car following by the Intelligent Driver Model (Treiber, Hennecke and Helbing, 2000).
+
+    acceleration = power · (1 - (speed / desired)⁴ - (wanted_gap / gap)²)
+    wanted_gap = standstill_gap + speed · HEADWAY_S + speed · closing / (2 √(power · BRAKING))
+
+The IDM overreacts when a gap shrinks at once, as at an amber light, so braking beyond FIRM_BRAKING
+is cut back to what it takes to stop in time.
+"""
+
+import math
+
+import numpy as np
+
+from awsim_py.arrays import Record, subroutine
+from awsim_py.traffic.fleet import Fleet, is_other, route_of
+from awsim_py.traffic.graph import NONE
+from awsim_py.traffic.roads import Roads
+from awsim_py.traffic.routing import PLANNED_BRAKING
+
+HEADWAY_S = 1.2
+STANDSTILL_GAP_M = 2.0
+LINE_GAP_M = 0.8
+PASSING_GAP_M = 16.0
+"""Kept from an obstacle that can be passed, to leave room for pulling out."""
+BRAKING = 2.0
+FIRM_BRAKING = 2.5
+AMBER_BRAKING = 3.0
+EMERGENCY_BRAKING = 8.0
+
+
+@subroutine
+def interaction(vehicle: Record, gap: float, leader_speed: float, standstill_gap: float) -> float:
+    """The IDM's (wanted_gap / gap)² as m/s² of braking, limited as the module describes."""
+    speed, power = vehicle["speed"], vehicle["power"]
+    dynamic = speed * HEADWAY_S + speed * (speed - leader_speed) / (2 * math.sqrt(power * BRAKING))
+    braking = power * ((standstill_gap + max(dynamic, 0.0)) / max(gap, 0.01)) ** 2
+    room = gap - min(standstill_gap, 1.0) / 2 + leader_speed**2 / (2 * AMBER_BRAKING)
+    needed = speed**2 / (2 * max(room, 0.02))
+    return float(min(braking, power + max(FIRM_BRAKING, 1.1 * needed)))
+
+
+@subroutine
+def acceleration(vehicle: Record, desired_speed: float, braking: float) -> float:
+    """`braking` is the greatest `interaction` with anything ahead."""
+    power = vehicle["power"]
+    free = max(power * (1 - (vehicle["speed"] / desired_speed) ** 4), -FIRM_BRAKING)
+    # The two terms add up in ordinary driving; in firm braking the stronger one is enough.
+    firm = min(power - braking, -FIRM_BRAKING)
+    return float(max(free - braking, firm, -EMERGENCY_BRAKING))
+
+
+@subroutine
+def can_stop(vehicle: Record, at: float, braking: float) -> bool:
+    room = at - vehicle["front"] - min(0.3, vehicle["speed"] / 4)
+    return bool(vehicle["speed"] ** 2 <= 2 * braking * room)
+
+
+@subroutine
+def desired_speed(roads: Roads, fleet: Fleet, row: int) -> float:
+    """The lowest speed that the limits and bends under and ahead of the vehicle call for."""
+    vehicle = fleet.vehicles[row]
+    here, soon = vehicle["odometer"], vehicle["front"] + vehicle["speed"]
+    speed = np.inf
+    for step in route_of(fleet, row):
+        lane = roads.lanes[step["lane"]]
+        slack = 2 * PLANNED_BRAKING * max(step["start"] - soon, 0.0)
+        if slack > speed * speed:
+            break
+        if step["start"] > vehicle["rear"]:
+            speed = min(speed, math.sqrt(step["speed"] ** 2 + slack))
+        for odometer in (here, soon):
+            along = (odometer - step["start"]) / lane["spacing"]
+            if 0 <= along < lane["count"]:
+                speed = min(speed, roads.speeds[lane["first"] + int(along)])
+    return float(min(speed, roads.top_speed) * vehicle["haste"])
+
+
+@subroutine
+def find_leader(roads: Roads, fleet: Fleet, row: int) -> tuple[float, float, float]:
+    """The rear of whatever is next on the route (or inf), its speed, and the gap to stop at."""
+    vehicle = fleet.vehicles[row]
+    rear, speed, gap = np.inf, 0.0, STANDSTILL_GAP_M
+    sight = vehicle["front"] + 30 + vehicle["speed"] * (3 + vehicle["speed"] / 3)
+    for step in route_of(fleet, row):
+        if step["start"] > min(sight, rear):
+            break
+        lane = roads.lanes[step["lane"]]
+        number = fleet.first_entry[step["lane"]]
+        while number != NONE:
+            entry = fleet.entries[number]
+            number = entry["next"]
+            other, shift = fleet.vehicles[entry["row"]], step["start"] - entry["offset"]
+            is_on_lane = (
+                other["front"] > entry["offset"]
+                and other["rear"] < entry["offset"] + lane["length"]
+            )
+            is_ahead = other["odometer"] + shift > vehicle["odometer"]
+            if (
+                is_on_lane
+                and is_ahead
+                and other["rear"] + shift < rear
+                and is_other(fleet, row, entry)
+            ):
+                rear, speed, gap = other["rear"] + shift, other["speed"], STANDSTILL_GAP_M
+        number = fleet.first_blockage[step["lane"]]
+        while number != NONE:
+            blockage = fleet.blockages[number]
+            number = blockage["next"]
+            is_ahead = blockage["end"] + step["start"] > vehicle["front"]
+            if is_ahead and blockage["start"] + step["start"] < rear and bars(blockage, vehicle):
+                rear, speed = blockage["start"] + step["start"], max(blockage["speed"], 0.0)
+                can_pass = max(lane["neighbours"][0], lane["neighbours"][1]) != NONE
+                gap = PASSING_GAP_M if can_pass else STANDSTILL_GAP_M
+    return rear, speed, gap
+
+
+@subroutine
+def bars(blockage: Record, vehicle: Record) -> bool:
+    return not blockage["expected"] and not (blockage["is_ego"] and vehicle["guided"])

@@ -1,0 +1,255 @@
+"""When a vehicle may claim the run at its gate: room, right of way and pedestrians."""
+
+import math
+
+import numpy as np
+
+from awsim_py.arrays import Record, subroutine
+from awsim_py.traffic.claims import PARALLEL, is_rival, waits_in, zones_of
+from awsim_py.traffic.conflicts import PADDING_M
+from awsim_py.traffic.fleet import STORAGE_M, Fleet, is_other, pose_at, route_of
+from awsim_py.traffic.following import STANDSTILL_GAP_M, bars
+from awsim_py.traffic.graph import NONE
+from awsim_py.traffic.roads import Roads
+
+PATIENCE_S = 12.0
+"""After this wait a vehicle takes its turn, and those with priority who can still stop let it."""
+COURTESY_S = 3.0
+"""How long it waits for a vehicle with priority that is itself standing."""
+GAP_S = 1.5
+_SLOW = 1.0
+
+
+@subroutine
+def has_room(roads: Roads, fleet: Fleet, row: int) -> bool:
+    """Can the vehicle get through the run and stand beyond it, whatever the others do?"""
+    vehicle = fleet.vehicles[row]
+    run_end = vehicle["run_end"]
+    if waiting_ahead(roads, fleet, row, run_end) < np.inf:
+        return False
+    obstacle = _first_obstacle(fleet, row)
+    if obstacle < run_end + vehicle["size"][0] + STANDSTILL_GAP_M:
+        return False
+    storage_end = min(obstacle, _storage_end(roads, fleet, row))
+    if storage_end > run_end + STORAGE_M:
+        return True
+    needed = vehicle["size"][0] + STANDSTILL_GAP_M
+    for step in route_of(fleet, row):
+        lane_end = step["start"] + roads.lanes[step["lane"]]["length"]
+        number = (
+            fleet.first_entry[step["lane"]]
+            if lane_end > run_end and step["start"] < storage_end
+            else NONE
+        )
+        while number != NONE:
+            entry = fleet.entries[number]
+            number = entry["next"]
+            other, shift = fleet.vehicles[entry["row"]], step["start"] - entry["offset"]
+            counted_at = max(other["rear"] + shift, run_end)
+            is_coming = (
+                other["halt"] + shift > run_end + 0.01
+                and other["rear"] + shift < storage_end - 0.01
+            )
+            if is_coming and step["start"] <= counted_at < lane_end and is_other(fleet, row, entry):
+                needed += other["size"][0] + STANDSTILL_GAP_M
+    return bool(needed <= storage_end - run_end)
+
+
+@subroutine
+def waiting_ahead(roads: Roads, fleet: Fleet, row: int, until: float) -> float:
+    """Where on the route, up to `until`, a vehicle that comes before this one will halt; or inf."""
+    vehicle = fleet.vehicles[row]
+    for step in route_of(fleet, row):
+        if step["start"] - PADDING_M > until:
+            break
+        number = fleet.first_entry[step["lane"]]
+        while number != NONE:
+            entry = fleet.entries[number]
+            number = entry["next"]
+            other, shift = fleet.vehicles[entry["row"]], step["start"] - entry["offset"]
+            halt = other["halt"] + shift
+            if not vehicle["front"] < halt <= until + 0.01 or not _rests_on(
+                roads, step, other, halt
+            ):
+                continue
+            if _comes_first(vehicle, other, shift, halt) and is_other(fleet, row, entry):
+                return float(halt)
+    return np.inf
+
+
+@subroutine
+def _rests_on(roads: Roads, step: Record, other: Record, halt: float) -> bool:
+    lane_end = step["start"] + roads.lanes[step["lane"]]["length"]
+    return bool(halt > step["start"] and halt - other["size"][0] - 1.0 < lane_end)
+
+
+@subroutine
+def _comes_first(vehicle: Record, other: Record, shift: float, halt: float) -> bool:
+    """Of two vehicles bound for the same place. Where they still have to merge, tickets decide."""
+    if other["odometer"] + shift > vehicle["odometer"]:
+        return True
+    if other["granted"] <= other["front"]:
+        return False
+    if halt > vehicle["gate"] + 0.01:
+        return True
+    is_merging = vehicle["granted"] > vehicle["front"] and halt > vehicle["granted"] + 0.01
+    return bool(
+        is_merging
+        and other["ticket"][other["claims"] - 1] < vehicle["ticket"][vehicle["claims"] - 1]
+    )
+
+
+@subroutine
+def _storage_end(roads: Roads, fleet: Fleet, row: int) -> float:
+    """The nearest point beyond the run at which another vehicle stands or will."""
+    run_end, nearest = fleet.vehicles[row]["run_end"], np.inf
+    for step in route_of(fleet, row):
+        if step["start"] > run_end + STORAGE_M:
+            break
+        number = fleet.first_entry[step["lane"]]
+        while number != NONE:
+            entry = fleet.entries[number]
+            number = entry["next"]
+            if not is_other(fleet, row, entry):
+                continue
+            other, shift = fleet.vehicles[entry["row"]], step["start"] - entry["offset"]
+            halt, front = other["halt"] + shift, other["front"] + shift
+            if halt > run_end + 0.01 and _rests_on(roads, step, other, halt):
+                nearest = min(nearest, halt)
+            if other["speed"] < _SLOW and front > run_end and _rests_on(roads, step, other, front):
+                nearest = min(nearest, other["rear"] + shift)
+    return nearest
+
+
+@subroutine
+def _first_obstacle(fleet: Fleet, row: int) -> float:
+    vehicle, nearest = fleet.vehicles[row], np.inf
+    for step in route_of(fleet, row):
+        number = fleet.first_blockage[step["lane"]]
+        while number != NONE:
+            blockage = fleet.blockages[number]
+            number = blockage["next"]
+            is_ahead = blockage["end"] + step["start"] > vehicle["front"]
+            if is_ahead and blockage["speed"] < _SLOW and bars(blockage, vehicle):
+                nearest = min(nearest, blockage["start"] + step["start"])
+    return nearest
+
+
+@subroutine
+def seconds_to(vehicle: Record, odometer: float, cruising: float) -> float:
+    """Until its front gets there, if it speeds up towards `cruising`."""
+    distance, speed, rate = (
+        max(odometer - vehicle["front"], 0.0),
+        vehicle["speed"],
+        0.75 * vehicle["power"],
+    )
+    speeding_up = (math.sqrt(speed * speed + 2 * rate * distance) - speed) / rate
+    return float(max(speeding_up, distance / max(speed, cruising)))
+
+
+@subroutine
+def zones_are_free(roads: Roads, fleet: Fleet, row: int, must_be_empty: bool) -> bool:
+    """Would claiming now keep nobody with priority waiting, nor this vehicle inside the run?"""
+    vehicle = fleet.vehicles[row]
+    for step in route_of(fleet, row):
+        if step["start"] - PADDING_M > vehicle["run_end"]:
+            break
+        for zone in zones_of(roads, step, vehicle):
+            if (
+                zone["end"] + step["start"] < vehicle["gate"]
+                or zone["start"] + step["start"] >= vehicle["run_end"]
+            ):
+                continue
+            number = fleet.first_entry[zone["other_lane"]]
+            while number != NONE:
+                entry = fleet.entries[number]
+                number = entry["next"]
+                if is_rival(fleet, row, zone, entry):
+                    other = fleet.vehicles[entry["row"]]
+                    has_claim = other["granted"] > zone["other_start"] + entry["offset"]
+                    if has_claim and (must_be_empty or waits_in(zone, entry, other)):
+                        return False
+                    if vehicle["waited"] < PATIENCE_S and _must_wait(
+                        roads, vehicle, zone, step, other, entry
+                    ):
+                        return False
+    return True
+
+
+@subroutine
+def _must_wait(
+    roads: Roads, vehicle: Record, zone: Record, step: Record, other: Record, entry: Record
+) -> bool:
+    cruising = roads.speeds[roads.lanes[zone["lane"]]["first"]]
+    other_cruising = roads.speeds[roads.lanes[zone["other_lane"]]["first"]]
+    other_start = zone["other_start"] + entry["offset"]
+    if other["granted"] > other_start:
+        cleared = zone["other_end"] + entry["offset"] + other["size"][0]
+        other_clears = seconds_to(
+            other,
+            other_start + other["size"][0] if zone["alignment"] > PARALLEL else cleared,
+            other_cruising,
+        )
+        return other_clears > seconds_to(vehicle, zone["start"] + step["start"], cruising) + GAP_S
+    if not zone["yields"] or other["held"]:
+        return False
+    if other["speed"] < _SLOW:
+        return bool(
+            vehicle["waited"] < COURTESY_S
+            and other["gate"] - other["front"] < 4
+            and other["run_end"] > other_start
+        )
+    clears = seconds_to(vehicle, zone["end"] + step["start"] + vehicle["size"][0], cruising)
+    return seconds_to(other, other_start, other_cruising) < clears + GAP_S
+
+
+@subroutine
+def crosses_expected_path(roads: Roads, fleet: Fleet, row: int) -> bool:
+    """Is something that follows no rules, and comes from another direction, about to be in the run?"""
+    vehicle = fleet.vehicles[row]
+    for step in route_of(fleet, row):
+        number = fleet.first_blockage[step["lane"]] if step["start"] < vehicle["run_end"] else NONE
+        while number != NONE:
+            blockage = fleet.blockages[number]
+            number = blockage["next"]
+            in_run = (
+                blockage["end"] + step["start"] > vehicle["gate"]
+                and blockage["start"] + step["start"] < vehicle["run_end"]
+            )
+            if in_run and blockage["expected"] and not (blockage["is_ego"] and vehicle["guided"]):
+                yaw = pose_at(roads, fleet, row, vehicle["odometer"])[4]
+                if math.cos(blockage["yaw"] - yaw) < 0.85:
+                    return True
+    return False
+
+
+@subroutine
+def crossings_are_free(roads: Roads, fleet: Fleet, row: int) -> bool:
+    vehicle, free = fleet.vehicles[row], True
+    is_overdue = vehicle["waited"] >= PATIENCE_S
+    for step in route_of(fleet, row):
+        first, last = roads.lanes[step["lane"]]["crossings"]
+        for zone in roads.crossings[first:last]:
+            if (
+                zone["end"] + step["start"] >= vehicle["gate"]
+                and zone["start"] + step["start"] < vehicle["run_end"]
+            ):
+                crossing = fleet.crossings[zone["crossing"]]
+                crossing["overdue"] = crossing["overdue"] or is_overdue
+                free = free and not crossing["walkers"] and (is_overdue or not crossing["wanted"])
+    return free
+
+
+@subroutine
+def mark_claimed_crossings(roads: Roads, fleet: Fleet, row: int) -> None:
+    vehicle = fleet.vehicles[row]
+    for step in route_of(fleet, row):
+        if step["start"] > vehicle["granted"]:
+            break
+        first, last = roads.lanes[step["lane"]]["crossings"]
+        for zone in roads.crossings[first:last]:
+            if (
+                zone["end"] + step["start"] > vehicle["rear"]
+                and zone["start"] + step["start"] < vehicle["granted"]
+            ):
+                fleet.crossings[zone["crossing"]]["claimed"] = True

@@ -1,0 +1,53 @@
+"""The autopilot's place in traffic: a vehicle row that follows the real ego and advises it."""
+
+import math
+from dataclasses import dataclass
+
+from awsim_py.arrays import Floats, Records, lean_kernel
+from awsim_py.snapshot import Lamps
+from awsim_py.traffic.fleet import Fleet, ends_here, move_to, path_point
+from awsim_py.traffic.roads import Roads
+from awsim_py.traffic.spawning import EGO_ROW
+
+
+@dataclass(frozen=True)
+class Advice:
+    acceleration: float
+    """m/s² along the road."""
+    heading: float
+    """rad: the direction of the path at the point that the autopilot steers."""
+    offset: float
+    """m by which that point is left of the path."""
+    lamps: Lamps
+    at_dead_end: bool
+
+
+def advise(
+    roads: Roads, fleet: Fleet, motions: Records, point: Floats, lead: float, speed: float
+) -> Advice:
+    """`point` is the steered point in the map, `lead` metres ahead of the centre of the ego's box."""
+    heading, offset, acceleration, at_dead_end = _follow(
+        roads, fleet, point[0], point[1], lead, speed
+    )
+    return Advice(acceleration, heading, offset, Lamps(int(motions["lamps"][EGO_ROW])), at_dead_end)
+
+
+@lean_kernel
+def _follow(
+    roads: Roads, fleet: Fleet, x: float, y: float, lead: float, speed: float
+) -> tuple[float, float, float, bool]:
+    vehicle = fleet.vehicles[EGO_ROW]
+    at = vehicle["odometer"] + lead
+    # A chord that grows with speed hides the kinks of a roughly drawn map from the steering.
+    span = 0.25 * vehicle["size"][0] + 0.15 * speed
+    behind, ahead = (
+        path_point(roads, fleet, EGO_ROW, at - span),
+        path_point(roads, fleet, EGO_ROW, at + span),
+    )
+    heading = math.atan2(ahead[1] - behind[1], ahead[0] - behind[0])
+    dx, dy = x - (ahead[0] + behind[0]) / 2, y - (ahead[1] + behind[1]) / 2
+    cos, sin = math.cos(heading), math.sin(heading)
+    move_to(vehicle, vehicle["odometer"] + min(max(dx * cos + dy * sin, 0.0), 0.2 * speed))
+    vehicle["speed"] = speed
+    at_dead_end = vehicle["route_end"] - vehicle["front"] < 3 and ends_here(roads, fleet, EGO_ROW)
+    return heading, dy * cos - dx * sin, vehicle["acceleration"], at_dead_end

@@ -1,0 +1,196 @@
+"""Lane changes by MOBIL (Kesting, Treiber and Helbing, 2007).
+
+A vehicle changes when its own gain in acceleration, less POLITENESS times the new follower's loss,
+exceeds THRESHOLD, and nobody has to brake harder than SAFE_BRAKING. It does so only clear of all
+blocks, and its shadow holds the old lane until it is across.
+"""
+
+import math
+
+import numpy as np
+
+from awsim_py.arrays import subroutine
+from awsim_py.traffic.claims import asking_distance, find_run
+from awsim_py.traffic.fleet import (
+    Fleet,
+    ends_here,
+    is_other,
+    register,
+    route_of,
+    shadow_of,
+    start_route,
+)
+from awsim_py.traffic.following import STANDSTILL_GAP_M, find_leader, interaction
+from awsim_py.traffic.graph import NONE
+from awsim_py.traffic.roads import Roads
+from awsim_py.traffic.route import SUPPORTS, point_at, step_at
+
+POLITENESS = 0.3
+THRESHOLD = 0.2
+SAFE_BRAKING = 1.5
+DURATION_S = 3.5
+_LANE_ENDS_BIAS = 1.0
+
+
+@subroutine
+def consider_lane_change(roads: Roads, fleet: Fleet, row: int) -> None:
+    vehicle = fleet.vehicles[row]
+    if (
+        vehicle["changing"]
+        or vehicle["granted"] > vehicle["rear"]
+        or vehicle["script"] != NONE
+        or vehicle["spawner"] != NONE
+    ):
+        return
+    route = route_of(fleet, row)
+    step = route[step_at(route, vehicle["odometer"])]
+    lane = roads.lanes[step["lane"]]
+    if max(lane["neighbours"][0], lane["neighbours"][1]) == NONE:
+        return
+    start = vehicle["odometer"] + SUPPORTS[3] * vehicle["size"][0]
+    end = start + max(DURATION_S * vehicle["speed"], 2.6 * vehicle["size"][0])
+    rear, speed, gap = find_leader(roads, fleet, row)
+    if rear + speed * DURATION_S / 2 < end + 1:
+        return
+    braking = interaction(vehicle, rear - vehicle["front"], speed, gap)
+    for side in range(2):
+        target = lane["neighbours"][side]
+        if target == NONE or not roads.lanes[target]["usable"][vehicle["tier"]]:
+            continue
+        bias = _LANE_ENDS_BIAS * (
+            _lasts(roads, target, vehicle["tier"]) - _lasts(roads, step["lane"], vehicle["tier"])
+        )
+        if bias < 0 or braking + bias <= THRESHOLD or not _try_route(roads, fleet, row, side, end):
+            continue
+        if braking + bias - _cost(roads, fleet, row) > THRESHOLD:
+            vehicle["changing"], vehicle["side"] = True, side
+            vehicle["change_start"], vehicle["change_end"] = start, end
+            _swap_routes(roads, fleet, row)
+            return
+
+
+@subroutine
+def _lasts(roads: Roads, lane: int, tier: int) -> int:
+    return 1 if roads.lanes[lane]["endless"][tier] else 0
+
+
+@subroutine
+def _try_route(roads: Roads, fleet: Fleet, row: int, side: int, end: float) -> bool:
+    """Put the shadow on the neighbouring lane, and see whether the change would be possible."""
+    vehicle, route, spare = fleet.vehicles[row], route_of(fleet, row), shadow_of(fleet, row)
+    clear_until = end + vehicle["size"][0] + asking_distance(vehicle["speed"]) / 2
+    if min(vehicle["gate"], vehicle["route_end"]) < end + vehicle["size"][0] + 3:
+        return False
+    for step in route:
+        is_under = (
+            step["start"] < end
+            and step["start"] + roads.lanes[step["lane"]]["length"] > vehicle["odometer"]
+        )
+        if is_under and roads.lanes[step["lane"]]["neighbours"][side] == NONE:
+            return False
+    step = route[step_at(route, vehicle["odometer"])]
+    target = roads.lanes[step["lane"]]["neighbours"][side]
+    share = (vehicle["odometer"] - step["start"]) / roads.lanes[step["lane"]]["length"]
+    fleet.vehicles[spare] = vehicle
+    shadow = fleet.vehicles[spare]
+    shadow["alive"] = False
+    start_route(
+        roads, fleet, spare, target, vehicle["odometer"] - share * roads.lanes[target]["length"]
+    )
+    lead, _ = _abreast(roads, fleet, row, vehicle["odometer"])
+    start_route(roads, fleet, spare, target, fleet.routes[spare, 0]["start"] + lead)
+    if not fleet.routes[spare, 0]["start"] < vehicle["rear"] < shadow["route_end"]:
+        return False
+    # Look for blocks from the rear on, since the body would land on any beside it.
+    shadow["front"] = vehicle["rear"]
+    find_run(roads, fleet, spare)
+    shadow["front"] = vehicle["front"]
+    if shadow["gate"] < clear_until or (
+        ends_here(roads, fleet, spare) and shadow["route_end"] < clear_until + 30
+    ):
+        return False
+    for odometer in (vehicle["odometer"], (vehicle["odometer"] + end) / 2, end):
+        lead, apart = _abreast(roads, fleet, row, odometer)
+        if abs(lead) > 0.8 or not vehicle["size"][1] < apart < 5.5:
+            return False
+    return True
+
+
+@subroutine
+def _abreast(roads: Roads, fleet: Fleet, row: int, odometer: float) -> tuple[float, float]:
+    """How far the shadow's route is ahead of the vehicle's at one reading, and how far aside."""
+    x, y, _ = point_at(roads.lanes, roads.points, route_of(fleet, row), odometer)
+    on_x, on_y, _ = point_at(roads.lanes, roads.points, route_of(fleet, row), odometer + 1)
+    other_x, other_y, _ = point_at(
+        roads.lanes, roads.points, route_of(fleet, shadow_of(fleet, row)), odometer
+    )
+    yaw = math.atan2(on_y - y, on_x - x)
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return (other_x - x) * cos + (other_y - y) * sin, abs((other_y - y) * cos - (other_x - x) * sin)
+
+
+@subroutine
+def _cost(roads: Roads, fleet: Fleet, row: int) -> float:
+    """The braking that the shadow's lane would cause, or inf if it is not safe."""
+    spare = shadow_of(fleet, row)
+    rear, speed, gap = find_leader(roads, fleet, spare)
+    shadow = fleet.vehicles[spare]
+    own, others = (
+        interaction(shadow, rear - shadow["front"], speed, gap),
+        follower_braking(fleet, spare),
+    )
+    if rear - shadow["front"] < STANDSTILL_GAP_M or max(own, others) > SAFE_BRAKING:
+        return np.inf
+    return own + POLITENESS * others
+
+
+@subroutine
+def follower_braking(fleet: Fleet, row: int) -> float:
+    """The most that anyone behind would brake if this row appeared; inf if that cannot be."""
+    vehicle, braking = fleet.vehicles[row], 0.0
+    for step in route_of(fleet, row):
+        if step["start"] > vehicle["front"]:
+            break
+        number = fleet.first_entry[step["lane"]]
+        while number != NONE:
+            entry = fleet.entries[number]
+            number = entry["next"]
+            other, shift = fleet.vehicles[entry["row"]], step["start"] - entry["offset"]
+            if other["odometer"] + shift <= vehicle["odometer"] and is_other(fleet, row, entry):
+                gap = vehicle["rear"] - other["front"] - shift
+                # Getting in front of a claim would upset the order of tickets.
+                if (
+                    gap < STANDSTILL_GAP_M
+                    or other["granted"] + shift + other["size"][0] + 3 > vehicle["rear"]
+                ):
+                    return np.inf
+                braking = max(braking, interaction(other, gap, vehicle["speed"], STANDSTILL_GAP_M))
+        number = fleet.first_blockage[step["lane"]]
+        while number != NONE:
+            blockage = fleet.blockages[number]
+            number = blockage["next"]
+            is_near = (
+                blockage["end"] + step["start"] > vehicle["rear"] - 5
+                and blockage["start"] + step["start"] < vehicle["front"]
+            )
+            if is_near and not (blockage["is_ego"] and vehicle["guided"]):
+                return np.inf
+    return braking
+
+
+@subroutine
+def _swap_routes(roads: Roads, fleet: Fleet, row: int) -> None:
+    spare = shadow_of(fleet, row)
+    vehicle, shadow = fleet.vehicles[row], fleet.vehicles[spare]
+    # Both rows have the same body, so this decision's entries may stay under either of them.
+    register(fleet, spare)
+    for number in range(max(vehicle["steps"], shadow["steps"])):
+        one, other = fleet.routes[row, number], fleet.routes[spare, number]
+        one["lane"], other["lane"] = other["lane"], one["lane"]
+        one["start"], other["start"] = other["start"], one["start"]
+        one["speed"], other["speed"] = other["speed"], one["speed"]
+    vehicle["steps"], shadow["steps"] = shadow["steps"], vehicle["steps"]
+    vehicle["route_end"], shadow["route_end"] = shadow["route_end"], vehicle["route_end"]
+    vehicle["claims"], vehicle["granted"], vehicle["random"] = 0, -np.inf, shadow["random"]
+    find_run(roads, fleet, row)
+    shadow["alive"], shadow["held"], shadow["gate"] = True, True, np.inf

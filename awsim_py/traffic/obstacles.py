@@ -1,0 +1,87 @@
+"""Things that follow no traffic rules, such as an ego that others drive, laid on to the lanes."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Ints, Records, kernel
+from awsim_py.maps.network import LEVEL_GAP_M
+from awsim_py.traffic.fleet import BLOCKAGE, Fleet
+from awsim_py.traffic.graph import NONE, LaneGraph
+
+FORESIGHT_S = 4.0
+_CLEARANCE_M = 0.2
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """An upright box that moves along its own x axis."""
+
+    position: Floats
+    """(3,) m, map frame: the centre of its underside."""
+    yaw: float
+    length: float
+    width: float
+    speed: float = 0.0
+    is_ego: bool = False
+
+    def swept(self, seconds: float) -> "Obstacle":
+        """The box that covers it from now until then."""
+        travel = self.speed * seconds
+        middle = self.position + np.array([math.cos(self.yaw), math.sin(self.yaw), 0]) * travel / 2
+        return Obstacle(
+            middle, self.yaw, self.length + abs(travel), self.width, self.speed, self.is_ego
+        )
+
+
+def with_obstacles(
+    fleet: Fleet, graph: LaneGraph, reach: Floats, obstacles: Iterable[Obstacle]
+) -> Fleet:
+    """`reach` is the widest sweep of any vehicle at each sample."""
+    parts = [np.zeros(0, BLOCKAGE)]
+    for obstacle in obstacles:
+        parts.append(_blockages(graph, reach, obstacle))
+        if abs(obstacle.speed) > 0.2:
+            parts.append(_blockages(graph, reach, obstacle.swept(FORESIGHT_S)))
+            parts[-1]["expected"] = True
+    fleet.first_blockage[fleet.blockages["lane"]] = NONE
+    blockages = np.concatenate(parts).astype(BLOCKAGE) if len(parts) > 1 else parts[0]
+    _link(blockages, fleet.first_blockage)
+    return fleet._replace(blockages=blockages)
+
+
+def _blockages(graph: LaneGraph, reach: Floats, box: Obstacle) -> Records:
+    radius = math.hypot(box.length, box.width) / 2 + 4.0
+    samples = np.array(
+        graph.index.query_ball_point(box.position[:2], radius, return_sorted=True), int
+    )
+    x, y, z = (graph.points[samples] - box.position).T
+    cos, sin = math.cos(box.yaw), math.sin(box.yaw)
+    ahead, aside = (
+        np.abs(x * cos + y * sin) - box.length / 2,
+        np.abs(y * cos - x * sin) - box.width / 2,
+    )
+    touched = np.hypot(np.maximum(ahead, 0), np.maximum(aside, 0)) < reach[samples] + _CLEARANCE_M
+    samples = samples[touched & (np.abs(z) < LEVEL_GAP_M)]
+    lanes = graph.lane_of[samples]
+    firsts = np.flatnonzero(
+        (np.diff(samples, prepend=-2) > 1) | (np.diff(lanes, prepend=NONE) != 0)
+    )
+    blockages = np.zeros(len(firsts), BLOCKAGE)
+    blockages["lane"], blockages["start"] = lanes[firsts], graph.stations[samples[firsts]]
+    blockages["end"] = np.maximum.reduceat(graph.stations[samples], firsts)
+    blockages["speed"] = box.speed * np.cos(graph.yaws[samples[firsts]] - box.yaw)
+    blockages["yaw"], blockages["is_ego"] = box.yaw, box.is_ego
+    return blockages
+
+
+@kernel
+def _link(blockages: Records, first_blockage: Ints) -> None:
+    for number in range(len(blockages)):
+        blockage = blockages[number]
+        blockage["next"], first_blockage[blockage["lane"]] = (
+            first_blockage[blockage["lane"]],
+            number,
+        )

@@ -1,0 +1,153 @@
+"""Random pedestrians on the footpaths, and scripted ones on their own lines."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from awsim_py.arrays import Bools, Floats, Ints, Records
+from awsim_py.maps import polyline
+from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
+from awsim_py.snapshot import ActorKind
+from awsim_py.traffic.driving import MOTION
+from awsim_py.traffic.footpaths import Footpaths
+from awsim_py.traffic.graph import NONE
+from awsim_py.traffic.kinds import PEDESTRIAN_SIZE
+from awsim_py.traffic.obstacles import Obstacle
+from awsim_py.traffic.settings import ScriptedPedestrian
+from awsim_py.traffic.walking import WALKER, turn_towards, walk
+
+_ABOUT_TURN_S = 0.5
+_WARNING_S = 3.0
+"""Vehicles stop for where a scripted pedestrian will be within this time."""
+
+logger = logging.getLogger(__name__)
+
+
+class _Script:
+    def __init__(self, settings: ScriptedPedestrian, surface: RoadSurface) -> None:
+        self._settings = settings
+        plan = polyline.densified(np.array(settings.points, float), 0.5)
+        line = np.column_stack([plan, surface.nearest_height(plan)])
+        on_road = surface.height_under(line)
+        line[:, 2] = np.where(np.isnan(on_road), line[:, 2] + KERB_HEIGHT_M, on_road)
+        self._line, self._stations = line, polyline.stations(plan)
+
+    def position(self, time_s: float) -> Floats:
+        walking_s = self._stations[-1] / self._settings.speed
+        if self._settings.back_and_forth:
+            leg, time_s = divmod(time_s, walking_s + _ABOUT_TURN_S)
+            time_s = walking_s - time_s if leg % 2 else time_s
+        return np.array(
+            [
+                np.interp(time_s * self._settings.speed, self._stations, axis)
+                for axis in self._line.T
+            ]
+        )
+
+
+class Pedestrians:
+    def __init__(
+        self,
+        paths: Footpaths,
+        surface: RoadSurface,
+        count: int,
+        scripted: Sequence[ScriptedPedestrian],
+        ids: Iterator[int],
+        rng: np.random.Generator,
+    ) -> None:
+        self._paths = paths
+        self._scripts = [_Script(settings, surface) for settings in scripted]
+        starts = _starting_nodes(paths, count, rng)
+        if len(starts) < count:
+            logger.warning(
+                "The map holds %d of the %d pedestrians that were asked for.", len(starts), count
+            )
+        self._walkers = walkers = np.zeros(len(starts), WALKER)
+        walkers["source"], walkers["target"] = starts.T
+        walkers["pace"], walkers["crossing"] = rng.uniform(1.1, 1.5, len(starts)), NONE
+        walkers["random"] = rng.integers(2**63, size=len(starts))
+
+        here = [
+            *paths.nodes["point"][starts[:, 0]],
+            *(script.position(0) for script in self._scripts),
+        ]
+        there = [
+            *paths.nodes["point"][starts[:, 1]],
+            *(script.position(0.1) for script in self._scripts),
+        ]
+        self.motions = np.zeros(len(here), MOTION)
+        for motion, start, toward in zip(self.motions, here, there, strict=True):
+            motion["start"] = motion["end"] = (*start, 0.0, math.atan2(*(toward - start)[1::-1]))
+            motion["id"], motion["kind"], motion["size"] = (
+                next(ids),
+                ActorKind.PEDESTRIAN,
+                PEDESTRIAN_SIZE,
+            )
+
+    def obstacles(self, time_s: float) -> Iterator[Obstacle]:
+        """The scripted pedestrians, and the ground that they are about to cover."""
+        for script in self._scripts:
+            now, soon = script.position(time_s), script.position(time_s + _WARNING_S)
+            length = math.dist(now[:2], soon[:2]) + 1.0
+            yield Obstacle((now + soon) / 2, math.atan2(*(soon - now)[1::-1]), length, 1.0)
+
+    def decide(
+        self,
+        crossings: Records,
+        may_walk: Bools,
+        obstacles: Sequence[Obstacle],
+        time_s: float,
+        interval_s: float,
+    ) -> None:
+        for script, motion in zip(self._scripts, self.motions[len(self._walkers) :], strict=True):
+            motion["start"] = motion["end"]
+            motion["end"][:3] = script.position(time_s + interval_s)
+            dx, dy = (motion["end"] - motion["start"])[:2]
+            motion["distance"] = math.hypot(dx, dy)
+            motion["speed"] = motion["distance"] / interval_s
+            dx, dy, _ = script.position(time_s + _ABOUT_TURN_S + interval_s) - motion["end"][:3]
+            if dx or dy:
+                turn_towards(motion, math.atan2(dy, dx), interval_s)
+        if len(self._walkers):
+            discs = np.array([disc for obstacle in obstacles for disc in _discs(obstacle)]).reshape(
+                -1, 3
+            )
+            paths = self._paths
+            walk(
+                paths.nodes,
+                paths.neighbours,
+                self._walkers,
+                self.motions,
+                crossings,
+                may_walk,
+                discs,
+                interval_s,
+            )
+
+
+def _discs(box: Obstacle) -> list[tuple[float, float, float]]:
+    """x, y and radius of discs that cover the box."""
+    count = math.ceil(2 * box.length / box.width)
+    radius = math.hypot(box.width, box.length / count) / 2
+    offsets = [((number + 0.5) / count - 0.5) * box.length for number in range(count)]
+    x, y, _ = box.position
+    return [(x + at * math.cos(box.yaw), y + at * math.sin(box.yaw), radius) for at in offsets]
+
+
+def _starting_nodes(paths: Footpaths, count: int, rng: np.random.Generator) -> Ints:
+    """(n, 2) nodes to start at and to head for, on pavements and at least 2 m apart."""
+    nodes, starts = paths.nodes, []
+    taken: list[Floats] = []
+    for node in rng.permutation(np.flatnonzero(nodes["crossing"] == NONE)):
+        if len(starts) == count:
+            break
+        neighbours = paths.neighbours[slice(*nodes["links"][node])]
+        is_crowded = (
+            taken and np.linalg.norm(np.array(taken) - nodes["point"][node], axis=1).min() < 2
+        )
+        if neighbours.size and not is_crowded:
+            starts.append((node, rng.choice(neighbours)))
+            taken.append(nodes["point"][node])
+    return np.array(starts, int).reshape(-1, 2)

@@ -1,0 +1,188 @@
+"""Everything that is worked out from the map once, before any vehicle moves."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Records
+from awsim_py.errors import InputError
+from awsim_py.maps.network import RoadNetwork
+from awsim_py.maps.surface import RoadSurface
+from awsim_py.snapshot import ActorKind
+from awsim_py.traffic import routing
+from awsim_py.traffic.conflicts import find_zones
+from awsim_py.traffic.controls import find_controls
+from awsim_py.traffic.fit import Fit, find_fit, swept_reach
+from awsim_py.traffic.footpaths import Footpaths, find_footpaths
+from awsim_py.traffic.graph import TIERS, LaneGraph, row_ranges
+from awsim_py.traffic.kinds import ENVELOPES, KINDS, Envelope, Tier
+from awsim_py.traffic.priority import find_yielding, keeps_left
+from awsim_py.traffic.settings import TrafficSettings
+
+BLOCK = np.dtype([("start", "f8"), ("end", "f8")])
+"""Stations between which a vehicle must not wait: a zone, a crossing or a stop line."""
+
+_USUAL_MIX = {"car": 32, "hatchback": 26, "taxi": 16, "van": 16, "truck": 6, "bus": 4}
+_ENOUGH_ROAD = 0.3
+"""The share of the lanes' length that cars must fit, or carts take their place."""
+_FOR_EVER_M = 1e9
+
+
+class Roads(NamedTuple):
+    """The arrays that the driving kernels read."""
+
+    lanes: Records
+    edges: Records
+    points: Floats
+    speeds: Floats
+    zones: Records
+    limits: Floats
+    blocks: Records
+    controls: Records
+    crossings: Records
+    top_speed: float
+
+
+class Survey:
+    """Which vehicles fit where, and which side they keep to."""
+
+    def __init__(self, network: RoadNetwork, surface: RoadSurface) -> None:
+        self.graph, self.surface = LaneGraph(network), surface
+        self.closed = routing.closed_directions(self.graph)
+        self._fits: dict[Tier, Fit] = {}
+
+    def fit(self, tier: Tier) -> Fit:
+        if tier not in self._fits:
+            self._fits[tier] = find_fit(self.graph, self.surface, ENVELOPES[tier], self.closed)
+        return self._fits[tier]
+
+    def length(self, tier: Tier) -> float:
+        """m of lane that the tier uses."""
+        return float(self.graph.lanes["length"][self.fit(tier).lanes].sum())
+
+    @cached_property
+    def suits_cars(self) -> bool:
+        return self.length(Tier.CAR) >= _ENOUGH_ROAD * float(
+            self.graph.lanes["length"][~self.closed].sum()
+        )
+
+    @cached_property
+    def keeps_left(self) -> bool:
+        return keeps_left(self.graph)
+
+    @cached_property
+    def merit(self) -> Floats:
+        """(lanes,) how well each serves the autopilot: a loop that a car fits is best of all."""
+        is_open = (
+            ~self.closed[self.graph.edges["source"]] & ~self.closed[self.graph.edges["target"]]
+        )
+        merit = np.minimum(routing.road_ahead(self.graph, is_open), _FOR_EVER_M) * ~self.closed
+        if self.suits_cars:
+            fit = self.fit(Tier.CAR)
+            fitting = np.minimum(routing.road_ahead(self.graph, fit.edges), _FOR_EVER_M)
+            merit = np.where(fit.lanes, fitting, merit / _FOR_EVER_M)
+        return merit
+
+    def mix(self, settings: TrafficSettings) -> dict[ActorKind, float]:
+        """Each kind's share of the random traffic, scaled by how much of the map it can use."""
+        usual = _USUAL_MIX if self.suits_cars else {"cart": 1}
+        wanted = {
+            ActorKind[name.upper()]: share
+            for name, share in (settings.mix or usual).items()
+            if share
+        }
+        if not wanted:
+            raise InputError("traffic.mix: every share is 0. Give some kind a share above 0.")
+        shares = {kind: share * self.length(KINDS[kind].tier) for kind, share in wanted.items()}
+        return {kind: share / sum(shares.values()) for kind, share in shares.items() if share}
+
+
+class Layout:
+    """`ego` is the autopilot's vehicle, if it drives."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        settings: TrafficSettings,
+        tiers: Iterable[Tier],
+        ego: Envelope | None,
+        walkers: bool,
+    ) -> None:
+        graph = self.graph = survey.graph
+        self._lanes, self._edges = graph.lanes.copy(), graph.edges.copy()
+        self.keep_left = (
+            survey.keeps_left if settings.driving_side is None else settings.driving_side == "left"
+        )
+        reaches = {tier: self._admit(survey, tier) for tier in sorted({*tiers})}
+        if ego:
+            reaches[Tier.EGO] = self._admit_ego(survey, ego)
+        reaches = reaches or {Tier.CAR: self._admit(survey, Tier.CAR)}
+        self.reach: Floats = np.max(list(reaches.values()), axis=0)
+        """(samples,) m that the widest vehicle sweeps."""
+        self.footpaths = (
+            find_footpaths(graph, survey.surface, self.reach) if walkers else Footpaths.empty()
+        )
+
+        zones, limits = find_zones(graph, reaches)
+        zones["yields"] = find_yielding(graph, zones, self.keep_left, settings.priorities)
+        controls, crossings = find_controls(graph), self.footpaths.zones
+        speeds, self._edges["speed"] = routing.speed_profile(graph)
+        lanes, count = self._lanes, len(graph.lanes)
+        if not settings.lane_changes:
+            lanes["neighbours"] = -1
+        lanes["controls"] = row_ranges(controls["lane"], count)
+        lanes["crossings"] = row_ranges(crossings["lane"], count)
+        lanes["zones"] = row_ranges(zones["lane"] * TIERS + zones["tier"], count * TIERS).reshape(
+            -1, TIERS, 2
+        )
+        blocks = self._blocks(zones, controls, crossings)
+        self.roads = Roads(
+            lanes,
+            self._edges,
+            graph.points,
+            speeds,
+            zones,
+            limits,
+            blocks,
+            controls,
+            crossings,
+            float(speeds.max()),
+        )
+
+    def _admit(self, survey: Survey, tier: Tier) -> Floats:
+        fit = survey.fit(tier)
+        ahead = routing.road_ahead(self.graph, fit.edges)
+        self._lanes["usable"][:, tier], self._lanes["endless"][:, tier] = fit.lanes, np.isinf(ahead)
+        self._edges["weight"][:, tier] = routing.wandering_weights(self.graph, fit.edges, ahead)
+        return swept_reach(self.graph, ENVELOPES[tier], fit.lanes, fit.edges)
+
+    def _admit_ego(self, survey: Survey, ego: Envelope) -> Floats:
+        """The ego may start anywhere, so its sweep is known on every lane."""
+        fit = survey.fit(Tier.CAR)
+        weights = routing.lasting_weights(self.graph, survey.merit)
+        if survey.suits_cars:
+            weights *= np.where(fit.edges, 1, 1e-6)
+        self._edges["weight"][:, Tier.EGO] = weights
+        self._lanes["usable"][:, Tier.EGO] = fit.lanes | (not survey.suits_cars)
+        self._lanes["endless"][:, Tier.EGO] = survey.merit >= _FOR_EVER_M
+        # A steered car swings wider on a bend than an NPC does, and does not track perfectly.
+        padded = ego._replace(length=1.4 * ego.length, width=ego.width + 0.2)
+        return swept_reach(self.graph, padded, np.ones(len(self._lanes), bool), weights > 1e-3)
+
+    def _blocks(self, zones: Records, controls: Records, crossings: Records) -> Records:
+        parts = [(zones["lane"] * TIERS + zones["tier"], zones["start"], zones["end"])]
+        for tier in range(TIERS):
+            parts.append(
+                (controls["lane"] * TIERS + tier, controls["station"], controls["station"] + 0.5)
+            )
+            parts.append((crossings["lane"] * TIERS + tier, crossings["start"], crossings["end"]))
+        keys, starts, ends = (np.concatenate(column) for column in zip(*parts, strict=True))
+        order = np.lexsort((starts, keys))
+        self._lanes["blocks"] = row_ranges(keys[order], len(self._lanes) * TIERS).reshape(
+            -1, TIERS, 2
+        )
+        blocks = np.empty(len(order), BLOCK)
+        blocks["start"], blocks["end"] = starts[order], ends[order]
+        return blocks

@@ -1,0 +1,97 @@
+"""Traffic settings. Whatever is left unset is derived from the map."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat
+
+from awsim_py.schema import Frozen, hint
+from awsim_py.snapshot import Aspect
+
+VehicleName = Literal["car", "hatchback", "taxi", "van", "truck", "bus", "cart"]
+
+
+def parse_aspect(text: str) -> Aspect:
+    """`red`, or several words joined by `+`, such as `red+right_arrow` or `amber+flashing`."""
+    aspect = Aspect.DARK
+    for word in text.upper().replace("YELLOW", "AMBER").split("+"):
+        if word.strip() not in Aspect.__members__:
+            names = [name.lower() for name in Aspect.__members__]
+            raise ValueError(f"it is no signal aspect. {hint(word, names)[:-1]}")
+        aspect |= Aspect[word.strip()]
+    return aspect
+
+
+def _checked_aspect(text: str) -> str:
+    parse_aspect(text)
+    return text
+
+
+def _lower_case(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+AspectText = Annotated[str, AfterValidator(_checked_aspect)]
+Vehicle = Annotated[VehicleName, BeforeValidator(_lower_case)]
+
+
+class SignalStep(Frozen):
+    duration_s: float = Field(gt=0)
+    lights: dict[int, AspectText] = {}
+    """By regulatory element id. The junction's other lights show red."""
+
+
+class SignalSettings(Frozen):
+    walk_s: float = Field(15.0, gt=0)
+    """Green for vehicles and pedestrians."""
+    walk_flashing_s: float = Field(5.0, ge=0)
+    walk_end_s: float = Field(1.0, ge=0)
+    """Vehicles still have green, pedestrians red."""
+    amber_s: float = Field(5.0, ge=0)
+    arrow_s: float = Field(8.0, ge=0)
+    """A protected turn after the green, where a light has an arrow for it."""
+    all_red_s: float = Field(3.0, ge=0)
+    v2i_range_m: float = Field(150.0, ge=0)
+    """Lights this near the ego go out on Autoware's V2I topic. 0 switches the topic off."""
+    sequences: tuple[Annotated[tuple[SignalStep, ...], Field(min_length=1)], ...] = ()
+    """Each repeats, and replaces the derived plan of the junction whose lights it names."""
+    forced: dict[int, AspectText] = {}
+    """Lights that always show one aspect, by regulatory element id."""
+
+
+class RouteSpawner(Frozen):
+    lanelets: tuple[int, ...] = Field(min_length=1)
+    """Each follows the one before. After the last, the vehicle joins the random traffic."""
+    kind: Vehicle = "car"
+    interval_s: float = Field(10.0, gt=0)
+    count: int = Field(5, ge=1, le=1000)
+    """The most of its vehicles that are on the map at once."""
+
+
+class ScriptedPedestrian(Frozen):
+    points: tuple[tuple[float, float], ...] = Field(min_length=2)
+    """Map x and y. The pedestrian ignores signals and vehicles, which stop for it."""
+    speed: float = Field(1.0, gt=0, le=10)
+    """m/s."""
+    back_and_forth: bool = True
+    """Otherwise it stays at the last point."""
+
+
+class Priority(Frozen):
+    lanelet: int
+    yields_to: tuple[int, ...] = Field(min_length=1)
+
+
+class TrafficSettings(Frozen):
+    npcs: int | None = Field(None, ge=0, le=20_000)
+    """Random vehicles. Unset: one per 150 m of lane, at most 50."""
+    pedestrians: int | None = Field(None, ge=0, le=2000)
+    """Random pedestrians. Unset: one per 300 m of lane, at most 30."""
+    mix: dict[Vehicle, NonNegativeFloat] | None = None
+    """Each kind's share. Unset: mostly cars, with carts where the map is too tight for them."""
+    driving_side: Literal["left", "right"] | None = None
+    lane_changes: bool = True
+    priorities: tuple[Priority, ...] = ()
+    """These overrule the map and the derived rules."""
+    signals: SignalSettings = SignalSettings()
+    routes: tuple[RouteSpawner, ...] = ()
+    scripted_pedestrians: tuple[ScriptedPedestrian, ...] = ()

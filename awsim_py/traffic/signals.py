@@ -1,0 +1,101 @@
+"""One controller per junction, which steps through its plan."""
+
+import numpy as np
+
+from awsim_py.arrays import Bools, Ints, Records
+from awsim_py.errors import InputError
+from awsim_py.randomness import random_stream
+from awsim_py.snapshot import Aspect
+from awsim_py.traffic.graph import LaneGraph
+from awsim_py.traffic.phases import Junction, Step, find_signals, plan_junctions
+from awsim_py.traffic.settings import SignalSettings, SignalStep, parse_aspect
+
+
+class Signals:
+    def __init__(
+        self,
+        graph: LaneGraph,
+        controls: Records,
+        keep_left: bool,
+        settings: SignalSettings,
+        seed: int,
+    ) -> None:
+        self._network = graph.network
+        self._index_of = {
+            light.id: index for index, light in enumerate(graph.network.traffic_lights)
+        }
+        signals = find_signals(graph, controls)
+        self.junctions = plan_junctions(signals, len(self._index_of), keep_left, settings)
+        self.aspects = np.zeros(len(signals), np.uint8)
+        """(signals,) Aspect: the network's lights, then the implied ones of crosswalks."""
+        self.changes_at = np.full(len(signals), np.inf)
+        """(signals,) s: when each one's step ends."""
+        self._walk_signal = np.zeros(len(graph.network.crosswalks), int)
+        for index, signal in enumerate(signals):
+            if not signal.for_vehicles:
+                self._walk_signal[signal.crosswalks] = index
+
+        # Derived plans start at a random point, so that a town's lights do not change as one.
+        cycles = np.array(
+            [sum(seconds for seconds, _ in junction.steps) for junction in self.junctions]
+        )
+        self._due = -random_stream(seed, "signals").uniform(0, 1, len(cycles)) * cycles
+        self._step = np.full(len(cycles), -1)
+        for sequence in settings.sequences:
+            self._use_sequence(sequence)
+        self._forced: dict[int, Aspect] = {}
+        for light_id, text in settings.forced.items():
+            self.force(light_id, parse_aspect(text))
+        self.advance(0.0)
+
+    @property
+    def mapped_aspects(self) -> Ints:
+        return self.aspects[: len(self._index_of)].copy()
+
+    def may_walk(self) -> Bools:
+        """(crosswalks,) whether a pedestrian may set out: on a steady green, or with no signal."""
+        return np.isin(self.aspects[self._walk_signal], (int(Aspect.GREEN), int(Aspect.DARK)))
+
+    def force(self, light_id: int, aspect: Aspect) -> None:
+        index = self._light(light_id, "forced")
+        self._forced[index] = self.aspects[index] = aspect
+        self.changes_at[index] = np.inf
+
+    def advance(self, time_s: float) -> None:
+        while (due := np.flatnonzero(self._due <= time_s + 1e-9)).size:
+            for number in due:
+                junction = self.junctions[number]
+                self._step[number] = (self._step[number] + 1) % len(junction.steps)
+                seconds, shown = junction.steps[self._step[number]]
+                self._due[number] += seconds
+                for index in junction.signals:
+                    if index not in self._forced:
+                        self.aspects[index] = shown.get(index, Aspect.RED)
+                        self.changes_at[index] = self._due[number]
+
+    def _use_sequence(self, sequence: tuple[SignalStep, ...]) -> None:
+        steps: list[Step] = [
+            (
+                step.duration_s,
+                {
+                    self._light(key, "sequences"): parse_aspect(text)
+                    for key, text in step.lights.items()
+                },
+            )
+            for step in sequence
+        ]
+        named = {index for _, shown in steps for index in shown}
+        for number, junction in enumerate(self.junctions):
+            if named.intersection(junction.signals):
+                # Crosswalks without a light of their own are left to wait for a gap.
+                mapped = [index for index in junction.signals if index < len(self._index_of)]
+                self.junctions[number], self._due[number] = Junction(mapped, steps), 0.0
+
+    def _light(self, light_id: int, key: str) -> int:
+        if light_id not in self._index_of:
+            known = ", ".join(map(str, list(self._index_of)[:8])) or "none"
+            raise InputError(
+                f"traffic.signals.{key}: {self._network.name} has no traffic light {light_id}. "
+                f"Use a traffic_light regulatory element's id (the first are: {known})."
+            )
+        return self._index_of[light_id]

@@ -1,0 +1,189 @@
+"""Puts vehicles on the road: random traffic, route spawners, and the autopilot's row."""
+
+import itertools
+import logging
+from collections.abc import Iterator
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Records
+from awsim_py.errors import InputError
+from awsim_py.snapshot import ActorKind
+from awsim_py.traffic.driving import try_to_enter
+from awsim_py.traffic.fleet import Fleet, move_to, start_route
+from awsim_py.traffic.graph import NONE, LaneGraph
+from awsim_py.traffic.kinds import KINDS, Kind
+from awsim_py.traffic.roads import Roads, Survey
+from awsim_py.traffic.settings import RouteSpawner
+
+EGO_ROW = 0
+OUT_OF_SIGHT_M = 60.0
+"""New vehicles appear at least this far from the ego, where the map is large enough."""
+_TRIES_AT_START = 200
+
+logger = logging.getLogger(__name__)
+
+
+def scripted_lanes(survey: Survey, spawner: RouteSpawner) -> list[int]:
+    """The spawner's lanelets as lanes, with any bridged gaps between them."""
+    graph = survey.graph
+    paths = [[lane] for lane in graph.lanes_of_lanelet(spawner.lanelets[0], "traffic.routes")]
+    for before, lanelet in itertools.pairwise(spawner.lanelets):
+        wanted = graph.lanes_of_lanelet(lanelet, "traffic.routes")
+        paths = [
+            [*path, *way]
+            for path in paths
+            for way in _ways_on(graph, path[-1])
+            if way[-1] in wanted
+        ]
+        if not paths:
+            raise InputError(
+                f"traffic.routes: lanelet {lanelet} does not follow {before}. List every lanelet "
+                "of the route, in driving order."
+            )
+    fit = survey.fit(KINDS[ActorKind[spawner.kind.upper()]].tier)
+    open_seams = set(graph.edges[fit.edges][["source", "target"]].tolist())
+    for lane, after in itertools.zip_longest(paths[0], paths[0][1:]):
+        if lane in fit.reasons or (after is not None and (lane, after) not in open_seams):
+            raise InputError(
+                f"traffic.routes: a {spawner.kind} cannot use lanelet {graph.sources[lane].id} "
+                f"({fit.reasons.get(lane, 'curvature')}). Choose a smaller kind or another route."
+            )
+    return paths[0]
+
+
+def _ways_on(graph: LaneGraph, lane: int) -> list[list[int]]:
+    mapped = len(graph.network.lanes)
+    return [
+        [after] if after < mapped else [after, *graph.successors[after]]
+        for after in graph.successors[lane]
+    ]
+
+
+class Spawner:
+    """Row EGO_ROW is the autopilot's, the next `count` are random, and the rest are scripted."""
+
+    def __init__(
+        self,
+        graph: LaneGraph,
+        roads: Roads,
+        motions: Records,
+        ids: Iterator[int],
+        rng: np.random.Generator,
+    ) -> None:
+        self._graph, self._roads, self._motions, self._ids, self._rng = (
+            graph,
+            roads,
+            motions,
+            ids,
+            rng,
+        )
+        lengths = roads.lanes["length"]
+        self._cumulative = (roads.lanes["usable"] * lengths[:, None]).cumsum(axis=0).T.copy()
+        self._is_entrance = np.array([not before for before in graph.predecessors])
+        self._kinds: list[ActorKind] = []
+        self._shares: list[float] = []
+        self._random_rows = slice(1, 1)
+        self._routes: list[tuple[RouteSpawner, int, slice]] = []
+        self._next_departure: list[float] = []
+
+    def add_route(self, spawner: RouteSpawner, script: int, rows: slice) -> None:
+        self._routes.append((spawner, script, rows))
+        self._next_departure.append(0.0)
+
+    def fill(self, fleet: Fleet, mix: dict[ActorKind, float], count: int) -> int:
+        """Spread the random traffic over the map. Returns how many it holds, at most `count`."""
+        self._kinds, self._shares = list(mix), list(mix.values())
+        held = 0
+        while (
+            mix
+            and held < count
+            and any(self._try_anywhere(fleet, 1 + held) for _ in range(_TRIES_AT_START))
+        ):
+            held += 1
+        self._random_rows = slice(1, 1 + held)
+        if held < count:
+            logger.warning("The map holds %d of the %d vehicles that were asked for.", held, count)
+        return held
+
+    def refill(self, fleet: Fleet, time_s: float, ego_position: Floats) -> None:
+        """Replace those that left, at the roads into the map if there is room there."""
+        for number, (spawner, script, rows) in enumerate(self._routes):
+            free = np.flatnonzero(self._motions["id"][rows] == 0)
+            if time_s + 1e-9 >= self._next_departure[number] and free.size:
+                kind = ActorKind[spawner.kind.upper()]
+                if self._try(
+                    fleet, rows.start + int(free[0]), kind, int(fleet.scripts[script]), 0.0, script
+                ):
+                    self._next_departure[number] = time_s + spawner.interval_s
+        for row in (np.flatnonzero(self._motions["id"][self._random_rows] == 0) + 1).tolist():
+            distances = np.linspace(OUT_OF_SIGHT_M, 12, 40)
+            _ = self._try_entrance(fleet, row, ego_position) or any(
+                self._try_anywhere(fleet, row, ego_position, distance) for distance in distances
+            )
+
+    def place(
+        self,
+        fleet: Fleet,
+        row: int,
+        kind: Kind,
+        lane: int,
+        station: float,
+        script: int = NONE,
+        in_zones: bool = True,
+    ) -> bool:
+        """Try to stand a vehicle with its centre at a station. `script` is where its lanes start."""
+        fleet.vehicles[row] = np.zeros((), fleet.vehicles.dtype)
+        vehicle = fleet.vehicles[row]
+        vehicle["size"], vehicle["tier"], vehicle["power"] = kind
+        vehicle["guided"], vehicle["spawner"] = row == EGO_ROW, script
+        vehicle["script"] = NONE if script == NONE else script + 1
+        vehicle["haste"] = 1.0 if row == EGO_ROW else self._rng.uniform(0.85, 1.0)
+        vehicle["random"] = self._rng.integers(2**63)
+        move_to(vehicle, station)
+        start_route(self._roads, fleet, row, lane, 0.0)
+        return try_to_enter(self._roads, fleet, row, self._motions[row], in_zones)
+
+    def _try(
+        self, fleet: Fleet, row: int, kind: ActorKind, lane: int, rear: float, script: int = NONE
+    ) -> bool:
+        size = KINDS[kind].size
+        in_zones = script != NONE or bool(self._graph.twins[lane] != NONE)
+        if not self.place(
+            fleet, row, KINDS[kind], lane, rear + 0.1 + size[0] / 2, script, in_zones
+        ):
+            return False
+        motion = self._motions[row]
+        motion["id"], motion["kind"], motion["size"] = next(self._ids), kind, size
+        return True
+
+    def _random_kind(self) -> ActorKind:
+        return self._kinds[int(np.searchsorted(np.cumsum(self._shares)[:-1], self._rng.random()))]
+
+    def _try_entrance(self, fleet: Fleet, row: int, ego_position: Floats) -> bool:
+        kind = self._random_kind()
+        entrances = np.flatnonzero(
+            self._is_entrance * self._roads.lanes["usable"][:, KINDS[kind].tier]
+        )
+        # A map with few ways in and many ways out would otherwise drain into its entrances.
+        if not entrances.size or self._rng.random() < 0.5:
+            return False
+        lane = int(self._rng.choice(entrances))
+        return self._is_far(lane, 0.0, ego_position, OUT_OF_SIGHT_M) and self._try(
+            fleet, row, kind, lane, 0.0
+        )
+
+    def _try_anywhere(
+        self, fleet: Fleet, row: int, ego_position: Floats | None = None, distance: float = 0.0
+    ) -> bool:
+        kind = self._random_kind()
+        cumulative = self._cumulative[KINDS[kind].tier]
+        along = self._rng.uniform(0, cumulative[-1])
+        lane = int(np.searchsorted(cumulative, along))
+        rear = self._graph.lengths[lane] - (cumulative[lane] - along)
+        is_far = ego_position is None or self._is_far(lane, rear, ego_position, distance)
+        return is_far and self._try(fleet, row, kind, lane, rear)
+
+    def _is_far(self, lane: int, station: float, position: Floats, distance: float) -> bool:
+        point = self._graph.points[self._graph.sample_at(np.array(lane), np.array(station))]
+        return bool(np.linalg.norm(point - position) > distance)

@@ -1,0 +1,80 @@
+"""Where on the lanes the ego starts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from awsim_py.arrays import Floats
+from awsim_py.errors import InputError
+from awsim_py.maps import polyline
+from awsim_py.traffic.graph import LaneGraph
+from awsim_py.traffic.kinds import Tier
+from awsim_py.traffic.roads import Survey
+from awsim_py.traffic.routing import components
+
+FURTHEST_FROM_LANE_M = 30.0
+
+
+@dataclass(frozen=True)
+class Start:
+    position: Floats
+    """(3,) m, map frame: `base_link`."""
+    yaw: float
+    lane: int
+    station: float
+    """Of `base_link` on that lane."""
+
+
+def find_start(survey: Survey, wanted: int | tuple[float, float, float] | None) -> Start:
+    """`wanted` is a lanelet id, or x, y and yaw in degrees, or None for the map's best place."""
+    graph = survey.graph
+    if wanted is None:
+        return _default_start(survey)
+    if isinstance(wanted, int):
+        return _on_lane(graph, graph.lanes_of_lanelet(wanted, "ego.start")[0])
+    return _start_at(graph, wanted[0], wanted[1], float(np.radians(wanted[2])))
+
+
+def _default_start(survey: Survey) -> Start:
+    """On the longest plain lane of the largest loop or, with no loop, before the longest drive."""
+    graph = survey.graph
+    lengths, best = graph.lanes["length"], survey.merit >= survey.merit.max()
+    edges = graph.edges[best[graph.edges["source"]] & best[graph.edges["target"]]]
+    if survey.suits_cars:
+        edges = edges[np.isin(edges, graph.edges[survey.fit(Tier.CAR).edges])]
+    loop = components(len(lengths), edges["source"], edges["target"], "strong")
+    in_loop = np.isin(loop, loop[edges["source"]][loop[edges["source"]] == loop[edges["target"]]])
+    size = np.bincount(loop, lengths)[loop] * in_loop
+    is_plain = graph.lanes["turn"] == 0
+    lane = int(np.lexsort((lengths.round(1), is_plain, size, best))[-1])
+    return _on_lane(graph, lane)
+
+
+def _start_at(graph: LaneGraph, x: float, y: float, yaw: float) -> Start:
+    """At exactly this place. Its lane is the nearest that runs its way, the lowest of a stack."""
+    near = np.array(
+        graph.index.query_ball_point((x, y), FURTHEST_FROM_LANE_M, return_sorted=True), int
+    )
+    if not near.size:
+        distance, sample = graph.index.query((x, y))
+        nearest = graph.points[sample]
+        raise InputError(
+            f"ego.start: {x:g}, {y:g} is {distance:,.0f} m from any lane. Give map coordinates; "
+            f"the nearest lane is at {nearest[0]:.1f},{nearest[1]:.1f},"
+            f"{np.degrees(graph.yaws[sample]):.0f}."
+        )
+    points = graph.points[near]
+    cost = np.hypot(points[:, 0] - x, points[:, 1] - y) + 3 * (1 - np.cos(graph.yaws[near] - yaw))
+    sample = near[(cost + 0.05 * points[:, 2]).argmin()]
+    position = np.array([x, y, graph.points[sample, 2]])
+    return Start(position, yaw, int(graph.lane_of[sample]), float(graph.stations[sample]))
+
+
+def _on_lane(graph: LaneGraph, lane: int) -> Start:
+    """Far enough in to be clear of the junction behind."""
+    length = graph.lengths[lane]
+    station = min(12.0, length / 3)
+    position, ahead = polyline.at_stations(
+        graph.sources[lane].strip.centre, np.array([station, station + 2.5])
+    )
+    return Start(position, float(np.arctan2(*(ahead - position)[1::-1])), lane, station)

@@ -1,0 +1,144 @@
+"""All road users but the ego. They decide ten times a second, and move smoothly every tick."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Records
+from awsim_py.clock import ClockSettings
+from awsim_py.randomness import random_stream
+from awsim_py.snapshot import ACTOR, ActorKind
+from awsim_py.traffic import driving, guide
+from awsim_py.traffic.fleet import new_fleet, shadow_of
+from awsim_py.traffic.graph import NONE
+from awsim_py.traffic.kinds import KINDS, Envelope, Kind, Tier
+from awsim_py.traffic.obstacles import Obstacle, with_obstacles
+from awsim_py.traffic.pedestrians import Pedestrians
+from awsim_py.traffic.roads import Layout, Survey
+from awsim_py.traffic.settings import TrafficSettings
+from awsim_py.traffic.signals import Signals
+from awsim_py.traffic.spawning import EGO_ROW, Spawner, scripted_lanes
+
+DECISION_INTERVAL_S = 0.1
+_EGO_POWER = 1.5
+
+
+class Traffic:
+    """`ego` is the size of the autopilot's vehicle, or None if someone else drives."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        settings: TrafficSettings,
+        clock: ClockSettings,
+        seed: int,
+        ego: Envelope | None,
+    ) -> None:
+        self._step_s, self._ticks = clock.step_ns / 1e9, clock.ticks(DECISION_INTERVAL_S)
+        self._interval_s, self._ego = self._ticks * self._step_s, ego
+        lane_m = sum(survey.graph.lengths)
+        self._count = min(int(lane_m / 150), 50) if settings.npcs is None else settings.npcs
+        walkers = (
+            min(int(lane_m / 300), 30) if settings.pedestrians is None else settings.pedestrians
+        )
+        self._mix = survey.mix(settings) if self._count else {}
+        kinds = [*self._mix, *(ActorKind[route.kind.upper()] for route in settings.routes)]
+        self.layout = Layout(
+            survey, settings, [KINDS[kind].tier for kind in kinds], ego, walkers > 0
+        )
+        roads = self._roads = self.layout.roads
+        self.signals = Signals(
+            survey.graph, roads.controls, self.layout.keep_left, settings.signals, seed
+        )
+
+        ids = itertools.count(1)
+        rows = 1 + self._count
+        self._motions = np.zeros(
+            rows + sum(route.count for route in settings.routes), driving.MOTION
+        )
+        self._spawner = Spawner(
+            survey.graph, roads, self._motions, ids, random_stream(seed, "vehicles")
+        )
+        scripts: list[int] = []
+        for route in settings.routes:
+            self._spawner.add_route(route, len(scripts), slice(rows, rows + route.count))
+            scripts += [*scripted_lanes(survey, route), NONE]
+            rows += route.count
+        self._fleet = new_fleet(
+            roads, rows, np.array(scripts, int), self.signals.aspects, self.signals.changes_at
+        )
+        self._pedestrians = Pedestrians(
+            self.layout.footpaths,
+            survey.surface,
+            walkers,
+            settings.scripted_pedestrians,
+            ids,
+            random_stream(seed, "pedestrians"),
+        )
+
+    def place_ego(self, lane: int, station: float) -> bool:
+        """Enter the autopilot's vehicle with its centre at a station, if there is room."""
+        assert self._ego is not None
+        vehicles = self._fleet.vehicles
+        before = vehicles[EGO_ROW].copy(), self._fleet.routes[EGO_ROW].copy()
+        if self._spawner.place(
+            self._fleet, EGO_ROW, Kind(self._ego[:3], Tier.EGO, _EGO_POWER), lane, station
+        ):
+            vehicles["alive"][shadow_of(self._fleet, EGO_ROW)] = False
+            return True
+        vehicles[EGO_ROW], self._fleet.routes[EGO_ROW] = before
+        return False
+
+    def populate(self, obstacles: Sequence[Obstacle]) -> None:
+        """Spread the random vehicles over the map, clear of the ego and the obstacles."""
+        self._lay(obstacles, 0.0)
+        self._spawner.fill(self._fleet, self._mix, self._count)
+
+    def is_deciding(self, tick: int) -> bool:
+        return tick % self._ticks == 0
+
+    def decide(self, tick: int, ego_position: Floats, obstacles: Sequence[Obstacle]) -> None:
+        """Call it after each tick for which `is_deciding`, from tick 0."""
+        time_s = tick * self._step_s
+        self.signals.advance(time_s)
+        self._lay(obstacles, time_s)
+        fleet = self._fleet
+        driving.decide(self._roads, fleet, self._motions, time_s, self._interval_s)
+        self._spawner.refill(fleet, time_s, ego_position)
+        if len(self._pedestrians.motions):
+            self._bar_crossings()
+            self._pedestrians.decide(
+                fleet.crossings, self.signals.may_walk(), obstacles, time_s, self._interval_s
+            )
+
+    def actors(self, tick: int) -> Records:
+        """ACTOR rows at a tick, after that tick's decision if it has one."""
+        elapsed_s, groups = (
+            tick % self._ticks * self._step_s,
+            (self._motions, self._pedestrians.motions),
+        )
+        actors = np.empty(len(groups[0]) + len(groups[1]), ACTOR)
+        count = 0
+        for motions in groups:
+            count += driving.write_actors(motions, elapsed_s, self._interval_s, actors[count:])
+        return actors[:count]
+
+    def advise(self, point: Floats, lead: float, speed: float) -> guide.Advice:
+        """See `guide.advise`."""
+        return guide.advise(self._roads, self._fleet, self._motions, point, lead, speed)
+
+    def _lay(self, obstacles: Sequence[Obstacle], time_s: float) -> None:
+        everything = [*obstacles, *self._pedestrians.obstacles(time_s)]
+        if everything or len(self._fleet.blockages):
+            self._fleet = with_obstacles(
+                self._fleet, self.layout.graph, self.layout.reach, everything
+            )
+
+    def _bar_crossings(self) -> None:
+        """Pedestrians do not step out in front of an ego that makes no claims."""
+        blockages = self._fleet.blockages
+        for blockage in blockages[blockages["is_ego"]]:
+            zones = self._roads.crossings[slice(*self._roads.lanes["crossings"][blockage["lane"]])]
+            touched = (zones["start"] < blockage["end"]) & (zones["end"] > blockage["start"])
+            self._fleet.crossings["claimed"][zones["crossing"][touched]] = True

@@ -1,0 +1,1 @@
+"""The ego: its commands, its motion and its autopilot."""

@@ -1,0 +1,72 @@
+"""The ego's size, limits and start."""
+
+import math
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from awsim_py.schema import Frozen
+
+
+class VehicleSettings(Frozen):
+    """Names and defaults are those of Autoware's `vehicle_info` for AWSIM's Lexus. Metres."""
+
+    wheel_base: float = Field(2.79, gt=0.1, le=12)
+    wheel_tread: float = Field(1.64, gt=0.1, le=4)
+    front_overhang: float = Field(1.0, ge=0, le=5)
+    rear_overhang: float = Field(1.1, ge=0, le=5)
+    left_overhang: float = Field(0.128, ge=0, le=1)
+    right_overhang: float = Field(0.128, ge=0, le=1)
+    max_steer_angle_rad: float = Field(0.7, gt=0, lt=1.5)
+    steer_time_constant_s: float = Field(0.05, ge=0)
+    max_acceleration: float = Field(8.0, gt=0)
+    """m/s², for braking too."""
+
+    @property
+    def length(self) -> float:
+        return self.rear_overhang + self.wheel_base + self.front_overhang
+
+    @property
+    def width(self) -> float:
+        return self.left_overhang + self.wheel_tread + self.right_overhang
+
+    @property
+    def centre_offset(self) -> float:
+        """From `base_link` forward to the middle of the body."""
+        return self.length / 2 - self.rear_overhang
+
+
+CART = VehicleSettings(
+    wheel_base=0.9,
+    wheel_tread=0.6,
+    front_overhang=0.25,
+    rear_overhang=0.25,
+    left_overhang=0.05,
+    right_overhang=0.05,
+    max_steer_angle_rad=1.1,
+)
+
+
+class EgoSettings(Frozen):
+    start: int | tuple[float, float, float] | None = None
+    """A lanelet id, or map x, y and yaw in degrees. Unset: a lane of the largest network."""
+    at_dead_end: Literal["restart", "stop"] = "restart"
+    """What the autopilot does where the road ends: go back to the start, or stay."""
+    vehicle: VehicleSettings | None = None
+    """Unset: the Lexus, or a cart where the autopilot drives on a map too tight for a car."""
+
+    @field_validator("start", mode="plain")
+    @classmethod
+    def _lanelet_or_pose(cls, value: Any) -> int | tuple[float, ...] | None:
+        if value is None:
+            return None
+        parts = value if isinstance(value, list | tuple) else str(value).split(",")
+        try:
+            if len(parts) == 1:
+                return int(str(parts[0]))
+            pose = tuple(float(str(part)) for part in parts)
+        except ValueError:
+            pose = ()
+        if len(pose) != 3 or not all(map(math.isfinite, pose)):
+            raise ValueError("it should be a lanelet id, or X,Y,YAW_DEG")
+        return pose
