@@ -69,6 +69,7 @@ setup(
             "setuptools",
         ],
         "dev": ["cyclonedds", "import-linter", "mcap", "mypy", "pytest", "ruff"],
+        "bench": ["eclipse-sumo", "libsumo"],
         # A sourced ROS has its own colcon, whose dependencies must not be replaced.
         "colcon": ["colcon-core", "colcon-ros"],
     },

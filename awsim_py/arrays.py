@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from awsim_py.cache import cache_directory
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Bools = NDArray[np.bool_]
+# The names tell the reader what an array holds. NumPy's stubs follow element types differently
+# in each release that we support, so the type checker is told only that these are arrays.
+Floats = NDArray[Any]
+Ints = NDArray[Any]
+Bools = NDArray[Any]
 Records = NDArray[Any]
 """A structured array; its dtype is named where it is used."""
 Record = Any

@@ -15,7 +15,7 @@ MAX_CATCH_UP_S = 1 / 3
 
 
 class ClockSettings(Frozen):
-    fixed_timestep: float = Field(0.01, ge=0.0001, le=0.1)
+    fixed_timestep: float = Field(default=0.01, ge=0.0001, le=0.1)
     """Seconds per tick."""
     gate: Literal["exact", "awsim"] = "exact"
     """`exact` keeps each sensor's long-run rate; `awsim` drops the timer's remainder."""

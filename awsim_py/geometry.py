@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from awsim_py.arrays import Floats
 
@@ -32,8 +31,18 @@ def rotations_from_rpy(rpy: Floats) -> Floats:
 
 
 def quaternion(rotation: Floats) -> list[float]:
-    """x, y, z, w of a (3, 3) rotation matrix."""
-    return [float(part) for part in Rotation.from_matrix(rotation).as_quat()]
+    """x, y, z, w of a (3, 3) rotation matrix. SciPy's checks cost more than a tick's traffic."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+    # Row k is the quaternion times four of its own part k, so the largest is the most precise.
+    rows = [
+        [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
+        [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
+        [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
+        [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
+    ]
+    best = rows[max(range(4), key=lambda k: rows[k][k])]
+    norm = math.copysign(math.hypot(*best), best[3])
+    return [part / norm for part in best]
 
 
 def wrap_angle(angle: float) -> float:

@@ -93,7 +93,7 @@ class Judge:
     def _note(self, kind, rows, frames):
         for row, frame in zip(rows, frames, strict=True):
             where = tuple(row["position"].round(1).tolist())
-            self.faults[kind].append((round(frame * FRAME_S, 1), int(row["id"]), where))
+            self.faults[kind].append((round(float(frame) * FRAME_S, 1), int(row["id"]), where))
 
     def _judge_frames(self):
         rows = np.concatenate(self._frames).view(ACTOR).ravel()

@@ -49,8 +49,10 @@ def report(minutes, job):
     faults = judge.verdict()
     pace = judge.metres / (vehicles + 1) / (minutes * 60) * 3.6
     line = (
-        f"{Path(job[0]).name:<26} seed {job[1]}  {vehicles:>3} vehicles  {judge.metres / 1000:>6.0f} km  {pace:>4.1f} km/h  "
-        f"hard braking {len(judge.faults['hard braking']):<3} {'FAILED' if faults else 'ok'}  ({time.monotonic() - started:.0f} s)"
+        f"{Path(job[0]).name:<26} seed {job[1]}  {vehicles:>3} vehicles  "
+        f"{judge.metres / 1000:>6.0f} km  {pace:>4.1f} km/h  "
+        f"hard braking {len(judge.faults['hard braking']):<3} "
+        f"{'FAILED' if faults else 'ok'}  ({time.monotonic() - started:.0f} s)"
     )
     details = [
         f"\n    {kind}: {len(found)}, first (s, id, where) {sorted(found)[:3]}"

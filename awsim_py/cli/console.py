@@ -1,5 +1,6 @@
 """The terminal: logs, progress, errors and exit codes."""
 
+import ctypes
 import logging
 import signal
 import sys
@@ -38,6 +39,7 @@ def command_line(log_level: int = logging.INFO) -> Iterator[None]:
     logger = logging.getLogger("awsim_py")
     logger.addHandler(_LogHandler())
     logger.setLevel(log_level)
+    _keep_freed_memory()
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.default_int_handler)
     try:
@@ -48,6 +50,13 @@ def command_line(log_level: int = logging.INFO) -> Iterator[None]:
     except KeyboardInterrupt:
         messages.print("Stopped during start-up.")
         sys.exit(1)
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand every camera frame back to the kernel. Faulting it in again halves speed."""
+    trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+    for option, mebibytes in ((trim_threshold, 256), (top_pad, 64), (mmap_threshold, 32)):
+        ctypes.CDLL(None).mallopt(option, mebibytes << 20)
 
 
 def stop_on_signals() -> threading.Event:
@@ -104,8 +113,8 @@ class StatusLine(Live):
         walkers = int((snapshot.actors["kind"] == ActorKind.PEDESTRIAN).sum())
         line = (
             f"time {seconds:.1f}{self._goal} s | real-time factor {factor:.2f} | "
-            f"speed {snapshot.ego.velocity[0] * 3.6:.1f} km/h | NPCs {len(snapshot.actors) - walkers} | "
-            f"pedestrians {walkers}"
+            f"speed {snapshot.ego.velocity[0] * 3.6:.1f} km/h | "
+            f"NPCs {len(snapshot.actors) - walkers} | pedestrians {walkers}"
         )
         self._since, self._due = (now, seconds), now + self._interval_s
         if results.is_terminal:

@@ -77,7 +77,7 @@ def _turn(lanelet: Lanelet, strip: Strip, in_junction: bool, notes: Notes) -> Tu
 
 def _speed_limit(placed: PlacedMap, relation: Relation, notes: Notes) -> float:
     """A regulatory element's limit, else the lanelet's tag, else a default."""
-    limits = []
+    limits: list[float | None] = []
     for ref in relation.refs("relation", "regulatory_element"):
         element = placed.document.relations.get(ref)
         if element and element.tags.get("subtype", "").endswith("speed_limit"):

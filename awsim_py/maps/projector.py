@@ -40,7 +40,7 @@ class Projector(_Lenient):
     vertical_datum: Literal["WGS84", "EGM2008"] = "WGS84"
     mgrs_grid: str | None = None
     map_origin: MapOrigin | None = None
-    scale_factor: float = Field(0.9996, gt=0)
+    scale_factor: float = Field(default=0.9996, gt=0)
 
     @field_validator("projector_type", mode="before")
     @classmethod

@@ -23,7 +23,9 @@ class MapWriter:
         self._ways: list[Any] = []
         self._relations: dict[int, Any] = {}
 
-    def way(self, points: Floats, node_tags: Iterable[Mapping[str, str]] = (), **tags: str) -> int:
+    def way(
+        self, points: Floats, node_tags: Iterable[Mapping[str, str]] = (), /, **tags: str
+    ) -> int:
         """A way through (n, 3) points. The same points, in either order, give the same way."""
         nodes = tuple(self._node(point) for point in points)
         for node, extra in zip(nodes, node_tags, strict=False):

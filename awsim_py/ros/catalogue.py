@@ -9,12 +9,12 @@ from visualization_msgs.msg import MarkerArray
 
 from awsim_py.clock import Gate
 from awsim_py.errors import InputError
-from awsim_py.simulation import Simulation
 from awsim_py.ros.messages import ground_truth, markers, transforms
 from awsim_py.ros.messages.sensors import sensor_stream
 from awsim_py.ros.streams import Outputs, Stream, Topic, every_tick, first_tick
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
+from awsim_py.simulation import Simulation
 
 CLOCK = Topic("/clock", Clock, reliable=False)
 CLOCK_STREAM = Stream("clock", every_tick, {CLOCK: lambda _, stamp: Clock(clock=stamp)})

@@ -88,7 +88,7 @@ class _Follower:
             while not stop.is_set():
                 if len(set(self._settings_texts)) > 1:
                     raise SetupError(
-                        "The environment was started again with other settings. Restart this sensor."
+                        "The environment came back with other settings. Restart this sensor."
                     )
                 with self._arrived:
                     is_ready = self._arrived.wait_for(self._has_work, 0.1)

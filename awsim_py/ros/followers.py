@@ -38,7 +38,7 @@ class Followers:
             return {process for _, process in self._reports}
 
     def behind(self, tick: int, timeout_s: float, finishing: bool = False) -> list[Progress]:
-        """Wait a while for all to be near `tick` (at it, when finishing). Returns those that are not."""
+        """Those not near `tick` (or at it, when finishing) after waiting a while for them."""
 
         def late() -> list[Progress]:
             reports = (progress for progress, _ in self._reports.values())

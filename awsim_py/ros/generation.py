@@ -111,7 +111,7 @@ def _cmake(package: str, *arguments: str) -> None:
         ),
         "CMAKE_PREFIX_PATH": os.environ.get("AMENT_PREFIX_PATH", ""),
     }
-    remedy = "It needs cmake, ninja, a C++ compiler and Python's headers: sudo apt-get install cmake ninja-build g++ python3-dev"
+    remedy = "It needs: sudo apt-get install cmake ninja-build g++ python3-dev"
     if not shutil.which("cmake", path=environment["PATH"]):
         raise SetupError(f"The message package {package} cannot be generated. {remedy}")
     result = subprocess.run(

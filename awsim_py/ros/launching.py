@@ -1,4 +1,4 @@
-"""The logic of the launch files. `ros2 launch` imports it, so it needs the standard library only."""
+"""The logic of the launch files. `ros2 launch` imports it, so it needs only the stdlib."""
 
 import shlex
 from collections.abc import Mapping
@@ -52,9 +52,7 @@ def autoware_arguments(values: Values) -> dict[str, str]:
     """The arguments of `e2e_simulator.launch.xml` that match the simulator's."""
     path = Path(values["map"]).expanduser().absolute()
     if not values["map"] or not path.exists():
-        raise InputError(
-            f"map:={values['map']} is no map. Give the folder that Autoware and the simulator share."
-        )
+        raise InputError(f"map:={values['map']} is no map. Give the folder of the Autoware map.")
     arguments = {
         "map_path": str(path if path.is_dir() else path.parent),
         "vehicle_model": "sample_vehicle",

@@ -22,7 +22,7 @@ _CHECK_TICKS = 20
 
 
 class LiveRun(ExitStack):
-    """Call `build`, then `run`, in a `with` block. Leaving it closes everything, the bag included."""
+    """Call `build`, then `run`, in a `with` block. Leaving it closes everything."""
 
     def build(
         self,

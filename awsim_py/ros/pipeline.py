@@ -65,8 +65,10 @@ class Pipeline:
                 self._writes.popleft().result()
 
     def flush(self) -> None:
-        for future in (*self._busy.values(), *self._writes):
-            future.result()
+        for reading in self._busy.values():
+            reading.result()
+        for write in self._writes:
+            write.result()
 
     def close(self) -> None:
         for executor in (*self._workers.values(), self._writer):

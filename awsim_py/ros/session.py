@@ -39,12 +39,14 @@ def spinning(nodes: Sequence[Node], stop: threading.Event) -> Iterator[None]:
         executor.add_node(node)
 
     def spin() -> None:
-        while not done.is_set():
-            executor.spin_once(timeout_sec=0.2)
+        try:
+            while not done.is_set():
+                executor.spin_once(timeout_sec=0.2)
+        finally:
+            stop.set()
 
     with ThreadPoolExecutor(1, "callbacks") as thread:
         spun = thread.submit(spin)
-        spun.add_done_callback(lambda _: done.is_set() or stop.set())
         try:
             yield
         finally:

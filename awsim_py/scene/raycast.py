@@ -56,7 +56,7 @@ class MeshScene:
         self.cast(np.ones((1, 6), np.float32))  # builds the scene now, not in the first scan
 
     def cast(self, rays: Floats) -> tuple[Floats, Ints]:
-        """(n, 6) float32 origins and directions, to distances and triangle numbers (0 on a miss)."""
+        """(n, 6) float32 origins and directions, to distances and triangles (0 on a miss)."""
         result = self._scene.cast_rays(self._tensor(rays), nthreads=1)
         distances = result["t_hit"].numpy()
         return distances, np.where(np.isfinite(distances), result["primitive_ids"].numpy(), 0)

@@ -19,7 +19,7 @@ from awsim_py.schema import Frozen
 
 
 class WorldSettings(Frozen):
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """Chooses the buildings. It is apart from `seed`, so one world serves every traffic seed."""
     buildings: bool = True
 

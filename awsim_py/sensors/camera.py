@@ -15,11 +15,11 @@ NEAR_M, FAR_M = 0.3, 1000.0
 
 class CameraSettings(SensorSettings):
     kind: Literal["camera"] = "camera"
-    output_hz: float = Field(10.0, gt=0)
+    output_hz: float = Field(default=10.0, gt=0)
     namespace: TopicName = "/sensing/camera/traffic_light"
-    width: int = Field(1920, ge=1, le=8192)
-    height: int = Field(1080, ge=1, le=8192)
-    horizontal_fov_deg: float = Field(90.0, gt=0, lt=180)
+    width: int = Field(default=1920, ge=1, le=8192)
+    height: int = Field(default=1080, ge=1, le=8192)
+    horizontal_fov_deg: float = Field(default=90.0, gt=0, lt=180)
 
     def build(self, site: Site) -> "Camera":
         return Camera(self, site)

@@ -24,13 +24,13 @@ class GnssReading:
 
 class GnssSettings(SensorSettings):
     kind: Literal["gnss"] = "gnss"
-    output_hz: float = Field(1.0, gt=0)
+    output_hz: float = Field(default=1.0, gt=0)
     output: Literal["pose", "fix", "both"] | None = None
     """Unset: `pose` beside Autoware or on a map with no georeference, else `both`."""
     namespace: TopicName = "/sensing/gnss"
-    horizontal_noise_m: float = Field(0.02, ge=0)
+    horizontal_noise_m: float = Field(default=0.02, ge=0)
     """Standard deviation, east and north each."""
-    vertical_noise_m: float = Field(0.04, ge=0)
+    vertical_noise_m: float = Field(default=0.04, ge=0)
 
     def build(self, site: Site) -> "Gnss":
         return Gnss(self, site)

@@ -30,13 +30,13 @@ class ImuReading:
 
 class ImuSettings(SensorSettings):
     kind: Literal["imu"] = "imu"
-    output_hz: float = Field(30.0, gt=0)
+    output_hz: float = Field(default=30.0, gt=0)
     topic: TopicName = "/sensing/imu/tamagawa/imu_raw"
     gravity: bool = True
     """True reads +g upwards at rest, as REP 145 has it. False gives AWSIM's output."""
-    accelerometer_noise_density: float = Field(0.002, ge=0)
+    accelerometer_noise_density: float = Field(default=0.002, ge=0)
     """m/s²/√Hz."""
-    gyroscope_noise_density: float = Field(0.0002, ge=0)
+    gyroscope_noise_density: float = Field(default=0.0002, ge=0)
     """rad/s/√Hz."""
 
     def build(self, site: Site) -> "Imu":

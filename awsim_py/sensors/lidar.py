@@ -64,14 +64,14 @@ def _vlp16() -> Pattern:
 
 class LidarSettings(SensorSettings):
     kind: Literal["lidar"] = "lidar"
-    output_hz: float = Field(10.0, gt=0)
+    output_hz: float = Field(default=10.0, gt=0)
     model: Literal["VelodyneVLP16"] = "VelodyneVLP16"
     topic: TopicName = "/sensing/lidar/top/pointcloud_raw_ex"
     pcl24_topic: TopicName | None = None
     """Where the same scan goes out in AWSIM's 24-byte layout, if anywhere."""
-    range_noise_m: float = Field(0.02, ge=0)
+    range_noise_m: float = Field(default=0.02, ge=0)
     """Standard deviation."""
-    angle_noise_rad: float = Field(0.001, ge=0)
+    angle_noise_rad: float = Field(default=0.001, ge=0)
 
     def build(self, site: Site) -> "Lidar":
         return Lidar(self, site)
@@ -97,7 +97,7 @@ class Lidar(Sensor[LidarSettings, Records]):
         directions = np.column_stack(
             [level * np.cos(azimuths), -level * np.sin(azimuths), np.sin(elevations)]
         )
-        turned = np.einsum("ij,rj->ri", pose.rotation, directions)
+        turned = directions @ pose.rotation.T.astype(np.float32)
         hits = self._caster.cast(pose.position, turned, snapshot.actors, pattern.max_range)
 
         rows = np.flatnonzero(np.isfinite(hits.distances))

@@ -11,7 +11,7 @@ from awsim_py.snapshot import Snapshot
 
 class PoseSettings(SensorSettings):
     kind: Literal["pose"] = "pose"
-    output_hz: float = Field(100.0, gt=0)
+    output_hz: float = Field(default=100.0, gt=0)
     topic: TopicName = "/awsim/ground_truth/vehicle/pose"
 
     def build(self, site: Site) -> "PoseSensor":

@@ -10,7 +10,7 @@ from awsim_py.snapshot import EgoState, Snapshot
 
 class VehicleStatusSettings(SensorSettings):
     kind: Literal["vehicle_status"] = "vehicle_status"
-    output_hz: float = Field(30.0, gt=0)
+    output_hz: float = Field(default=30.0, gt=0)
     frame_id: Literal["base_link"] = "base_link"
     namespace: TopicName = "/vehicle/status"
 

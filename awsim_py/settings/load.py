@@ -63,7 +63,8 @@ def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
 def _kit_file(kit: str) -> Path:
     if kit not in _KITS and not Path(kit).is_file():
         raise InputError(
-            f"kit: {kit} is neither a built-in kit nor a file. {hint(Path(kit).name, sorted(_KITS))}"
+            f"kit: {kit} is neither a built-in kit nor a file. "
+            f"{hint(Path(kit).name, sorted(_KITS))}"
         )
     return _KITS.get(kit, Path(kit))
 

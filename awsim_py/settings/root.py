@@ -45,9 +45,9 @@ class Settings(Frozen):
     """An Autoware map folder or an `.osm` file. Unset: the built-in town."""
     kit: str = "awsim"
     """Supplies `frames` and `sensors`: a built-in kit's name, or the path of a YAML file."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """Chooses the traffic and the sensors' noise."""
-    duration: float | None = Field(None, gt=0)
+    duration: float | None = Field(default=None, gt=0)
     """Simulated seconds. Unset: until stopped."""
     noise: bool = True
     autoware: bool = False
@@ -56,8 +56,8 @@ class Settings(Frozen):
     world: WorldSettings = WorldSettings()
     traffic: TrafficSettings = TrafficSettings()
     ego: EgoSettings = EgoSettings()
-    frames: dict[str, Frame] = {}
-    sensors: dict[str, SerializeAsAny[SensorSettings]] = {}
+    frames: dict[str, Frame] = Field(default_factory=dict)
+    sensors: dict[str, SerializeAsAny[SensorSettings]] = Field(default_factory=dict)
 
     @field_validator("sensors", mode="before")
     @classmethod
@@ -91,7 +91,8 @@ class Settings(Frozen):
                 return pose
             if frame_id not in self.frames:
                 raise InputError(
-                    f"{key}: there is no frame '{frame_id}'. {hint(frame_id, [BASE_LINK, *self.frames])}"
+                    f"{key}: there is no frame '{frame_id}'. "
+                    f"{hint(frame_id, [BASE_LINK, *self.frames])}"
                 )
             pose, frame_id = self.frames[frame_id].pose @ pose, self.frames[frame_id].parent
         raise InputError(f"{key}: the frames form a loop. Each must lead to {BASE_LINK}.")

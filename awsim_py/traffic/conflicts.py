@@ -5,6 +5,7 @@ Crossings, merges, forks and two-way lanes are all found the same way, from swep
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,7 @@ def find_zones(graph: LaneGraph, reaches: Mapping[Tier, Floats]) -> tuple[Record
 
 
 @kernel
-def _following_m(touching_m: Floats) -> Floats:
+def _following_m(touching_m: Any) -> Any:
     """Samples this close along one path are kept apart by car following, not by a zone."""
     return 1.5 * touching_m + 0.5
 

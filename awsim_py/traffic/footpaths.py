@@ -104,7 +104,7 @@ def _pavements(graph: LaneGraph, surface: RoadSurface, reach: Floats) -> list[Fl
 def _joined(
     pavements: list[Floats], mapped: list[Floats], graph: LaneGraph, reach: Floats
 ) -> tuple[Floats, Ints]:
-    """All points and the (n, 2) pairs that are linked. Mapped paths join whatever ends near them."""
+    """All points, and the (n, 2) linked pairs. Mapped paths join whatever ends near them."""
     lines = [*pavements, *mapped]
     points = np.concatenate(lines)
     line_of = np.repeat(np.arange(len(lines)), [len(line) for line in lines])

@@ -205,7 +205,7 @@ def _must_wait(
 
 @subroutine
 def crosses_expected_path(roads: Roads, fleet: Fleet, row: int) -> bool:
-    """Is something that follows no rules, and comes from another direction, about to be in the run?"""
+    """Is something that follows no rules about to enter the run from another direction?"""
     vehicle = fleet.vehicles[row]
     for step in route_of(fleet, row):
         number = fleet.first_blockage[step["lane"]] if step["start"] < vehicle["run_end"] else NONE

@@ -1,4 +1,7 @@
-"""The lanes as flat arrays. A *sample* is a point of a centre line; a *station* is metres along one."""
+"""The lanes as flat arrays.
+
+A *sample* is a point of a centre line, and a *station* is a distance along one.
+"""
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence

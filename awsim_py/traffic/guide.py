@@ -25,7 +25,7 @@ class Advice:
 def advise(
     roads: Roads, fleet: Fleet, motions: Records, point: Floats, lead: float, speed: float
 ) -> Advice:
-    """`point` is the steered point in the map, `lead` metres ahead of the centre of the ego's box."""
+    """`point` is the steered point in the map, `lead` metres ahead of the ego's centre."""
     heading, offset, acceleration, at_dead_end = _follow(
         roads, fleet, point[0], point[1], lead, speed
     )

@@ -138,7 +138,8 @@ def _discs(box: Obstacle) -> list[tuple[float, float, float]]:
 
 def _starting_nodes(paths: Footpaths, count: int, rng: np.random.Generator) -> Ints:
     """(n, 2) nodes to start at and to head for, on pavements and at least 2 m apart."""
-    nodes, starts = paths.nodes, []
+    nodes = paths.nodes
+    starts: list[tuple[int, int]] = []
     taken: list[Floats] = []
     for node in rng.permutation(np.flatnonzero(nodes["crossing"] == NONE)):
         if len(starts) == count:

@@ -36,25 +36,25 @@ Vehicle = Annotated[VehicleName, BeforeValidator(_lower_case)]
 
 class SignalStep(Frozen):
     duration_s: float = Field(gt=0)
-    lights: dict[int, AspectText] = {}
+    lights: dict[int, AspectText] = Field(default_factory=dict)
     """By regulatory element id. The junction's other lights show red."""
 
 
 class SignalSettings(Frozen):
-    walk_s: float = Field(15.0, gt=0)
+    walk_s: float = Field(default=15.0, gt=0)
     """Green for vehicles and pedestrians."""
-    walk_flashing_s: float = Field(5.0, ge=0)
-    walk_end_s: float = Field(1.0, ge=0)
+    walk_flashing_s: float = Field(default=5.0, ge=0)
+    walk_end_s: float = Field(default=1.0, ge=0)
     """Vehicles still have green, pedestrians red."""
-    amber_s: float = Field(5.0, ge=0)
-    arrow_s: float = Field(8.0, ge=0)
+    amber_s: float = Field(default=5.0, ge=0)
+    arrow_s: float = Field(default=8.0, ge=0)
     """A protected turn after the green, where a light has an arrow for it."""
-    all_red_s: float = Field(3.0, ge=0)
-    v2i_range_m: float = Field(150.0, ge=0)
+    all_red_s: float = Field(default=3.0, ge=0)
+    v2i_range_m: float = Field(default=150.0, ge=0)
     """Lights this near the ego go out on Autoware's V2I topic. 0 switches the topic off."""
     sequences: tuple[Annotated[tuple[SignalStep, ...], Field(min_length=1)], ...] = ()
     """Each repeats, and replaces the derived plan of the junction whose lights it names."""
-    forced: dict[int, AspectText] = {}
+    forced: dict[int, AspectText] = Field(default_factory=dict)
     """Lights that always show one aspect, by regulatory element id."""
 
 
@@ -62,15 +62,15 @@ class RouteSpawner(Frozen):
     lanelets: tuple[int, ...] = Field(min_length=1)
     """Each follows the one before. After the last, the vehicle joins the random traffic."""
     kind: Vehicle = "car"
-    interval_s: float = Field(10.0, gt=0)
-    count: int = Field(5, ge=1, le=1000)
+    interval_s: float = Field(default=10.0, gt=0)
+    count: int = Field(default=5, ge=1, le=1000)
     """The most of its vehicles that are on the map at once."""
 
 
 class ScriptedPedestrian(Frozen):
     points: tuple[tuple[float, float], ...] = Field(min_length=2)
     """Map x and y. The pedestrian ignores signals and vehicles, which stop for it."""
-    speed: float = Field(1.0, gt=0, le=10)
+    speed: float = Field(default=1.0, gt=0, le=10)
     """m/s."""
     back_and_forth: bool = True
     """Otherwise it stays at the last point."""
@@ -82,9 +82,9 @@ class Priority(Frozen):
 
 
 class TrafficSettings(Frozen):
-    npcs: int | None = Field(None, ge=0, le=20_000)
+    npcs: int | None = Field(default=None, ge=0, le=20_000)
     """Random vehicles. Unset: one per 150 m of lane, at most 50."""
-    pedestrians: int | None = Field(None, ge=0, le=2000)
+    pedestrians: int | None = Field(default=None, ge=0, le=2000)
     """Random pedestrians. Unset: one per 300 m of lane, at most 30."""
     mix: dict[Vehicle, NonNegativeFloat] | None = None
     """Each kind's share. Unset: mostly cars, with carts where the map is too tight for them."""

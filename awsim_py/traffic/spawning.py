@@ -132,7 +132,7 @@ class Spawner:
         script: int = NONE,
         in_zones: bool = True,
     ) -> bool:
-        """Try to stand a vehicle with its centre at a station. `script` is where its lanes start."""
+        """Try to stand a vehicle with its centre at a station. `script` indexes its lanes."""
         fleet.vehicles[row] = np.zeros((), fleet.vehicles.dtype)
         vehicle = fleet.vehicles[row]
         vehicle["size"], vehicle["tier"], vehicle["power"] = kind

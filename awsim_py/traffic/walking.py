@@ -69,7 +69,7 @@ def walk(
 
 @subroutine
 def _along(nodes: Records, walker: Record, x: float, y: float) -> tuple[float, float, float]:
-    """A point's metres along the walker's link, its distance from the link, and the link's length."""
+    """A point's metres along the walker's link, its distance from it, and the link's length."""
     source, target = nodes[walker["source"]]["point"], nodes[walker["target"]]["point"]
     dx, dy = target[0] - source[0], target[1] - source[1]
     length = max(math.hypot(dx, dy), 1e-6)

@@ -11,15 +11,15 @@ from awsim_py.schema import Frozen
 class VehicleSettings(Frozen):
     """Names and defaults are those of Autoware's `vehicle_info` for AWSIM's Lexus. Metres."""
 
-    wheel_base: float = Field(2.79, gt=0.1, le=12)
-    wheel_tread: float = Field(1.64, gt=0.1, le=4)
-    front_overhang: float = Field(1.0, ge=0, le=5)
-    rear_overhang: float = Field(1.1, ge=0, le=5)
-    left_overhang: float = Field(0.128, ge=0, le=1)
-    right_overhang: float = Field(0.128, ge=0, le=1)
-    max_steer_angle_rad: float = Field(0.7, gt=0, lt=1.5)
-    steer_time_constant_s: float = Field(0.05, ge=0)
-    max_acceleration: float = Field(8.0, gt=0)
+    wheel_base: float = Field(default=2.79, gt=0.1, le=12)
+    wheel_tread: float = Field(default=1.64, gt=0.1, le=4)
+    front_overhang: float = Field(default=1.0, ge=0, le=5)
+    rear_overhang: float = Field(default=1.1, ge=0, le=5)
+    left_overhang: float = Field(default=0.128, ge=0, le=1)
+    right_overhang: float = Field(default=0.128, ge=0, le=1)
+    max_steer_angle_rad: float = Field(default=0.7, gt=0, lt=1.5)
+    steer_time_constant_s: float = Field(default=0.05, ge=0)
+    max_acceleration: float = Field(default=8.0, gt=0)
     """m/s², for braking too."""
 
     @property

@@ -44,7 +44,7 @@ def _aim(
     track: float,
     origin: Floats,
 ) -> Floats:
-    """Set the rays' origins. Returns the (4,) heights at which they would meet the current plane."""
+    """Set the rays' origins. Returns the (4,) heights at which they meet the current plane."""
     height, pitch, roll = current
     expected = np.empty(4)
     for ray in range(4):

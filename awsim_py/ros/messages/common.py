@@ -1,6 +1,5 @@
 """Small messages that many others are made of."""
 
-import array
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,6 +9,7 @@ from std_msgs.msg import Header
 
 from awsim_py.arrays import Floats, Records
 from awsim_py.geometry import Pose, quaternion, rotation_from_rpy
+from awsim_py.ros.streams import Message
 
 MAP = "map"
 
@@ -47,8 +47,9 @@ def diagonal(variances: Iterable[float]) -> list[float]:
     return [float(value) for value in np.diag(list(variances)).ravel()]
 
 
-def octets(data: Records | bytes) -> "array.array[int]":
-    """rclpy takes this type as it is; older versions check any other sequence byte by byte."""
-    result = array.array("B")
-    result.frombytes(data if isinstance(data, bytes) else data.reshape(-1).view(np.uint8).data)
-    return result
+def with_data(message: Message, data: Records | bytes) -> Message:
+    """Fill a `uint8[] data` field in place. Its setter would copy it, or check it byte by byte."""
+    message.data.frombytes(
+        data if isinstance(data, bytes) else data.reshape(-1).view(np.uint8).data
+    )
+    return message

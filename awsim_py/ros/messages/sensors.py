@@ -12,7 +12,7 @@ from sensor_msgs import msg as sensor_msgs
 from awsim_py.arrays import Ints, Records
 from awsim_py.clock import Gate
 from awsim_py.ros.messages import common
-from awsim_py.ros.messages.common import MAP, diagonal, header, octets, vector
+from awsim_py.ros.messages.common import MAP, diagonal, header, vector, with_data
 from awsim_py.ros.streams import Message, Outputs, Stream, Topic
 from awsim_py.sensors.base import Sensor
 from awsim_py.sensors.camera import Camera
@@ -48,16 +48,16 @@ def _lidar(sensor: Lidar) -> Outputs:
             _FIELD(name=name, offset=layout[1], datatype=_DATATYPES[layout[0].name], count=1)
             for name, layout in (points.dtype.fields or {}).items()
         ]
-        return sensor_msgs.PointCloud2(
+        message = sensor_msgs.PointCloud2(
             header=header(stamp, sensor.settings.frame_id),
             height=1,
             width=len(points),
             fields=fields,
             point_step=points.itemsize,
             row_step=points.nbytes,
-            data=octets(points),
             is_dense=True,
         )
+        return with_data(message, points)
 
     def cloud24(points: Records, stamp: Time) -> Message:
         packed = np.zeros(len(points), PCL24)
@@ -131,14 +131,14 @@ def _camera(sensor: Camera) -> Outputs:
     lens, frame_id = sensor.lens, sensor.settings.frame_id
 
     def image(pixels: Ints, stamp: Time) -> Message:
-        return sensor_msgs.Image(
+        message = sensor_msgs.Image(
             header=header(stamp, frame_id),
             height=lens.height,
             width=lens.width,
             encoding="bgr8",
             step=3 * lens.width,
-            data=octets(pixels),
         )
+        return with_data(message, pixels)
 
     def info(_pixels: Ints, stamp: Time) -> Message:
         rows = [[lens.fx, 0.0, lens.cx], [0.0, lens.fy, lens.cy], [0.0, 0.0, 1.0]]

@@ -56,7 +56,8 @@ class ClockNode(Node):
             if now - reported_at > _REPORT_SLOWING_S:
                 if pacer.lost_s > reported_loss:
                     logger.warning(
-                        "The machine fell behind, so simulated time slowed: %.1f of the last %.0f s were lost.",
+                        "The machine fell behind, so simulated time slowed: "
+                        "%.1f of the last %.0f s were lost.",
                         pacer.lost_s - reported_loss,
                         now - reported_at,
                     )

@@ -8,7 +8,7 @@ from std_msgs.msg import String, UInt8MultiArray
 
 from awsim_py.ros.catalogue import environment_streams
 from awsim_py.ros.internal import SETTINGS, SNAPSHOT
-from awsim_py.ros.messages.common import octets
+from awsim_py.ros.messages.common import with_data
 from awsim_py.ros.messages.transforms import TF, TF_STATIC
 from awsim_py.ros.pipeline import Outlet
 from awsim_py.ros.streams import Message, Topic
@@ -37,7 +37,7 @@ class EnvironmentNode(Node):
     def share_snapshot(self) -> None:
         if self._snapshots.get_subscription_count():
             self._snapshots.publish(
-                UInt8MultiArray(data=octets(self.simulation.snapshot.to_bytes()))
+                with_data(UInt8MultiArray(), self.simulation.snapshot.to_bytes())
             )
 
     def _publisher(self, topic: Topic) -> Any:

@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup run test lint soak constraints
+
+setup:
+	@PYTHON="$(PYTHON)" scripts/setup.sh
+
+run: setup
+	@$(BIN)/awsim_py run $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/python -m pytest $(ARGS)
+
+soak: setup
+	$(BIN)/python test/soak.py $(ARGS)
+
+# Needs uv. The second file is for a sourced ROS, whose compiled modules need NumPy 1.
+PIN := uv pip compile setup.py --quiet --universal --python-version 3.10 --no-header --no-annotate
+constraints:
+	$(PIN) --all-extras --output-file constraints/standalone.txt
+	echo 'numpy<2' | $(PIN) --extra dev --constraint - --output-file constraints/sourced-ros.txt

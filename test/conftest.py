@@ -1,0 +1,54 @@
+import itertools
+import os
+import subprocess
+import sys
+
+import pytest
+from harness import Processes
+from networks import ROOT, SHARED
+
+from awsim_py.ros import bootstrap
+
+# Before any test module imports a message package. Tests stay on loopback whatever ROS is in use.
+bootstrap.prepare()
+for variable in ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"):
+    os.environ[variable] = str(bootstrap.PROFILES / "loopback.xml")
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
+os.environ["CYCLONEDDS_URI"] = """<CycloneDDS><Domain><General>
+  <Interfaces><NetworkInterface address="127.0.0.1"/></Interfaces>
+  <AllowMulticast>false</AllowMulticast>
+  </General><Discovery><ParticipantIndex>auto</ParticipantIndex>
+  <Peers><Peer Address="127.0.0.1"/></Peers>
+  </Discovery></Domain></CycloneDDS>"""
+
+_domains = itertools.count(os.getpid())
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the real maps in ../shared/data are absent")
+    return SHARED
+
+
+@pytest.fixture
+def domain(monkeypatch):
+    number = 30 + next(_domains) % 70
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(number))
+    return number
+
+
+@pytest.fixture
+def processes(domain, tmp_path):
+    started = Processes(tmp_path)
+    yield started
+    started.kill_all()
+
+
+@pytest.fixture(scope="session")
+def colcon_install(tmp_path_factory):
+    """The package's prefix after `colcon build`."""
+    workspace = tmp_path_factory.mktemp("workspace")
+    command = [sys.executable, "-m", "colcon", "build", "--base-paths", ROOT]
+    subprocess.run(command, cwd=workspace, check=True, timeout=300)
+    return workspace / "install" / "awsim_py"

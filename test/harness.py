@@ -1,0 +1,136 @@
+"""Runs the product as users do, and reads what it makes."""
+
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+
+import numpy as np
+from rosbags.highlevel import AnyReader
+
+from awsim_py.settings.load import load_settings
+from awsim_py.simulation import Simulation, load_world
+
+DEADLINE_S = 180
+"""For anything that should happen. It is long because kernels compile on first use."""
+BIN = Path(sys.executable).parent
+CLOUD = "/sensing/lidar/top/pointcloud_raw_ex"
+IMU = "/sensing/imu/tamagawa/imu_raw"
+IMAGE = "/sensing/camera/traffic_light/image_raw"
+ODOMETRY = "/awsim/ground_truth/localization/kinematic_state"
+OBJECTS = "/awsim/ground_truth/perception/tracked_objects"
+SMALL_CAMERA = ("--set", "sensors.camera.width=160", "--set", "sensors.camera.height=90")
+
+
+def awsim_py(*arguments):
+    command = [BIN / "awsim_py", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE_S, check=False)
+
+
+def record(folder, *arguments):
+    result = awsim_py("record", "--out", folder, *arguments)
+    assert result.returncode == 0, result.stderr
+    return read_bag(folder)
+
+
+def simulate(map_path, **options):
+    """An empty road unless options say otherwise. Write a dotted key with `__` for the dot."""
+    given = {"map": map_path, "traffic.npcs": 0, "traffic.pedestrians": 0, "noise": False}
+    settings = load_settings(
+        options=given | {key.replace("__", "."): value for key, value in options.items()}
+    )
+    return Simulation(settings, load_world(settings))
+
+
+def drive(simulation, seconds, command=None):
+    return [simulation.step(command) for _ in range(simulation.settings.clock.ticks(seconds))]
+
+
+def read_bag(folder):
+    """{topic: {time in ns: message}}, decoded with nothing but the bag's own definitions."""
+    topics = defaultdict(dict)
+    with AnyReader([folder]) as reader:
+        for connection, time_ns, data in reader.messages():
+            assert time_ns not in topics[connection.topic]
+            topics[connection.topic][time_ns] = reader.deserialize(data, connection.msgtype)
+    return dict(topics)
+
+
+def plain(message):
+    """Field values as built-in types, for a message from rosbags or from rclpy."""
+    if is_dataclass(message):
+        names = [
+            field.name for field in fields(message) if field.name.islower() and field.name[0] != "_"
+        ]
+    elif hasattr(message, "get_fields_and_field_types"):
+        names = message.get_fields_and_field_types()
+    elif isinstance(message, list):
+        return [plain(item) for item in message]
+    else:
+        return message.tobytes() if hasattr(message, "tobytes") else message
+    return {name: plain(getattr(message, name)) for name in names}
+
+
+def payloads(topics):
+    return {
+        topic: {time_ns: plain(message) for time_ns, message in messages.items()}
+        for topic, messages in topics.items()
+    }
+
+
+def stamp_ns(message):
+    stamp = (
+        message.header.stamp
+        if hasattr(message, "header")
+        else getattr(message, "stamp", None) or message.clock
+    )
+    return stamp.sec * 10**9 + stamp.nanosec
+
+
+def xyz(value):
+    return np.array([value.x, value.y, value.z])
+
+
+def xyzw(value):
+    return [value.x, value.y, value.z, value.w]
+
+
+def wait_until(condition, what, pause=lambda: time.sleep(0.02)):
+    deadline = time.monotonic() + DEADLINE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        pause()
+    return result
+
+
+class Processes:
+    def __init__(self, folder):
+        self._folder, self._logs = folder, {}
+
+    def start(self, executable, *arguments, **options):
+        log = self._folder / f"process-{len(self._logs)}.log"
+        with log.open("w") as file:
+            process = subprocess.Popen(
+                [BIN / executable, *map(str, arguments)], stdout=file, stderr=file, **options
+            )
+        self._logs[process] = log
+        return process
+
+    def output(self, process):
+        return self._logs[process].read_text()
+
+    def finish(self, process, signal=None):
+        """It must end with status 0 and no traceback."""
+        if signal:
+            process.send_signal(signal)
+        assert process.wait(DEADLINE_S) == 0, self.output(process)
+        assert "Traceback" not in self.output(process)
+        return self.output(process)
+
+    def kill_all(self):
+        for process in self._logs:
+            process.kill()
+            process.wait()
+            print(self.output(process))

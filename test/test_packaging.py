@@ -1,0 +1,176 @@
+"""The package as colcon installs it, and its launch files."""
+
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import pytest
+from harness import DEADLINE_S, read_bag
+from networks import ROOT, roads
+
+from awsim_py import InputError, __version__
+from awsim_py.ros import launching
+
+NODES = ("environment", "lidar", "imu", "gnss", "camera", "pose", "vehicle_status")
+needs_launch = pytest.mark.skipif(
+    find_spec("launch_ros") is None, reason="launch_ros has no wheel; source a ROS to run this"
+)
+
+LAUNCHER = """
+import sys
+from launch import LaunchDescription, LaunchService
+from launch.actions import IncludeLaunchDescription
+from launch.launch_description_sources import AnyLaunchDescriptionSource
+arguments = [argument.split(":=", 1) for argument in sys.argv[2:]]
+service = LaunchService()
+source = AnyLaunchDescriptionSource(sys.argv[1])
+include = IncludeLaunchDescription(source, launch_arguments=arguments)
+service.include_launch_description(LaunchDescription([include]))
+sys.exit(service.run())
+"""
+
+AUTOWARE_STAND_IN = """<launch>
+  <arg name="map_path"/>
+  <arg name="sensor_model" default="sample_sensor_kit"/>
+  <arg name="map" default="true"/>
+  <arg name="rviz" default="true"/>
+  <arg name="planning" default="true"/>
+  <executable output="screen" if="$(var map)"
+    cmd="echo autoware $(var map_path) $(var sensor_model)
+      map=$(var map) rviz=$(var rviz) planning=$(var planning)"/>
+</launch>"""
+
+
+def values(declared, **given):
+    return {name: default for name, (default, _) in declared.items()} | given
+
+
+def in_workspace(prefix, *command, **options):
+    script = f'. "{prefix.parent}/setup.bash" && exec "$@"'
+    result = subprocess.run(
+        ["bash", "-c", script, "bash", *map(str, command)],
+        capture_output=True,
+        text=True,
+        timeout=DEADLINE_S,
+        check=False,
+        cwd=prefix,
+        **options,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def launch(prefix, tmp_path, file, other_package, *arguments):
+    """`tmp_path` is the prefix of the other package."""
+    index = tmp_path / "share/ament_index/resource_index/packages"
+    index.mkdir(parents=True)
+    (index / other_package).touch()
+    (tmp_path / "short.yaml").write_text("duration: 1\nsensors: {camera: {enabled: false}}")
+    environment = os.environ | {
+        "AMENT_PREFIX_PATH": f"{tmp_path}:{os.environ['AMENT_PREFIX_PATH']}",
+        "ROS_LOG_DIR": str(tmp_path),
+    }
+    common = (f"config:={tmp_path / 'short.yaml'}", f"record:={tmp_path / 'a bag'}")
+    output = in_workspace(
+        prefix,
+        sys.executable,
+        "-c",
+        LAUNCHER,
+        prefix / "share/awsim_py/launch" / file,
+        *common,
+        *arguments,
+        env=environment,
+    )
+    return output, read_bag(tmp_path / "a bag")
+
+
+def test_colcon_installs_everything_where_ros_looks(colcon_install, tmp_path):
+    executables = {file.name for file in (colcon_install / "lib/awsim_py").iterdir()}
+    assert executables == {"awsim_py", *(f"{node}_node" for node in NODES)}
+    assert (colcon_install / "share/ament_index/resource_index/packages/awsim_py").exists()
+    assert f"<version>{__version__}<" in (colcon_install / "share/awsim_py/package.xml").read_text()
+    for file in (*ROOT.glob("launch/*.py"), *ROOT.glob("config/*")):
+        assert (colcon_install / "share/awsim_py" / file.relative_to(ROOT)).exists()
+    installed = next(colcon_install.glob("**/awsim_py/simulation.py")).parent
+    for pattern in ("**/*.msg", "**/*.srv", "**/*.cmake", "**/*.xml", "**/*.yaml"):
+        assert (
+            len(list(installed.glob(pattern))) == len(list((ROOT / "awsim_py").glob(pattern))) > 0
+        )
+    assert str(installed) in in_workspace(
+        colcon_install, sys.executable, "-c", "import awsim_py; print(awsim_py.__file__)"
+    )
+    assert "directed lanes" in in_workspace(
+        colcon_install, colcon_install / "lib/awsim_py/awsim_py", "map", "info"
+    )
+
+
+def test_launch_logic_needs_only_the_standard_library():
+    command = [sys.executable, "-S", "-c", "import awsim_py.ros.launching"]
+    assert subprocess.run(command, cwd=ROOT, check=False).returncode == 0
+
+
+def test_launch_arguments_become_options():
+    assert launching.run_arguments(values(launching.SIMULATOR_ARGUMENTS)) == ["run"]
+    given = values(launching.SIMULATOR_ARGUMENTS, map="my map", time_scale="max", autoware="True")
+    assert launching.run_arguments(given) == [
+        "run",
+        "--map=my map",
+        "--time-scale=max",
+        "--autoware",
+    ]
+    with pytest.raises(InputError, match="true or false"):
+        launching.run_arguments(given | {"autoware": "maybe"})
+
+
+def test_autoware_gets_the_same_map_and_the_extras(tmp_path):
+    (tmp_path / "site.osm").touch()
+    given = values(
+        launching.AUTOWARE_ARGUMENTS,
+        map=str(tmp_path / "site.osm"),
+        autoware_args="data_path:='/a b' sensor_model:=x",
+    )
+    arguments = launching.autoware_arguments(given)
+    assert [
+        arguments[key] for key in ("map_path", "lanelet2_map_file", "data_path", "sensor_model")
+    ] == [str(tmp_path), "site.osm", "/a b", "x"]
+    for bad in ({"map": ""}, {"autoware_args": "planning=false"}):
+        with pytest.raises(InputError):
+            launching.autoware_arguments(given | bad)
+
+
+@needs_launch
+def test_simulator_launch_file(colcon_install, tmp_path, domain):
+    rviz = tmp_path / "lib/rviz2/rviz2"
+    rviz.parent.mkdir(parents=True)
+    rviz.write_text(f'#!/bin/sh\ncat "$2" "$5" > {tmp_path}/rviz-was-given\n')
+    rviz.chmod(0o755)
+    arguments = (
+        f"map:={roads([(0, 0), (99, 0)])}",
+        "rviz:=true",
+        "seed:=4",
+        "kit:=awsim",
+        "time_scale:=max",
+        "processes:=many",
+    )
+    _, topics = launch(colcon_install, tmp_path, "simulator.launch.py", "rviz2", *arguments)
+    assert len(topics["/tf"]) == 100
+    assert "seed: 4" in (tmp_path / "a bag/settings.yaml").read_text()
+    assert all(
+        text in (tmp_path / "rviz-was-given").read_text()
+        for text in ("ThirdPersonFollower", "use_sim_time: true")
+    )
+
+
+@needs_launch
+def test_autoware_launch_file(colcon_install, tmp_path, domain):
+    stand_in = tmp_path / "share/autoware_launch/launch/e2e_simulator.launch.xml"
+    stand_in.parent.mkdir(parents=True)
+    stand_in.write_text(AUTOWARE_STAND_IN)
+    folder = roads([(0, 0), (99, 0)]).parent
+    arguments = (f"map:={folder}", "rviz:=false", "autoware_args:=planning:=false")
+    output, topics = launch(
+        colcon_install, tmp_path, "autoware.launch.py", "autoware_launch", *arguments
+    )
+    assert f"autoware {folder} awsim_sensor_kit map=true rviz=false planning=false" in output
+    assert (len(topics["/clock"]), "/tf" in topics) == (100, False)
