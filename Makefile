@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test lint soak constraints
+.PHONY: setup run test lint soak bench constraints
 
 setup:
 	@PYTHON="$(PYTHON)" scripts/setup.sh
@@ -20,6 +20,10 @@ test: lint
 
 soak: setup
 	$(BIN)/python test/soak.py $(ARGS)
+
+bench: setup
+	$(BIN)/python -m pip install --quiet --constraint constraints/standalone.txt eclipse-sumo libsumo
+	$(BIN)/awsim_py bench traffic
 
 # Needs uv. The second file is for a sourced ROS, whose compiled modules need NumPy 1.
 PIN := uv pip compile setup.py --quiet --universal --python-version 3.10 --no-header --no-annotate

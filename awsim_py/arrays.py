@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -24,6 +25,10 @@ Record = Any
 """One row of a structured array. Writing to its fields writes to the array."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def finite_rows(table: Floats) -> Bools:
+    return np.asarray(np.isfinite(table).all(axis=1))
 
 
 def kernel(function: Function) -> Function:

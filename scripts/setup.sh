@@ -54,7 +54,7 @@ fi
 wanted=$(cat setup.py "$pins" | sha256sum)
 if [[ $(cat .venv/installed 2>/dev/null) != "$wanted" ]]; then
   echo "Installing Python packages into .venv. The first time takes a few minutes."
-  .venv/bin/python -m pip install --quiet --no-compile --constraint "$pins" --editable ".[$extras]"
+  .venv/bin/python -m pip install --quiet --constraint "$pins" --editable ".[$extras]"
   .venv/bin/awsim_py setup
   echo "$wanted" >.venv/installed
 fi

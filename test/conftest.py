@@ -50,5 +50,5 @@ def colcon_install(tmp_path_factory):
     """The package's prefix after `colcon build`."""
     workspace = tmp_path_factory.mktemp("workspace")
     command = [sys.executable, "-m", "colcon", "build", "--base-paths", ROOT]
-    subprocess.run(command, cwd=workspace, check=True, timeout=300)
+    subprocess.run(command, cwd=workspace, check=True, timeout=300, stdout=subprocess.DEVNULL)
     return workspace / "install" / "awsim_py"

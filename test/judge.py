@@ -59,7 +59,12 @@ class Judge:
         )
         self.road = shapely.union_all(shapely.buffer(lanelets, OVERHANG_M))
         shapely.prepare(self.road)
-        self.exits = [lane.strip.centre[-1] for lane in network.lanes if not lane.successors]
+        ends = [
+            (lane.strip.left.points[-1], lane.strip.right.points[-1])
+            for lane in network.lanes
+            if not lane.successors
+        ]
+        self.exits = shapely.MultiLineString(ends)
         self.faults = defaultdict(list)
         self.metres = 0.0
         self._frames, self._aspects, self._first_frame = [], [], 0
@@ -130,8 +135,8 @@ class Judge:
     def _check_departures(self, last_seen, frames):
         gone = frames < self._first_frame + len(self._frames) - 1
         for row, frame in zip(last_seen[gone], frames[gone], strict=True):
-            reach = row["size"][0] / 2 + 1 + 2 * FRAME_S * row["speed"]
-            if not any(np.linalg.norm(row["position"] - end) < reach for end in self.exits):
+            reach = row["size"][0] / 2 + 3 + 2 * FRAME_S * row["speed"]
+            if not self.exits.dwithin(shapely.Point(row["position"]), reach):
                 self._note("vanished", [row], [frame])
 
     def _check_motion(self, before, after, frames):

@@ -35,7 +35,7 @@ Cloud = message(
     is_bigendian=bool,
     point_step=uint32,
     row_step=uint32,
-    data=bytes,
+    data=sequence[uint8],
     is_dense=bool,
 )
 Imu = message(

@@ -47,7 +47,7 @@ def values(declared, **given):
 
 
 def in_workspace(prefix, *command, **options):
-    script = f'. "{prefix.parent}/setup.bash" && exec "$@"'
+    script = f'. "{prefix.parent}/setup.sh" && exec "$@"'
     result = subprocess.run(
         ["bash", "-c", script, "bash", *map(str, command)],
         capture_output=True,

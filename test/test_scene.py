@@ -24,14 +24,17 @@ def test_lanes_are_paved_and_nothing_stands_on_them(name):
             for side in (-0.5, 0, 0.5)
         ]
     )
-    spots = spots[np.isfinite(world.surface.height_under(spots))]
+    centres = np.concatenate([strip.centre[2:-2] for strip in world.network.roadway])
+    assert np.nanpercentile(np.abs(world.surface.height_under(centres) - centres[:, 2]), 99) < 0.15
+    spots[:, 2] = world.surface.height_under(spots)
+    spots = spots[np.isfinite(spots[:, 2])]
     rays = np.hstack(
         [spots - world.network.origin + (0, 0, 1.9), np.tile(DOWN, (len(spots), 1))],
         dtype=np.float32,
     )
     distances, triangles = world.ray_caster.static.cast(rays)
     assert np.isin(world.mesh.materials[triangles], (Material.ASPHALT, Material.PAINT)).all()
-    assert np.percentile(np.abs(distances - 1.9), 99) < 0.15
+    assert np.percentile(np.abs(distances - 1.9), 99) < 0.02
     # A ray from inside a building would see the road too, so look up for a roof as well.
     rays[:, 5] = 1
     distances, triangles = world.ray_caster.static.cast(rays)

@@ -1,4 +1,5 @@
 import json
+import runpy
 
 import pytest
 from harness import awsim_py
@@ -108,3 +109,8 @@ def test_map_info(shared):
     assert any("one-node bound" in warning for warning in report["warnings"])
     assert report["lanes_left_out"]["large"]["headroom"]
     assert not report["lanes_left_out"]["cart"]
+
+
+def test_the_settings_page_is_current():
+    page = runpy.run_path(str(ROOT / "scripts" / "settings_page.py"))["page"]()
+    assert page == (ROOT / "docs" / "settings.md").read_text()

@@ -19,6 +19,10 @@ app = typer.Typer(
 )
 map_app = typer.Typer(help="Work with maps.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(map_app, name="map")
+bench_app = typer.Typer(
+    help="Measure speed beside peers.", no_args_is_help=True, rich_markup_mode=None
+)
+app.add_typer(bench_app, name="bench")
 
 
 @app.command()
@@ -93,6 +97,14 @@ def info(
     from awsim_py.cli.map_info import print_map_info
 
     print_map_info(path, as_json)
+
+
+@bench_app.command()
+def traffic() -> None:
+    """1,000 and 10,000 NPCs beside SUMO. It takes several minutes."""
+    from awsim_py.cli.bench import print_traffic
+
+    print_traffic()
 
 
 @app.command(hidden=True)

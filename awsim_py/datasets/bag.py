@@ -43,6 +43,8 @@ def check_unused(folder: Path) -> None:
 def open_bag(folder: Path, storage: str, settings: Settings, topics: list[Topic]) -> Iterator[Sink]:
     """The bag is closed properly however the block ends."""
     check_unused(folder)
+    if storage == "sqlite3" and set(str(folder)) & set("?#%"):
+        raise InputError(f"{folder}: SQLite misreads ?, # and % in a path. Name another folder.")
     try:
         if folder.exists():
             folder.rmdir()

@@ -29,10 +29,8 @@ class Recording:
         stop: threading.Event,
     ) -> None:
         simulation = self._simulation
-        with (
-            open_bag(folder, storage, simulation.settings, self._topics) as sink,
-            closing(Pipeline(self._outlets, sink)) as pipeline,
-        ):
+        bag = open_bag(folder, storage, simulation.settings, self._topics)
+        with closing(Pipeline(self._outlets, bag)) as pipeline:
             while simulation.snapshot.tick < ticks and not stop.is_set():
                 pipeline.feed(simulation.step())
                 on_tick(simulation.snapshot)

@@ -60,7 +60,7 @@ class Strip:
         along = polyline.stations((left + right) / 2)
         wanted = np.linspace(0, along[-1], len(self.centre))
         rung = np.column_stack([np.interp(wanted, along, column) for column in (left - right).T])
-        return np.abs((rung * polyline.left_normals(self.centre)).sum(axis=1)) / 2
+        return np.asarray(np.abs((rung * polyline.left_normals(self.centre)).sum(axis=1)) / 2)
 
     @cached_property
     def length(self) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from awsim_py.arrays import Floats
+from awsim_py.arrays import Floats, finite_rows
 from awsim_py.errors import InputError
 from awsim_py.maps.notes import Notes
 from awsim_py.maps.osm import OsmDocument, Way
@@ -46,7 +46,7 @@ def place(document: OsmDocument, declared: Projector | None, notes: Notes) -> Pl
     ids = sorted(used & document.nodes.keys())
     table = np.array([document.nodes[node][:5] for node in ids]).reshape(-1, 5)
     geodetic, local = _real_coordinates(table[:, :2]), table[:, 2:4]
-    located, has_local = np.isfinite(geodetic).all(axis=1), np.isfinite(local).all(axis=1)
+    located, has_local = finite_rows(geodetic), finite_rows(local)
     if not located.any() and not has_local.any():
         raise InputError(
             f"{document.name}: no way has a node with lat and lon, or with local_x and local_y. "
@@ -71,7 +71,7 @@ def place(document: OsmDocument, declared: Projector | None, notes: Notes) -> Pl
         )
 
     _fill_from_other_coordinates(positions[:, :2], other, ids, notes)
-    usable = np.isfinite(positions).all(axis=1)
+    usable = finite_rows(positions)
     notes.add_each("Ways skip nodes that have no position", np.array(ids)[~usable].tolist())
     placed = {node: point for node, point, ok in zip(ids, positions, usable, strict=True) if ok}
     _check_extent(document.name, placed)
@@ -80,10 +80,10 @@ def place(document: OsmDocument, declared: Projector | None, notes: Notes) -> Pl
 
 def _real_coordinates(geodetic: Floats) -> Floats:
     """NaN in place of the dummies that tools write for maps or nodes without a georeference."""
-    valid = (np.abs(geodetic) <= (90, 180)).all(axis=1)
+    valid = np.asarray((np.abs(geodetic) <= (90, 180)).all(axis=1))
     if not valid.any() or not np.ptp(geodetic[valid], axis=0).any():
         return np.full_like(geodetic, np.nan)
-    zero = (geodetic == 0).all(axis=1)
+    zero = np.asarray((geodetic == 0).all(axis=1))
     if np.abs(geodetic[valid & ~zero]).max() > 1:
         valid &= ~zero
     return np.where(valid[:, None], geodetic, np.nan)
@@ -130,7 +130,7 @@ def _heights(
     notes.add_each("Nodes without ele took their neighbours'", np.array(ids)[missing].tolist())
     heights = elevations.copy()
     row_of = {node: row for row, node in enumerate(ids)}
-    in_plan = np.isfinite(plan).all(axis=1)
+    in_plan = finite_rows(plan)
     for _, way in sorted(document.ways.items()):
         rows = np.array([row_of[node] for node in way.nodes if node in row_of], dtype=int)
         rows = rows[in_plan[rows]]
@@ -156,7 +156,7 @@ def _compare_with_local_xy(projected: Floats, local: Floats, notes: Notes) -> No
 
 def _fill_from_other_coordinates(xy: Floats, other: Floats, ids: list[int], notes: Notes) -> None:
     """Place nodes that have only the other kind of coordinates, by a fit to those with both."""
-    has_xy, has_other = np.isfinite(xy).all(axis=1), np.isfinite(other).all(axis=1)
+    has_xy, has_other = finite_rows(xy), finite_rows(other)
     both, needy = has_xy & has_other, ~has_xy & has_other
     if not needy.any() or not both.any():
         return

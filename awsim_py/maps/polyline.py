@@ -38,13 +38,13 @@ def smoothed(points: Floats, reach: int) -> Floats:
     weights = np.hanning(2 * reach + 3)[1:-1]
     padded = np.pad(points - points[0], ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
     columns = [np.convolve(column, weights / weights.sum(), "valid") for column in padded.T]
-    return np.column_stack(columns) + points[0]
+    return np.asarray(np.column_stack(columns) + points[0])
 
 
 def headings(points: Floats) -> Floats:
     """(n,) yaw of the line at each point, rad, without jumps of 2π."""
     tangent = np.gradient(points[:, :2], axis=0)
-    return np.unwrap(np.arctan2(tangent[:, 1], tangent[:, 0]))
+    return np.asarray(np.unwrap(np.arctan2(tangent[:, 1], tangent[:, 0])))
 
 
 def left_normals(points: Floats) -> Floats:

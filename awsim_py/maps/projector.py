@@ -76,7 +76,9 @@ class Projector(_Lenient):
         """(n, 3) latitude °, longitude ° and height m, to (n, 3) map metres."""
         transformer, origin = _projection(self)
         latitude, longitude, height = geodetic.T
-        return np.column_stack(transformer.transform(longitude, latitude, height)) - origin
+        return np.asarray(
+            np.column_stack(transformer.transform(longitude, latitude, height)) - origin
+        )
 
     def to_geodetic(self, points: Floats) -> Floats:
         """The inverse of `to_map`."""

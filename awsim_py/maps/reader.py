@@ -66,7 +66,10 @@ def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetw
 
     crosswalks = [lanelet for lanelet in lanelets if lanelet.use is Use.CROSSWALK]
     regulations = Regulations(placed, driven, lanes, crosswalks, notes)
-    stop_lines = [way.id for way in document.ways.values() if way.tags.get("type") == "stop_line"]
+    lights = regulations.traffic_lights()
+    drawn = sorted(way.id for way in document.ways.values() if way.tags.get("type") == "stop_line")
+    stop_lines = {way.id: line(placed, way) for way in placed.ways(drawn)}
+    stop_lines |= {light.stop_line.id: light.stop_line for light in lights if light.stop_line}
     return RoadNetwork(
         name=name,
         projector=placed.projector,
@@ -75,8 +78,8 @@ def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetw
         crosswalks=strips(Use.CROSSWALK),
         walkways=strips(Use.WALKWAY),
         other_strips=strips(Use.OTHER, Use.UNKNOWN),
-        stop_lines=tuple(line(placed, way) for way in placed.ways(sorted(stop_lines))),
-        traffic_lights=regulations.traffic_lights(),
+        stop_lines=tuple(stop_lines.values()),
+        traffic_lights=lights,
         stop_signs=regulations.stop_signs(),
         rights_of_way=regulations.rights_of_way(),
         areas=_areas(placed, notes),

@@ -1,11 +1,13 @@
 """Regulatory elements: traffic lights, stop signs and rights of way."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import shapely
 
+from awsim_py.arrays import Floats
 from awsim_py.maps import polyline
 from awsim_py.maps.lanelets import Lanelet, line
 from awsim_py.maps.network import (
@@ -111,7 +113,7 @@ class Regulations:
             self._notes.add("Traffic lights have no bulbs", element.id)
         if not lanes and not crosswalks:
             self._notes.add("Traffic lights belong to no lane or crosswalk", element.id)
-        return TrafficLight(element.id, heads, stop_line, lanes, crosswalks)
+        return self._at_road_height(TrafficLight(element.id, heads, stop_line, lanes, crosswalks))
 
     @cached_property
     def _centre_lines(self) -> shapely.STRtree:
@@ -122,15 +124,46 @@ class Regulations:
         crossing = shapely.LineString(stop_line.points[[0, -1]])
         middle = stop_line.points.mean(axis=0)
         towards_heads = sum((head.base.points[0] - middle for head in heads), np.zeros(3))
-        facing = {}
-        for index in sorted(self._centre_lines.query(crossing, "dwithin", distance=0.05).tolist()):
-            centre = self._lanes[index].strip.centre
-            nearest = np.linalg.norm(centre - middle, axis=1).argmin()
-            if abs(centre[nearest, 2] - middle[2]) < LEVEL_GAP_M:
-                yaw = polyline.headings(centre)[nearest]
-                facing[index] = np.array([np.cos(yaw), np.sin(yaw), 0.0])
+        crossed = sorted(self._centre_lines.query(crossing, "dwithin", distance=0.05).tolist())
+        rises = {index: abs(self._nearest(index, middle)[0][2] - middle[2]) for index in crossed}
+        facing = {
+            index: self._nearest(index, middle)[1]
+            for index in crossed
+            if rises[index] < min(rises.values()) + LEVEL_GAP_M
+        }
         best = max(facing.values(), key=towards_heads.dot, default=np.zeros(3))
         return tuple(index for index, forward in facing.items() if forward @ best > 0.5)
+
+    def _nearest(self, lane: int, point: Floats) -> tuple[Floats, Floats]:
+        """The lane's point that is nearest in plan, and its level direction there."""
+        centre = self._lanes[lane].strip.centre
+        nearest = np.linalg.norm((centre - point)[:, :2], axis=1).argmin()
+        yaw = polyline.headings(centre)[nearest]
+        return centre[nearest], np.array([np.cos(yaw), np.sin(yaw), 0.0])
+
+    def _at_road_height(self, light: TrafficLight) -> TrafficLight:
+        """Lights that were added to a hilly map in a 2D editor are measured from height 0."""
+        if light.stop_line is None or not light.lanes:
+            return light
+        middle = light.stop_line.points.mean(axis=0)
+        road = self._nearest(light.lanes[0], middle)[0]
+        if abs(road[2] - middle[2]) < 1 or np.linalg.norm((road - middle)[:2]) > 10:
+            return light
+        self._notes.add("Traffic lights were moved to their road's height", light.id)
+        up = np.array([0, 0, road[2] - middle[2]])
+        heads = tuple(
+            SignalHead(
+                replace(head.base, points=head.base.points + up),
+                head.height,
+                tuple(replace(bulb, position=bulb.position + up) for bulb in head.bulbs),
+            )
+            for head in light.heads
+        )
+        return replace(
+            light,
+            heads=heads,
+            stop_line=replace(light.stop_line, points=light.stop_line.points + up),
+        )
 
     def _head(self, housing: Way, housings: list[Way], bulb_ways: list[Way]) -> SignalHead:
         nodes = self._placed.document.nodes

@@ -65,7 +65,7 @@ class MapWriter:
 
     def _node(self, point: Floats) -> int:
         # The nudge keeps points that differ only by float error off opposite sides of a rounding.
-        key = tuple(round(float(value) + 1.7e-6, 3) for value in point)
+        key = tuple(round(value + 1.7e-6, 3) for value in point.tolist())
         if key not in self._node_ids:
             node_id = self._node_ids[key] = next(self._ids)
             tags = dict(zip(("local_x", "local_y", "ele"), map(str, key), strict=True))

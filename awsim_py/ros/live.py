@@ -58,12 +58,8 @@ class LiveRun(ExitStack):
             self._nodes += [sensors[stream.name] for stream in streams]
             outlets += [sensors[stream.name].outlet(stream) for stream in streams]
         warm_up(outlets, self._environment.simulation.snapshot)
-        sink = (
-            self.enter_context(open_bag(self._environment.simulation.settings, topics))
-            if open_bag
-            else None
-        )
-        self._pipeline = self.enter_context(closing(Pipeline(outlets, sink)))
+        bag = open_bag(self._environment.simulation.settings, topics) if open_bag else None
+        self._pipeline = self.enter_context(closing(Pipeline(outlets, bag)))
 
     def run(self, on_tick: Callable[[Snapshot], None], stop: threading.Event) -> None:
         def fixed_update() -> None:

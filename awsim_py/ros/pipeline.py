@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,8 +37,10 @@ def warm_up(outlets: Iterable[Outlet], snapshot: Snapshot) -> None:
 class Pipeline:
     """Each slow stream has a thread. The sink gets messages in the same order however they run."""
 
-    def __init__(self, outlets: Iterable[Outlet], sink: Sink | None = None) -> None:
-        self._outlets, self._sink = list(outlets), sink
+    def __init__(
+        self, outlets: Iterable[Outlet], bag: AbstractContextManager[Sink] | None = None
+    ) -> None:
+        self._outlets = list(outlets)
         self._workers = {
             outlet: ThreadPoolExecutor(1, outlet.stream.name)
             for outlet in self._outlets
@@ -46,6 +49,9 @@ class Pipeline:
         self._busy: dict[Outlet, Future[_Serialised]] = {}
         self._writer = ThreadPoolExecutor(1, "bag")
         self._writes: deque[Future[None]] = deque()
+        # SQLite must be opened, written and closed on one thread.
+        self._open = ExitStack()
+        self._sink = self._writer.submit(lambda: bag and self._open.enter_context(bag)).result()
 
     def feed(self, snapshot: Snapshot) -> None:
         """Waits for a slow stream that is due again before it has finished."""
@@ -71,9 +77,11 @@ class Pipeline:
             write.result()
 
     def close(self) -> None:
+        closed = self._writer.submit(self._open.close)
         for executor in (*self._workers.values(), self._writer):
             executor.shutdown()
         self.flush()
+        closed.result()
 
     def _wanted(self, outlet: Outlet) -> list[Topic]:
         """What nobody listens to or records is not computed."""

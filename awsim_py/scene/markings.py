@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from awsim_py.arrays import Bools, Floats
+from awsim_py.arrays import Bools, Floats, finite_rows
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Line, RoadNetwork, Strip
 from awsim_py.maps.surface import RoadSurface
@@ -30,7 +30,7 @@ def _draped(parts: list[Floats], surface: RoadSurface) -> tuple[Floats, Bools]:
     quads = np.concatenate([np.empty((0, 4, 3)), *parts])
     road = surface.height_under(quads.reshape(-1, 3)).reshape(-1, 4)
     quads[:, :, 2] = np.where(np.isnan(road), quads[:, :, 2], road) + PAINT_HEIGHT_M
-    return quads, np.isfinite(road).all(axis=1)
+    return quads, finite_rows(road)
 
 
 def _painted_line(line: Line) -> Floats:

@@ -8,8 +8,8 @@ from awsim_py.traffic import claims, following, giving_way
 from awsim_py.traffic.fleet import (
     ENTRY_COUNT,
     Fleet,
+    dead_end,
     drop_passed_lanes,
-    ends_here,
     move_to,
     pose_at,
     register,
@@ -70,9 +70,7 @@ def _arrive(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_s: fl
     if not vehicle["guided"]:
         move_to(vehicle, vehicle["odometer"] + motion["distance"])
         vehicle["speed"] = max(motion["speed"] + motion["acceleration"] * interval_s, 0.0)
-        if vehicle["front"] + vehicle["speed"] * interval_s > vehicle["route_end"] and ends_here(
-            roads, fleet, row
-        ):
+        if vehicle["front"] + vehicle["speed"] * interval_s > dead_end(roads, fleet, row):
             vehicle["alive"], motion["id"] = False, 0
             fleet.vehicles[spare]["alive"] = False
             return
@@ -106,8 +104,8 @@ def _drive(roads: Roads, fleet: Fleet, row: int, time_s: float, interval_s: floa
         if slot != NONE and following.can_stop(vehicle, vehicle["claim_start"][slot], 3.5):
             claims.release(roads, fleet, row, slot)
     vehicle["halt"] = halt = min(vehicle["gate"], stop_line)
-    if vehicle["guided"] and ends_here(roads, fleet, row):
-        halt = min(halt, vehicle["route_end"])
+    if vehicle["guided"]:
+        halt = min(halt, dead_end(roads, fleet, row))
     if halt - vehicle["front"] < claims.asking_distance(vehicle["speed"]):
         braking = max(braking, interaction(vehicle, halt - vehicle["front"], 0.0, LINE_GAP_M))
     rear, speed, gap = following.find_leader(roads, fleet, row)
@@ -190,7 +188,8 @@ def try_to_enter(roads: Roads, fleet: Fleet, row: int, motion: Record, in_zones:
         or following.find_leader(roads, fleet, row)[0] < front + 6
     ):
         return False
-    if not vehicle["guided"] and vehicle["route_end"] < front + 5:
+    on_road = roads.lanes[fleet.routes[row, 0]["lane"]]["ragged"][0] <= vehicle["rear"]
+    if not vehicle["guided"] and not (on_road and front + 5 < dead_end(roads, fleet, row)):
         return False
     if vehicle["gate"] < front + LINE_GAP_M:
         is_free = giving_way.zones_are_free(roads, fleet, row, True) and giving_way.has_room(

@@ -196,10 +196,13 @@ def _choose(edges: Records, scripts: Ints, vehicle: Record) -> int:
 
 
 @subroutine
-def ends_here(roads: Roads, fleet: Fleet, row: int) -> bool:
-    """Does the route run into a dead end?"""
-    lane = roads.lanes[fleet.routes[row, fleet.vehicles[row]["steps"] - 1]["lane"]]
-    return bool(lane["edges"][0] == lane["edges"][1])
+def dead_end(roads: Roads, fleet: Fleet, row: int) -> float:
+    """Where the route runs out of road, or inf."""
+    vehicle = fleet.vehicles[row]
+    lane = roads.lanes[fleet.routes[row, vehicle["steps"] - 1]["lane"]]
+    return float(
+        vehicle["route_end"] - lane["ragged"][1] if lane["edges"][0] == lane["edges"][1] else np.inf
+    )
 
 
 @subroutine

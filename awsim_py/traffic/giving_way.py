@@ -46,9 +46,11 @@ def has_room(roads: Roads, fleet: Fleet, row: int) -> bool:
             number = entry["next"]
             other, shift = fleet.vehicles[entry["row"]], step["start"] - entry["offset"]
             counted_at = max(other["rear"] + shift, run_end)
+            # Room is left for a vehicle that has waited far longer, or a jam would never let it in.
+            is_owed = other["waited"] > vehicle["waited"] + PATIENCE_S and not other["held"]
+            reaches = other["run_end"] + other["size"][0] if is_owed else other["halt"]
             is_coming = (
-                other["halt"] + shift > run_end + 0.01
-                and other["rear"] + shift < storage_end - 0.01
+                reaches + shift > run_end + 0.01 and other["rear"] + shift < storage_end - 0.01
             )
             if is_coming and step["start"] <= counted_at < lane_end and is_other(fleet, row, entry):
                 needed += other["size"][0] + STANDSTILL_GAP_M

@@ -18,11 +18,13 @@ from awsim_py.traffic.kinds import Tier
 
 NONE = -1
 TIERS = len(Tier)
+_BLEND_SAMPLES = 12
 
 LANE = np.dtype(
     [
         ("length", "f8"),
         ("spacing", "f8"),  # m between samples
+        ("ragged", "f8", 2),  # m of no full width at its start and end, where the map ends there
         ("first", "i4"),  # its first sample
         ("count", "i4"),
         ("turn", "i4"),
@@ -96,6 +98,28 @@ class LaneGraph:
         self.lane_of: Ints = np.repeat(np.arange(len(strips)), counts)
         along = np.arange(len(self.points)) - self.lanes["first"][self.lane_of]
         self.stations: Floats = along * self.lanes["spacing"][self.lane_of]
+        self._tidy_ends()
+
+    def _tidy_ends(self) -> None:
+        for link in self.network.links:
+            if link.strip is None:
+                points = self.points[self.samples(link.source)]
+                ramp = np.linspace(0, 1, min(len(points), _BLEND_SAMPLES))[:, None]
+                points[-len(ramp) :] += ramp * (
+                    self.points[self.samples(link.target)][0] - points[-1]
+                )
+        for lane, source in enumerate(self.sources):
+            for end, joined in ((0, self.predecessors[lane]), (-1, self.successors[lane])):
+                if not joined:
+                    left, right = (
+                        bound.points[end] for bound in (source.strip.left, source.strip.right)
+                    )
+                    stations = [
+                        polyline.project(source.strip.centre, corner)[0] for corner in (left, right)
+                    ]
+                    self.lanes["ragged"][lane, end] = (
+                        self.lengths[lane] - min(stations) if end else max(stations)
+                    )
 
     @cached_property
     def index(self) -> cKDTree:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from awsim_py.arrays import Floats, Records, lean_kernel
 from awsim_py.snapshot import Lamps
-from awsim_py.traffic.fleet import Fleet, ends_here, move_to, path_point
+from awsim_py.traffic.fleet import Fleet, dead_end, move_to, path_point
 from awsim_py.traffic.roads import Roads
 from awsim_py.traffic.spawning import EGO_ROW
 
@@ -39,15 +39,19 @@ def _follow(
     vehicle = fleet.vehicles[EGO_ROW]
     at = vehicle["odometer"] + lead
     # A chord that grows with speed hides the kinks of a roughly drawn map from the steering.
-    span = 0.25 * vehicle["size"][0] + 0.15 * speed
+    span = max(0.25 * vehicle["size"][0], 0.6) + 0.15 * speed
     behind, ahead = (
         path_point(roads, fleet, EGO_ROW, at - span),
         path_point(roads, fleet, EGO_ROW, at + span),
     )
     heading = math.atan2(ahead[1] - behind[1], ahead[0] - behind[0])
-    dx, dy = x - (ahead[0] + behind[0]) / 2, y - (ahead[1] + behind[1]) / 2
+    here = path_point(roads, fleet, EGO_ROW, at)
+    dx, dy = (
+        x - (ahead[0] + 2 * here[0] + behind[0]) / 4,
+        y - (ahead[1] + 2 * here[1] + behind[1]) / 4,
+    )
     cos, sin = math.cos(heading), math.sin(heading)
     move_to(vehicle, vehicle["odometer"] + min(max(dx * cos + dy * sin, 0.0), 0.2 * speed))
     vehicle["speed"] = speed
-    at_dead_end = vehicle["route_end"] - vehicle["front"] < 3 and ends_here(roads, fleet, EGO_ROW)
+    at_dead_end = dead_end(roads, fleet, EGO_ROW) - vehicle["front"] < 3
     return heading, dy * cos - dx * sin, vehicle["acceleration"], at_dead_end

@@ -13,7 +13,7 @@ from awsim_py.arrays import subroutine
 from awsim_py.traffic.claims import asking_distance, find_run
 from awsim_py.traffic.fleet import (
     Fleet,
-    ends_here,
+    dead_end,
     is_other,
     register,
     route_of,
@@ -79,7 +79,7 @@ def _try_route(roads: Roads, fleet: Fleet, row: int, side: int, end: float) -> b
     """Put the shadow on the neighbouring lane, and see whether the change would be possible."""
     vehicle, route, spare = fleet.vehicles[row], route_of(fleet, row), shadow_of(fleet, row)
     clear_until = end + vehicle["size"][0] + asking_distance(vehicle["speed"]) / 2
-    if min(vehicle["gate"], vehicle["route_end"]) < end + vehicle["size"][0] + 3:
+    if min(vehicle["gate"], dead_end(roads, fleet, row)) < end + vehicle["size"][0] + 3:
         return False
     for step in route:
         is_under = (
@@ -105,9 +105,7 @@ def _try_route(roads: Roads, fleet: Fleet, row: int, side: int, end: float) -> b
     shadow["front"] = vehicle["rear"]
     find_run(roads, fleet, spare)
     shadow["front"] = vehicle["front"]
-    if shadow["gate"] < clear_until or (
-        ends_here(roads, fleet, spare) and shadow["route_end"] < clear_until + 30
-    ):
+    if min(shadow["gate"], dead_end(roads, fleet, spare) - 30) < clear_until:
         return False
     for odometer in (vehicle["odometer"], (vehicle["odometer"] + end) / 2, end):
         lead, apart = _abreast(roads, fleet, row, odometer)

@@ -58,7 +58,7 @@ def find_yielding(
     from_right = np.sin(approach[other] - approach[own]).round(1)
 
     def higher(values: Floats | Ints | Bools) -> Floats:
-        return np.sign(values[own].astype(float) - values[other])
+        return np.asarray(np.sign(values[own].astype(float) - values[other]))
 
     verdicts = [
         _by_pairs(graph, zones, chosen),
@@ -94,7 +94,8 @@ def _by_pairs(
         low * count + high for yielding, priority in rules for low in yielding for high in priority
     ]
     own, other = zones["lane"].astype(int), zones["other_lane"].astype(int)
-    return np.isin(own * count + other, pairs).astype(float) - np.isin(other * count + own, pairs)
+    yields, is_yielded_to = np.isin(own * count + other, pairs), np.isin(other * count + own, pairs)
+    return np.asarray(yields, float) - np.asarray(is_yielded_to, float)
 
 
 def _movements(graph: LaneGraph) -> tuple[Floats, Ints]:

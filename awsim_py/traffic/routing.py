@@ -13,7 +13,7 @@ LATERAL_ACCELERATION = 1.8
 PLANNED_BRAKING = 1.1
 """m/s² before a bend or a lower limit."""
 _DEAD_END_ODDS = 0.2
-_LONGEST_TWO_WAY_M = 250.0
+_LONGEST_TWO_WAY_M = 150.0
 
 
 def components(node_count: int, sources: Ints, targets: Ints, connection: str = "weak") -> Ints:

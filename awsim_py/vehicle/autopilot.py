@@ -28,7 +28,7 @@ _STEERING_RATE = 1.5
 class Autopilot:
     def __init__(self, vehicle: VehicleSettings, traffic: Traffic) -> None:
         self._vehicle, self._traffic = vehicle, traffic
-        self._arm = 0.85 * vehicle.wheel_base
+        self._arm = 0.8 * vehicle.wheel_base
         self._acceleration = self._steering = 0.0
         self.offset = 0.0
         """m by which the ego is off its path."""

@@ -1,0 +1,150 @@
+"""Our traffic beside SUMO's, on signalised grids of the same size. Both decide at 10 Hz."""
+
+import itertools
+import logging
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from awsim_py.clock import ClockSettings
+from awsim_py.errors import SetupError
+from awsim_py.maps.projector import Projector
+from awsim_py.maps.reader import read_network
+from awsim_py.maps.streets import Control, Point, Street, StreetPlan
+from awsim_py.maps.surface import RoadSurface
+from awsim_py.traffic.roads import Survey
+from awsim_py.traffic.settings import TrafficSettings
+from awsim_py.traffic.traffic import DECISION_INTERVAL_S, Traffic
+
+BLOCK_M = 400.0
+SPEED_KMH = 50
+GRIDS = {1_000: 9, 10_000: 27}
+"""Vehicles, and junctions along a side: about one vehicle per 115 m of lane."""
+WARM_UP_S, ROUNDS, ROUND_S = 60, 6, 10
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Figure:
+    simulator: str
+    vehicles: int
+    """On the road at the end."""
+    mean_speed: float
+    """m/s at the end, to show that both simulators had moving traffic."""
+    cpu_s: float
+    """Per simulated second: the median of the rounds."""
+
+
+@dataclass(frozen=True)
+class _Contender:
+    name: str
+    run_second: Callable[[], None]
+    speeds: Callable[[], list[float]]
+
+
+def measure(vehicles: int, side: int) -> list[Figure]:
+    """Ours, then SUMO's. They take turns, so that both meet the same machine."""
+    with _sumo(vehicles, side) as sumo:
+        logger.info("Building a grid of %d by %d junctions for %d vehicles.", side, side, vehicles)
+        contenders = [_ours(vehicles, side), sumo]
+        for contender in contenders:
+            _cpu_per_second(contender, WARM_UP_S)
+        rounds = [
+            [_cpu_per_second(contender, ROUND_S) for contender in contenders] for _ in range(ROUNDS)
+        ]
+        return [
+            Figure(
+                contender.name, len(contender.speeds()), float(np.mean(contender.speeds())), cpu_s
+            )
+            for contender, cpu_s in zip(contenders, np.median(rounds, axis=0).tolist(), strict=True)
+        ]
+
+
+def _cpu_per_second(contender: _Contender, seconds: int) -> float:
+    started = time.process_time()
+    for _ in range(seconds):
+        contender.run_second()
+    return (time.process_time() - started) / seconds
+
+
+def _ours(vehicles: int, side: int) -> _Contender:
+    places = {
+        (x, y): (x * BLOCK_M, y * BLOCK_M) for x, y in itertools.product(range(side), repeat=2)
+    }
+    streets = [
+        Street(start, places[cell], speed_kmh=SPEED_KMH)
+        for (x, y), start in places.items()
+        for cell in ((x + 1, y), (x, y + 1))
+        if cell in places
+    ]
+    controls: dict[Point, Control] = dict.fromkeys(places.values(), "signals")
+    local = Projector(projector_type="Local")
+    network = read_network(
+        StreetPlan(local, keep_left=False).draw(streets, controls), "grid", local
+    )
+    settings = TrafficSettings(npcs=vehicles, pedestrians=0)
+    traffic = Traffic(
+        Survey(network, RoadSurface(network)), settings, ClockSettings(), seed=0, ego=None
+    )
+    traffic.populate([])
+    ticks, no_ego = itertools.count(), np.full(3, np.inf)
+
+    def run_second() -> None:
+        for tick in itertools.islice(ticks, 100):
+            if traffic.is_deciding(tick):
+                traffic.decide(tick, no_ego, [])
+            traffic.actors(tick)
+
+    return _Contender("awsim_py", run_second, lambda: list(traffic.actors(0)["speed"]))
+
+
+@contextmanager
+def _sumo(vehicles: int, side: int) -> Iterator[_Contender]:
+    try:
+        import libsumo  # noqa: PLC0415 - only this benchmark needs it
+        import sumo  # noqa: PLC0415
+    except ImportError as error:
+        raise SetupError(
+            f"SUMO does not load: {error}. Run `make bench`, which installs it."
+        ) from None
+    with tempfile.TemporaryDirectory() as folder:
+        network = f"{folder}/grid.net.xml"
+        grid = [
+            f"--grid.number={side}",
+            f"--grid.length={BLOCK_M}",
+            f"--default.speed={SPEED_KMH / 3.6}",
+        ]
+        junctions = ["--default.junctions.type=traffic_light", "--no-turnarounds"]
+        generator = str(Path(sumo.SUMO_HOME) / "bin" / "netgenerate")
+        subprocess.run(
+            [generator, "--grid", *grid, *junctions, "-o", network], check=True, capture_output=True
+        )
+        quiet = ["--no-warnings", "--no-step-log", "--xml-validation=never"]
+        libsumo.start(["sumo", "-n", network, f"--step-length={DECISION_INTERVAL_S}", *quiet])
+    try:
+        edges = [edge for edge in libsumo.edge.getIDList() if not edge.startswith(":")]
+        onward = {
+            edge: [libsumo.lane.getEdgeID(link[0]) for link in libsumo.lane.getLinks(f"{edge}_0")]
+            for edge in edges
+        }
+        rng = np.random.default_rng(0)
+        for name in map(str, range(vehicles)):
+            route = [edges[rng.integers(len(edges))]]
+            while len(route) < 12:
+                route.append(onward[route[-1]][rng.integers(len(onward[route[-1]]))])
+            libsumo.route.add(name, route)
+            libsumo.vehicle.add(name, name, departPos="random_free")
+        yield _Contender(
+            libsumo.getVersion()[1],
+            lambda: libsumo.simulationStep(libsumo.simulation.getTime() + 1),
+            lambda: list(map(libsumo.vehicle.getSpeed, libsumo.vehicle.getIDList())),
+        )
+    finally:
+        libsumo.close()
