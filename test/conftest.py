@@ -11,8 +11,7 @@ from awsim_py.ros import bootstrap
 
 # Before any test module imports a message package. Tests stay on loopback whatever ROS is in use.
 bootstrap.prepare()
-for variable in ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"):
-    os.environ[variable] = str(bootstrap.PROFILES / "loopback.xml")
+os.environ[bootstrap.profile_variable()] = str(bootstrap.PROFILES / "loopback.xml")
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
 os.environ["CYCLONEDDS_URI"] = """<CycloneDDS><Domain><General>
   <Interfaces><NetworkInterface address="127.0.0.1"/></Interfaces>

@@ -41,10 +41,15 @@ def configure_dds(leave_loopback: bool) -> None:
     if not any(os.environ.get(variable) for variable in _PROFILE_VARIABLES):
         on_wheels = generation.uses_wheels()
         profile = "loopback.xml" if on_wheels and not leave_loopback else "network.xml"
-        os.environ[_PROFILE_VARIABLES[0 if on_wheels else 1]] = str(PROFILES / profile)
+        os.environ[profile_variable()] = str(PROFILES / profile)
         if on_wheels:
             # Any other range makes rmw add transports of its own beside the profile's.
             os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "SYSTEM_DEFAULT")
+
+
+def profile_variable() -> str:
+    """Humble and Jazzy know only the old name, and the wheels warn about it."""
+    return _PROFILE_VARIABLES[0 if generation.uses_wheels() else 1]
 
 
 def _add_ament_prefix(prefix: Path) -> None:

@@ -95,7 +95,7 @@ def _by_pairs(
     ]
     own, other = zones["lane"].astype(int), zones["other_lane"].astype(int)
     yields, is_yielded_to = np.isin(own * count + other, pairs), np.isin(other * count + own, pairs)
-    return np.asarray(yields, float) - np.asarray(is_yielded_to, float)
+    return np.asarray(yields.astype(float) - is_yielded_to)
 
 
 def _movements(graph: LaneGraph) -> tuple[Floats, Ints]:

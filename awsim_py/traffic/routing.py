@@ -12,7 +12,7 @@ LATERAL_ACCELERATION = 1.8
 """m/s² on a bend."""
 PLANNED_BRAKING = 1.1
 """m/s² before a bend or a lower limit."""
-_DEAD_END_ODDS = 0.2
+_DEAD_END_ODDS = 0.5
 _LONGEST_TWO_WAY_M = 150.0
 
 

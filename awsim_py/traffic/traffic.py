@@ -9,7 +9,7 @@ from awsim_py.arrays import Floats, Records
 from awsim_py.clock import ClockSettings
 from awsim_py.randomness import random_stream
 from awsim_py.snapshot import ACTOR, ActorKind
-from awsim_py.traffic import driving, guide
+from awsim_py.traffic import congestion, driving, guide
 from awsim_py.traffic.fleet import new_fleet, shadow_of
 from awsim_py.traffic.graph import NONE
 from awsim_py.traffic.kinds import KINDS, Envelope, Kind, Tier
@@ -51,6 +51,9 @@ class Traffic:
         self.signals = Signals(
             survey.graph, roads.controls, self.layout.keep_left, settings.signals, seed
         )
+
+        self._congestion = congestion.Congestion(roads)
+        self._congestion_ticks = self._ticks * round(congestion.INTERVAL_S / self._interval_s)
 
         ids = itertools.count(1)
         rows = 1 + self._count
@@ -104,6 +107,8 @@ class Traffic:
         self.signals.advance(time_s)
         self._lay(obstacles, time_s)
         fleet = self._fleet
+        if tick % self._congestion_ticks == 0:
+            self._congestion.update(fleet)
         driving.decide(self._roads, fleet, self._motions, time_s, self._interval_s)
         self._spawner.refill(fleet, time_s, ego_position)
         if len(self._pedestrians.motions):

@@ -24,6 +24,13 @@
         <transport_id>udp</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <builtin>
+        <!-- The second finds peers that do without multicast, which loopback lacks by default. -->
+        <initialPeersList>
+          <locator><udpv4><address>239.255.0.1</address></udpv4></locator>
+          <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
+        </initialPeersList>
+      </builtin>
       <propertiesPolicy>
         <properties>
           <!-- With it, Cyclone DDS peers that have their own type definitions match no topic. -->
