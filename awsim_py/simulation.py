@@ -3,6 +3,7 @@
 import logging
 import math
 
+from awsim_py.errors import InputError
 from awsim_py.maps.reader import load_map
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
@@ -38,8 +39,14 @@ class Simulation:
         self.traffic = Traffic(survey, settings.traffic, settings.clock, settings.seed, guided)
         self._ego = Ego(world, vehicle, start.position, start.yaw)
         self._autopilot = Autopilot(vehicle, self.traffic) if guided else None
-        if guided:
-            self.traffic.place_ego(start.lane, start.station + vehicle.centre_offset)
+        if guided and not self._enter_traffic():
+            raise InputError(
+                "ego.start: the autopilot has no room to set off there. Start elsewhere."
+            )
+        if guided and not start.is_in_lane:
+            logger.warning(
+                "ego.start is off its lane or against it. The autopilot makes straight for it."
+            )
         self.traffic.populate([self._ego_box()])
         self.snapshot = self._observe(tick=0)
 
@@ -68,17 +75,17 @@ class Simulation:
         is_elsewhere = (
             math.dist(start.position, self._ego.state.pose.position) > self.vehicle.length
         )
-        if (
-            may_restart
-            and is_elsewhere
-            and self.traffic.place_ego(start.lane, start.station + self.vehicle.centre_offset)
-        ):
+        if may_restart and is_elsewhere and self._enter_traffic():
             self._ego.place(start.position, start.yaw, command)
             logger.warning(
                 "At %.1f s the road ended, so the ego is back at its start. "
                 "Set ego.at_dead_end to stop if it must never jump.",
                 self.snapshot.time_ns / 1e9,
             )
+
+    def _enter_traffic(self) -> bool:
+        start = self._start
+        return self.traffic.place_ego(start.lane, start.station + self.vehicle.centre_offset)
 
     def _ego_box(self) -> Obstacle:
         pose, vehicle = self._ego.state.pose, self.vehicle

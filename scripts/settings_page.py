@@ -16,6 +16,7 @@ INTRODUCTION = """# Settings
 
 Options win over the `--config` file, the file over the kit, and the kit over the defaults below.
 `--set KEY=VALUE` sets one key, with the value as YAML. Paths in a file are relative to that file.
+Sections and mappings merge key by key, and lists replace one another.
 An unknown or duplicate key is an error. [config/settings.yaml](../config/settings.yaml) is an
 example, and every bag holds its run's resolved settings as `settings.yaml`.
 

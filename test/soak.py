@@ -70,7 +70,7 @@ def main():
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     arguments = parser.parse_args()
-    jobs = [(name, seed) for seed in arguments.seeds for name in arguments.maps]
+    jobs = [(name, seed) for name in arguments.maps for seed in arguments.seeds]
     with ProcessPoolExecutor() as pool:
         passed = list(pool.map(partial(report, arguments.minutes), jobs))
     print(f"{sum(passed)} of {len(passed)} drives had no fault.")

@@ -143,6 +143,17 @@ def test_forcing_an_unknown_light_is_refused():
         simulate(crossroads(True, "signals"), traffic__signals__forced={1: "red"})
 
 
+@pytest.mark.parametrize(("count", "message"), [(0, "names no light"), (2, "same junction")])
+def test_sequences_that_would_be_ignored_are_refused(count, message):
+    path = crossroads(True, "signals")
+    lights = [{light_from(path, end)[1]: "green"} for end in (WEST, SOUTH)[:count]] or [{}]
+    with pytest.raises(InputError, match=message):
+        simulate(
+            path,
+            traffic__signals__sequences=[[{"duration_s": 5, "lights": shown}] for shown in lights],
+        )
+
+
 def test_v2i_carries_the_lights_near_the_ego_by_regulatory_element_id():
     lights = load_map(None).traffic_lights
     forced = {light.id: "red+left_arrow" for light in lights}

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from awsim_py.cli import options
 from awsim_py.cli.console import command_line, prepare_ros
+from awsim_py.errors import InputError
 
 app = typer.Typer(
     help="A ROS 2 driving and sensor simulator for any Lanelet2 map.",
@@ -83,6 +84,10 @@ def record(
     """Write the same topics into a rosbag2, without DDS, as fast as the machine allows."""
     from awsim_py.cli.simulate import record_drive
 
+    if context.obj:
+        raise InputError(
+            "--ros-args: record starts no nodes. Give settings with --set or --config."
+        )
     record_drive(options.settings_from(context.params), out, storage.value)
 
 

@@ -37,6 +37,8 @@ def check_unused(folder: Path) -> None:
     """An empty folder counts as unused, so that `mktemp -d` works."""
     if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
         raise InputError(f"{folder}: exists already, and is never overwritten. Name a new folder.")
+    if folder.is_mount() or folder.resolve() == Path.cwd():
+        raise InputError(f"{folder}: a bag is a folder of its own. Try {folder / 'drive'}.")
 
 
 @contextmanager

@@ -46,7 +46,11 @@ def run_sensor(
         if texts:
             settings = validate(Settings, parse_yaml(texts[0], SETTINGS.name), SETTINGS.name)
             settings, name = _choose_sensor(settings, kind, [node.get_name(), node_name])
-            _Follower(node, node.configure(settings, name), name, texts).run(stop)
+            settings = node.configure(settings, name)
+            if settings.enabled_sensors:
+                _Follower(node, settings, name, texts).run(stop)
+            else:
+                logger.warning("%s ends, since its parameter 'enabled' is false.", name)
 
 
 def _choose_sensor(settings: Settings, kind: str, preferred: list[str]) -> tuple[Settings, str]:

@@ -1,5 +1,6 @@
 """The logic of the launch files. `ros2 launch` imports it, so it needs only the stdlib."""
 
+import os
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -50,7 +51,7 @@ def run_arguments(values: Values) -> list[str]:
 
 def autoware_arguments(values: Values) -> dict[str, str]:
     """The arguments of `e2e_simulator.launch.xml` that match the simulator's."""
-    path = Path(values["map"]).expanduser().absolute()
+    path = Path(os.path.expanduser(values["map"])).absolute()
     if not values["map"] or not path.exists():
         raise InputError(f"map:={values['map']} is no map. Give the folder of the Autoware map.")
     arguments = {

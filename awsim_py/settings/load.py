@@ -1,5 +1,6 @@
 """Combines the layers of settings: options win over the file, and the file over the kit."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ def load_settings(
     }
     layers = [
         (empty_sections, ""),
-        (read_yaml_mapping(kit), str(kit)),
+        (_anchored(read_yaml_mapping(kit), kit.parent), str(kit)),
         (from_file, str(config)),
         (given, ""),
     ]
@@ -53,7 +54,7 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in a file are relative to that file."""
     paths = {
-        key: str((folder / Path(values[key]).expanduser()).absolute())
+        key: str((folder / os.path.expanduser(values[key])).absolute())
         for key in ("map", "kit")
         if isinstance(values.get(key), str | Path) and (key == "map" or values[key] not in _KITS)
     }

@@ -47,7 +47,7 @@ class Settings(Frozen):
     """Supplies `frames` and `sensors`: a built-in kit's name, or the path of a YAML file."""
     seed: int = Field(default=0, ge=0)
     """Chooses the traffic and the sensors' noise."""
-    duration: float | None = Field(default=None, gt=0)
+    duration: float | None = Field(default=None, gt=0, le=1e9)
     """Simulated seconds. Unset: until stopped."""
     noise: bool = True
     autoware: bool = False

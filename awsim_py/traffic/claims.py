@@ -96,7 +96,7 @@ def claim(roads: Roads, fleet: Fleet, row: int) -> None:
         fleet.counters[LAST_TICKET],
     )
     vehicle["claims"], vehicle["granted"] = slot + 1, vehicle["run_end"]
-    vehicle["waited"] = vehicle["stood"] = 0.0
+    vehicle["waited"] = vehicle["queued"] = vehicle["stood"] = 0.0
     find_run(roads, fleet, row)
 
 

@@ -124,6 +124,8 @@ def _drive(roads: Roads, fleet: Fleet, row: int, time_s: float, interval_s: floa
 def _ask_for_run(roads: Roads, fleet: Fleet, row: int, interval_s: float) -> None:
     vehicle = fleet.vehicles[row]
     distance = vehicle["gate"] - vehicle["front"]
+    if vehicle["speed"] < 1:
+        vehicle["queued"] += interval_s
     if distance > claims.asking_distance(vehicle["speed"]):
         return
     if distance < 3 and vehicle["speed"] < 0.1:

@@ -41,6 +41,7 @@ VEHICLE = np.dtype(
         ("power", "f8"),  # m/s² from rest
         ("haste", "f8"),  # its share of the allowed speed
         ("waited", "f8"),  # s at the gate while free to ask
+        ("queued", "f8"),  # s spent standing since its last claim, for whatever reason
         ("stood", "f8"),  # s at a standstill at the gate
         ("change_start", "f8"),
         ("change_end", "f8"),

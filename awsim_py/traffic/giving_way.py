@@ -14,10 +14,17 @@ from awsim_py.traffic.roads import Roads
 
 PATIENCE_S = 12.0
 """After this wait a vehicle takes its turn, and those with priority who can still stop let it."""
+QUEUE_PATIENCE_S = 60.0
+"""The same for one that has missed a whole green in the queue, or only one would go per green."""
 COURTESY_S = 3.0
 """How long it waits for a vehicle with priority that is itself standing."""
 GAP_S = 1.5
 _SLOW = 1.0
+
+
+@subroutine
+def _is_overdue(vehicle: Record) -> bool:
+    return bool(vehicle["waited"] >= PATIENCE_S or vehicle["queued"] >= QUEUE_PATIENCE_S)
 
 
 @subroutine
@@ -171,7 +178,7 @@ def zones_are_free(roads: Roads, fleet: Fleet, row: int, must_be_empty: bool) ->
                     has_claim = other["granted"] > zone["other_start"] + entry["offset"]
                     if has_claim and (must_be_empty or waits_in(zone, entry, other)):
                         return False
-                    if vehicle["waited"] < PATIENCE_S and _must_wait(
+                    if not _is_overdue(vehicle) and _must_wait(
                         roads, vehicle, zone, step, other, entry
                     ):
                         return False
@@ -228,7 +235,7 @@ def crosses_expected_path(roads: Roads, fleet: Fleet, row: int) -> bool:
 @subroutine
 def crossings_are_free(roads: Roads, fleet: Fleet, row: int) -> bool:
     vehicle, free = fleet.vehicles[row], True
-    is_overdue = vehicle["waited"] >= PATIENCE_S
+    is_overdue = _is_overdue(vehicle)
     for step in route_of(fleet, row):
         first, last = roads.lanes[step["lane"]]["crossings"]
         for zone in roads.crossings[first:last]:

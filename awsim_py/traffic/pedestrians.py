@@ -5,8 +5,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import shapely
 
 from awsim_py.arrays import Bools, Floats, Ints, Records
+from awsim_py.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
 from awsim_py.snapshot import ActorKind
@@ -19,6 +21,7 @@ from awsim_py.traffic.settings import ScriptedPedestrian
 from awsim_py.traffic.walking import WALKER, turn_towards, walk
 
 _ABOUT_TURN_S = 0.5
+_FURTHEST_FROM_ROAD_M = 200.0
 _WARNING_S = 3.0
 """Vehicles stop for where a scripted pedestrian will be within this time."""
 
@@ -28,6 +31,12 @@ logger = logging.getLogger(__name__)
 class _Script:
     def __init__(self, settings: ScriptedPedestrian, surface: RoadSurface) -> None:
         self._settings = settings
+        for point in settings.points:
+            if not surface.outline.dwithin(shapely.Point(point), _FURTHEST_FROM_ROAD_M):
+                raise InputError(
+                    f"traffic.scripted_pedestrians: {point[0]:g}, {point[1]:g} is more than "
+                    f"{_FURTHEST_FROM_ROAD_M:g} m from any road. Give map x and y."
+                )
         plan = polyline.densified(np.array(settings.points, float), 0.5)
         line = np.column_stack([plan, surface.nearest_height(plan)])
         on_road = surface.height_under(line)

@@ -35,13 +35,13 @@ Vehicle = Annotated[VehicleName, BeforeValidator(_lower_case)]
 
 
 class SignalStep(Frozen):
-    duration_s: float = Field(gt=0)
+    duration_s: float = Field(ge=0.1)
     lights: dict[int, AspectText] = Field(default_factory=dict)
     """By regulatory element id. The junction's other lights show red."""
 
 
 class SignalSettings(Frozen):
-    walk_s: float = Field(default=15.0, gt=0)
+    walk_s: float = Field(default=15.0, ge=0.1)
     """Green for vehicles and pedestrians."""
     walk_flashing_s: float = Field(default=5.0, ge=0)
     walk_end_s: float = Field(default=1.0, ge=0)
@@ -87,7 +87,7 @@ class TrafficSettings(Frozen):
     pedestrians: int | None = Field(default=None, ge=0, le=2000)
     """Random pedestrians. Unset: one per 300 m of lane, at most 30."""
     mix: dict[Vehicle, NonNegativeFloat] | None = None
-    """Each kind's share. Unset: mostly cars, with carts where the map is too tight for them."""
+    """Shares where all fit; less for a kind that fits less. Unset: mostly cars, or carts."""
     driving_side: Literal["left", "right"] | None = None
     lane_changes: bool = True
     priorities: tuple[Priority, ...] = ()

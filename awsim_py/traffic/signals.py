@@ -41,6 +41,7 @@ class Signals:
         )
         self._due = -random_stream(seed, "signals").uniform(0, 1, len(cycles)) * cycles
         self._step = np.full(len(cycles), -1)
+        self._sequenced: set[int] = set()
         for sequence in settings.sequences:
             self._use_sequence(sequence)
         self._forced: dict[int, Aspect] = {}
@@ -85,8 +86,16 @@ class Signals:
             for step in sequence
         ]
         named = {index for _, shown in steps for index in shown}
+        if not named:
+            raise InputError("traffic.signals.sequences: one names no light. Give its steps some.")
         for number, junction in enumerate(self.junctions):
             if named.intersection(junction.signals):
+                if number in self._sequenced:
+                    raise InputError(
+                        "traffic.signals.sequences: two name lights of the same junction. "
+                        "Put all of a junction's lights into one."
+                    )
+                self._sequenced.add(number)
                 # Crosswalks without a light of their own are left to wait for a gap.
                 mapped = [index for index in junction.signals if index < len(self._index_of)]
                 self.junctions[number], self._due[number] = Junction(mapped, steps), 0.0

@@ -23,6 +23,7 @@ class Start:
     lane: int
     station: float
     """Of `base_link` on that lane."""
+    is_in_lane: bool = True
 
 
 def find_start(survey: Survey, wanted: int | tuple[float, float, float] | None) -> Start:
@@ -67,7 +68,10 @@ def _start_at(graph: LaneGraph, x: float, y: float, yaw: float) -> Start:
     cost = np.hypot(points[:, 0] - x, points[:, 1] - y) + 3 * (1 - np.cos(graph.yaws[near] - yaw))
     sample = near[(cost + 0.05 * points[:, 2]).argmin()]
     position = np.array([x, y, graph.points[sample, 2]])
-    return Start(position, yaw, int(graph.lane_of[sample]), float(graph.stations[sample]))
+    is_in_lane = bool(cost[near == sample][0] < graph.half_widths[sample] + 1.5)
+    return Start(
+        position, yaw, int(graph.lane_of[sample]), float(graph.stations[sample]), is_in_lane
+    )
 
 
 def _on_lane(graph: LaneGraph, lane: int) -> Start:
