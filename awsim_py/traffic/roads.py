@@ -8,7 +8,7 @@ import numpy as np
 
 from awsim_py.arrays import Floats, Records
 from awsim_py.errors import InputError
-from awsim_py.maps.network import RoadNetwork
+from awsim_py.maps.network import RoadNetwork, Turn
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.snapshot import ActorKind
 from awsim_py.traffic import routing
@@ -164,7 +164,12 @@ class Layout:
         weights = routing.lasting_weights(self.graph, survey.merit)
         if survey.suits_cars:
             weights *= np.where(fit.edges, 1, 1e-6)
-        self._edges["weight"][:, Tier.EGO] = weights
+        # Its rear wheels cut corners, so it shuns turns that are barely wider than itself.
+        graph = self.graph
+        widths = 2 * np.minimum.reduceat(graph.half_widths, graph.lanes["first"])
+        is_tight = (graph.lanes["turn"] != Turn.STRAIGHT) & (widths < 1.2 * ego.width)
+        shunned = is_tight[graph.edges["target"]] & survey.suits_cars
+        self._edges["weight"][:, Tier.EGO] = weights * np.where(shunned, 1e-4, 1)
         self._lanes["usable"][:, Tier.EGO] = fit.lanes | (not survey.suits_cars)
         self._lanes["endless"][:, Tier.EGO] = survey.merit >= _FOR_EVER_M
         # A steered car swings wider on a bend than an NPC does, and does not track perfectly.
