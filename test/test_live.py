@@ -69,6 +69,11 @@ class Listener:
         end = time.monotonic() + seconds
         self.until(lambda: time.monotonic() > end, "a pause")
 
+    def is_silent(self, topic):
+        heard = len(self.heard[topic])
+        self.pause(1)
+        return len(self.heard[topic]) == heard
+
     def call(self, service, request):
         client = self.node.create_client(service[1], service[0])
         self.until(client.service_is_ready, service[0])
@@ -139,6 +144,7 @@ def test_live_payloads_equal_the_recorded_ones(
 def test_a_sensor_alone_takes_parameters_and_follows_the_clock(processes, listener, scene, kind):
     name, topic, message_type, file_hz = SENSORS[kind]
     listener.listen("/moved", message_type)
+    listener.listen("/clock", Clock)
     listener.listen(topic, message_type)
     environment = processes.start("environment_node", *scene)
     sensors = [
@@ -163,10 +169,9 @@ def test_a_sensor_alone_takes_parameters_and_follows_the_clock(processes, listen
     assert reply.values[0].string_value == kind
 
     environment.send_signal(signal.SIGSTOP)
-    listener.pause(1)
-    heard = len(listener.heard["/moved"])
-    listener.pause(0.5)
-    assert len(listener.heard["/moved"]) == heard
+    listener.until(lambda: listener.is_silent("/moved"), "silence")
+    # It may finish what it had yet to do, but never goes beyond the last time.
+    assert stamp_ns(listener.heard["/moved"][-1]) <= stamp_ns(listener.heard["/clock"][-1])
     environment.send_signal(signal.SIGCONT)
     listener.hear("/moved", 2)
     for process in (*sensors, environment):
