@@ -49,6 +49,12 @@ def subroutine(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
 
 
+def inlined(function: Function) -> Function:
+    """A subroutine that leaves no call behind, so that vectors stay in their registers."""
+    options = {"_nrt": False, "error_model": "numpy", "forceinline": True}
+    return cast(Function, register_jitable(**options)(function))
+
+
 def slicing_subroutine(function: Function) -> Function:
     """A subroutine that returns part of an array. Lean code can do that only when inlined."""
     return cast(Function, numba.njit(inline="always")(function))
@@ -66,6 +72,7 @@ def _compiled(function: Function, **options: bool) -> Function:
 
 @functools.cache
 def _kernel_cache(package: Path) -> str:
-    sources = [Path(__file__).with_name("snapshot.py"), *sorted(package.glob("*.py"))]
+    shared = [Path(__file__).with_name(name) for name in ("snapshot.py", "simd.py")]
+    sources = [*shared, *sorted(package.glob("*.py"))]
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
     return str(cache_directory() / "kernels" / f"{package.name}-{digest[:16]}")

@@ -78,6 +78,7 @@ ACTOR = np.dtype(
         ("speed", "<f8"),  # m/s along the actor's x axis
         ("acceleration", "<f8"),  # m/s² along the actor's x axis
         ("yaw_rate", "<f8"),  # rad/s
+        ("travelled", "<f8"),  # m, which turns wheels and swings legs
         ("kind", "<i4"),  # ActorKind
         ("lamps", "<i4"),  # Lamps
     ]

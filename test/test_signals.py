@@ -171,15 +171,7 @@ def test_v2i_carries_the_lights_near_the_ego_by_regulatory_element_id():
 
 @both_sides
 @pytest.mark.parametrize("control", ["signals", "none"])
-def test_pedestrians_keep_to_pavements_and_cross_at_crosswalks_in_their_turn(
-    request, keep_left, control
-):
-    if control == "signals" and not keep_left:
-        request.applymarker(
-            pytest.mark.xfail(
-                reason="in a crowd, a pedestrian can step out after its green has ended"
-            )
-        )
+def test_pedestrians_keep_to_pavements_and_cross_at_crosswalks_in_their_turn(keep_left, control):
     path = crossroads(keep_left, control, arm=60.0)
     scene = Scene(path, [], 240, traffic__pedestrians=25, traffic__npcs=5)
     aspects, crossings = np.array(scene.aspects), 0

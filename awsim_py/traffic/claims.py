@@ -13,7 +13,6 @@ from awsim_py.traffic.conflicts import PADDING_M
 from awsim_py.traffic.fleet import (
     CLAIMS,
     LAST_TICKET,
-    ROUTE_STEPS,
     STORAGE_M,
     Fleet,
     extend_route,
@@ -59,7 +58,8 @@ def find_run(roads: Roads, fleet: Fleet, row: int) -> None:
                 end = max(end, block["end"] + step["start"])
                 until = min(end + vehicle["size"][0] + 2.5, gate + LONGEST_RUN_M)
         number += 1
-    if vehicle["steps"] == ROUTE_STEPS and end > vehicle["route_end"] - vehicle["size"][0]:
+    is_cut_short = vehicle["steps"] == fleet.routes.shape[1]
+    if is_cut_short and end > vehicle["route_end"] - vehicle["size"][0]:
         end = vehicle["route_end"] - vehicle["size"][0]
     vehicle["gate"], vehicle["run_end"] = gate, min(end, gate + LONGEST_RUN_M)
     for step in route_of(fleet, row):

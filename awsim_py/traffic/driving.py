@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from awsim_py.arrays import Record, Records, lean_kernel, subroutine
+from awsim_py.arrays import Ints, Record, Records, lean_kernel, subroutine
+from awsim_py.simd import prefetch
 from awsim_py.snapshot import Lamps
 from awsim_py.traffic import claims, following, giving_way
 from awsim_py.traffic.fleet import (
@@ -29,6 +30,7 @@ MOTION = np.dtype(
         ("start", "f8", 5),  # BodyPose at the last decision
         ("end", "f8", 5),  # and at the next
         ("distance", "f8"),
+        ("travelled", "f8"),  # before the last decision
         ("speed", "f8"),  # at the last decision
         ("acceleration", "f8"),
         ("size", "f8", 3),
@@ -44,17 +46,25 @@ _LEFT, _RIGHT, _BRAKE = map(int, (Lamps.LEFT, Lamps.RIGHT, Lamps.BRAKE))
 
 
 @lean_kernel
-def decide(roads: Roads, fleet: Fleet, motions: Records, time_s: float, interval_s: float) -> None:
-    """Bring every vehicle to where its last decision led, then plan the next `interval_s`."""
+def decide(
+    roads: Roads, fleet: Fleet, motions: Records, order: Ints, time_s: float, interval_s: float
+) -> None:
+    """Bring every vehicle to where its last decision led, then plan the next `interval_s`.
+
+    `order` has every row, with neighbours on the road together, as they read the same memory.
+    """
     for lane in range(len(fleet.first_entry)):
         fleet.first_entry[lane] = NONE
     fleet.counters[ENTRY_COUNT] = 0
     for crossing in fleet.crossings:
         crossing["claimed"] = crossing["overdue"] = False
-    for row in range(len(motions)):
+    for place, row in enumerate(order):
+        _fetch_ahead(fleet, motions, order, place)
         if fleet.vehicles[row]["alive"]:
             _arrive(roads, fleet, row, motions[row], interval_s)
-    for row in range(len(motions)):
+    for place, row in enumerate(order):
+        _fetch_ahead(fleet, motions, order, place)
+        _fetch_road(roads, fleet, order[min(place + 1, len(order) - 1)])
         vehicle = fleet.vehicles[row]
         if vehicle["alive"]:
             if uniform(vehicle) < interval_s:
@@ -62,6 +72,24 @@ def decide(roads: Roads, fleet: Fleet, motions: Records, time_s: float, interval
             vehicle["acceleration"] = _drive(roads, fleet, row, time_s, interval_s)
             giving_way.mark_claimed_crossings(roads, fleet, row)
             _plan_motion(roads, fleet, row, motions[row], interval_s)
+
+
+@subroutine
+def _fetch_ahead(fleet: Fleet, motions: Records, order: Ints, place: int) -> None:
+    row = order[min(place + 6, len(order) - 1)]
+    prefetch(fleet.vehicles, row)
+    prefetch(motions, row)
+    prefetch(fleet.routes, row * fleet.routes.shape[1])
+
+
+@subroutine
+def _fetch_road(roads: Roads, fleet: Fleet, row: int) -> None:
+    vehicle, step = fleet.vehicles[row], fleet.routes[row, 0]
+    lane = roads.lanes[step["lane"]]
+    for odometer in (vehicle["rear"], vehicle["odometer"], vehicle["front"]):
+        sample = lane["first"] + int((odometer - step["start"]) / lane["spacing"])
+        prefetch(roads.points, 3 * sample)
+        prefetch(roads.speeds, sample)
 
 
 @subroutine
@@ -167,6 +195,7 @@ def _plan_motion(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_
     vehicle = fleet.vehicles[row]
     speed = motion["speed"] = vehicle["speed"]
     acceleration = motion["acceleration"] = max(vehicle["acceleration"], -speed / interval_s)
+    motion["travelled"] = vehicle["odometer"]
     motion["distance"] = (speed + acceleration * interval_s / 2) * interval_s
     pose = pose_at(roads, fleet, row, vehicle["odometer"] + motion["distance"])
     for axis in range(5):
@@ -230,5 +259,6 @@ def write_actors(motions: Records, elapsed_s: float, interval_s: float, actors: 
         actor["rpy"][2], actor["yaw_rate"] = start[4] + share * turn, turn / interval_s
         actor["speed"] = max(motion["speed"] + motion["acceleration"] * elapsed_s, 0.0)
         actor["acceleration"] = motion["acceleration"]
+        actor["travelled"] = motion["travelled"] + share * motion["distance"]
         actor["id"], actor["kind"], actor["lamps"] = motion["id"], motion["kind"], motion["lamps"]
     return count

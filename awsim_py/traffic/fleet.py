@@ -13,7 +13,8 @@ from awsim_py.traffic.graph import NONE
 from awsim_py.traffic.roads import Roads
 from awsim_py.traffic.route import STEP, SUPPORTS, BodyPose, Point, body_pose, point_at
 
-ROUTE_STEPS = 192
+_MOST_ROUTE_STEPS = 192
+_LONGEST_ROUTE_M = 1500.0
 CLAIMS = 8
 STORAGE_M = 45.0
 """How far beyond a junction a vehicle looks for room."""
@@ -90,7 +91,7 @@ ENTRY_COUNT, LAST_TICKET = 0, 1
 class Fleet(NamedTuple):
     vehicles: Records
     routes: Records
-    """(rows, ROUTE_STEPS) STEP."""
+    """(rows, steps) STEP."""
     entries: Records
     first_entry: Ints
     """(lanes,) the head of each lane's list, or NONE."""
@@ -108,10 +109,11 @@ def new_fleet(
     roads: Roads, capacity: int, scripts: Ints, aspects: Ints, changes_at: Floats
 ) -> Fleet:
     crossings = int(roads.crossings["crossing"].max(initial=NONE)) + 1
+    steps = _route_steps(roads)
     return Fleet(
         vehicles=np.zeros(2 * capacity, VEHICLE),
-        routes=np.zeros((2 * capacity, ROUTE_STEPS), STEP),
-        entries=np.zeros(4 * capacity * ROUTE_STEPS, ENTRY),
+        routes=np.zeros((2 * capacity, steps), STEP),
+        entries=np.zeros(4 * capacity * steps, ENTRY),
         first_entry=np.full(len(roads.lanes), NONE, np.int32),
         blockages=np.zeros(0, BLOCKAGE),
         first_blockage=np.full(len(roads.lanes), NONE, np.int32),
@@ -121,6 +123,19 @@ def new_fleet(
         changes_at=changes_at,
         counters=np.zeros(2, np.int64),
     )
+
+
+def _route_steps(roads: Roads) -> int:
+    """How many lanes a route can hold on this map. Short rows keep a large fleet in the cache."""
+    lengths = roads.lanes["length"]
+    shortest = lengths  # of the routes from each lane that have `steps` lanes
+    for steps in range(1, _MOST_ROUTE_STEPS - 2):
+        if shortest.min() > _LONGEST_ROUTE_M:
+            return steps + 2
+        onward = np.full(len(lengths), np.inf)
+        np.minimum.at(onward, roads.edges["source"], shortest[roads.edges["target"]])
+        shortest = lengths + onward
+    return _MOST_ROUTE_STEPS
 
 
 @subroutine
@@ -164,7 +179,7 @@ def start_route(roads: Roads, fleet: Fleet, row: int, lane: int, lane_start: flo
 def extend_route(roads: Roads, fleet: Fleet, row: int, until: float) -> None:
     """Choose lanes until the route reaches `until`, a dead end or its greatest length."""
     vehicle = fleet.vehicles[row]
-    while vehicle["route_end"] < until and vehicle["steps"] < ROUTE_STEPS:
+    while vehicle["route_end"] < until and vehicle["steps"] < fleet.routes.shape[1]:
         first, last = roads.lanes[fleet.routes[row, vehicle["steps"] - 1]["lane"]]["edges"]
         if first == last:
             return

@@ -112,6 +112,7 @@ class Pedestrians:
     ) -> None:
         for script, motion in zip(self._scripts, self.motions[len(self._walkers) :], strict=True):
             motion["start"] = motion["end"]
+            motion["travelled"] += motion["distance"]
             motion["end"][:3] = script.position(time_s + interval_s)
             dx, dy = (motion["end"] - motion["start"])[:2]
             motion["distance"] = math.hypot(dx, dy)

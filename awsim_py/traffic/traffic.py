@@ -60,6 +60,7 @@ class Traffic:
         self._motions = np.zeros(
             rows + sum(route.count for route in settings.routes), driving.MOTION
         )
+        self._order = np.arange(len(self._motions))
         self._spawner = Spawner(
             survey.graph, roads, self._motions, ids, random_stream(seed, "vehicles")
         )
@@ -109,7 +110,8 @@ class Traffic:
         fleet = self._fleet
         if tick % self._congestion_ticks == 0:
             self._congestion.update(fleet)
-        driving.decide(self._roads, fleet, self._motions, time_s, self._interval_s)
+            self._order = np.argsort(fleet.routes["lane"][: len(self._motions), 0], kind="stable")
+        driving.decide(self._roads, fleet, self._motions, self._order, time_s, self._interval_s)
         self._spawner.refill(fleet, time_s, ego_position)
         if len(self._pedestrians.motions):
             self._bar_crossings()

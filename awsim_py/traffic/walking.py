@@ -18,6 +18,7 @@ WALKER = np.dtype(
         ("source", "i4"),  # nodes
         ("target", "i4"),
         ("crossing", "i4"),  # that it is on, or NONE
+        ("waiting", "?"),  # at a kerb
     ],
     align=True,
 )
@@ -49,12 +50,19 @@ def walk(
         walker, motion = walkers[row], motions[row]
         for axis in range(5):
             motion["start"][axis] = motion["end"][axis]
+        motion["travelled"] += motion["distance"]
         motion["speed"] = motion["distance"] = 0.0
         _pass_node(nodes, neighbours, walker, motion, crossings)
         walker["delayed"] += interval_s
         is_waiting = not _may_go(nodes[walker["target"]], walker, crossings, may_walk)
+        walker["waiting"] = is_waiting
         if not is_waiting:
             _step(nodes, walker, motions, row, obstacles, interval_s)
+        behind = nodes[walker["source"]]
+        if behind["crossing"] != NONE and motion["speed"] == 0:
+            _ask_for_room(walkers, motions, row)
+            if behind["crosswalk"] != NONE and not may_walk[behind["crosswalk"]]:
+                continue  # Turning back would be crossing against the light.
         if walker["delayed"] > (
             _GIVE_UP_WAITING_S if is_waiting else _GIVE_UP_S + 2 * uniform(walker)
         ):
@@ -65,6 +73,17 @@ def walk(
             else:
                 walker["source"], walker["target"] = walker["target"], walker["source"]
             walker["delayed"] = 0.0
+
+
+@subroutine
+def _ask_for_room(walkers: Records, motions: Records, row: int) -> None:
+    """Those who wait at the kerb walk off, rather than keep someone standing in the road."""
+    here = motions[row]["end"]
+    for other in range(len(walkers)):
+        at = motions[other]["end"]
+        distance = math.hypot(at[0] - here[0], at[1] - here[1])
+        if walkers[other]["waiting"] and distance < 2 * PERSONAL_SPACE_M:
+            walkers[other]["delayed"] = _GIVE_UP_WAITING_S
 
 
 @subroutine
