@@ -97,7 +97,8 @@ def _comes_first(vehicle: Record, other: Record, shift: float, halt: float) -> b
     """Of two vehicles bound for the same place. Where they still have to merge, tickets decide."""
     if other["odometer"] + shift > vehicle["odometer"]:
         return True
-    if other["granted"] <= other["front"]:
+    # One whose claim ends short of this vehicle has joined the same lane behind it.
+    if other["granted"] <= max(other["front"], vehicle["front"] - shift):
         return False
     if halt > vehicle["gate"] + 0.01:
         return True
