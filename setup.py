@@ -5,7 +5,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "awsim_py"
-NODES = ("environment", "lidar", "imu", "gnss", "camera", "pose", "vehicle_status")
+NODES = ("environment", "lidar", "laser_scan", "imu", "gnss", "camera", "pose", "vehicle_status")
 
 
 def files(pattern: str) -> list[str]:
@@ -21,6 +21,7 @@ setup(
     package_data={
         NAME: ["py.typed"],
         f"{NAME}.ros": ["interfaces/*.cmake", "interfaces/*/*/*.*", "profiles/*.xml"],
+        f"{NAME}.sensors.lidar": ["presets.yaml"],
         f"{NAME}.settings": ["kits/*.yaml"],
     },
     data_files=[
@@ -36,6 +37,7 @@ setup(
         "numpy>=1.24",
         "open3d-cpu>=0.19; platform_machine == 'x86_64'",
         "open3d>=0.18; platform_machine != 'x86_64'",
+        "pillow>=10",
         "platformdirs>=3",
         "pydantic>=2.7",
         "pyproj>=3.6",
@@ -44,6 +46,7 @@ setup(
         "ruamel.yaml>=0.18",
         "scipy>=1.11",
         "shapely>=2.1",
+        "trimesh>=4.6",
         "typer>=0.16",
     ],
     extras_require={
@@ -69,7 +72,7 @@ setup(
             "setuptools",
         ],
         "dev": ["cyclonedds", "import-linter", "mcap", "mypy", "pytest", "ruff"],
-        "bench": ["eclipse-sumo", "libsumo"],
+        "bench": ["eclipse-sumo", "kiss-icp", "libsumo", "mitsuba"],
         # A sourced ROS has its own colcon, whose dependencies must not be replaced.
         "colcon": ["colcon-core", "colcon-ros"],
     },

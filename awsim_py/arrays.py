@@ -1,7 +1,6 @@
 """Array types, and the decorator that compiles hot loops."""
 
 import functools
-import hashlib
 import inspect
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from awsim_py.cache import cache_directory
+from awsim_py.cache import cache_directory, digest_of
 
 # The names tell the reader what an array holds. NumPy's stubs follow element types differently
 # in each release that we support, so the type checker is told only that these are arrays.
@@ -72,7 +71,6 @@ def _compiled(function: Function, **options: bool) -> Function:
 
 @functools.cache
 def _kernel_cache(package: Path) -> str:
-    shared = [Path(__file__).with_name(name) for name in ("snapshot.py", "simd.py")]
+    shared = [Path(__file__).with_name(name) for name in ("snapshot.py", "simd.py", "vectors.py")]
     sources = [*shared, *sorted(package.glob("*.py"))]
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
-    return str(cache_directory() / "kernels" / f"{package.name}-{digest[:16]}")
+    return str(cache_directory() / "kernels" / f"{package.name}-{digest_of(*sources)[:16]}")

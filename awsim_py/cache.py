@@ -1,10 +1,64 @@
-"""Where generated files are kept between runs."""
+"""Generated files that are kept between runs."""
 
+import hashlib
+import logging
+import tempfile
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from platformdirs import user_cache_path
+
+Arrays = dict[str, Any]
+
+_ROOM_BYTES = 2 * 2**30
+"""For each kind of arrays. Beyond it, those unused for longest go."""
+
+logger = logging.getLogger(__name__)
 
 
 def cache_directory() -> Path:
     """`$XDG_CACHE_HOME/awsim_py`, by default `~/.cache/awsim_py`. It is always safe to delete."""
     return user_cache_path("awsim_py")
+
+
+def digest_of(*parts: bytes | str | Path) -> str:
+    """A path stands for its file's content."""
+    digest = hashlib.sha256()
+    for part in parts:
+        content = part.read_bytes() if isinstance(part, Path) else part
+        digest.update(
+            hashlib.sha256(content.encode() if isinstance(content, str) else content).digest()
+        )
+    return digest.hexdigest()
+
+
+def cached_arrays(kind: str, digest: str, build: Callable[[], Arrays]) -> Arrays:
+    """What `build` returns. A cache that is damaged is rebuilt, and a read-only one bypassed."""
+    path = cache_directory() / kind / f"{digest[:32]}.npz"
+    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), path.open("rb") as file:
+        arrays = dict(np.load(file, allow_pickle=False))
+        with suppress(OSError):
+            path.touch()
+        return arrays
+    arrays = build()
+    try:
+        _store(path, arrays)
+    except OSError as error:
+        logger.debug("%s was not cached: %s", path, error)
+    return arrays
+
+
+def _store(path: Path, arrays: Arrays) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        np.savez(Path(scratch, path.name), **arrays)
+        Path(scratch, path.name).replace(path)
+    used = 0
+    for file in sorted(path.parent.glob("*.npz"), key=lambda file: -file.stat().st_mtime):
+        used += file.stat().st_size
+        if used > _ROOM_BYTES and file != path:
+            file.unlink()

@@ -72,6 +72,10 @@ class Gate:
     def real_hz(self) -> float:
         return float(NANOSECONDS / self._period_ns)
 
+    @property
+    def period_s(self) -> float:
+        return 1 / self.real_hz
+
     def fires(self, tick: int) -> bool:
         return tick > 0 and self._fired_by(tick) > self._fired_by(tick - 1)
 

@@ -1,7 +1,9 @@
 """Rotations and rigid transforms, in the conventions of REP 103."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +15,12 @@ GRAVITY = 9.80665
 
 def rotation_from_rpy(roll: float, pitch: float, yaw: float) -> Floats:
     """The (3, 3) matrix Rz(yaw) Ry(pitch) Rx(roll). Positive pitch puts the nose down."""
-    sr, cr = math.sin(roll), math.cos(roll)
-    sp, cp = math.sin(pitch), math.cos(pitch)
-    sy, cy = math.sin(yaw), math.cos(yaw)
+    angles = roll, pitch, yaw
+    return _rotation(map(math.sin, angles), map(math.cos, angles))
+
+
+def _rotation(sines: Iterable[Any], cosines: Iterable[Any]) -> Floats:
+    (sr, sp, sy), (cr, cp, cy) = sines, cosines
     return np.array(
         [
             [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
@@ -26,8 +31,9 @@ def rotation_from_rpy(roll: float, pitch: float, yaw: float) -> Floats:
 
 
 def rotations_from_rpy(rpy: Floats) -> Floats:
-    """(n, 3) roll, pitch and yaw in rad to (n, 3, 3) matrices."""
-    return np.array([rotation_from_rpy(*angles) for angles in rpy.tolist()]).reshape(-1, 3, 3)
+    """(..., 3) roll, pitch and yaw in rad to (..., 3, 3) matrices."""
+    angles = np.moveaxis(rpy, -1, 0)
+    return np.moveaxis(_rotation(np.sin(angles), np.cos(angles)), (0, 1), (-2, -1)).copy()
 
 
 def quaternion(rotation: Floats) -> list[float]:

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -42,9 +42,26 @@ class Frozen(BaseModel):
     @classmethod
     def _refuse_truth_values_as_numbers(cls, value: Any, info: ValidationInfo) -> Any:
         field = cls.model_fields[str(info.field_name)]
-        if isinstance(value, bool) and field.annotation is not bool:
+        if isinstance(value, bool) and bool not in (field.annotation, *get_args(field.annotation)):
             raise ValueError("it is not an on/off setting, so give it a value")
         return value
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _accept_choices_in_any_case(cls, value: Any, info: ValidationInfo) -> Any:
+        choices = _choices(cls.model_fields[str(info.field_name)].annotation)
+        if choices and isinstance(value, list | tuple):
+            return [choices.get(str(item).lower(), item) for item in value]
+        return choices.get(str(value).lower(), value) if choices else value
+
+
+def _choices(annotation: Any) -> dict[str, Any]:
+    """The words that a type allows, by their lower case."""
+    if get_origin(annotation) is Literal:
+        return {str(choice).lower(): choice for choice in get_args(annotation)}
+    return {
+        word: choice for part in get_args(annotation) for word, choice in _choices(part).items()
+    }
 
 
 def hint(word: object, choices: list[str]) -> str:
@@ -79,6 +96,8 @@ def _describe(error: ErrorDetails) -> str:
         cause = "it is a section, so give it 'key: value' lines"
     if not path:
         return cause
+    if error["type"] == "value_error" and isinstance(error["input"], Mapping):
+        return f"{'.'.join(path)}: {cause}."
     cause = cause.replace("Input should", "it should")
     return f"{'.'.join(path)}: {error['input']!r} is not accepted: {cause}."
 

@@ -14,6 +14,8 @@ from numba.core import cgutils, types
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin, lower_cast, models, register_model
 
+from awsim_py.arrays import inlined
+
 LANES = 16
 
 Vector = Any
@@ -292,3 +294,13 @@ def largest(_context: Any, builder: Any, _call: Any, floats: Any) -> Any:
         swapped = builder.shuffle_vector(floats, floats, _lanes(*(k ^ half for k in range(LANES))))
         floats = builder.select(builder.fcmp_ordered(">", floats, swapped), floats, swapped)
     return builder.extract_element(floats, _I32(0))
+
+
+@inlined
+def exponential(floats: Vector) -> Vector:
+    """e to each lane, within 0.01%. It never gets below 1e-30."""
+    twos = greater(floats * 1.442695, -100)
+    whole = floor(twos)
+    part = twos - whole
+    rest = fused(fused(fused(part, 0.0780245, 0.2260672), part, 0.6958335), part, 0.9999252)
+    return rest * reinterpret((to_ints(whole) + 127) << 23)

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 def load_world(settings: Settings) -> World:
-    return World(load_map(settings.map), settings.world)
+    return World(load_map(settings.map), settings.world.beside(settings.map))
 
 
 class Simulation:
@@ -34,6 +34,7 @@ class Simulation:
         vehicle = self.vehicle = _choose_vehicle(settings, survey)
         ego = settings.ego.model_copy(update={"vehicle": vehicle})
         self.settings, self.world = settings.model_copy(update={"ego": ego}), world
+        self.weather = settings.weather.at(settings.time_of_day)
         start = self._start = find_start(survey, settings.ego.start)
         guided = None if settings.autoware else Envelope(vehicle.length, vehicle.width, 0.0, 0.0)
         self.traffic = Traffic(survey, settings.traffic, settings.clock, settings.seed, guided)
@@ -67,7 +68,8 @@ class Simulation:
             keeps_rules = self._autopilot and self._autopilot.offset < ASTRAY_M
             traffic.decide(tick, ego.pose.position, [] if keeps_rules else [self._ego_box()])
         time_ns = tick * self.settings.clock.step_ns
-        return Snapshot(tick, time_ns, ego, traffic.actors(tick), traffic.signals.mapped_aspects)
+        aspects = traffic.signals.mapped_aspects
+        return Snapshot(tick, time_ns, ego, traffic.actors(tick), aspects, self.weather)
 
     def _restart(self, command: Command) -> None:
         start = self._start

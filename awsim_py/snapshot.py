@@ -1,8 +1,11 @@
 """The state of one tick: all that a sensor needs, small enough to publish."""
 
+import math
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
+from typing import NamedTuple
 
 import numpy as np
 
@@ -84,8 +87,16 @@ ACTOR = np.dtype(
     ]
 )
 
-# tick, time, actor count, light count, gear, mode, lamps, steering angle
-_HEADER = struct.Struct("<7qd")
+# tick, time, actor count, light count; the ego's numbers; the weather
+_HEADER = struct.Struct("<4q 4qd 4d")
+
+
+class Weather(NamedTuple):
+    fog_visibility_m: float = math.inf
+    rain_mm_h: float = 0.0
+    snow_mm_h: float = 0.0
+    hour: float = 12.0
+    """Local solar time."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +118,8 @@ class EgoState:
     gear: Gear
     mode: ControlMode
     lamps: Lamps
+    placements: int = 0
+    """Goes up each time that it is put somewhere instead of driving there."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +131,7 @@ class Snapshot:
     """(n,) ACTOR: everyone but the ego."""
     aspects: Ints
     """(lights,) uint8 Aspect, in the order of `RoadNetwork.traffic_lights`."""
+    weather: Weather = Weather()  # noqa: RUF009 - a tuple cannot change
 
     def __post_init__(self) -> None:
         # Sensors on several threads share one snapshot.
@@ -127,16 +141,16 @@ class Snapshot:
     def to_bytes(self) -> bytes:
         ego = self.ego
         counts = (self.tick, self.time_ns, len(self.actors), len(self.aspects))
-        header = _HEADER.pack(*counts, ego.gear, ego.mode, ego.lamps, ego.steering_angle)
+        numbers = (ego.gear, ego.mode, ego.lamps, ego.placements, ego.steering_angle)
+        header = _HEADER.pack(*counts, *numbers, *self.weather)
         motion = (ego.velocity, ego.acceleration, ego.angular_velocity, ego.angular_acceleration)
         vectors = np.vstack([ego.pose.position, ego.pose.rotation, *motion])
         return header + vectors.tobytes() + self.actors.tobytes() + self.aspects.tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Snapshot":
-        tick, time_ns, actor_count, light_count, gear, mode, lamps, steering = _HEADER.unpack_from(
-            data
-        )
+        tick, time_ns, actor_count, light_count, *numbers = _HEADER.unpack_from(data)
+        gear, mode, lamps, placements, steering, *weather = numbers
         vectors = np.frombuffer(data, np.float64, 24, _HEADER.size).reshape(8, 3).copy()
         actors_at = _HEADER.size + vectors.nbytes
         actors = np.frombuffer(data, ACTOR, actor_count, actors_at)
@@ -151,5 +165,10 @@ class Snapshot:
             gear=Gear(gear),
             mode=ControlMode(mode),
             lamps=Lamps(lamps),
+            placements=placements,
         )
-        return cls(tick, time_ns, ego, actors, aspects)
+        return cls(tick, time_ns, ego, actors, aspects, Weather(*weather))
+
+
+Past = Sequence[Snapshot]
+"""Snapshots of consecutive ticks, the present one last."""

@@ -12,7 +12,7 @@ from networks import ROOT, roads
 from awsim_py import InputError, __version__
 from awsim_py.ros import launching
 
-NODES = ("environment", "lidar", "imu", "gnss", "camera", "pose", "vehicle_status")
+NODES = ("environment", "lidar", "laser_scan", "imu", "gnss", "camera", "pose", "vehicle_status")
 needs_launch = pytest.mark.skipif(
     find_spec("launch_ros") is None, reason="launch_ros has no wheel; source a ROS to run this"
 )

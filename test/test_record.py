@@ -28,6 +28,7 @@ from awsim_py.maps.reader import load_map
 from awsim_py.maps.surface import RoadSurface
 
 RATES = (1, 7, 10, 30, 100)
+STILL_SCANS = ("--set", "sensors.lidar_top.distortion=false")
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +42,7 @@ def scene():
         4,
         "--duration",
         2,
+        *STILL_SCANS,
         *SMALL_CAMERA,
     )
 
@@ -53,7 +55,7 @@ def bag(tmp_path_factory, scene):
 
 
 def cloud_in_map(topics, time_ns):
-    """Through the recorded TF alone."""
+    """Through the recorded TF alone. It is of a scan without distortion."""
     cloud = topics[CLOUD][time_ns]
     points, frame = (
         cloud.data.view(np.float32).reshape(-1, 8)[:, :3].astype(float),
@@ -84,6 +86,7 @@ def test_on_every_real_map_the_ego_is_on_the_road_and_the_lidar_sees_it(tmp_path
         0,
         "--pedestrians",
         0,
+        *STILL_SCANS,
         *SMALL_CAMERA,
     )
     surface = RoadSurface(load_map(map_named(name)))

@@ -1,19 +1,35 @@
 import numpy as np
 import pytest
-from networks import SHARED_MAPS, map_named, roads
+from networks import LOCAL, SHARED_MAPS, lanelet, map_named, roads, saved
 
+from awsim_py.cache import cache_directory
 from awsim_py.maps import polyline
 from awsim_py.maps.reader import load_map
+from awsim_py.maps.writer import MapWriter
+from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
-from awsim_py.scene.world import World, WorldSettings
-from awsim_py.snapshot import ACTOR, ActorKind
+from awsim_py.scene.models import Models
+from awsim_py.scene.settings import WorldSettings
+from awsim_py.scene.world import World
 
-DOWN = np.array([[0.0, 0.0, -1.0]])
+DOWN = (0, 0, -1)
+
+
+def world_of(path, **settings):
+    return World(load_map(path), WorldSettings(**settings))
+
+
+def cast(world, starts, direction):
+    """Distances and faces from (n, 3) map points."""
+    starts = np.atleast_2d(starts) - world.network.origin
+    rays = np.hstack([starts, np.broadcast_to(direction, starts.shape)], dtype=np.float32)
+    distances, triangles = world.static_scene.cast(rays)
+    return distances, world.scenery.mesh.faces[triangles]
 
 
 @pytest.mark.parametrize("name", ["town", *SHARED_MAPS])
-def test_lanes_are_paved_and_nothing_stands_on_them(name):
-    world = World(load_map(map_named(name)), WorldSettings())
+def test_lanes_are_paved_and_nothing_stands_on_them_or_hangs_into_them(name):
+    world = world_of(map_named(name))
     spots = np.concatenate(
         [
             (
@@ -27,51 +43,120 @@ def test_lanes_are_paved_and_nothing_stands_on_them(name):
     centres = np.concatenate([strip.centre[2:-2] for strip in world.network.roadway])
     assert np.nanpercentile(np.abs(world.surface.height_under(centres) - centres[:, 2]), 99) < 0.15
     spots[:, 2] = world.surface.height_under(spots)
-    spots = spots[np.isfinite(spots[:, 2])]
-    rays = np.hstack(
-        [spots - world.network.origin + (0, 0, 1.9), np.tile(DOWN, (len(spots), 1))],
-        dtype=np.float32,
-    )
-    distances, triangles = world.ray_caster.static.cast(rays)
-    assert np.isin(world.mesh.materials[triangles], (Material.ASPHALT, Material.PAINT)).all()
+    spots = spots[np.isfinite(spots[:, 2])] + (0, 0, 1.9)
+    distances, faces = cast(world, spots, DOWN)
+    assert np.isin(faces["label"], (Label.ROAD, Label.MARKING)).all()
     assert np.percentile(np.abs(distances - 1.9), 99) < 0.02
-    # A ray from inside a building would see the road too, so look up for a roof as well.
-    rays[:, 5] = 1
-    distances, triangles = world.ray_caster.static.cast(rays)
-    assert not (np.isfinite(distances) & (world.mesh.materials[triangles] == Material.WALL)).any()
+    distances, faces = cast(world, spots, (0, 0, 1))
+    assert not (
+        np.isfinite(distances) & np.isin(faces["label"], (Label.BUILDING, Label.VEGETATION))
+    ).any()
+    decks = (Label.BRIDGE, Label.ROAD, Label.PAVEMENT)
+    assert np.isin(faces["label"][distances < 4.2 - 1.9], decks).all()
 
 
-def test_kerbs_and_ground_follow_a_slope():
-    world = World(load_map(roads([(0, 0, 10), (200, 0, 30)])), WorldSettings(buildings=False))
-    nobody = np.zeros(0, ACTOR)
+def test_the_town_has_every_kind_of_scenery_and_structure_along_every_road():
+    world = world_of(None)
+    assert set(world.scenery.mesh.faces["label"]) == set(range(Label.ROAD, Label.STRUCTURE + 1))
+    spots = np.concatenate([lane.strip.centre[::20] for lane in world.network.lanes])
+    spots[:, 2] += 2
+    angles = np.linspace(0, 2 * np.pi, 36, endpoint=False)
+    near = [cast(world, spots, (np.cos(angle), np.sin(angle), 0))[0] < 60 for angle in angles]
+    assert np.mean(near, axis=0).min() > 0.15
+
+
+def test_kerbs_ground_and_paint_follow_a_hill():
+    x = np.arange(0, 201, 2.0)
+    writer, hill = MapWriter(LOCAL), 20 - (x - 100) ** 2 / 2000
+    left, right = (
+        writer.way(np.column_stack([x, 0 * x + y, hill]), type="line_thin") for y in (1.75, -1.75)
+    )
+    writer.lanelet(left, right, subtype="road")
+    world = world_of(saved(writer.to_xml()), buildings=False, trees=False, furniture=False)
     for y, material, height, tolerance in [
         (0, Material.ASPHALT, 20, 1e-3),
         (2.5, Material.PAVEMENT, 20.15, 1e-3),
         (-9, Material.GROUND, 19.9, 0.2),
     ]:
-        hits = world.ray_caster.cast(np.array([100, y, 25.0]), DOWN, nobody, 50)
-        assert (hits.materials[0], 25 - hits.distances[0]) == (
+        distances, faces = cast(world, (100, y, 25.0), DOWN)
+        assert (faces["material"][0], 25 - distances[0]) == (
             material,
             pytest.approx(height, abs=tolerance),
         )
+    along = np.arange(0.1, 200, 0.13)
+    distances, faces = cast(world, np.column_stack([along, 0 * along + 1.7, 0 * along + 25]), DOWN)
+    assert (faces["label"] == Label.MARKING).all()
+    assert 25 - distances == pytest.approx(np.interp(along, x, hill), abs=1e-3)
 
 
-def test_rays_hit_the_nearest_actor_in_its_own_pose():
-    world = World(load_map(roads([(0, 0), (200, 0)])), WorldSettings(buildings=False))
-    actors = np.zeros(2, ACTOR)
-    actors["id"], actors["kind"], actors["size"] = (8, 9), ActorKind.BUS, (10, 2.5, 3)
-    actors["position"], actors["rpy"][:, 2] = [(60, 0, 0), (30, 0, 0)], np.pi / 2
-    hits = world.ray_caster.cast(
-        np.array([10, 0, 1.0]), np.array([[1.0, 0, 0], [-1.0, 0, 0]]), actors, 100
+def test_an_overpass_stands_on_piers_and_has_rails_and_the_road_below_is_clear():
+    world = world_of(
+        roads(
+            *([(-80, y, 0), (80, y, 0)] for y in (0, 24)),
+            [(0, -200, 0), (0, -40, 7), (0, 40, 7), (0, 200, 0)],
+        )
     )
-    assert hits.distances == pytest.approx([20 - 1.25, np.inf], abs=1e-4)
-    assert (hits.actor_ids[0], hits.cosines[0]) == (9, pytest.approx(1))
+    for y in (-1.5, 0, 1.5):
+        for z in (0.3, 2, 4.5):
+            assert cast(world, (-70, y, z), (1, 0, 0))[0][0] > 149
+    distances, faces = cast(world, (0, 0, 1), (0, 0, 1))
+    assert (faces["label"][0], distances[0]) == (Label.BRIDGE, pytest.approx(5.6, abs=0.01))
+    assert cast(world, (0, 0, 3), (0, 1, 0))[1]["label"][0] == Label.BRIDGE
+    assert cast(world, (0, 0, 7.8), (1, 0, 0))[1]["label"][0] == Label.BARRIER
 
 
-def test_the_world_follows_its_own_seed():
-    network = load_map(roads([(0, 0), (200, 0)]))
-    first, again, other = (
-        World(network, WorldSettings(seed=seed)).mesh.triangles for seed in (1, 1, 2)
+def test_a_mapped_building_stands_on_its_own_outline():
+    writer = MapWriter(LOCAL)
+    lanelet(writer, [(0, 0), (100, 0)])
+    corners = [(30, 20), (70, 20), (70, 50), (55, 50), (55, 30), (30, 30), (30, 20)]
+    writer.way(np.pad(np.array(corners, float), ((0, 0), (0, 1))), type="building", area="yes")
+    world = world_of(saved(writer.to_xml()), trees=False)
+    for start, direction, expected in [
+        ((50, 25, 2), (0, -1, 0), 5),
+        ((40, 32, 2), (0, -1, 0), 2),
+        ((53, 40, 2), (1, 0, 0), 2),
+    ]:
+        distances, faces = cast(world, start, direction)
+        assert (faces["label"][0], distances[0]) == (
+            Label.BUILDING,
+            pytest.approx(expected, abs=0.01),
+        )
+
+
+def test_every_model_stays_in_its_box_and_nearly_fills_it():
+    models = Models({})
+    for number in range(models.ego + 1):
+        corners = models.mesh.triangles[models.owners == number].reshape(-1, 3)
+        assert (corners.min(axis=0) >= (-0.501, -0.501, -0.001)).all()
+        assert (corners.max(axis=0) <= (0.501, 0.501, 1.001)).all()
+        assert np.ptp(corners, axis=0)[1:].min() > 0.9
+    assert np.abs(models.mesh.triangles[:, :, :2]).max() <= 0.501
+
+
+def test_the_world_follows_its_own_seed_and_survives_a_damaged_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    path = roads([(0, 0), (200, 0)])
+
+    def triangles(seed):
+        return world_of(path, seed=seed).scenery.mesh.triangles
+
+    first = triangles(1)
+    (file,) = (cache_directory() / "worlds").iterdir()
+    inode = file.stat().st_ino
+    assert np.array_equal(triangles(1), first)
+    assert file.stat().st_ino == inode
+    file.write_bytes(file.read_bytes()[:-5000])
+    assert np.array_equal(triangles(1), first)
+    assert not np.array_equal(triangles(2), first)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(file / "not a folder"))
+    assert np.array_equal(triangles(1), first)
+
+
+def test_its_size_follows_the_roads_length_and_not_their_extent():
+    near, far = (
+        len(
+            world_of(roads([(0, 0), (300, 0)], [(apart, apart), (apart + 300, apart)])).scenery.mesh
+        )
+        for apart in (3000, 30_000)
     )
-    assert np.array_equal(first, again)
-    assert not np.array_equal(first, other)
+    assert far == pytest.approx(near, rel=0.15)

@@ -5,7 +5,7 @@ import logging
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,22 +49,29 @@ class _Contender:
     speeds: Callable[[], list[float]]
 
 
-def measure(vehicles: int, side: int) -> list[Figure]:
-    """Ours, then SUMO's. They take turns, so that both meet the same machine."""
-    with _sumo(vehicles, side) as sumo:
+def measure() -> list[tuple[Figure, Figure]]:
+    """Ours and SUMO's for each grid. All take turns, so that they meet the same machine."""
+    ours = []
+    for vehicles, side in GRIDS.items():
         logger.info("Building a grid of %d by %d junctions for %d vehicles.", side, side, vehicles)
-        contenders = [_ours(vehicles, side), sumo]
-        for contender in contenders:
-            _cpu_per_second(contender, WARM_UP_S)
-        rounds = [
-            [_cpu_per_second(contender, ROUND_S) for contender in contenders] for _ in range(ROUNDS)
-        ]
-        return [
-            Figure(
-                contender.name, len(contender.speeds()), float(np.mean(contender.speeds())), cpu_s
-            )
-            for contender, cpu_s in zip(contenders, np.median(rounds, axis=0).tolist(), strict=True)
-        ]
+        ours.append(_ours(vehicles, side))
+        _cpu_per_second(ours[-1], WARM_UP_S)
+    own_rounds, peers = [], []
+    # A process can hold one SUMO at a time.
+    for vehicles, side in GRIDS.items():
+        with _sumo(vehicles, side) as sumo:
+            _cpu_per_second(sumo, WARM_UP_S)
+            rounds = [
+                [_cpu_per_second(one, ROUND_S) for one in (sumo, *ours)] for _ in range(ROUNDS)
+            ]
+            peers.append(_figure(sumo, [costs[0] for costs in rounds]))
+            own_rounds += [costs[1:] for costs in rounds]
+    return list(zip(map(_figure, ours, zip(*own_rounds, strict=True)), peers, strict=True))
+
+
+def _figure(contender: _Contender, costs: Sequence[float]) -> Figure:
+    speeds = contender.speeds()
+    return Figure(contender.name, len(speeds), float(np.mean(speeds)), float(np.median(costs)))
 
 
 def _cpu_per_second(contender: _Contender, seconds: int) -> float:

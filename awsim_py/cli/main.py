@@ -112,6 +112,30 @@ def traffic() -> None:
     print_traffic()
 
 
+@bench_app.command()
+def lidar() -> None:
+    """A whole scan beside bare casts by Open3D and, if it is installed, Mitsuba."""
+    from awsim_py.cli.bench import print_lidar
+
+    print_lidar()
+
+
+@bench_app.command()
+def camera() -> None:
+    """A whole 1080p frame beside a bare cast by Open3D."""
+    from awsim_py.cli.bench import print_camera
+
+    print_camera()
+
+
+@bench_app.command()
+def odometry() -> None:
+    """The drift of KISS-ICP over a minute in the built-in town."""
+    from awsim_py.cli.bench import print_odometry
+
+    print_odometry()
+
+
 @app.command(hidden=True)
 def setup() -> None:
     """Generate the message packages and compile the kernels, so that the first run is quick."""

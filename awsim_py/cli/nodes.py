@@ -27,6 +27,10 @@ def lidar() -> None:
     _sensor("lidar", "lidar_top", sys.argv[1:])
 
 
+def laser_scan() -> None:
+    _sensor("laser_scan", "laser_scan", sys.argv[1:])
+
+
 def imu() -> None:
     _sensor("imu", "imu", sys.argv[1:])
 

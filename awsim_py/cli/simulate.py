@@ -12,6 +12,7 @@ from awsim_py.ros.generation import uses_wheels
 from awsim_py.settings.load import load_settings
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
+from awsim_py.snapshot import Weather
 
 logger = logging.getLogger(__name__)
 
@@ -76,8 +77,11 @@ def compile_kernels() -> None:
     logger.info("Compiling the simulator's kernels.")
     settings = load_settings()
     simulation = Simulation(settings, load_world(settings))
-    for name in settings.sensors:
-        settings.build_sensor(name, simulation.world).read(simulation.step())
+    for weather in (simulation.weather, Weather(rain_mm_h=1.0, hour=0.0)):
+        simulation.weather = weather
+        past = [simulation.step()]
+        settings.build_sensor("lidar_top", simulation.world).read(past).packed("pcl24")
+        settings.build_sensor("camera", simulation.world).read(past)["rgb"]
 
 
 def _introduce(settings: Settings, network: RoadNetwork) -> None:

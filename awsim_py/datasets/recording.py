@@ -31,6 +31,7 @@ class Recording:
         simulation = self._simulation
         bag = open_bag(folder, storage, simulation.settings, self._topics)
         with closing(Pipeline(self._outlets, bag)) as pipeline:
+            pipeline.feed(simulation.snapshot)
             while simulation.snapshot.tick < ticks and not stop.is_set():
                 pipeline.feed(simulation.step())
                 on_tick(simulation.snapshot)

@@ -158,6 +158,8 @@ class Area:
 @dataclass(frozen=True, eq=False)
 class RoadNetwork:
     name: str
+    digest: str
+    """Of the content that it was read from."""
     projector: Projector
     lanes: tuple[Lane, ...]
     links: tuple[Link, ...]

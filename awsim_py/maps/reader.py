@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from awsim_py.cache import digest_of
 from awsim_py.errors import InputError
 from awsim_py.maps import town
 from awsim_py.maps.gaps import link_gaps
@@ -72,6 +73,7 @@ def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetw
     stop_lines |= {light.stop_line.id: light.stop_line for light in lights if light.stop_line}
     return RoadNetwork(
         name=name,
+        digest=digest_of(xml, repr(projector)),
         projector=placed.projector,
         lanes=lanes,
         links=link_gaps(lanes, notes),

@@ -8,7 +8,7 @@ import shapely
 from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
-from awsim_py.arrays import Bools, Floats
+from awsim_py.arrays import Bools, Floats, Ints
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M, RoadNetwork, Strip
 
@@ -87,7 +87,7 @@ class RoadSurface:
 
     def height_under(self, points: Floats) -> Floats:
         """(n,) height of the road at each of (n, 3) points, on its level; NaN off the road."""
-        rows, hits = self._triangle_index.query(shapely.points(points[:, :2]), "intersects")
+        rows, hits = self.overlaps(shapely.points(points[:, :2]))
         corners = self.triangles[hits]
         normal = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         along = ((points[rows, :2] - corners[:, 0, :2]) * normal[:, :2]).sum(axis=1)
@@ -97,9 +97,13 @@ class RoadSurface:
         np.fmax.at(heights, rows[on_level], found[on_level])
         return heights
 
+    def overlaps(self, shapes: Shapes) -> Ints:
+        """(2, n) each shape and row of `triangles` that meet in plan."""
+        return np.asarray(self._triangle_index.query(shapes, "intersects"))
+
     def touches(self, shapes: Shapes, heights: Floats | None = None) -> Bools:
         """Does each shape reach a road in plan? With `heights`, only roads on its level count."""
-        rows, hits = self._triangle_index.query(shapes, "intersects")
+        rows, hits = self.overlaps(shapes)
         if heights is not None:
             rows = rows[
                 np.abs(self.triangles[hits, :, 2].mean(axis=1) - heights[rows]) < LEVEL_GAP_M

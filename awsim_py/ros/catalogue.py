@@ -55,10 +55,7 @@ def environment_streams(simulation: Simulation) -> list[Stream]:
 
 
 def sensor_streams(settings: Settings, world: World) -> list[Stream]:
-    return [
-        sensor_stream(settings.build_sensor(name, world), settings.gate(name))
-        for name in settings.enabled_sensors
-    ]
+    return [sensor_stream(settings.build_sensor(name, world)) for name in settings.enabled_sensors]
 
 
 def all_topics(streams: Iterable[Stream]) -> list[Topic]:

@@ -73,9 +73,7 @@ class _Follower:
             settings_texts,
         )
         gate = settings.gate(name)
-        self._outlet = node.outlet(
-            sensor_stream(settings.build_sensor(name, load_world(settings)), gate)
-        )
+        self._outlet = node.outlet(sensor_stream(settings.build_sensor(name, load_world(settings))))
         self._pipeline = Pipeline([self._outlet])
         self._slack = max(gate.period_ticks, settings.clock.ticks(LEAST_SLACK_S))
         self._arrived = threading.Condition()
@@ -108,7 +106,7 @@ class _Follower:
     def _work(self, snapshot: Snapshot) -> None:
         if self._done is None:
             warm_up([self._outlet], snapshot)
-        if snapshot.tick > 0:
+        if snapshot.tick != self._done:
             self._pipeline.feed(snapshot)
             self._pipeline.flush()
         self._done = snapshot.tick

@@ -44,7 +44,8 @@ class LiveRun(ExitStack):
 
         # Beside sensors in other processes, the bag gets its own copies: they give the same
         # readings, whereas best-effort topics could lose some.
-        streams = sensor_streams(settings, self._environment.simulation.world)
+        simulation = self._environment.simulation
+        streams = sensor_streams(simulation.settings, simulation.world)
         outlets = [self._clock.outlet, *self._environment.outlets]
         topics = all_topics([*(outlet.stream for outlet in outlets), *streams])
         self._nodes = [self._clock, self._input, self._environment]
@@ -57,9 +58,10 @@ class LiveRun(ExitStack):
         else:
             self._nodes += [sensors[stream.name] for stream in streams]
             outlets += [sensors[stream.name].outlet(stream) for stream in streams]
-        warm_up(outlets, self._environment.simulation.snapshot)
-        bag = open_bag(self._environment.simulation.settings, topics) if open_bag else None
+        warm_up(outlets, simulation.snapshot)
+        bag = open_bag(simulation.settings, topics) if open_bag else None
         self._pipeline = self.enter_context(closing(Pipeline(outlets, bag)))
+        self._pipeline.feed(simulation.snapshot)
 
     def run(self, on_tick: Callable[[Snapshot], None], stop: threading.Event) -> None:
         def fixed_update() -> None:

@@ -12,7 +12,7 @@ from rclpy.serialization import serialize_message
 
 from awsim_py.clock import NANOSECONDS
 from awsim_py.ros.streams import Stream, Topic
-from awsim_py.snapshot import Snapshot
+from awsim_py.snapshot import Past, Snapshot
 
 Sink = Callable[[Topic, int, bytes], None]
 """Takes a topic, a time in ns and a serialised message."""
@@ -31,7 +31,9 @@ class Outlet:
 def warm_up(outlets: Iterable[Outlet], snapshot: Snapshot) -> None:
     """Compile and load what the first readings need, before the clock starts."""
     for outlet in outlets:
-        outlet.stream.read(snapshot)
+        reading = outlet.stream.read([snapshot])
+        for convert in outlet.stream.outputs.values():
+            convert(reading, Time())
 
 
 class Pipeline:
@@ -46,6 +48,8 @@ class Pipeline:
             for outlet in self._outlets
             if outlet.stream.is_slow
         }
+        span = max((outlet.stream.span_ticks for outlet in self._outlets), default=0)
+        self._past: deque[Snapshot] = deque(maxlen=span + 1)
         self._busy: dict[Outlet, Future[_Serialised]] = {}
         self._writer = ThreadPoolExecutor(1, "bag")
         self._writes: deque[Future[None]] = deque()
@@ -54,17 +58,21 @@ class Pipeline:
         self._sink = self._writer.submit(lambda: bag and self._open.enter_context(bag)).result()
 
     def feed(self, snapshot: Snapshot) -> None:
-        """Waits for a slow stream that is due again before it has finished."""
+        """Waits for a slow stream that is due again before it has finished. Start at tick 0."""
+        self._past.append(snapshot)
         results: list[_Serialised | Future[_Serialised]] = []
         for outlet in self._outlets:
-            if outlet.stream.fires(snapshot.tick) and (topics := self._wanted(outlet)):
+            span = outlet.stream.span_ticks
+            is_due = snapshot.tick and outlet.stream.fires(snapshot.tick) and len(self._past) > span
+            if is_due and (topics := self._wanted(outlet)):
+                past = [self._past[index] for index in range(-1 - span, 0)]
                 if outlet in self._busy:
                     self._busy[outlet].result()
                 if outlet in self._workers:
                     self._busy[outlet] = self._workers[outlet].submit(
-                        self._emit, outlet, topics, snapshot
+                        self._emit, outlet, topics, past
                     )
-                results.append(self._busy.get(outlet) or self._emit(outlet, topics, snapshot))
+                results.append(self._busy.get(outlet) or self._emit(outlet, topics, past))
         if self._sink:
             self._writes.append(self._writer.submit(_write, self._sink, snapshot.time_ns, results))
             while self._writes and (self._writes[0].done() or len(self._writes) > _TICKS_UNWRITTEN):
@@ -93,12 +101,14 @@ class Pipeline:
             if topic.latched or publisher.get_subscription_count()
         ]
 
-    def _emit(self, outlet: Outlet, topics: list[Topic], snapshot: Snapshot) -> _Serialised:
-        sec, nanosec = divmod(snapshot.time_ns, NANOSECONDS)
-        reading, stamp = outlet.stream.read(snapshot), Time(sec=sec, nanosec=nanosec)
+    def _emit(self, outlet: Outlet, topics: list[Topic], past: Past) -> _Serialised:
+        sec, nanosec = divmod(past[-1 - outlet.stream.lag_ticks].time_ns, NANOSECONDS)
+        reading, stamp = outlet.stream.read(past), Time(sec=sec, nanosec=nanosec)
         serialised = []
         for topic in topics:
             message = outlet.stream.outputs[topic](reading, stamp)
+            if message is None:
+                continue
             if topic in outlet.publishers:
                 outlet.publishers[topic].publish(message)
             if self._sink:

@@ -7,7 +7,7 @@ from typing import Any
 from builtin_interfaces.msg import Time
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from awsim_py.snapshot import Snapshot
+from awsim_py.snapshot import Past, Snapshot
 
 Message = Any
 
@@ -38,7 +38,7 @@ class Topic:
 
 
 Outputs = dict[Topic, Callable[[Any, Time], Message]]
-"""For each topic, what makes its message from a reading and a stamp."""
+"""For each topic, what makes its message from a reading and a stamp. None is no message."""
 
 
 def every_tick(_tick: int) -> bool:
@@ -49,8 +49,8 @@ def first_tick(tick: int) -> bool:
     return tick == 1
 
 
-def _whole(snapshot: Snapshot) -> Snapshot:
-    return snapshot
+def _present(past: Past) -> Snapshot:
+    return past[-1]
 
 
 @dataclass(frozen=True)
@@ -58,5 +58,9 @@ class Stream:
     name: str
     fires: Callable[[int], bool]
     outputs: Outputs
-    read: Callable[[Snapshot], Any] = _whole
+    read: Callable[[Past], Any] = _present
     is_slow: bool = False
+    span_ticks: int = 0
+    """How far back `read` looks."""
+    lag_ticks: int = 0
+    """How far back its stamp is."""

@@ -18,22 +18,30 @@ class Material(IntEnum):
     BODYWORK = 9
     RUBBER = 10
     CLOTH = 11
+    CONCRETE = 12
+    FOLIAGE = 13
+    WOOD = 14
+    ROOF = 15
 
 
 # Red, green and blue, then the LiDAR's intensity head-on: to 100 diffuse, above it retroreflective.
 _TABLE = {
-    Material.ASPHALT: (82, 83, 88, 14),
-    Material.PAINT: (232, 232, 226, 140),
-    Material.PAVEMENT: (168, 164, 156, 38),
-    Material.GROUND: (104, 128, 80, 28),
-    Material.WALL: (196, 188, 174, 50),
-    Material.GLASS: (52, 70, 90, 8),
-    Material.METAL: (112, 116, 122, 45),
+    Material.ASPHALT: (112, 113, 118, 14),
+    Material.PAINT: (246, 246, 240, 140),
+    Material.PAVEMENT: (196, 191, 182, 38),
+    Material.GROUND: (128, 152, 92, 28),
+    Material.WALL: (214, 206, 192, 50),
+    Material.GLASS: (36, 48, 62, 8),
+    Material.METAL: (128, 132, 138, 45),
     Material.SIGN: (200, 30, 36, 230),
-    Material.BULB: (30, 30, 30, 30),
+    Material.BULB: (30, 30, 30, 60),
     Material.BODYWORK: (220, 220, 220, 35),
-    Material.RUBBER: (28, 28, 30, 5),
+    Material.RUBBER: (30, 30, 32, 6),
     Material.CLOTH: (220, 220, 220, 25),
+    Material.CONCRETE: (190, 188, 182, 42),
+    Material.FOLIAGE: (96, 142, 66, 45),
+    Material.WOOD: (104, 84, 64, 32),
+    Material.ROOF: (128, 92, 80, 30),
 }
 
 COLOURS = np.array([_TABLE[material][:3] for material in Material], dtype=np.uint8)

@@ -1,84 +1,102 @@
-"""Triangle soups with a material and a colour on every triangle."""
+"""Triangle soups with a material, a class and a colour on every triangle."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints
-from awsim_py.geometry import rotation_from_rpy
+from awsim_py.arrays import Floats, Ints, Records
+from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import COLOURS, Material
 
-Colour = Sequence[int]
-NO_LAMP = -1
+Colour = Sequence[int] | Ints
 
-_CORNERS = np.array(
-    [[x, y, z] for z in (0, 1) for x, y in ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5))]
+NO_LAMP = -1
+LAMPS_PER_LIGHT = 8
+"""A signal bulb's lamp number is its light's index times this, plus its bit in Aspect."""
+NIGHT_LAMP = 7
+"""The lamp number of whatever is lit after dark."""
+MATERIALS_OWN = -1
+"""The texture of a face that shows its material's own, at its natural size."""
+
+FACE = np.dtype(
+    [
+        ("uv", "<f4", (3, 2)),  # in widths and heights of the texture, from its top left
+        ("lamp", "<i4"),  # which switch lights it, or NO_LAMP
+        ("texture", "<i2"),
+        ("colour", "u1", 3),  # RGB, which tints the texture; for a lamp, its colour when lit
+        ("material", "u1"),
+        ("label", "u1"),
+    ],
+    align=True,
 )
-_FACES = [[0, 1, 5, 4], [1, 2, 6, 5], [2, 3, 7, 6], [3, 0, 4, 7], [4, 5, 6, 7], [3, 2, 1, 0]]
+
+_SPLIT = [0, 1, 2, 0, 2, 3]
 
 
 @dataclass(frozen=True)
 class Mesh:
     triangles: Floats
-    """(n, 3 corners, 3) m. Both faces are visible."""
-    materials: Ints
-    """(n,) uint8 Material."""
-    colours: Ints
-    """(n, 3) uint8 RGB; for a lamp, its colour when lit."""
-    lamps: Ints
-    """(n,) int32: which switch lights the triangle, or NO_LAMP."""
+    """(n, 3 corners, 3) m. Both sides are visible."""
+    faces: Records
+    """(n,) FACE."""
 
     @classmethod
     def of(
-        cls, faces: Floats, material: Material, colour: Colour | None = None, lamp: int = NO_LAMP
+        cls,
+        shapes: Floats,
+        material: Material,
+        label: Label,
+        colour: Colour | None = None,
+        lamp: int = NO_LAMP,
     ) -> "Mesh":
         """From (n, 3, 3) triangles or (n, 4, 3) quadrilaterals."""
-        triangles = faces[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3) if faces.shape[1] == 4 else faces
-        count = len(triangles)
-        colours = np.full((count, 3), COLOURS[material] if colour is None else colour, np.uint8)
-        return cls(
-            triangles, np.full(count, material, np.uint8), colours, np.full(count, lamp, np.int32)
-        )
+        triangles = _triangulated(shapes)
+        faces = np.zeros(len(triangles), FACE)
+        faces["material"], faces["label"] = material, label
+        faces["colour"] = COLOURS[material] if colour is None else colour
+        faces["lamp"], faces["texture"] = lamp, MATERIALS_OWN
+        return cls(triangles, faces)
 
     @classmethod
     def joined(cls, meshes: Iterable["Mesh"]) -> "Mesh":
-        parts = [cls.of(np.empty((0, 3, 3)), Material.GROUND), *meshes]
-        return cls(
-            np.concatenate([part.triangles for part in parts]),
-            np.concatenate([part.materials for part in parts]),
-            np.concatenate([part.colours for part in parts]),
-            np.concatenate([part.lamps for part in parts]),
-        )
+        parts = list(meshes)
+        triangles = np.concatenate([np.empty((0, 3, 3)), *(part.triangles for part in parts)])
+        # As bytes, since NumPy compares record layouts field by field for each part.
+        faces = bytearray().join(part.faces.tobytes() for part in parts)
+        return cls(triangles, np.frombuffer(faces, FACE))
+
+    def textured(self, texture: int, uv: Floats) -> "Mesh":
+        """`uv` is (n, 3 or 4, 2), for the shapes that the mesh was made of."""
+        faces = self.faces.copy()
+        faces["texture"], faces["uv"] = texture, _triangulated(uv)
+        return Mesh(self.triangles, faces)
 
     def about(self, origin: Floats) -> "Mesh":
         """The same mesh in float32, measured from `origin`."""
-        triangles = (self.triangles - origin).astype(np.float32)
-        return Mesh(triangles, self.materials, self.colours, self.lamps)
+        return Mesh((self.triangles - origin).astype(np.float32), self.faces)
 
-    def __getitem__(self, rows: Ints) -> "Mesh":
-        return Mesh(
-            self.triangles[rows], self.materials[rows], self.colours[rows], self.lamps[rows]
-        )
+    def copies(self, positions: Floats, yaws: Floats, scales: Floats | float = 1.0) -> "Mesh":
+        """One at each of (k, 3) positions. `scales` is a number, (k, 1) or (k, 3)."""
+        x, y, z = np.moveaxis(self.triangles.reshape(-1, 1, 3) * scales, -1, 0)
+        cos, sin = np.cos(yaws), np.sin(yaws)
+        corners = np.dstack(np.broadcast_arrays(cos * x - sin * y, sin * x + cos * y, z))
+        triangles = (corners + positions).transpose(1, 0, 2).reshape(-1, 3, 3)
+        return Mesh(triangles, np.tile(self.faces, len(positions)))
+
+    @property
+    def normals(self) -> Floats:
+        """(n, 3) unit vectors, or zero for a triangle with no area."""
+        first, second, third = self.triangles.transpose(1, 0, 2)
+        normals = np.cross(second - first, third - first)
+        return np.asarray(normals / np.maximum(np.linalg.norm(normals, axis=1), 1e-20)[:, None])
+
+    def __getitem__(self, rows: Ints | slice) -> "Mesh":
+        return Mesh(self.triangles[rows], self.faces[rows])
+
+    def __len__(self) -> int:
+        return len(self.triangles)
 
 
-def hexahedron(corners: Floats) -> Floats:
-    """(6, 4, 3) faces from (8, 3) corners: the lower four anticlockwise, then those above them."""
-    return corners[_FACES]
-
-
-def box(base: Sequence[float] | Floats, size: Sequence[float], yaw: float = 0.0) -> Floats:
-    """(6, 4, 3) faces of an upright box whose underside is centred on `base`. Sides come first."""
-    return hexahedron((_CORNERS * size) @ rotation_from_rpy(0, 0, yaw).T + base)
-
-
-def ribbon(one_edge: Floats, other_edge: Floats) -> Floats:
-    """(n - 1, 4, 3) quadrilaterals between two (n, 3) lines."""
-    return np.stack([one_edge[:-1], one_edge[1:], other_edge[1:], other_edge[:-1]], axis=1)
-
-
-def disc(centre: Floats, across: Floats, up: Floats, sides: int = 8) -> Floats:
-    """(sides - 2, 3, 3) triangles of a regular polygon with the given (3,) half-axes."""
-    angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
-    rim = centre + np.outer(np.cos(angles), across) + np.outer(np.sin(angles), up)
-    return np.array([[rim[0], rim[corner], rim[corner + 1]] for corner in range(1, sides - 1)])
+def _triangulated(shapes: Floats) -> Floats:
+    return shapes[:, _SPLIT].reshape(-1, 3, shapes.shape[2]) if shapes.shape[1] == 4 else shapes

@@ -2,17 +2,23 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
+from awsim_py.arrays import Floats
+from awsim_py.clock import ClockSettings, Gate
 from awsim_py.geometry import Pose
 from awsim_py.randomness import random_stream
 from awsim_py.scene.world import World
 from awsim_py.schema import Frozen
-from awsim_py.snapshot import Snapshot
+from awsim_py.snapshot import Past, Snapshot
+
+_MOUNT_GAP_M = 0.04
 
 
 def _checked_topic(name: str) -> str:
@@ -26,6 +32,16 @@ def _checked_topic(name: str) -> str:
 TopicName = Annotated[str, AfterValidator(_checked_topic)]
 
 
+def _checked_span(span: tuple[float, float]) -> tuple[float, float]:
+    if not 0 <= span[1] - span[0] <= 360:
+        raise ValueError("it should be the lower angle, then one up to 360° higher")
+    return span
+
+
+Span = Annotated[tuple[float, float], AfterValidator(_checked_span)]
+"""From one angle to another, in degrees."""
+
+
 @dataclass(frozen=True)
 class Site:
     """A sensor's place in one run."""
@@ -37,6 +53,12 @@ class Site:
     seed: int
     noise: bool
     autoware: bool
+    clock: ClockSettings
+    gate: Gate
+    ego_body: Floats
+    """(2, 3) the lowest and highest corner of the ego's box, in `base_link`."""
+    mount_of: Callable[[str, str], Pose]
+    """Any frame as `mount` is. The second argument is the settings key to blame."""
 
     def pose(self, snapshot: Snapshot) -> Pose:
         """Its frame in the map."""
@@ -45,6 +67,19 @@ class Site:
     def random(self, snapshot: Snapshot) -> np.random.Generator:
         """Keyed by the tick too, so a skipped frame shifts nothing."""
         return random_stream(self.seed, f"sensors/{self.name}", snapshot.tick)
+
+    @cached_property
+    def body_beside_mount(self) -> Floats | None:
+        """`ego_body`, cut back so that it does not enclose this sensor. None if nothing is left."""
+        body, point = self.ego_body.copy(), self.mount.position
+        depths = np.array([point - body[0], body[1] - point])
+        if depths[:, :2].min() > -_MOUNT_GAP_M and depths[1, 2] > -_MOUNT_GAP_M:
+            # A sensor just inside the front, the back or a side looks out of it. Others look over.
+            end, axis = np.unravel_index(depths[:, :2].argmin(), (2, 2))
+            if depths[end, axis] > min(depths[1, 2], 0.15 * np.ptp(body[:, axis])):
+                end, axis = np.intp(1), np.intp(2)
+            body[end, axis] = point[axis] + (-_MOUNT_GAP_M if end else _MOUNT_GAP_M)
+        return body if (body[1] - body[0]).min() > _MOUNT_GAP_M else None
 
 
 class SensorSettings(Frozen):
@@ -65,9 +100,17 @@ Reading = TypeVar("Reading")
 class Sensor(ABC, Generic[Settings, Reading]):
     is_slow: ClassVar[bool] = False
     """Slow sensors are read off the clock's thread."""
+    span_ticks = 0
+    """How far back its readings look."""
+    lag_ticks = 0
+    """How long before their publication they are stamped."""
 
     def __init__(self, settings: Settings, site: Site) -> None:
         self.settings, self.site = settings, site
 
+    def fires(self, tick: int) -> bool:
+        return self.site.gate.fires(tick)
+
     @abstractmethod
-    def read(self, snapshot: Snapshot) -> Reading: ...
+    def read(self, past: Past) -> Reading:
+        """`past` reaches back `span_ticks`, or as far as there are any."""

@@ -1,42 +1,167 @@
-"""A pinhole colour camera. Its frame is an optical one: x right, y down, z forward."""
+"""A camera. Its frame is an optical one: x right, y down, z forward."""
 
+import io
 import math
-from typing import Literal
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+import numpy as np
+from PIL import Image
+from pydantic import Field, field_validator
 
-from awsim_py.arrays import Ints
-from awsim_py.scene.render import Lens, Renderer
+from awsim_py.arrays import Floats, Ints, lean_kernel
+from awsim_py.errors import InputError
+from awsim_py.randomness import random_stream
+from awsim_py.scene.render.lens import Lens
+from awsim_py.scene.render.renderer import Renderer
+from awsim_py.scene.render.shading import Images
 from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
-from awsim_py.snapshot import Snapshot
+from awsim_py.sensors.camera_info import LARGEST_SIDE, read_camera_info
+from awsim_py.snapshot import Past, Snapshot
 
-NEAR_M, FAR_M = 0.3, 1000.0
+Output = Literal["rgb", "depth", "semantic", "instance"]
+
+LAYERS: dict[Output, str] = {
+    "rgb": "colour",
+    "depth": "depth",
+    "semantic": "labels",
+    "instance": "instances",
+}
+"""Each output's field of `Images`."""
+
+_NOISE_POOL = 2**17
 
 
 class CameraSettings(SensorSettings):
     kind: Literal["camera"] = "camera"
     output_hz: float = Field(default=10.0, gt=0)
     namespace: TopicName = "/sensing/camera/traffic_light"
-    width: int = Field(default=1920, ge=1, le=8192)
-    height: int = Field(default=1080, ge=1, le=8192)
-    horizontal_fov_deg: float = Field(default=90.0, gt=0, lt=180)
+    outputs: Annotated[tuple[Output, ...], Field(min_length=1)] = ("rgb",)
+    width: int = Field(default=1920, ge=1, le=LARGEST_SIDE)
+    height: int = Field(default=1080, ge=1, le=LARGEST_SIDE)
+    horizontal_fov_deg: float = Field(default=90.0, ge=0.5, le=170)
+    distortion: tuple[float, float, float, float, float] = (0.0, 0.0, 0.0, 0.0, 0.0)
+    """plumb_bob's k1, k2, p1, p2 and k3."""
+    calibration: Path | None = None
+    """A ROS camera_info YAML file. It replaces the four settings above."""
+    stereo_left_frame: str | None = None
+    """For the right camera of a stereo pair, the left one's `frame_id`."""
+    samples: int = Field(default=1, ge=1, le=16)
+    """Colours are the mean of this many renders within each pixel. 4 smooths edges well."""
+    pixel_noise: float = Field(default=0.0, ge=0, le=64)
+    """Standard deviation, in levels of 255."""
+    jpeg_quality: int | None = Field(default=None, ge=1, le=100)
+    """Adds `image_raw/compressed`."""
+    shows_ego: bool = False
+
+    @field_validator("outputs", mode="before")
+    @classmethod
+    def _one_or_several(cls, outputs: Any) -> Any:
+        return outputs.lower().replace(",", " ").split() if isinstance(outputs, str) else outputs
 
     def build(self, site: Site) -> "Camera":
         return Camera(self, site)
 
 
-class Camera(Sensor[CameraSettings, Ints]):
+class Frame:
+    """It is rendered when it is first looked at, so CameraInfo alone costs nothing."""
+
+    def __init__(self, render: Callable[[], Images]) -> None:
+        self._render = render
+        self._images: Images | None = None
+
+    def __getitem__(self, output: Output) -> Floats:
+        """(height, width): float32 m for depth, uint8 Label, or int32 ids; or (…, 3) BGR."""
+        self._images = self._images or self._render()
+        return np.asarray(getattr(self._images, LAYERS[output]))
+
+    def jpeg(self, quality: int) -> bytes:
+        pixels, file = self["rgb"], io.BytesIO()
+        Image.frombytes("RGB", pixels.shape[1::-1], pixels.data, "raw", "BGR").save(
+            file, "JPEG", quality=quality
+        )
+        return file.getvalue()
+
+
+class Camera(Sensor[CameraSettings, Frame]):
     is_slow = True
 
     def __init__(self, settings: CameraSettings, site: Site) -> None:
         super().__init__(settings, site)
+        info = read_camera_info(settings.calibration) if settings.calibration else None
         width, height = settings.width, settings.height
         focal = width / 2 / math.tan(math.radians(settings.horizontal_fov_deg) / 2)
-        self.lens = Lens(
-            focal, focal, (width - 1) / 2, (height - 1) / 2, width, height, NEAR_M, FAR_M
+        own = Lens(
+            width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, settings.distortion
         )
-        self._renderer = Renderer(site.world.mesh, site.world.network.origin)
+        self.lens = lens = info.lens if info else own
+        if not lens.is_invertible():
+            raise InputError(
+                f"sensors.{site.name}: this distortion folds over before the picture's corners. "
+                "Use a narrower field of view or milder coefficients."
+            )
+        self.intrinsics = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
+        self.rectification, self.projection = np.eye(3), self.intrinsics @ np.eye(3, 4)
+        if info and info.rectification_matrix and info.projection_matrix:
+            self.rectification = np.reshape(info.rectification_matrix.data, (3, 3))
+            self.projection = np.reshape(info.projection_matrix.data, (3, 4))
+        if settings.stereo_left_frame:
+            self.projection[0, 3] = -self.projection[0, 0] * self._baseline(
+                settings.stereo_left_frame
+            )
 
-    def read(self, snapshot: Snapshot) -> Ints:
-        """(height, width, 3) BGR."""
-        return self._renderer.render(self.site.pose(snapshot), self.lens, snapshot)
+    def read(self, past: Past) -> Frame:
+        return Frame(lambda: self._render(past[-1]))
+
+    def _render(self, now: Snapshot) -> Images:
+        layers = [LAYERS[output] for output in self.settings.outputs]
+        images = self._renderer.render(self.site.pose(now), now, layers)
+        if self.settings.pixel_noise and self.site.noise:
+            rows = images.colour.reshape(len(images.colour), 3 * self.lens.width)
+            _add_noise(
+                rows, self._noise, self.site.random(now).integers(_NOISE_POOL, size=len(rows))
+            )
+        return images
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        site, settings = self.site, self.settings
+        return Renderer(
+            site.world.stage,
+            self.lens,
+            site.body_beside_mount,
+            settings.shows_ego,
+            settings.samples,
+        )
+
+    @cached_property
+    def _noise(self) -> Ints:
+        rng = random_stream(self.site.seed, f"sensors/{self.site.name}/pool")
+        levels = rng.normal(0, self.settings.pixel_noise, _NOISE_POOL + 3 * self.lens.width)
+        return levels.round().astype(np.int16)
+
+    def _baseline(self, left_frame: str) -> float:
+        key = f"sensors.{self.site.name}.stereo_left_frame"
+        left, right = self.site.mount_of(left_frame, key), self.site.mount
+        x, y, z = self.rectification @ ((right.position - left.position) @ right.rotation)
+        is_parallel = self.settings.calibration or np.allclose(
+            left.rotation, right.rotation, atol=1e-4
+        )
+        if x <= 0 or math.hypot(y, z) > 0.01 * x or not is_parallel:
+            raise InputError(
+                f"{key}: {left_frame} should look the same way as this camera, "
+                "from straight to its left."
+            )
+        return float(x)
+
+
+@lean_kernel
+def _add_noise(rows: Ints, pool: Ints, starts: Ints) -> None:
+    for number, row in enumerate(rows):
+        noise = pool[starts[number] :]
+        for column in range(len(row)):
+            row[column] = min(
+                max(np.int16(row[column] + noise[column]), np.int16(0)), np.int16(255)
+            )

@@ -1,21 +1,44 @@
-"""An accelerometer and a gyroscope.
+"""An accelerometer, a gyroscope, an orientation and a magnetometer.
 
     specific force = a + alpha x r + omega x (omega x r) - g
 
-where r is the mount's position, and a, alpha and omega are the motion of `base_link`.
+where r is the mount's position, and a, alpha and omega are the motion of `base_link`. Errors follow
+Kalibr's model: white noise, and a bias that starts at a turn-on value and takes a random walk.
 """
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from awsim_py.arrays import Floats
-from awsim_py.geometry import GRAVITY
+from awsim_py.errors import InputError
+from awsim_py.geometry import GRAVITY, rotation_from_rpy
+from awsim_py.randomness import Wander, random_stream
+from awsim_py.schema import read_yaml_mapping, validate
 from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
-from awsim_py.snapshot import Snapshot
+from awsim_py.snapshot import Past
+from awsim_py.vectors import cross
+
+
+class Densities(BaseModel, allow_inf_nan=False):
+    """The keys of a Kalibr file that describe noise."""
+
+    accelerometer_noise_density: float = Field(ge=0)
+    gyroscope_noise_density: float = Field(ge=0)
+    accelerometer_random_walk: float = Field(ge=0)
+    gyroscope_random_walk: float = Field(ge=0)
+
+
+_USUAL = Densities(
+    accelerometer_noise_density=0.002,
+    gyroscope_noise_density=0.0002,
+    accelerometer_random_walk=1e-4,
+    gyroscope_random_walk=2e-6,
+)
 
 
 @dataclass(frozen=True)
@@ -24,43 +47,95 @@ class ImuReading:
 
     specific_force: Floats
     angular_velocity: Floats
-    force_variance: float
-    rate_variance: float
+    magnetic_field: Floats
+    orientation: Floats
+    """(3, 3) the sensor's axes in the map frame."""
 
 
 class ImuSettings(SensorSettings):
     kind: Literal["imu"] = "imu"
     output_hz: float = Field(default=30.0, gt=0)
     topic: TopicName = "/sensing/imu/tamagawa/imu_raw"
+    accelerometer: bool = True
+    gyroscope: bool = True
+    orientation: bool = False
+    magnetometer: bool = False
+    magnetometer_topic: TopicName = "/sensing/imu/mag"
     gravity: bool = True
     """True reads +g upwards at rest, as REP 145 has it. False gives AWSIM's output."""
-    accelerometer_noise_density: float = Field(default=0.002, ge=0)
-    """m/s²/√Hz."""
-    gyroscope_noise_density: float = Field(default=0.0002, ge=0)
-    """rad/s/√Hz."""
+    calibration: Path | None = None
+    """A Kalibr IMU file. It supplies those of the next four that are unset."""
+    accelerometer_noise_density: float | None = Field(default=None, ge=0)
+    """m/s²/√Hz. Unset: 0.002."""
+    gyroscope_noise_density: float | None = Field(default=None, ge=0)
+    """rad/s/√Hz. Unset: 0.0002."""
+    accelerometer_random_walk: float | None = Field(default=None, ge=0)
+    """m/s³/√Hz. Unset: 0.0001."""
+    gyroscope_random_walk: float | None = Field(default=None, ge=0)
+    """rad/s²/√Hz. Unset: 0.000002."""
+    accelerometer_turn_on_bias: float = Field(default=0.005, ge=0)
+    """m/s². The standard deviation of a bias that each seed draws once."""
+    gyroscope_turn_on_bias: float = Field(default=0.0001, ge=0)
+    """rad/s."""
+    accelerometer_range: float = Field(default=160.0, gt=0)
+    """m/s², at which each axis saturates."""
+    gyroscope_range: float = Field(default=35.0, gt=0)
+    """rad/s."""
+    orientation_noise_rad: float = Field(default=0.002, ge=0)
+    magnetic_field_t: tuple[float, float, float] = (-4e-6, 30e-6, -35e-6)
+    """Tesla along the map's x, y and z. The default is about Tokyo's."""
+    magnetometer_noise_t: float = Field(default=2e-7, ge=0)
 
     def build(self, site: Site) -> "Imu":
         return Imu(self, site)
 
 
+def read_kalibr(path: Path) -> Densities:
+    """Kalibr's input form has the keys at the top; its output has them under the IMU's name."""
+    values = read_yaml_mapping(path)
+    imus = [name for name, value in values.items() if isinstance(value, dict)]
+    if len(imus) > 1:
+        raise InputError(f"{path}: describes {', '.join(map(str, imus))}. Keep one IMU in it.")
+    return validate(Densities, values[imus[0]] if imus else values, str(path))
+
+
 class Imu(Sensor[ImuSettings, ImuReading]):
-    def read(self, snapshot: Snapshot) -> ImuReading:
-        ego, mount, settings = snapshot.ego, self.site.mount, self.settings
-        omega, arm = ego.angular_velocity, mount.position
-        force = (
-            ego.acceleration
-            + np.cross(ego.angular_acceleration, arm)
-            + np.cross(omega, np.cross(omega, arm))
+    """Its (4, 1) arrays have a row each for force, rate, magnetic field and orientation."""
+
+    def __init__(self, settings: ImuSettings, site: Site) -> None:
+        super().__init__(settings, site)
+        base = read_kalibr(settings.calibration) if settings.calibration else _USUAL
+        given = settings.model_dump(include=set(Densities.model_fields), exclude_none=True)
+        densities = base.model_copy(update=given)
+        bandwidth, step = math.sqrt(site.gate.real_hz), math.sqrt(site.clock.step_ns / 1e9)
+        self.sigmas = site.noise * np.array(
+            [
+                [densities.accelerometer_noise_density * bandwidth],
+                [densities.gyroscope_noise_density * bandwidth],
+                [settings.magnetometer_noise_t],
+                [settings.orientation_noise_rad],
+            ]
         )
-        if settings.gravity:
-            force = force + GRAVITY * ego.pose.rotation[2]
-        bandwidth = math.sqrt(settings.output_hz) * self.site.noise
-        force_sigma = settings.accelerometer_noise_density * bandwidth
-        rate_sigma = settings.gyroscope_noise_density * bandwidth
-        force_noise, rate_noise = self.site.random(snapshot).standard_normal((2, 3))
-        return ImuReading(
-            force @ mount.rotation + force_sigma * force_noise,
-            omega @ mount.rotation + rate_sigma * rate_noise,
-            force_sigma**2,
-            rate_sigma**2,
-        )
+        """Of the white noise in one reading."""
+        walks = [[densities.accelerometer_random_walk], [densities.gyroscope_random_walk]]
+        self._walk_steps = site.noise * step * np.array(walks)
+        self._walk = Wander(site.seed, f"sensors/{site.name}/walk", 6)
+        turn_on = [[settings.accelerometer_turn_on_bias], [settings.gyroscope_turn_on_bias]]
+        rng = random_stream(site.seed, f"sensors/{site.name}/turn-on")
+        self._turn_on = site.noise * rng.normal(0, turn_on, (2, 3))
+        self._ranges = np.array([[settings.accelerometer_range], [settings.gyroscope_range]])
+
+    def read(self, past: Past) -> ImuReading:
+        now, mount = past[-1], self.site.mount
+        omega, arm = now.ego.angular_velocity.tolist(), mount.position.tolist()
+        force = now.ego.acceleration + cross(now.ego.angular_acceleration.tolist(), arm)
+        force += cross(omega, cross(omega, arm))
+        if self.settings.gravity:
+            force += GRAVITY * now.ego.pose.rotation[2]
+        noise = self.sigmas * self.site.random(now).standard_normal((4, 3))
+        bias = self._turn_on + self._walk_steps * self._walk.at(now.tick).reshape(2, 3)
+        motion = np.array([force, omega]) @ mount.rotation + bias + noise[:2]
+        force, rate = np.minimum(np.maximum(motion, -self._ranges), self._ranges)
+        axes = now.ego.pose.rotation @ mount.rotation
+        field = self.settings.magnetic_field_t @ axes + noise[2]
+        return ImuReading(force, rate, field, axes @ rotation_from_rpy(*noise[3]))

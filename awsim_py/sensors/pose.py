@@ -6,7 +6,7 @@ from pydantic import Field
 
 from awsim_py.geometry import Pose
 from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
-from awsim_py.snapshot import Snapshot
+from awsim_py.snapshot import Past
 
 
 class PoseSettings(SensorSettings):
@@ -19,5 +19,5 @@ class PoseSettings(SensorSettings):
 
 
 class PoseSensor(Sensor[PoseSettings, Pose]):
-    def read(self, snapshot: Snapshot) -> Pose:
-        return self.site.pose(snapshot)
+    def read(self, past: Past) -> Pose:
+        return self.site.pose(past[-1])

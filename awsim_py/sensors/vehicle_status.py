@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
-from awsim_py.snapshot import EgoState, Snapshot
+from awsim_py.snapshot import EgoState, Past
 
 
 class VehicleStatusSettings(SensorSettings):
@@ -19,5 +19,5 @@ class VehicleStatusSettings(SensorSettings):
 
 
 class VehicleStatus(Sensor[VehicleStatusSettings, EgoState]):
-    def read(self, snapshot: Snapshot) -> EgoState:
-        return snapshot.ego
+    def read(self, past: Past) -> EgoState:
+        return past[-1].ego

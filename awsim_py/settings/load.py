@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from awsim_py.errors import InputError
+from awsim_py.scene.weather import spelt_out
 from awsim_py.schema import hint, merged, nested, parse_yaml, read_yaml_mapping, validate
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.root import Settings
+from awsim_py.settings.user_kit import describe_choices, read_user_kit
 
 _KITS = {path.stem: path for path in Path(__file__).with_name("kits").glob("*.yaml")}
+_PATH_KEYS = ("map", "kit", "calibration", "file", "pointcloud")
 
 
 def load_settings(
@@ -20,27 +24,27 @@ def load_settings(
 ) -> Settings:
     """`options` has dotted keys. `without` names sensor kinds to leave out."""
     from_file = _anchored(read_yaml_mapping(config), config.parent) if config else {}
-    given = _anchored(
-        merged(*(nested(key, value) for key, value in (options or {}).items())), Path()
-    )
-    kit = _kit_file(str(merged(from_file, given).get("kit", "awsim")))
-    empty_sections: dict[str, Any] = {
-        name: {} for name in ("clock", "world", "traffic", "ego", "frames", "sensors")
-    }
-    layers = [
-        (empty_sections, ""),
-        (_anchored(read_yaml_mapping(kit), kit.parent), str(kit)),
+    given = merged(*(_anchored(nested(*option), Path()) for option in (options or {}).items()))
+    kit = str(merged(from_file, given).get("kit", "awsim"))
+    kit_values = _without_replaced_kinds(_read_kit(kit), merged(from_file, given))
+    sections = ("clock", "world", "weather", "traffic", "ego", "frames", "sensors")
+    layers: list[tuple[dict[str, Any], str]] = [
+        ({name: {} for name in sections}, ""),
+        (kit_values, str(_KITS.get(kit, kit))),
         (from_file, str(config)),
         (given, ""),
     ]
     values = merged(*(layer for layer, _ in layers))
     _switch_off(values, without)
     try:
-        return validate(Settings, values)
+        settings = validate(Settings, values)
     except InputError as error:
         key = str(error).partition(": ")[0]
         source = next((name for layer, name in reversed(layers) if _sets(layer, key)), "")
         raise InputError(f"{source}: {error}" if source else str(error)) from None
+    if kit not in _KITS and Path(kit).is_dir():
+        describe_choices(Path(kit), settings.frames, settings.sensors)
+    return settings
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
@@ -53,21 +57,49 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in a file are relative to that file."""
-    paths = {
-        key: str((folder / os.path.expanduser(values[key])).absolute())
-        for key in ("map", "kit")
-        if isinstance(values.get(key), str | Path) and (key == "map" or values[key] not in _KITS)
-    }
-    return values | paths
+    anchored = dict(values)
+    for key, value in values.items():
+        if isinstance(value, dict):
+            anchored[key] = _anchored(value, folder)
+        elif (
+            key in _PATH_KEYS
+            and isinstance(value, str | Path)
+            and (key != "kit" or value not in _KITS)
+        ):
+            anchored[key] = str((folder / os.path.expanduser(value)).absolute())
+        elif key == "weather":
+            with suppress(ValueError):  # validation names the fault
+                anchored[key] = spelt_out(value)
+    return anchored
 
 
-def _kit_file(kit: str) -> Path:
-    if kit not in _KITS and not Path(kit).is_file():
+def _read_kit(kit: str) -> dict[str, Any]:
+    path = _KITS.get(kit, Path(kit))
+    if path.is_dir():
+        return read_user_kit(path)
+    if not path.is_file():
         raise InputError(
-            f"kit: {kit} is neither a built-in kit nor a file. "
-            f"{hint(Path(kit).name, sorted(_KITS))}"
+            f"kit: {kit} is no built-in kit, file or folder. {hint(path.name, sorted(_KITS))}"
         )
-    return _KITS.get(kit, Path(kit))
+    values = _anchored(read_yaml_mapping(path), path.parent)
+    if "extends" not in values:
+        return values
+    if (base := str(values.pop("extends"))) not in _KITS:
+        raise InputError(
+            f"{path}: extends: '{base}' is no built-in kit. {hint(base, sorted(_KITS))}"
+        )
+    return merged(_read_kit(base), values)
+
+
+def _without_replaced_kinds(kit: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A sensor of the kit that is given another kind keeps only its frame."""
+    own, others = kit.get("sensors"), given.get("sensors")
+    if isinstance(own, dict) and isinstance(others, dict):
+        for name, sensor in own.items():
+            both = isinstance(sensor, dict) and isinstance(others.get(name), dict)
+            if both and others[name].get("kind") not in (None, sensor.get("kind")):
+                own[name] = {key: value for key, value in sensor.items() if key == "frame_id"}
+    return kit
 
 
 def _switch_off(values: dict[str, Any], kinds: Iterable[str]) -> None:

@@ -13,12 +13,14 @@ from ruamel.yaml import YAML
 from awsim_py.clock import ClockSettings, Gate
 from awsim_py.errors import InputError
 from awsim_py.geometry import Pose, rotation_from_rpy
-from awsim_py.scene.world import World, WorldSettings
+from awsim_py.scene.settings import WorldSettings
+from awsim_py.scene.weather import WeatherSettings
+from awsim_py.scene.world import World
 from awsim_py.schema import Frozen, hint, validate
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.traffic.settings import TrafficSettings
-from awsim_py.vehicle.settings import EgoSettings
+from awsim_py.vehicle.settings import EgoSettings, VehicleSettings
 
 BASE_LINK = "base_link"
 
@@ -44,7 +46,7 @@ class Settings(Frozen):
     map: Path | None = None
     """An Autoware map folder or an `.osm` file. Unset: the built-in town."""
     kit: str = "awsim"
-    """Supplies `frames` and `sensors`: a built-in kit's name, or the path of a YAML file."""
+    """Supplies `frames` and `sensors`: a built-in kit's name, a YAML file, or Autoware's folder."""
     seed: int = Field(default=0, ge=0)
     """Chooses the traffic and the sensors' noise."""
     duration: float | None = Field(default=None, gt=0, le=1e9)
@@ -54,6 +56,10 @@ class Settings(Frozen):
     """Autoware drives, and the simulator publishes nothing that Autoware owns."""
     clock: ClockSettings = ClockSettings()
     world: WorldSettings = WorldSettings()
+    weather: WeatherSettings = WeatherSettings()
+    """Or a preset's name: `clear`, `fog`, `rain` or `snow`."""
+    time_of_day: float = Field(default=10.5, ge=0, le=24)
+    """Local solar time in hours, or as HH:MM. The sun rises at 6 and sets at 18."""
     traffic: TrafficSettings = TrafficSettings()
     ego: EgoSettings = EgoSettings()
     frames: dict[str, Frame] = Field(default_factory=dict)
@@ -65,6 +71,12 @@ class Settings(Frozen):
         if not isinstance(sensors, Mapping):
             return sensors
         return {name: _sensor(name, values, list(sensors)) for name, values in sensors.items()}
+
+    @field_validator("time_of_day", mode="before")
+    @classmethod
+    def _hours(cls, time: Any) -> Any:
+        match = re.fullmatch(r"(\d\d?):([0-5]\d)", str(time))
+        return int(match[1]) + int(match[2]) / 60 if match else time
 
     @model_validator(mode="after")
     def _consistent(self) -> "Settings":
@@ -102,9 +114,19 @@ class Settings(Frozen):
 
     def build_sensor(self, name: str, world: World) -> Sensor[Any, Any]:
         sensor = self.sensors[name]
-        return sensor.build(
-            Site(name, world, self.mount(sensor.frame_id), self.seed, self.noise, self.autoware)
+        site = Site(
+            name=name,
+            world=world,
+            mount=self.mount(sensor.frame_id),
+            seed=self.seed,
+            noise=self.noise,
+            autoware=self.autoware,
+            clock=self.clock,
+            gate=self.gate(name),
+            ego_body=(self.ego.vehicle or VehicleSettings()).body,
+            mount_of=self.mount,
         )
+        return sensor.build(site)
 
     def to_yaml(self) -> str:
         """Every setting, in a form that `--config` reads back."""

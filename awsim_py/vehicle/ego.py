@@ -31,12 +31,14 @@ class Ego:
         self, world: World, vehicle: VehicleSettings, position: Floats, yaw: float
     ) -> None:
         self._vehicle, self._stance = vehicle, Stance(world, vehicle)
+        self._placements = 0
         self.place(position, yaw, Command())
 
     def place(self, position: Floats, yaw: float, command: Command) -> None:
         """Stand the ego, at rest, on the surface near `position`."""
         self._x, self._y, self._yaw = float(position[0]), float(position[1]), yaw
         self.speed = self._steering = 0.0
+        self._placements += 1
         self._ride, self._ride_rate = np.array([position[2], 0.0, 0.0]), np.zeros(3)
         for _ in range(4):
             self._ride = self._stance.under(self._x, self._y, yaw, self._ride)
@@ -129,4 +131,5 @@ class Ego:
             gear=command.gear,
             mode=command.mode,
             lamps=lamps | Lamps.BRAKE if command.acceleration < 0 else lamps,
+            placements=self._placements,
         )

@@ -3,8 +3,10 @@
 import math
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import Field, field_validator
 
+from awsim_py.arrays import Floats
 from awsim_py.schema import Frozen
 
 
@@ -13,6 +15,9 @@ class VehicleSettings(Frozen):
 
     wheel_base: float = Field(default=2.79, gt=0.1, le=12)
     wheel_tread: float = Field(default=1.64, gt=0.1, le=4)
+    wheel_radius: float = Field(default=0.383, gt=0.01, le=1.5)
+    vehicle_height: float = Field(default=2.5, gt=0.05, le=6)
+    """With its sensors. The body that blocks rays is no higher than suits its width and length."""
     front_overhang: float = Field(default=1.0, ge=0, le=5)
     rear_overhang: float = Field(default=1.1, ge=0, le=5)
     left_overhang: float = Field(default=0.128, ge=0, le=1)
@@ -31,6 +36,17 @@ class VehicleSettings(Frozen):
         return self.left_overhang + self.wheel_tread + self.right_overhang
 
     @property
+    def body(self) -> Floats:
+        """(2, 3) the lowest and highest corner of the body's box, in `base_link`."""
+        height = min(self.vehicle_height, 0.87 * self.width, 0.35 * self.length)
+        left, right = (
+            self.wheel_tread / 2 + side for side in (self.left_overhang, self.right_overhang)
+        )
+        return np.array(
+            [[-self.rear_overhang, -right, 0], [self.length - self.rear_overhang, left, height]]
+        )
+
+    @property
     def centre_offset(self) -> float:
         """From `base_link` forward to the middle of the body."""
         return self.length / 2 - self.rear_overhang
@@ -39,6 +55,7 @@ class VehicleSettings(Frozen):
 CART = VehicleSettings(
     wheel_base=0.9,
     wheel_tread=0.6,
+    wheel_radius=0.15,
     front_overhang=0.25,
     rear_overhang=0.25,
     left_overhang=0.05,

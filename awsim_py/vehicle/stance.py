@@ -27,9 +27,9 @@ class Stance:
         expected = _aim(
             self._rays, x, y, yaw, current, self._wheel_base, self._track, world.network.origin
         )
-        distances, reach = world.road_scene.distances(self._rays), 2 * _STEP_M
+        distances, reach = world.road_scene.cast_rays(self._rays)["t_hit"].numpy(), 2 * _STEP_M
         if min(distances.tolist()) > reach:
-            distances, reach = world.ray_caster.static.distances(self._rays), math.inf
+            distances, reach = world.static_scene.cast(self._rays)[0], math.inf
         return _plane(expected, distances, reach, current[1], self._wheel_base, self._track)
 
 

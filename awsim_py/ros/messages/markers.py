@@ -3,11 +3,13 @@
 import itertools
 from collections.abc import Iterable
 
+import numpy as np
 from builtin_interfaces.msg import Time
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from awsim_py.arrays import Floats
+from awsim_py.geometry import Pose
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.ros.messages.common import MAP, box_centre, header, point, vector
 from awsim_py.ros.streams import Message
@@ -42,6 +44,14 @@ def actor_markers(snapshot: Snapshot, stamp: Time) -> Message:
         marker.pose, marker.scale = box_centre(actor), vector(actor["size"])
         markers.append(marker)
     return MarkerArray(markers=markers)
+
+
+def ray_markers(pose: Pose, ends: Floats, stamp: Time) -> Message:
+    """Lines from a sensor to (n, 3) points in its frame."""
+    ends = ends @ pose.rotation.T + pose.position
+    marker = _lines("rays", (np.array([pose.position, end]) for end in ends), (1.0, 0.2, 0.2))
+    marker.header.stamp, marker.scale.x = stamp, 0.01
+    return MarkerArray(markers=[marker])
 
 
 def _marker(

@@ -21,9 +21,9 @@ from awsim_py.vehicle.command import Command
 class EnvironmentNode(Node):
     def __init__(self, settings: Settings) -> None:
         super().__init__("environment")
-        self._publisher(SETTINGS).publish(String(data=settings.to_yaml()))
-        self._snapshots = self._publisher(SNAPSHOT)
         self.simulation = Simulation(settings, load_world(settings))
+        self._publisher(SETTINGS).publish(String(data=self.simulation.settings.to_yaml()))
+        self._snapshots = self._publisher(SNAPSHOT)
         self.outlets = [
             Outlet(stream, {topic: self._publisher(topic) for topic in stream.outputs})
             for stream in environment_streams(self.simulation)

@@ -32,7 +32,7 @@ class SensorNode(Node):
             Settings, dict(settings) | {"sensors": settings.sensors | {name: values}}, source
         )
         for key, value in _flattened(settings.sensors[name].model_dump(mode="json")):
-            if value is not None and not self.has_parameter(key):
+            if value not in (None, []) and not self.has_parameter(key):
                 self.declare_parameter(key, value)
         self.add_on_set_parameters_callback(_refuse_changes)
         return settings

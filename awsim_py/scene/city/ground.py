@@ -6,24 +6,25 @@ from scipy.spatial import Delaunay, cKDTree
 
 from awsim_py.arrays import Floats
 from awsim_py.maps.surface import RoadSurface
+from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 
 BELOW_ROAD_M = 0.05
-_FINE_CELL_M, _FINE_CELLS = 5.0, 3
-_COARSE_CELL_M, _COARSE_CELLS = 25.0, 9
+_GRIDS = ((5.0, 3), (25.0, 5), (150.0, 7))
+"""The size of a cell in metres, and how many lie either side of a road."""
 
 
 class Ground:
-    """Two grids around the roads, so that its size follows their length and not their extent."""
+    """Grids around the roads, so that its size follows their length and not their extent."""
 
     def __init__(self, surface: RoadSurface, origin: Floats) -> None:
         self._origin = origin
         road = surface.points - origin
-        grids = _grid(road, _FINE_CELL_M, _FINE_CELLS), _grid(road, _COARSE_CELL_M, _COARSE_CELLS)
+        grids = [_grid(road, *grid) for grid in _GRIDS]
         self._plan = Delaunay(np.unique(np.concatenate(grids), axis=0))
         self._heights = _blend(_grounded(road), self._plan.points) - BELOW_ROAD_M
-        self._sink_under(np.concatenate([road, surface.triangles.mean(axis=1) - origin]))
+        self.sink_under(np.concatenate([surface.points, surface.triangles.mean(axis=1)]))
 
     def height(self, plan: Floats) -> Floats:
         """(n,) map z at (n, 2) map points."""
@@ -32,10 +33,12 @@ class Ground:
 
     def mesh(self) -> Mesh:
         triangles = np.column_stack([self._plan.points, self._heights])[self._plan.simplices]
-        near_roads = np.ptp(triangles[:, :, :2], axis=1).max(axis=1) < 1.5 * _COARSE_CELL_M
-        return Mesh.of(triangles[near_roads] + self._origin, Material.GROUND)
+        near_roads = np.ptp(triangles[:, :, :2], axis=1).max(axis=1) < 1.5 * _GRIDS[-1][0]
+        return Mesh.of(triangles[near_roads] + self._origin, Material.GROUND, Label.TERRAIN)
 
-    def _sink_under(self, road: Floats) -> None:
+    def sink_under(self, points: Floats) -> None:
+        """Lower it wherever it would cover any of (n, 3) map points."""
+        road = points - self._origin
         ground = LinearNDInterpolator(self._plan, self._heights)(road[:, :2])
         excess = ground - (road[:, 2] - BELOW_ROAD_M)
         sink = np.zeros_like(self._heights)

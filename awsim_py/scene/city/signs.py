@@ -1,4 +1,4 @@
-"""Street lamps, stop signs and traffic lights. No pole stands on a road."""
+"""The map's stop signs and traffic lights. No pole stands on a road."""
 
 import math
 
@@ -8,30 +8,39 @@ import shapely
 from awsim_py.arrays import Floats
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Bulb, RoadNetwork, SignalHead, TrafficLight
-from awsim_py.maps.surface import PAVEMENT_WIDTH_M, RoadSurface
-from awsim_py.scene.ground import Ground
+from awsim_py.maps.surface import RoadSurface
+from awsim_py.scene.city.ground import Ground
+from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
-from awsim_py.scene.mesh import Mesh, box, disc
-from awsim_py.scene.roadside import Kerbs, spaced
+from awsim_py.scene.mesh import LAMPS_PER_LIGHT, Mesh
+from awsim_py.scene.shapes import UP, box, fan, ring
 from awsim_py.snapshot import Aspect, bulb_aspect
-
-LAMPS_PER_LIGHT = 8
-"""A bulb's lamp number is its light's index times this, plus its bit in Aspect."""
 
 _LIT = {Aspect.RED: (255, 40, 30), Aspect.AMBER: (255, 185, 20)}
 _LIT_GREEN = (20, 255, 170)
-_UP = np.array([0.0, 0.0, 1.0])
+_WHITE = (240, 240, 236)
 _POLE_M = 0.18
+_BULB_RADIUS_M = 0.16
+_ARROW = np.array(
+    [
+        [(1, 0), (0, 0.8), (0, -0.8)],
+        [(0, 0.3), (-0.9, 0.3), (-0.9, -0.3)],
+        [(0, 0.3), (-0.9, -0.3), (0, -0.3)],
+    ]
+)
+"""(3, 3, 2) triangles in radii, along the way that it points and across."""
 
 
-class Furniture:
+class Signs:
     def __init__(
-        self, network: RoadNetwork, surface: RoadSurface, kerbs: Kerbs, ground: Ground
+        self, network: RoadNetwork, surface: RoadSurface, ground: Ground, has_poles: bool
     ) -> None:
-        self._network, self._surface, self._kerbs, self._ground = network, surface, kerbs, ground
+        """A world made from a point cloud has the real poles already."""
+        self._has_poles = has_poles
+        self._network, self._surface, self._ground = network, surface, ground
 
     def mesh(self) -> Mesh:
-        parts = self._street_lamps()
+        parts = []
         for index, light in enumerate(self._network.traffic_lights):
             for head in light.heads:
                 parts += self._signal_head(index, light, head)
@@ -40,51 +49,46 @@ class Furniture:
                 parts += self._stop_sign(sign.points, self._facing(sign.points, stop_sign.lanes))
         return Mesh.joined(parts)
 
-    def _street_lamps(self) -> list[Mesh]:
-        sites = spaced(self._kerbs, 28.0)
-        outward = self._kerbs.outward[sites, 0]
-        feet = self._kerbs.ends[sites, 0] + outward * (PAVEMENT_WIDTH_M - _POLE_M / 2)
-        clear = ~self._surface.touches(
-            shapely.buffer(shapely.points(feet[:, :2]), 1.5, quad_segs=2)
-        )
-        lamps = []
-        for foot, away in zip(feet[clear], outward[clear], strict=True):
-            yaw = math.atan2(away[1], away[0])
-            arm = box(foot + 6.5 * _UP - 0.6 * away, (1.4, 0.25, 0.12), yaw)
-            pole = box(foot, (_POLE_M, _POLE_M, 6.5), yaw)[:4]
-            lamps.append(Mesh.of(np.concatenate([pole, arm]), Material.METAL))
-        return lamps
-
     def _signal_head(self, index: int, light: TrafficLight, head: SignalHead) -> list[Mesh]:
         front = self._facing(head.base.points, light.lanes)
-        across = np.cross(_UP, front)
+        across = np.cross(UP, front)
         bulbs = head.bulbs or _usual_bulbs(head, across, for_vehicles=bool(light.lanes))
         positions = np.array([bulb.position for bulb in bulbs])
         positions[:, 2] += self._lift(positions[positions[:, 2].argmin()])
         # The housing is fitted round the bulbs, since maps often draw its own way only roughly.
         middle = positions.mean(axis=0)
-        offsets = (positions - middle) @ np.array([across, _UP]).T
+        offsets = (positions - middle) @ np.array([across, UP]).T
         low, high = offsets.min(axis=0) - 0.2, offsets.max(axis=0) + 0.2
         back = middle + across * (low[0] + high[0]) / 2 - 0.14 * front
         size = (0.25, high[0] - low[0], high[1] - low[1])
-        housing = box(back + low[1] * _UP, size, math.atan2(front[1], front[0]))
-        parts = [Mesh.of(housing, Material.RUBBER), *self._support(back - 0.2 * front)]
+        housing = box(back + low[1] * UP, size, math.atan2(front[1], front[0]))
+        parts = [
+            Mesh.of(housing, Material.RUBBER, Label.TRAFFIC_LIGHT),
+            *self._support(back - 0.2 * front),
+        ]
         for bulb, (aside, up) in zip(bulbs, offsets, strict=True):
             aspect = bulb_aspect(bulb.colour, bulb.arrow)
             lamp = index * LAMPS_PER_LIGHT + aspect.bit_length() - 1
-            face = disc(middle + aside * across + up * _UP, 0.15 * across, 0.15 * _UP)
-            parts.append(Mesh.of(face, Material.BULB, _LIT.get(aspect, _LIT_GREEN), lamp))
+            face = _bulb(middle + aside * across + up * UP, across, bulb.arrow)
+            colour = _LIT.get(aspect, _LIT_GREEN)
+            parts.append(Mesh.of(face, Material.BULB, Label.TRAFFIC_LIGHT, colour, lamp))
         return parts
 
     def _stop_sign(self, base: Floats, front: Floats) -> list[Mesh]:
-        centre = base.mean(axis=0) + 0.35 * _UP
+        centre = base.mean(axis=0) + 0.35 * UP
         centre[2] += self._lift(centre)
-        face = disc(centre, 0.38 * np.cross(_UP, front), 0.38 * _UP)
-        return [Mesh.of(face, Material.SIGN), *self._support(centre - 0.12 * front)]
+        across = np.cross(UP, front)
+        layers = [
+            (ring(centre, 0.41 * across, 0.41 * UP), _WHITE),
+            (ring(centre + 0.004 * front, 0.38 * across, 0.38 * UP), None),
+            (ring(centre + 0.008 * front, 0.36 * across, 0.08 * UP, 4), _WHITE),
+        ]
+        faces = [Mesh.of(fan(rim), Material.SIGN, Label.SIGN, colour) for rim, colour in layers]
+        return [*faces, *self._support(centre - 0.12 * front)]
 
     def _facing(self, base: Floats, lanes: tuple[int, ...]) -> Floats:
         """The level unit vector from a sign or signal towards those who read it."""
-        drawn = np.cross(base[-1] - base[0], _UP)
+        drawn = np.cross(base[-1] - base[0], UP)
         length = np.linalg.norm(drawn)
         if not lanes:
             return drawn / length if length > 0.01 else np.array([1.0, 0.0, 0.0])
@@ -108,6 +112,8 @@ class Furniture:
 
     def _support(self, point: Floats) -> list[Mesh]:
         """A pole under the point or, over a road, one beside the road with an arm to it."""
+        if not self._has_poles:
+            return []
         site = point.copy()
         if shapely.dwithin(self._surface.outline, shapely.Point(point[:2]), 0.3):
             around = shapely.Point(point[:2]).buffer(25.0)
@@ -121,13 +127,22 @@ class Furniture:
         arm = box(
             (point + site) / 2, (math.hypot(*reach), 0.1, 0.1), math.atan2(reach[1], reach[0])
         )
-        return [Mesh.of(np.concatenate([pole, arm]), Material.METAL)]
+        return [Mesh.of(np.concatenate([pole, arm]), Material.METAL, Label.POLE)]
+
+
+def _bulb(centre: Floats, rightward: Floats, arrow: str) -> Floats:
+    """Triangles of a disc, or of an arrow with a map's `arrow` tag."""
+    x, y = ("right" in arrow) - ("left" in arrow), ("up" in arrow) - ("down" in arrow)
+    if not x and not y:
+        return fan(ring(centre, _BULB_RADIUS_M * rightward, _BULB_RADIUS_M * UP, 10))
+    axes = np.array([(x, y), (-y, x)]) / math.hypot(x, y) @ np.array([rightward, UP])
+    return np.asarray(centre + _BULB_RADIUS_M * _ARROW @ axes)
 
 
 def _usual_bulbs(head: SignalHead, across: Floats, for_vehicles: bool) -> tuple[Bulb, ...]:
     """In a row on a wide housing, else in a column with red on top."""
     colours = ("green", "yellow", "red") if for_vehicles else ("green", "red")
     is_wide = polyline.stations(head.base.points)[-1] > 0.9
-    step = 0.35 * (across if is_wide else _UP)
-    first = head.base.points.mean(axis=0) + 0.2 * _UP - (step if is_wide else 0)
+    step = 0.35 * (across if is_wide else UP)
+    first = head.base.points.mean(axis=0) + 0.2 * UP - (step if is_wide else 0)
     return tuple(Bulb(first + k * step, colour, "") for k, colour in enumerate(colours))

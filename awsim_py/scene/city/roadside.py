@@ -16,14 +16,16 @@ from awsim_py.maps.surface import (
     Shapes,
     strip_triangles,
 )
-from awsim_py.scene.ground import Ground
+from awsim_py.scene.city.ground import Ground
+from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
+from awsim_py.scene.shapes import UP
 
 _WIDTHS_M = (PAVEMENT_WIDTH_M, 1.0, 0.25)
+_KERBSTONE_M = 0.16
 _INSET_M = 0.03
 """Keeps a pavement from counting its own lane as an obstruction."""
-_UP = np.array([0.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,15 @@ class Kerbs:
     """(n, 2 ends, 3) unit vectors away from the road."""
     widths: Floats
     """(n,) m of pavement behind each."""
+
+    @property
+    def lengths(self) -> Floats:
+        return np.asarray(np.linalg.norm(self.ends[:, 1] - self.ends[:, 0], axis=1))
+
+    @property
+    def backs(self) -> Floats:
+        """As `ends`, but at the back of the pavement."""
+        return np.asarray(self.ends + self.outward * self.widths[:, None, None])
 
 
 def find_kerbs(network: RoadNetwork, surface: RoadSurface) -> Kerbs:
@@ -54,12 +65,24 @@ def find_kerbs(network: RoadNetwork, surface: RoadSurface) -> Kerbs:
         footprints = _footprints(ends[candidates], outward[candidates], width)
         candidates = candidates[~surface.touches(footprints, ends[candidates, :, 2].mean(axis=1))]
         widths[candidates] = width
-    return Kerbs(ends[widths > 0], outward[widths > 0], widths[widths > 0])
+    ends, outward, widths = ends[widths > 0], outward[widths > 0], widths[widths > 0]
+    # Pieces that meet lean the same way there, or each seam between lanelets would leave a wedge.
+    joints = _joints(ends)
+    sums = np.zeros((joints.max(initial=0) + 1, 3))
+    np.add.at(sums, joints, outward)
+    mitred = sums[joints] / np.maximum(np.linalg.norm(sums[joints], axis=2, keepdims=True), 1e-9)
+    return Kerbs(
+        ends, np.where((mitred * outward).sum(axis=2, keepdims=True) > 0.8, mitred, outward), widths
+    )
+
+
+def _joints(ends: Floats) -> Ints:
+    """(n, 2) numbers that are equal where (n, 2, 3) points are."""
+    return np.unique(ends.reshape(-1, 3).round(2), axis=0, return_inverse=True)[1].reshape(-1, 2)
 
 
 def pavements(network: RoadNetwork, surface: RoadSurface, kerbs: Kerbs, ground: Ground) -> Mesh:
-    inner = kerbs.ends
-    outer = inner + kerbs.outward * kerbs.widths[:, None, None]
+    inner, outer = kerbs.ends, kerbs.backs
     # The outer face goes down to the ground, except on a bridge, where it is the deck's edge.
     foot = outer.copy()
     foot[:, :, 2] = (
@@ -67,15 +90,31 @@ def pavements(network: RoadNetwork, surface: RoadSurface, kerbs: Kerbs, ground: 
         - 0.1
     )
     elevated = (outer - foot)[:, :, 2].max(axis=1, initial=0) > LEVEL_GAP_M
-    foot[elevated] = outer[elevated] - DECK_DEPTH_M * _UP
-    profile = [inner - 0.1 * _UP, inner + KERB_HEIGHT_M * _UP, outer + KERB_HEIGHT_M * _UP, foot]
-    faces = [np.concatenate([profile[k], profile[k + 1][:, ::-1]], axis=1) for k in range(3)]
+    foot[elevated] = outer[elevated] - DECK_DEPTH_M * UP
+    top, back = inner + KERB_HEIGHT_M * UP, outer + KERB_HEIGHT_M * UP
+    edge = top + kerbs.outward * _KERBSTONE_M
+    under = inner - np.where(elevated, DECK_DEPTH_M, 0.1)[:, None, None] * UP
 
+    def between(one: Floats, other: Floats) -> Floats:
+        return np.concatenate([one, other[:, ::-1]], axis=1)
+
+    stones = np.concatenate(
+        [between(under, top), between(top, edge), between(back, foot)[~elevated]]
+    )
+    joints = _joints(back)
+    caps = np.stack([under, top, back, foot], axis=2)[np.bincount(joints.ravel())[joints] == 1]
+    deck = np.concatenate([between(back, foot)[elevated], between(foot, under)[elevated]])
     walkways = strip_triangles(network.walkways)
     shrunk = shapely.buffer(shapely.polygons(walkways[:, :, :2]), -_INSET_M)
-    walkways = walkways[~surface.touches(shrunk, walkways[:, :, 2].mean(axis=1))]
+    walkways = walkways[~surface.touches(shrunk, walkways[:, :, 2].min(axis=1))]
     return Mesh.joined(
-        Mesh.of(part, Material.PAVEMENT) for part in (*faces, walkways + KERB_HEIGHT_M * _UP)
+        [
+            Mesh.of(np.concatenate([stones, caps]), Material.CONCRETE, Label.PAVEMENT),
+            Mesh.of(deck, Material.CONCRETE, Label.BRIDGE),
+            Mesh.of(between(edge, back), Material.PAVEMENT, Label.PAVEMENT),
+            # A little lower, so that a pavement that it overlaps always shows instead.
+            Mesh.of(walkways + (KERB_HEIGHT_M - 0.005) * UP, Material.PAVEMENT, Label.PAVEMENT),
+        ]
     )
 
 
@@ -83,10 +122,3 @@ def _footprints(ends: Floats, outward: Floats, width: float) -> Shapes:
     near, far = ends + _INSET_M * outward, ends + width * outward
     corners = np.concatenate([near, far], axis=1)[:, :, :2]
     return np.asarray(shapely.convex_hull(shapely.multipoints(corners)))
-
-
-def spaced(kerbs: Kerbs, spacing_m: float) -> Ints:
-    """Indices of kerb pieces with a full pavement, about `spacing_m` apart."""
-    wide = np.flatnonzero(kerbs.widths == PAVEMENT_WIDTH_M)
-    along = np.linalg.norm(kerbs.ends[wide, 1] - kerbs.ends[wide, 0], axis=1).cumsum()
-    return wide[np.unique(along // spacing_m, return_index=True)[1]]

@@ -1,0 +1,62 @@
+"""A camera's topics."""
+
+from functools import partial
+
+from builtin_interfaces.msg import Time
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from awsim_py.ros.messages.common import header, with_data
+from awsim_py.ros.streams import Message, Outputs, Topic
+from awsim_py.sensors.camera import Camera, Frame, Output
+
+_IMAGES: dict[Output, tuple[str, str]] = {
+    "rgb": ("image_raw", "bgr8"),
+    "depth": ("depth", "32FC1"),
+    "semantic": ("semantic", "mono8"),
+    "instance": ("instance", "32SC1"),
+}
+"""Each output's topic and encoding."""
+
+
+def camera_outputs(sensor: Camera) -> Outputs:
+    lens, settings = sensor.lens, sensor.settings
+
+    def image(output: Output, frame: Frame, stamp: Time) -> Message:
+        message = Image(
+            header=header(stamp, settings.frame_id),
+            height=lens.height,
+            width=lens.width,
+            encoding=_IMAGES[output][1],
+            step=frame[output][0].nbytes,
+        )
+        return with_data(message, frame[output])
+
+    def compressed(quality: int, frame: Frame, stamp: Time) -> Message:
+        message = CompressedImage(
+            header=header(stamp, settings.frame_id), format="bgr8; jpeg compressed bgr8"
+        )
+        return with_data(message, frame.jpeg(quality))
+
+    def info(_frame: Frame, stamp: Time) -> Message:
+        return CameraInfo(
+            header=header(stamp, settings.frame_id),
+            height=lens.height,
+            width=lens.width,
+            distortion_model="plumb_bob",
+            d=list(lens.distortion),
+            k=sensor.intrinsics.ravel().tolist(),
+            r=sensor.rectification.ravel().tolist(),
+            p=sensor.projection.ravel().tolist(),
+        )
+
+    def topic(name: str, message_type: type) -> Topic:
+        return Topic(f"{settings.namespace}/{name}", message_type, reliable=False)
+
+    outputs: Outputs = {
+        topic(_IMAGES[output][0], Image): partial(image, output) for output in settings.outputs
+    }
+    if settings.jpeg_quality and "rgb" in settings.outputs:
+        outputs[topic("image_raw/compressed", CompressedImage)] = partial(
+            compressed, settings.jpeg_quality
+        )
+    return outputs | {topic("camera_info", CameraInfo): info}

@@ -1,0 +1,80 @@
+"""The topics of LiDARs and laser scanners."""
+
+import array
+from functools import partial
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField
+from visualization_msgs.msg import MarkerArray
+
+from awsim_py.ros.messages.common import header, with_data
+from awsim_py.ros.messages.markers import ray_markers
+from awsim_py.ros.streams import Message, Outputs, Topic
+from awsim_py.sensors.laser_scan import LaserScanner, LaserScanReading
+from awsim_py.sensors.lidar.layouts import Layout, Scan
+from awsim_py.sensors.lidar.sensor import Lidar
+
+
+def lidar_outputs(sensor: Lidar) -> Outputs:
+    settings = sensor.settings
+
+    def cloud(layout: Layout, scan: Scan, stamp: Time) -> Message:
+        points = scan.packed(layout)
+        fields = [
+            PointField(
+                name=name,
+                offset=field[1],
+                datatype=getattr(PointField, field[0].name.upper()),
+                count=1,
+            )
+            for name, field in (points.dtype.fields or {}).items()
+        ]
+        message = PointCloud2(
+            header=header(stamp, settings.frame_id),
+            height=1,
+            width=len(points),
+            fields=fields,
+            point_step=points.itemsize,
+            row_step=points.nbytes,
+            is_dense=True,
+        )
+        return with_data(message, points)
+
+    layouts: list[tuple[str | None, Layout]] = [
+        (settings.topic, settings.layout),
+        (settings.pcl24_topic, "pcl24"),
+        (settings.labelled_topic, "labelled"),
+    ]
+    return {
+        Topic(name, PointCloud2, depth=5, reliable=False): partial(cloud, layout)
+        for name, layout in layouts
+        if name
+    }
+
+
+def laser_scan_outputs(sensor: LaserScanner) -> Outputs:
+    settings, angles = sensor.settings, sensor.angles.tolist()
+
+    def scan(reading: LaserScanReading, stamp: Time) -> Message:
+        message = LaserScan(
+            header=header(stamp, settings.frame_id),
+            angle_min=angles[0],
+            angle_max=angles[-1],
+            angle_increment=(angles[-1] - angles[0]) / max(len(angles) - 1, 1),
+            scan_time=sensor.site.gate.period_s,
+            range_min=settings.min_range_m,
+            range_max=settings.max_range_m,
+        )
+        message.ranges = array.array("f", reading.ranges.tobytes())
+        message.intensities = array.array("f", reading.intensities.tobytes())
+        return message
+
+    def rays(reading: LaserScanReading, stamp: Time) -> Message:
+        lengths = np.clip(reading.ranges, 0, settings.max_range_m)
+        return ray_markers(reading.pose, sensor.directions * lengths[:, None], stamp)
+
+    outputs: Outputs = {Topic(settings.topic, LaserScan, depth=5): scan}
+    if settings.marker_topic:
+        outputs[Topic(settings.marker_topic, MarkerArray)] = rays
+    return outputs

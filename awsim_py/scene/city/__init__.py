@@ -1,0 +1,1 @@
+"""The generated city. All of it is float64 in the map frame."""

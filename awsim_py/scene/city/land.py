@@ -1,0 +1,91 @@
+"""The land that the city is built on, and which parts of it are still free."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from awsim_py.arrays import Bools, Floats, Ints
+from awsim_py.maps.network import LEVEL_GAP_M, RoadNetwork
+from awsim_py.maps.surface import PAVEMENT_WIDTH_M, RoadSurface, Shapes, strip_triangles
+from awsim_py.randomness import random_stream
+from awsim_py.scene.city.ground import Ground
+from awsim_py.scene.city.roadside import find_kerbs
+
+TILE_M = 160.0
+_CELL_M = 40.0
+_OPEN_AREAS = ("parking", "parking_lot", "parking_space", "walkway", "traffic_island", "freespace")
+
+
+class Land:
+    def __init__(
+        self, network: RoadNetwork, surface: RoadSurface, ground: Ground, seed: int
+    ) -> None:
+        self.network, self.surface, self.ground, self._seed = network, surface, ground, seed
+        self.kerbs = find_kerbs(network, surface)
+        self._taken: dict[tuple[int, int], list[shapely.Geometry]] = defaultdict(list)
+
+    def tiles(
+        self, name: str, spacing_m: float
+    ) -> Iterator[tuple[Floats, Floats, np.random.Generator]]:
+        """Tile by tile: (n, 3) points along its pavements' kerbs, unit vectors away from the road,
+        and its own random stream, so that a change to the map leaves far tiles as they were."""
+        kerbs = self.kerbs
+        wide = np.flatnonzero(kerbs.widths == PAVEMENT_WIDTH_M)
+        keys, tile_of = np.unique(kerbs.ends[wide, 0, :2] // TILE_M, axis=0, return_inverse=True)
+        order = np.argsort(tile_of.ravel(), kind="stable")
+        members = np.split(wide[order], np.bincount(tile_of.ravel()).cumsum()[:-1])
+        for (x, y), rows in zip(keys.astype(int), members, strict=False):
+            along = kerbs.lengths[rows].cumsum()
+            sites = rows[np.unique(along // spacing_m, return_index=True)[1]]
+            yield kerbs.ends[sites, 0], kerbs.outward[sites, 0], self.random(f"{name}/{x}/{y}")
+
+    def random(self, name: str) -> np.random.Generator:
+        return random_stream(self._seed, f"city/{name}")
+
+    def is_clear(self, shapes: Shapes, road_gap_m: float | Floats) -> Bools:
+        """Is each that far from every road, on any level, and off the paths and the car parks?"""
+        clear = ~shapely.dwithin(self.surface.outline, shapes, road_gap_m)
+        clear[self._open_ground.query(shapes, "dwithin", distance=0.3)[0]] = False
+        return np.asarray(clear)
+
+    def is_grounded(self, points: Floats) -> Bools:
+        """Is the ground at about the level of each of (n, 3) points?"""
+        return np.asarray(np.abs(self.ground.height(points[:, :2]) - points[:, 2]) < LEVEL_GAP_M)
+
+    def mapped(self, kind: str) -> Shapes:
+        """The map's areas of one kind, cut back from the roads and their pavements."""
+        parts = []
+        for area in self.network.areas:
+            if area.kind == kind:
+                shape = shapely.Polygon(area.outline[:, :2]).buffer(0)
+                roads = self.surface.outline.intersection(shape.buffer(2 * PAVEMENT_WIDTH_M))
+                rest = shape.difference(roads.buffer(PAVEMENT_WIDTH_M)).simplify(0.2)
+                parts += [part for part in shapely.get_parts(rest) if part.area > 6]
+        return np.array(parts, object)
+
+    def take(self, shapes: Shapes, gap_m: float | None) -> Ints:
+        """Reserve each in turn that keeps a gap from all before it. Returns the indices of those.
+
+        With no gap given, all are reserved.
+        """
+        kept = []
+        reach = (shapely.bounds(shapes) + np.array([-1, -1, 1, 1]) * (gap_m or 0)) // _CELL_M
+        for index, (west, south, east, north) in enumerate(reach.astype(int).tolist()):
+            cells = [
+                self._taken[x, y] for x in range(west, east + 1) for y in range(south, north + 1)
+            ]
+            near = [other for cell in cells for other in cell]
+            if gap_m is None or not near or not shapely.dwithin(shapes[index], near, gap_m).any():
+                kept.append(index)
+                for cell in cells:
+                    cell.append(shapes[index])
+        return np.array(kept, int)
+
+    @cached_property
+    def _open_ground(self) -> shapely.STRtree:
+        paths = strip_triangles([*self.network.walkways, *self.network.crosswalks])[:, :, :2]
+        areas = [area.outline[:, :2] for area in self.network.areas if area.kind in _OPEN_AREAS]
+        return shapely.STRtree([*shapely.polygons(paths), *map(shapely.Polygon, areas)])

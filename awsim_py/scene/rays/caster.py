@@ -1,0 +1,110 @@
+"""What rays hit: the static world, or an actor in front of it."""
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Ints, inlined, lean_kernel
+from awsim_py.scene.figures import Figures
+from awsim_py.scene.mesh import Mesh
+from awsim_py.scene.models import Models
+from awsim_py.scene.rays.moving import HEAD_START, SPACING, move_rays
+from awsim_py.scene.rays.packets import DIRECTION, Hits, Tracer, row_of, triple_of
+from awsim_py.scene.rays.tree import build_tree
+from awsim_py.simd import (
+    LANES,
+    Vector,
+    bits,
+    gather,
+    load,
+    magnitude,
+    splat,
+    sqrt,
+    store,
+    to_ints,
+    where,
+)
+from awsim_py.vectors import Triple, dot
+
+
+class Showroom:
+    """The models side by side, in the order of their own tree."""
+
+    def __init__(self, models: Models) -> None:
+        triangles = models.mesh.triangles.copy()
+        triangles[:, :, 0] += SPACING * models.owners[:, None]
+        self.tree, order = build_tree(triangles)
+        self.mesh = Mesh(triangles, models.mesh.faces)[order]
+
+
+class RayCaster:
+    def __init__(self, world: Mesh, static: Tracer, showroom: Mesh, moving: Tracer) -> None:
+        """Each tracer is one of the mesh before it."""
+        self._static, self._moving = static, moving
+        self._static_surfaces, self._moving_surfaces = _surfaces(world), _surfaces(showroom)
+
+    def cast(self, rays: Floats, figures: Figures | None = None) -> Hits:
+        distances, triangles = self._static.trace(rays)
+        hits = Hits(distances, *(np.empty(distances.shape, kind) for kind in ("f4", "i4", "i4")))
+        _describe(rays, triangles, self._static_surfaces, hits)
+        if figures is not None and len(figures.actors):
+            moved, pairs = move_rays(rays, distances, figures)
+            if len(moved):
+                sizes, ids = (figures.actors[field].copy() for field in ("size", "id"))
+                found = self._moving.trace(moved)
+                _overlay(moved, pairs, *found, self._moving_surfaces, sizes, ids, hits)
+        return hits
+
+
+def _surfaces(mesh: Mesh) -> Floats:
+    """(triangles + 1, 4) float32: the normal, and the code that `Hits.surfaces` has."""
+    table = np.zeros((len(mesh) + 1, 4), np.float32)
+    table[:-1, :3] = mesh.normals
+    table[:-1, 3] = mesh.faces["material"] + 256.0 * mesh.faces["label"]
+    return table
+
+
+@inlined
+def _look_up(surfaces: Floats, triangles: Vector) -> tuple[Triple, Vector]:
+    at = triangles * 4
+    normal = gather(surfaces, at), gather(surfaces, at + 1), gather(surfaces, at + 2)
+    return normal, to_ints(gather(surfaces, at + 3))
+
+
+@lean_kernel
+def _describe(rays: Floats, triangles: Ints, surfaces: Floats, hits: Hits) -> None:
+    for packet in range(len(rays)):
+        at = packet * LANES
+        normal, code = _look_up(surfaces, load(triangles, at))
+        store(hits.cosines, at, magnitude(dot(normal, triple_of(rays, packet, DIRECTION))))
+        store(hits.surfaces, at, code)
+        store(hits.instances, at, splat(0))
+
+
+@lean_kernel
+def _overlay(
+    moved: Floats,
+    pairs: Ints,
+    distances: Floats,
+    triangles: Ints,
+    surfaces: Floats,
+    sizes: Floats,
+    ids: Ints,
+    hits: Hits,
+) -> None:
+    for pair in range(len(pairs)):
+        figure, at = pairs[pair, 0], pairs[pair, 1] * LANES
+        distance = load(distances, pair * LANES) + row_of(moved, pair, HEAD_START)
+        wins = distance < load(hits.distances, at)
+        if bits(wins):
+            normal, code = _look_up(surfaces, load(triangles, pair * LANES))
+            size = sizes[figure]
+            stretched = normal[0] / size[0], normal[1] / size[1], normal[2] / size[2]
+            facing = magnitude(dot(normal, triple_of(moved, pair, DIRECTION)))
+            _replace(hits.distances, at, wins, distance)
+            _replace(hits.cosines, at, wins, facing / sqrt(dot(stretched, stretched)))
+            _replace(hits.surfaces, at, wins, code)
+            _replace(hits.instances, at, wins, splat(ids[figure]))
+
+
+@inlined
+def _replace(array: Floats, at: int, mask: Vector, values: Vector) -> None:
+    store(array, at, where(mask, values, load(array, at)))

@@ -1,0 +1,82 @@
+"""The layout of rays: float32 arrays of (packets, ROWS, LANES)."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Ints, inlined
+from awsim_py.simd import LANES, Vector, load, store
+from awsim_py.vectors import Triple
+
+ROWS = 8
+ORIGIN, DIRECTION, REACH, KNOT = 0, 3, 6, 7
+"""Rows. An origin is in m from the world's origin, and a ray's time is in knots: see `Figures`."""
+
+
+class Hits(NamedTuple):
+    """Each is (packets, LANES). Where `distances` is inf, the other values mean nothing."""
+
+    distances: Floats
+    """m."""
+    cosines: Floats
+    """Of the angle between the ray and the surface's normal."""
+    surfaces: Ints
+    """Material + 256 · Label."""
+    instances: Ints
+
+
+class Tracer(Protocol):
+    def trace(self, rays: Floats) -> tuple[Floats, Ints]:
+        """(packets, LANES) distances within reach, else inf; and int32 triangles, else any one."""
+
+
+def bundle(origin: Floats, directions: Floats, reach: float) -> Floats:
+    """(n, 3) unit vectors from one (3,) point, at one instant. The last fills the last packet."""
+    rays = np.zeros((-(-len(directions) // LANES) * LANES, ROWS), np.float32)
+    rays[:, ORIGIN : ORIGIN + 3], rays[:, REACH] = origin, reach
+    rays[:, DIRECTION : DIRECTION + 3] = directions[-1]
+    rays[: len(directions), DIRECTION : DIRECTION + 3] = directions
+    return rays.reshape(-1, LANES, ROWS).transpose(0, 2, 1).copy()
+
+
+@inlined
+def row_of(packets: Floats, packet: int, row: int) -> Vector:
+    return load(packets, (packet * packets.shape[1] + row) * LANES)
+
+
+@inlined
+def set_row(packets: Floats, packet: int, row: int, values: Vector) -> None:
+    store(packets, (packet * packets.shape[1] + row) * LANES, values)
+
+
+@inlined
+def triple_of(rays: Floats, packet: int, row: int) -> Triple:
+    return row_of(rays, packet, row), row_of(rays, packet, row + 1), row_of(rays, packet, row + 2)
+
+
+@inlined
+def set_triple(rays: Floats, packet: int, row: int, values: Triple) -> None:
+    for axis in range(3):
+        set_row(rays, packet, row + axis, values[axis])
+
+
+@inlined
+def _between(knots: Floats, knot: int, column: int, share: Vector) -> Vector:
+    """A column of a float32 (knots, n) table, `share` of the way from a knot to the next."""
+    value = knots[knot, column]
+    return share * (knots[min(knot + 1, len(knots) - 1), column] - value) + value
+
+
+@inlined
+def knot_before(times: Floats, packet: int, row: int, knots: int) -> int:
+    """The one knot from which all of a packet's rays are reckoned."""
+    return max(min(int(times[packet, row, LANES // 2]), knots - 2), 0)
+
+
+@inlined
+def triple_between(knots: Floats, knot: int, column: int, share: Vector) -> Triple:
+    return (
+        _between(knots, knot, column, share),
+        _between(knots, knot, column + 1, share),
+        _between(knots, knot, column + 2, share),
+    )

@@ -1,0 +1,98 @@
+"""The light of street lamps and headlamps, as a map of the ground around the camera."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from awsim_py.arrays import Floats, inlined, lean_kernel
+from awsim_py.simd import (
+    LANES,
+    Vector,
+    gather,
+    greater,
+    lesser,
+    load,
+    ramp,
+    store,
+    to_floats,
+    to_ints,
+)
+from awsim_py.vectors import Triple
+
+SIZE = 640
+_TEXEL_M = 0.4
+_AHEAD_M = 90.0
+_POOL_M, _BEAM_M = 20.0, 45.0
+
+
+class Lamplight(NamedTuple):
+    maps: Floats
+    """(2, SIZE, SIZE): brightness, and that times how far above the camera it reaches."""
+    eye: Floats
+    """(2,) float32 the camera, in texels."""
+
+
+def no_lamplight() -> Lamplight:
+    return Lamplight(np.zeros((2, 1, 1), np.float32), np.zeros(2, np.float32))
+
+
+def lamplight(eye: Floats, forward: Floats, street_lamps: Floats, headlamps: Floats) -> Lamplight:
+    """Positions are from the world's origin. `headlamps` is (n, 4): a position and a yaw."""
+    corner = ((eye + forward * _AHEAD_M)[:2] / _TEXEL_M).round() - SIZE / 2
+    origin = np.array([*(corner * _TEXEL_M), eye[2], 0])
+    lamps = (
+        np.vstack([np.pad(street_lamps, ((0, 0), (0, 1)), constant_values=np.nan), headlamps])
+        - origin
+    )
+    near = np.abs(lamps[:, :2] - SIZE * _TEXEL_M / 2).max(axis=1) < SIZE * _TEXEL_M / 2 + _BEAM_M
+    maps = np.zeros((2, SIZE, SIZE), np.float32)
+    _spread(lamps[near], maps)
+    return Lamplight(maps, (eye[:2] / _TEXEL_M - corner).astype(np.float32))
+
+
+@lean_kernel
+def _spread(lamps: Floats, maps: Floats) -> None:
+    """A lamp with no yaw shines straight down."""
+    for lamp in lamps:
+        is_beam = not math.isnan(lamp[3])
+        cos, sin = (math.cos(lamp[3]), math.sin(lamp[3])) if is_beam else (0.0, 0.0)
+        x, y = (lamp[0] + cos * _BEAM_M / 2) / _TEXEL_M, (lamp[1] + sin * _BEAM_M / 2) / _TEXEL_M
+        reach = (0.7 * _BEAM_M if is_beam else _POOL_M) / _TEXEL_M
+        for row in range(max(int(y - reach), 0), min(int(y + reach), SIZE)):
+            for column in range(max(int(x - reach), 0) & -LANES, min(int(x + reach), SIZE), LANES):
+                dx, dy = (ramp() + column) * _TEXEL_M - lamp[0], row * _TEXEL_M - lamp[1]
+                if is_beam:
+                    along = greater(dx * cos + dy * sin, 0)
+                    aside = (dy * cos - dx * sin) / (along * 0.36 + 1)
+                    cone, fade = (
+                        greater(1 - aside * aside, 0),
+                        greater(1 - along * (1 / _BEAM_M), 0),
+                    )
+                    light, top = (
+                        cone * cone * fade * fade * lesser(along * 0.3, 1.3),
+                        along * 0.03 + lamp[2],
+                    )
+                else:
+                    squared = dx * dx + dy * dy
+                    fade = greater(1 - squared * _POOL_M**-2, 0)
+                    light, top = fade * fade * 0.55 / (1 + squared * 0.022), dx * 0 + (lamp[2] - 2)
+                at = row * SIZE + column
+                store(maps, at, load(maps, at) + light)
+                store(maps, SIZE * SIZE + at, load(maps, SIZE * SIZE + at) + light * top)
+
+
+@inlined
+def lamplit(light: Lamplight, point: Triple) -> Vector:
+    """The brightness at points measured from the camera along the map's axes."""
+    x, y = point[0] * (1 / _TEXEL_M) + light.eye[0], point[1] * (1 / _TEXEL_M) + light.eye[1]
+    inside = greater(lesser(lesser(lesser(x, y), SIZE - greater(x, y)) * 0.025, 1), 0)
+    x, y = lesser(greater(x, 0), SIZE - 2), lesser(greater(y, 0), SIZE - 2)
+    column, row = to_ints(x), to_ints(y)
+    at, across, down = row * SIZE + column, x - to_floats(column), y - to_floats(row)
+    first, below = gather(light.maps, at), gather(light.maps, at + SIZE)
+    upper = first + across * (gather(light.maps, at + 1) - first)
+    lower = below + across * (gather(light.maps, at + (SIZE + 1)) - below)
+    top = gather(light.maps, at + SIZE * SIZE) / (first + 1e-9)
+    reaches = greater(lesser(1 - (point[2] - top) * 0.3, 1), 0)
+    return (upper + down * (lower - upper)) * reaches * inside

@@ -1,0 +1,106 @@
+"""The sun, the sky and the air at an hour and in a weather. Colours are linear, with white at 1."""
+
+import math
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Records
+from awsim_py.scene.weather import extinction
+from awsim_py.snapshot import Weather
+
+LIGHT = np.dtype(
+    [
+        ("to_sun", "f4", 3),
+        ("sun", "f4", 3),
+        ("glare", "f4", 3),  # of the sun itself, in the sky and in mirrors
+        ("ambient", "f4", 3),
+        ("horizon", "f4", 3),
+        ("zenith", "f4", 3),
+        ("cloud", "f4", 3),
+        ("cover", "f4"),  # of clouds, from 0 to 1
+        ("extinction", "f4"),  # 1/m
+        ("darkness", "f4"),  # above 0, the lamps are on
+    ]
+)
+
+_HAZE = 1 / 2600
+"""1/m, in clear air."""
+_ELEVATIONS_DEG = (-10, -3, 1, 8, 25)
+_COLOURS = {
+    "sun": [(0, 0, 0), (0, 0, 0), (0.5, 0.2, 0.06), (0.9, 0.6, 0.34), (0.92, 0.86, 0.74)],
+    "ambient": [
+        (0.014, 0.018, 0.032),
+        (0.07, 0.07, 0.11),
+        (0.2, 0.19, 0.24),
+        (0.3, 0.31, 0.37),
+        (0.36, 0.4, 0.49),
+    ],
+    "horizon": [
+        (0.01, 0.012, 0.022),
+        (0.16, 0.09, 0.1),
+        (0.72, 0.42, 0.26),
+        (0.72, 0.64, 0.56),
+        (0.62, 0.72, 0.84),
+    ],
+    "zenith": [
+        (0.001, 0.002, 0.007),
+        (0.015, 0.025, 0.08),
+        (0.07, 0.12, 0.3),
+        (0.1, 0.22, 0.55),
+        (0.11, 0.27, 0.7),
+    ],
+    "cloud": [
+        (0.008, 0.009, 0.014),
+        (0.1, 0.06, 0.08),
+        (0.75, 0.42, 0.32),
+        (0.9, 0.78, 0.68),
+        (0.93, 0.93, 0.95),
+    ],
+}
+
+
+def sun_direction(hour: float, latitude_deg: float) -> Floats:
+    """(3,) east, north and up, at an equinox."""
+    angle, latitude = (hour - 12) * math.pi / 12, math.radians(latitude_deg)
+    noonward = math.cos(angle)
+    return np.array(
+        [-math.sin(angle), -math.sin(latitude) * noonward, math.cos(latitude) * noonward]
+    )
+
+
+def light_in(weather: Weather, latitude_deg: float) -> Records:
+    """One LIGHT row."""
+    light = np.zeros(1, LIGHT)
+    light["to_sun"] = to_sun = sun_direction(weather.hour, latitude_deg)
+    elevation = math.degrees(math.asin(to_sun[2]))
+    colours = {
+        name: np.array(
+            [np.interp(elevation, _ELEVATIONS_DEG, part) for part in zip(*table, strict=True)]
+        )
+        for name, table in _COLOURS.items()
+    }
+    falling = min(weather.rain_mm_h / 3 + weather.snow_mm_h, 1)
+    overcast = max(falling, min(400 / weather.fog_visibility_m, 1))
+    grey = (
+        colours["horizon"].mean()
+        * np.array([0.98, 1, 1.04])
+        * (0.9 - 0.3 * min(weather.rain_mm_h / 10, 1))
+    )
+    dull = {
+        "sun": 0,
+        "ambient": 1.05 * grey,
+        "horizon": grey,
+        "zenith": 0.7 * grey,
+        "cloud": 0.85 * grey,
+    }
+    for name, colour in colours.items():
+        light[name] = colour + overcast * (dull[name] - colour)
+    light["sun"] *= elevation > 0
+    light["glare"] = light["sun"]
+    if overcast == 1 and elevation > 0:
+        # A dull sky is brightest overhead, which darkens the ground under a car or a bridge.
+        light["to_sun"], light["sun"] = (0, 0, 1), 0.6 * light["ambient"]
+        light["ambient"] *= 0.8
+    light["cover"], light["extinction"] = 0.42 + 0.3 * overcast, _HAZE + extinction(weather)
+    light["darkness"] = min(max((3 - elevation) / 7, 0), 1)
+    return light

@@ -1,0 +1,135 @@
+"""One picture, as named stages."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Records, lean_kernel
+from awsim_py.geometry import Pose
+from awsim_py.scene.figures import Figures, pose_figures
+from awsim_py.scene.render import raster
+from awsim_py.scene.render.lamplight import lamplight, no_lamplight
+from awsim_py.scene.render.lens import FAR_M, NEAR_M, Lens
+from awsim_py.scene.render.lighting import light_in
+from awsim_py.scene.render.precipitation import draw_precipitation
+from awsim_py.scene.render.shading import Images, Scene, shade_tile
+from awsim_py.scene.render.shadows import Shadows
+from awsim_py.scene.render.stage import Stage, lit_lamps, views_from
+from awsim_py.scene.render.surfaces import Look
+from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, new_tile, open_tile
+from awsim_py.scene.weather import wetness
+from awsim_py.simd import LANES
+from awsim_py.snapshot import ActorKind, Snapshot
+
+_LAYERS = {
+    "colour": ((3,), "u1"),
+    "depth": ((), "f4"),
+    "labels": ((), "u1"),
+    "instances": ((), "i4"),
+}
+_PLASTIC = 1.324717957244746
+"""Its powers spread any number of samples evenly over a pixel."""
+
+
+class Renderer:
+    """`ego_body` always casts its shadow, but is in the picture only with `shows_ego`."""
+
+    def __init__(
+        self, stage: Stage, lens: Lens, ego_body: Floats | None, shows_ego: bool, samples: int
+    ) -> None:
+        self._stage, self._lens, self._samples = stage, lens, samples
+        self._ego_body, self._shows_ego = ego_body, shows_ego
+        self._tile, self._shadows = new_tile(1 / NEAR_M, 1 / FAR_M, is_flat=False), Shadows(stage)
+
+    def render(self, camera: Pose, now: Snapshot, layers: Collection[str]) -> Images:
+        """`camera` is the optical frame in the map, and `layers` names fields of the result."""
+        stage, lens, weather = self._stage, self._lens, now.weather
+        eye, axes = (
+            camera.position - stage.origin,
+            np.ascontiguousarray(camera.rotation, np.float32),
+        )
+        lights = light_in(weather, stage.latitude_deg)
+        is_dark, is_coloured = bool(lights["darkness"][0]), "colour" in layers
+        is_falling = is_coloured and bool(weather.rain_mm_h or weather.snow_mm_h)
+        figures = pose_figures([now], stage.catalogue, stage.origin, FAR_M, self._ego_body)
+        pieces = stage.place(figures, now.time_ns, is_dark)
+        look = Look(
+            axes,
+            stage.atlas.places,
+            lit_lamps(now, is_dark),
+            wetness(weather),
+            min(weather.snow_mm_h, 1.0),
+        )
+
+        shade, lamps, forward = self._shadows.unlit(), no_lamplight(), camera.rotation[:, 2]
+        if is_coloured and lights["sun"].any():
+            shade = self._shadows.cast(
+                lights["to_sun"][0].astype(float), eye, forward, pieces, look
+            )
+        if is_coloured and is_dark:
+            lamps = lamplight(eye, forward, stage.lamps, _headlamps(figures))
+        pieces = pieces if self._shows_ego else pieces[pieces["instance"] > 0]
+        views, scene = (
+            views_from(camera.rotation.T, eye, pieces),
+            Scene(lights, axes, stage.atlas, shade, lamps),
+        )
+
+        def draw(wanted: Collection[str], sample: int) -> Images:
+            images = _blank(lens, wanted)
+            shift = [(0.5 + sample / _PLASTIC**power) % 1 - 0.5 for power in (1, 2)]
+            soups = stage.scenery, stage.tree, stage.models
+            _draw(self._tile, lens, *shift, *soups, pieces, views, look, scene, images)
+            return images
+
+        images = draw({*layers, "depth"} if is_falling else layers, 0)
+        if is_coloured and self._samples > 1:
+            others = (draw(["colour"], sample).colour for sample in range(1, self._samples))
+            total = sum(others, images.colour.astype(np.uint16) + self._samples // 2)
+            images.colour[:] = total // self._samples
+        if is_falling:
+            brightness = min(1.15 * math.sqrt(lights["horizon"].mean()) + 0.2 * is_dark, 1)
+            draw_precipitation(images.colour, images.depth, camera, lens, now, brightness)
+        return Images(*(np.ascontiguousarray(image[:, : lens.width]) for image in images))
+
+
+def _blank(lens: Lens, layers: Collection[str]) -> Images:
+    width = -(-lens.width // LANES) * LANES
+    return Images(
+        *(
+            np.empty((lens.height * (name in layers), width, *depth), kind)
+            for name, (depth, kind) in _LAYERS.items()
+        )
+    )
+
+
+def _headlamps(figures: Figures) -> Floats:
+    """(n, 4) the middle of each vehicle's front, and its yaw."""
+    ahead = figures.rotations[0, :, :, 0]
+    fronts = figures.positions[0] + ahead * figures.actors["size"][:, :1] / 2 + (0, 0, 0.7)
+    lamps = np.column_stack([fronts, np.arctan2(ahead[:, 1], ahead[:, 0])])
+    return np.asarray(lamps[figures.actors["kind"] < ActorKind.PEDESTRIAN])
+
+
+@lean_kernel
+def _draw(
+    tile: Tile,
+    lens: Lens,
+    shift_x: float,
+    shift_y: float,
+    scenery: raster.Soup,
+    tree: Records,
+    models: raster.Soup,
+    pieces: Records,
+    views: raster.Views,
+    look: Look,
+    scene: Scene,
+    images: Images,
+) -> None:
+    raster.outline_pieces(tile, pieces, views)
+    for top in range(0, lens.height, HEIGHT):
+        for left in range(0, lens.width, WIDTH):
+            open_tile(tile, lens, left + shift_x, top + shift_y)
+            raster.draw_scenery(tile, scenery, tree, views.scenery, look, pieces)
+            raster.draw_pieces(tile, models, pieces, views, look)
+            shade_tile(tile, scene, left, top, images.colour.shape[1], lens.height, images)

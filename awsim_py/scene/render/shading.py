@@ -1,0 +1,257 @@
+"""Turns a drawn tile into colours, depths, classes and instances."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Ints, Record, Records, inlined, subroutine
+from awsim_py.scene.render import surfaces as rows
+from awsim_py.scene.render.atlas import Atlas, sample
+from awsim_py.scene.render.lamplight import Lamplight, lamplit
+from awsim_py.scene.render.shadows import Shade, sunlit
+from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile
+from awsim_py.scene.textures import Texture
+from awsim_py.simd import (
+    LANES,
+    Vector,
+    bits,
+    exponential,
+    fused,
+    greater,
+    lane,
+    lesser,
+    load,
+    lowest_bit,
+    magnitude,
+    splat,
+    sqrt,
+    store,
+    store_triples,
+    to_ints,
+    where,
+)
+from awsim_py.vectors import Triple, dot, minus, plus, times
+
+_CLOUDS = int(Texture.CLOUDS)
+_LAMP, _WINDOW = (1.0, 0.84, 0.6), (0.9, 0.66, 0.34)
+_AIR_DEPTH_M = 250.0
+"""Of the layer of haze or fog between the camera and the sky straight above."""
+
+
+class Images(NamedTuple):
+    """Rows are padded to whole vectors. One that has no rows is not made."""
+
+    colour: Ints
+    """(height, width, 3) BGR."""
+    depth: Floats
+    labels: Ints
+    instances: Ints
+
+
+class Scene(NamedTuple):
+    lights: Records
+    """One LIGHT."""
+    to_world: Floats
+    atlas: Atlas
+    shade: Shade
+    lamps: Lamplight
+
+
+@subroutine
+def shade_tile(
+    tile: Tile, scene: Scene, left: int, top: int, width: int, height: int, images: Images
+) -> None:
+    """`width` is the padded one."""
+    frame, spread = tile.frames[0], -1
+    step = np.float32(1) / frame["x"]["per_step"], np.float32(1) / frame["y"]["per_step"]
+    for row in range(min(HEIGHT, height - top)):
+        for column in range(0, min(WIDTH, width - left), LANES):
+            at, out = row * WIDTH + column, (top + row) * width + left + column
+            owners = load(tile.owners, at)
+            is_sky, depth = owners == 0, 1 / load(tile.nearness, at)
+            if bits(owners == spread) != 2**LANES - 1:
+                spread = _spread(tile, owners)
+            if len(images.colour):
+                x, y = load(tile.xs, at), load(tile.ys, at)
+                store_triples(
+                    images.colour, 3 * out, _colour(tile.lanes, scene, x, y, depth, is_sky, step)
+                )
+            if len(images.depth):
+                store(images.depth, out, where(is_sky, np.inf, depth))
+            if len(images.labels):
+                store(images.labels, out, to_ints(_row(tile.lanes, rows.LABEL)))
+            if len(images.instances):
+                store(images.instances, out, to_ints(_row(tile.lanes, rows.INSTANCE)))
+
+
+@inlined
+def _spread(tile: Tile, owners: Vector) -> int:
+    """Put each pixel's surface in its lane. Returns the owner if all have the same, else -1."""
+    first = lane(owners, 0)
+    for row in range(rows.USED_ROWS):
+        store(tile.lanes, row * LANES, splat(tile.surfaces[first, row]))
+    left = bits(~(owners == first))
+    common = -1 if left else first
+    while left:
+        owner = lane(owners, lowest_bit(left))
+        its = owners == owner
+        for row in range(rows.USED_ROWS):
+            store(
+                tile.lanes,
+                row * LANES,
+                where(its, tile.surfaces[owner, row], _row(tile.lanes, row)),
+            )
+        left &= ~bits(its)
+    return int(common)
+
+
+@inlined
+def _row(lanes: Floats, row: int) -> Vector:
+    return load(lanes, row * LANES)
+
+
+@inlined
+def _rows(lanes: Floats, row: int) -> Triple:
+    return _row(lanes, row), _row(lanes, row + 1), _row(lanes, row + 2)
+
+
+@inlined
+def _tinted(colour: Triple, amount: Vector) -> Triple:
+    return amount * colour[0], amount * colour[1], amount * colour[2]
+
+
+@inlined
+def _blend(one: Triple, other: Triple, share: Vector) -> Triple:
+    return plus(one, times(minus(other, one), share))
+
+
+@inlined
+def _product(one: Triple, other: Triple) -> Triple:
+    return one[0] * other[0], one[1] * other[1], one[2] * other[2]
+
+
+@inlined
+def _choose(mask: Vector, one: Triple, other: Triple) -> Triple:
+    return (
+        where(mask, one[0], other[0]),
+        where(mask, one[1], other[1]),
+        where(mask, one[2], other[2]),
+    )
+
+
+@inlined
+def _colour(
+    lanes: Floats,
+    scene: Scene,
+    x: Vector,
+    y: Vector,
+    depth: Vector,
+    is_sky: Vector,
+    step: tuple[float, float],
+) -> Vector:
+    """Packed BGR."""
+    light, turn = scene.lights[0], scene.to_world
+    ray = (
+        fused(x, turn[0, 0], fused(y, turn[0, 1], turn[0, 2])),
+        fused(x, turn[1, 0], fused(y, turn[1, 1], turn[1, 2])),
+        fused(x, turn[2, 0], fused(y, turn[2, 1], turn[2, 2])),
+    )
+    length = sqrt(dot(ray, ray))
+    heading, colour, distance = times(ray, 1 / length), ray, depth * length
+    if bits(~is_sky):
+        colour = _surface(lanes, scene, x, y, depth, times(ray, depth), heading, step)
+    if bits(is_sky):
+        rise = greater(heading[2], 0.01)
+        colour = _choose(is_sky, _sky(scene, heading, rise, step[0]), colour)
+        distance = where(is_sky, _AIR_DEPTH_M / rise, distance)
+    clearness = exponential(distance * -light["extinction"])
+    # A lamp is far brighter than white, so it still shows after most of its light is lost.
+    clearness = lesser(clearness * fused(_row(lanes, rows.GLOW), 3, 1), 1)
+    red, green, blue = _blend(light["horizon"], colour, clearness)
+    return _byte(blue) | _byte(green) << 8 | _byte(red) << 16
+
+
+@inlined
+def _byte(linear: Vector) -> Vector:
+    return to_ints(fused(sqrt(lesser(greater(linear, 0), 1)), 255, 0.5))
+
+
+@inlined
+def _surface(
+    lanes: Floats,
+    scene: Scene,
+    x: Vector,
+    y: Vector,
+    depth: Vector,
+    point: Triple,
+    heading: Triple,
+    step: tuple[float, float],
+) -> Triple:
+    light, normal = scene.lights[0], _rows(lanes, rows.FACING)
+    u, wide = _coordinate(lanes, rows.U, x, y, depth, step)
+    v, tall = _coordinate(lanes, rows.V, x, y, depth, step)
+    first, across, down = _rows(lanes, rows.PLACE)
+    place = to_ints(first) << 2, to_ints(across), to_ints(down)
+    red, green, blue, glow = sample(scene.atlas.texels, place, (u, v), (wide, tall))
+    albedo = _product((red, green, blue), _rows(lanes, rows.COLOUR))
+    albedo = _product(albedo, albedo)
+
+    falling = _tinted(light["ambient"], fused(normal[2], 0.2, 0.8))
+    sun = greater(dot(normal, light["to_sun"]), 0) * np.float32(light["sun"][0] > 0)
+    if bits(sun > 0):
+        sun *= sunlit(scene.shade, point, normal)
+        falling = plus(falling, _tinted(light["sun"], sun))
+    if light["darkness"] > 0:
+        lamplight = lamplit(scene.lamps, point) * lesser(normal[2] + 1, 1) * light["darkness"]
+        falling = plus(falling, _tinted(_LAMP, lamplight))
+    colour = plus(
+        _product(albedo, falling), _tinted(_WINDOW, glow * glow * (light["darkness"] / 255**2))
+    )
+    gloss = _row(lanes, rows.GLOSS)
+    if bits(gloss > 0):
+        colour = _with_reflection(colour, light, normal, heading, gloss, sun)
+    return _choose(_row(lanes, rows.GLOW) > 0, albedo, colour)
+
+
+@inlined
+def _coordinate(
+    lanes: Floats, row: int, x: Vector, y: Vector, depth: Vector, step: tuple[float, float]
+) -> tuple[Vector, Vector]:
+    """A texture coordinate, and how much it changes across a pixel."""
+    per_x, per_y, rest = _rows(lanes, row)
+    value = fused(x, per_x, fused(y, per_y, rest)) * depth
+    across = magnitude(per_x - value * _row(lanes, rows.SLOPE)) * step[0]
+    down = magnitude(per_y - value * _row(lanes, rows.SLOPE + 1)) * step[1]
+    return value, greater(across, down) * depth
+
+
+@inlined
+def _with_reflection(
+    colour: Triple, light: Record, normal: Triple, heading: Triple, gloss: Vector, sun: Vector
+) -> Triple:
+    """Of the sky and the sun, stronger at a slant."""
+    facing = dot(normal, heading)
+    mirrored, slant = minus(heading, times(normal, facing * 2)), facing + 1
+    sky = _blend(light["horizon"], light["zenith"], greater(mirrored[2], 0))
+    sky = times(sky, lesser(greater(fused(mirrored[2], 3, 0.8), 0.3), 1))
+    glint = exponential((dot(mirrored, light["to_sun"]) - 1) * 60) * sun * gloss
+    share = fused(slant * slant * slant * slant, 0.7, 0.07) * gloss
+    return plus(_blend(colour, sky, share), _tinted(light["glare"], glint))
+
+
+@inlined
+def _sky(scene: Scene, heading: Triple, rise: Vector, step: float) -> Triple:
+    light, place = scene.lights[0], scene.atlas.places[_CLOUDS]
+    low = (1 - rise) * (1 - rise)
+    colour = _blend(light["zenith"], light["horizon"], low * low)
+    reach = 0.11 / (rise + 0.12)
+    footprint = reach * reach * (12 * step)
+    uv, texture = (
+        (heading[0] * reach, heading[1] * reach),
+        (splat(place[0]), splat(place[1]), splat(place[2])),
+    )
+    thickness = sample(scene.atlas.texels, texture, uv, (footprint, footprint))[0] * (1 / 255)
+    cloud = lesser(greater((thickness + (light["cover"] - 1)) * 4, 0), 1)
+    towards = dot(heading, light["to_sun"]) - 1
+    glare = exponential(towards * 30) * 0.3 + exponential(towards * 9000) * 6
+    return _blend(plus(colour, _tinted(light["glare"], glare)), light["cloud"], cloud * 0.9)

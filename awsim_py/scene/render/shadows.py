@@ -1,0 +1,174 @@
+"""The sun's view of what is nearest to it: a fine map near the camera, and a coarse one around.
+
+Each map is centred on a point of a fixed grid, so a picture does not depend on those before it, and
+the scenery is drawn again only when the camera reaches another point. Actors are drawn each time.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Ints, Records, inlined, lean_kernel
+from awsim_py.scene.render import raster
+from awsim_py.scene.render.lens import Lens
+from awsim_py.scene.render.stage import Stage, views_from
+from awsim_py.scene.render.surfaces import Look
+from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, new_tile, open_tile
+from awsim_py.simd import (
+    LANES,
+    Vector,
+    gather,
+    greater,
+    lesser,
+    load,
+    magnitude,
+    store,
+    to_floats,
+    to_ints,
+    where,
+)
+from awsim_py.vectors import Triple, dot, plus, times
+
+SIZE = 1536
+_TEXELS_M = (0.0625, 0.5)
+_AHEAD, _GRID = 0.3, 0.125
+"""Shares of a map's width: how far ahead of the camera its centre is, and the grid's spacing."""
+_OFFSET_TEXELS = 1.6
+"""A point is looked up this far off its surface, which keeps it out of its own shadow."""
+
+
+class Shade(NamedTuple):
+    maps: Floats
+    """(2, SIZE, SIZE) nearness to the sun."""
+    axes: Floats
+    """(3, 3) float32 rows: the maps' right, down and forward."""
+    eye: Floats
+    """(2, 3) float32: the camera, in metres along those axes from each map's middle."""
+
+
+class Shadows:
+    def __init__(self, stage: Stage) -> None:
+        self._stage, self._tile = stage, new_tile(np.inf, -np.inf, is_flat=True)
+        self._still, self._maps = np.zeros((2, 2, SIZE, SIZE), np.float32)
+        self._has_actors = np.zeros((2, SIZE // HEIGHT, SIZE // WIDTH), bool)
+        self._drawn_for: list[object] = [None, None]
+
+    def unlit(self) -> Shade:
+        return Shade(self._maps, np.zeros((3, 3), np.float32), np.zeros((2, 3), np.float32))
+
+    def cast(
+        self, to_sun: Floats, eye: Floats, forward: Floats, pieces: Records, look: Look
+    ) -> Shade:
+        """`eye` and `forward` are the camera's, from the world's origin."""
+        right = np.cross((0, 0, 1) if abs(to_sun[2]) < 0.999 else (0, 1, 0), to_sun)
+        right /= np.linalg.norm(right)
+        axes, eyes = np.array([right, np.cross(right, to_sun), -to_sun]), []
+        stage = self._stage
+        for level, texel in enumerate(_TEXELS_M):
+            grid = _GRID * SIZE * texel
+            middle = (axes @ (eye + forward * _AHEAD * SIZE * texel) / grid).round() * (
+                grid,
+                grid,
+                0,
+            )
+            lens = Lens(SIZE, SIZE, 1 / texel, 1 / texel, SIZE / 2, SIZE / 2)
+            views = views_from(axes, middle @ axes, pieces)
+            maps = self._still[level], self._maps[level], self._has_actors[level]
+            if self._drawn_for[level] != (key := (*middle, *to_sun)):
+                _draw_scenery(
+                    self._tile, lens, stage.scenery, stage.tree, views, look, pieces, *maps
+                )
+                self._drawn_for[level] = key
+            _draw_actors(self._tile, lens, stage.models, views, look, pieces, *maps)
+            eyes.append(axes @ eye - middle)
+        return Shade(self._maps, axes.astype(np.float32), np.array(eyes, np.float32))
+
+
+@lean_kernel
+def _draw_scenery(
+    tile: Tile,
+    lens: Lens,
+    soup: raster.Soup,
+    tree: Records,
+    views: raster.Views,
+    look: Look,
+    pieces: Records,
+    still: Floats,
+    live: Floats,
+    has_actors: Ints,
+) -> None:
+    for top in range(0, SIZE, HEIGHT):
+        for left in range(0, SIZE, WIDTH):
+            open_tile(tile, lens, float(left), float(top))
+            raster.draw_scenery(tile, soup, tree, views.scenery, look, pieces)
+            _copy(tile.nearness, 0, 0, still, top, left)
+            _copy(tile.nearness, 0, 0, live, top, left)
+            has_actors[top // HEIGHT, left // WIDTH] = False
+
+
+@lean_kernel
+def _draw_actors(
+    tile: Tile,
+    lens: Lens,
+    soup: raster.Soup,
+    views: raster.Views,
+    look: Look,
+    pieces: Records,
+    still: Floats,
+    live: Floats,
+    has_actors: Ints,
+) -> None:
+    raster.outline_pieces(tile, pieces, views)
+    for top in range(0, SIZE, HEIGHT):
+        for left in range(0, SIZE, WIDTH):
+            x, y, is_touched = (left - 1 - lens.cx) / lens.fx, (top - 1 - lens.cy) / lens.fy, False
+            for outline in views.outlines:
+                is_touched |= raster.overlaps(
+                    outline, x, x + (WIDTH + 1) / lens.fx, y, y + (HEIGHT + 1) / lens.fy
+                )
+            if is_touched:
+                open_tile(tile, lens, float(left), float(top))
+                _copy(still, top, left, tile.nearness, 0, 0)
+                raster.draw_pieces(tile, soup, pieces, views, look)
+                _copy(tile.nearness, 0, 0, live, top, left)
+            elif has_actors[top // HEIGHT, left // WIDTH]:
+                _copy(still, top, left, live, top, left)
+            has_actors[top // HEIGHT, left // WIDTH] = is_touched
+
+
+@inlined
+def _copy(source: Floats, top: int, left: int, target: Floats, to_top: int, to_left: int) -> None:
+    for row in range(HEIGHT):
+        for column in range(0, WIDTH, LANES):
+            values = load(source, (top + row) * source.shape[1] + left + column)
+            store(target, (to_top + row) * target.shape[1] + to_left + column, values)
+
+
+@inlined
+def sunlit(shade: Shade, point: Triple, normal: Triple) -> Vector:
+    """From 0 in shadow to 1, at points measured from the camera along the map's axes."""
+    x, y = dot(point, shade.axes[0]), dot(point, shade.axes[1])
+    reach = greater(magnitude(x + shade.eye[0, 0]), magnitude(y + shade.eye[0, 1]))
+    is_fine = reach < (SIZE / 2 - 4) * _TEXELS_M[0]
+    texel = where(is_fine, _TEXELS_M[0], _TEXELS_M[1])
+    per_metre = where(is_fine, 1 / _TEXELS_M[0], 1 / _TEXELS_M[1])
+    point = plus(point, times(normal, texel * _OFFSET_TEXELS))
+    x = (dot(point, shade.axes[0]) + where(is_fine, shade.eye[0, 0], shade.eye[1, 0])) * per_metre
+    y = (dot(point, shade.axes[1]) + where(is_fine, shade.eye[0, 1], shade.eye[1, 1])) * per_metre
+    nearness = 0.02 - shade.eye[0, 2] - dot(point, shade.axes[2])
+    is_beyond = greater(magnitude(x), magnitude(y)) > SIZE / 2 - 2
+    x, y = lesser(greater(x + SIZE / 2, 0), SIZE - 2), lesser(greater(y + SIZE / 2, 0), SIZE - 2)
+    column, row = to_ints(x), to_ints(y)
+    at = row * SIZE + column + where(is_fine, 0, SIZE * SIZE)
+    across, down = x - to_floats(column), y - to_floats(row)
+    upper, lower = (
+        _open(shade.maps, at, nearness, across),
+        _open(shade.maps, at + SIZE, nearness, across),
+    )
+    return where(is_beyond, 1.0, upper + down * (lower - upper))
+
+
+@inlined
+def _open(maps: Floats, at: Vector, nearness: Vector, across: Vector) -> Vector:
+    left = where(gather(maps, at) < nearness, 1 - across, 0.0)
+    return left + where(gather(maps, at + 1) < nearness, across, 0.0)

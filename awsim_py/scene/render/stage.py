@@ -1,0 +1,122 @@
+"""The scenery and the models as the rasteriser reads them, and the actors' pieces put in place."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Ints, Records
+from awsim_py.geometry import rotations_from_rpy
+from awsim_py.maps.network import RoadNetwork
+from awsim_py.scene.figures import Figures
+from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, Mesh
+from awsim_py.scene.models import Models
+from awsim_py.scene.render.atlas import build_atlas
+from awsim_py.scene.render.raster import Soup, Views
+from awsim_py.scene.render.surfaces import PLACED
+from awsim_py.scene.scenery import Scenery
+from awsim_py.simd import LANES
+from awsim_py.snapshot import ActorKind, Aspect, Lamps, Snapshot
+
+BLINK_NS = 500_000_000
+_USUAL_LATITUDE_DEG = 35.0
+_TAXI_YELLOW = (236, 190, 44)
+_PAINTS = np.array(
+    [
+        (238, 238, 236),
+        (38, 40, 46),
+        (176, 180, 186),
+        (176, 34, 36),
+        (38, 76, 156),
+        (226, 228, 230),
+        (54, 108, 86),
+        (104, 110, 118),
+        (206, 110, 44),
+        (120, 164, 200),
+        (188, 170, 140),
+    ]
+)
+
+
+class Stage:
+    def __init__(
+        self, scenery: Scenery, models: Models, images: Sequence[Ints], network: RoadNetwork
+    ) -> None:
+        self.scenery, self.tree, self.lamps = _soup(scenery.mesh), scenery.tree, scenery.lamps
+        self.models, self.catalogue, self.atlas = _soup(models.mesh), models, build_atlas(images)
+        self.origin, self.latitude_deg = network.origin, _USUAL_LATITUDE_DEG
+        if network.projector.georeferenced:
+            self.latitude_deg = float(network.projector.to_geodetic(network.origin[None])[0, 0])
+        triangles, firsts = models.mesh.triangles, models.pieces["first"]
+        self._low = np.minimum.reduceat(triangles.min(axis=1), firsts)
+        self._high = np.maximum.reduceat(triangles.max(axis=1), firsts)
+
+    def place(self, figures: Figures, time_ns: int, is_dark: bool) -> Records:
+        """PLACED rows for the figures at their first knot, in the figures' order."""
+        catalogue = self.catalogue
+        counts = np.diff(catalogue.first_piece)[figures.models]
+        owner = np.arange(len(counts)).repeat(counts)
+        rows = (
+            np.arange(len(owner))
+            + (catalogue.first_piece[figures.models] - counts.cumsum() + counts)[owner]
+        )
+        pieces, actors = catalogue.pieces[rows], figures.actors[owner]
+        hubs = pieces["hub"] * actors["size"]
+        rolled = np.where(hubs[:, 2] > 0, actors["travelled"] / np.maximum(hubs[:, 2], 0.01), 0)
+        steered = np.arctan(
+            0.6 * actors["size"][:, 0] * actors["yaw_rate"] / np.maximum(actors["speed"], 0.5)
+        )
+        spin = rotations_from_rpy(np.column_stack([0 * rolled, rolled, steered * pieces["steers"]]))
+        rotations = figures.rotations[0, owner]
+        shift = (
+            rotations @ (hubs[..., None] - spin @ hubs[..., None])
+            + figures.positions[0, owner, :, None]
+        )
+
+        placed = np.zeros(len(rows), PLACED)
+        placed["to_world"] = np.dstack([rotations @ spin * actors["size"][:, None], shift])
+        placed["low"], placed["high"] = self._low[rows], self._high[rows]
+        placed["first"], placed["count"], placed["instance"] = (
+            pieces["first"],
+            pieces["count"],
+            actors["id"],
+        )
+        sides = int(Lamps.LEFT | Lamps.RIGHT)
+        lamps = np.where(
+            actors["lamps"] & int(Lamps.HAZARD), actors["lamps"] | sides, actors["lamps"]
+        )
+        placed["lit"] = (
+            lamps & (int(Lamps.BRAKE) | sides * _blinks_on(time_ns)) | is_dark << NIGHT_LAMP
+        )
+        is_taxi = actors["kind"][:, None] == ActorKind.TAXI
+        placed["paint"] = np.where(is_taxi, _TAXI_YELLOW, _PAINTS[actors["id"] % len(_PAINTS)])
+        return placed
+
+
+def lit_lamps(snapshot: Snapshot, is_dark: bool) -> Ints:
+    """For each lamp number of the scenery, 1 if it is on."""
+    aspects = np.append(snapshot.aspects, np.uint8(0))
+    shown = aspects * (_blinks_on(snapshot.time_ns) | (aspects & int(Aspect.FLASHING) == 0))
+    lit = (shown[:, None] >> np.arange(LAMPS_PER_LIGHT) & 1).astype(np.uint8).ravel()
+    lit[NIGHT_LAMP] = is_dark
+    return lit
+
+
+def views_from(axes: Floats, eye: Floats, pieces: Records) -> Views:
+    """`axes` has the view's right, down and forward as rows."""
+    pivot = eye.astype(np.float32)
+    scenery = np.column_stack([axes, axes @ (pivot - eye), pivot])
+    placed = np.zeros((len(pieces), 3, 5), np.float32)
+    placed[:, :, :4] = axes @ (pieces["to_world"] - np.outer(eye, (0, 0, 0, 1)))
+    return Views(
+        np.ascontiguousarray(scenery, np.float32), placed, np.empty((len(pieces), 4), np.float32)
+    )
+
+
+def _blinks_on(time_ns: int) -> bool:
+    return time_ns // BLINK_NS % 2 == 0
+
+
+def _soup(mesh: Mesh) -> Soup:
+    corners = np.zeros((9, len(mesh) + LANES), np.float32)
+    corners[:, : len(mesh)] = mesh.triangles.reshape(-1, 9).T
+    return Soup(corners, mesh.faces)

@@ -1,0 +1,112 @@
+"""What the shader needs to know of a triangle, worked out once when it is first drawn."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Ints, Record, Records, subroutine
+from awsim_py.scene.materials import Material
+from awsim_py.scene.mesh import NO_LAMP
+from awsim_py.scene.textures import Texture
+
+# Rows of `Tile.set_up`: three edges and the nearness as planes over (x, y, 1); the normal; a scale.
+EDGES, PLANE, NORMAL, SCALE, BOX = 0, 9, 12, 15, 16
+# Rows of `Tile.surfaces`. U and V are planes that give u · nearness, and SLOPE is the nearness's.
+U, V, SLOPE, FACING, COLOUR, PLACE, LABEL, INSTANCE, GLOW, GLOSS = (
+    0,
+    3,
+    6,
+    8,
+    11,
+    14,
+    17,
+    18,
+    19,
+    20,
+)
+USED_ROWS = 21
+
+PLACED = np.dtype(
+    [
+        ("to_world", "f8", (3, 4)),
+        ("low", "f4", 3),  # its box, in the model
+        ("high", "f4", 3),
+        ("first", "i4"),  # its triangles
+        ("count", "i4"),
+        ("instance", "i4"),
+        ("lit", "i4"),  # a bit for each lamp number
+        ("paint", "f4", 3),  # for bodywork and cloth
+    ],
+    align=True,
+)
+"""A piece of an actor's model, where it is now."""
+
+_UNLIT = 0.3
+_SNOW = int(Texture.CONCRETE)
+_PAINTED = (int(Material.BODYWORK), int(Material.CLOTH))
+_GLASS, _BODYWORK, _ASPHALT, _PAINT, _BULB = map(
+    int, (Material.GLASS, Material.BODYWORK, Material.ASPHALT, Material.PAINT, Material.BULB)
+)
+
+
+class Look(NamedTuple):
+    """What all triangles of one picture share."""
+
+    to_world: Floats
+    """(3, 3) the camera's axes."""
+    places: Ints
+    """The atlas's."""
+    lit: Ints
+    """For each lamp number of the scenery, 1 if it is on."""
+    wetness: float
+    snow: float
+
+
+@subroutine
+def describe(
+    surface: Floats, set_up: Floats, face: Record, look: Look, pieces: Records, piece: int
+) -> None:
+    """`set_up` is one triangle's column. `piece` is a row of PLACED `pieces`, or -1 for scenery."""
+    uv, scale = face["uv"], set_up[SCALE]
+    for axis in range(2):
+        second, third = (uv[1, axis] - uv[0, axis]) * scale, (uv[2, axis] - uv[0, axis]) * scale
+        for term in range(3):
+            along = second * set_up[EDGES + 3 + term] + third * set_up[EDGES + 6 + term]
+            surface[U + 3 * axis + term] = uv[0, axis] * set_up[PLANE + term] + along
+        surface[SLOPE + axis] = set_up[PLANE + axis]
+    x, y, z = set_up[NORMAL], set_up[NORMAL + 1], set_up[NORMAL + 2]
+    length = 1 / math.sqrt(x * x + y * y + z * z)
+    for axis in range(3):
+        turn = look.to_world[axis]
+        surface[FACING + axis] = (turn[0] * x + turn[1] * y + turn[2] * z) * length
+    surface[LABEL], surface[INSTANCE] = face["label"], 0 if piece < 0 else pieces[piece]["instance"]
+
+    material, lamp, is_lit = face["material"], face["lamp"], False
+    if lamp != NO_LAMP:
+        is_lit = look.lit[lamp] != 0 if piece < 0 else pieces[piece]["lit"] >> lamp & 1 != 0
+    is_road, is_level = material in (_ASPHALT, _PAINT), surface[FACING + 2] > 0.6
+    shade = 1 - 0.3 * look.wetness * is_level
+    if material == _BULB and not is_lit:
+        shade = _UNLIT if piece < 0 else 2 * _UNLIT
+    snow = look.snow * (is_level and piece < 0) * (0.25 if is_road else 0.92)
+    for axis in range(3):
+        own = (
+            pieces[piece]["paint"][axis]
+            if piece >= 0 and material in _PAINTED
+            else face["colour"][axis]
+        )
+        surface[COLOUR + axis] = (
+            own if is_lit else own * shade + snow * (275 - own * shade)
+        ) / 255**2
+    place = look.places[_SNOW if snow > 0.5 else max(face["texture"], 0)]
+    # A texture's first texel is a number too large for float32, so it is counted in fours.
+    surface[PLACE], surface[PLACE + 1], surface[PLACE + 2] = place[0] >> 2, place[1], place[2]
+    surface[GLOW] = is_lit
+    surface[GLOSS] = (
+        1.0
+        if material == _GLASS
+        else 0.45
+        if material == _BODYWORK
+        else 0.55 * look.wetness * is_road
+    )

@@ -1,0 +1,88 @@
+"""Everything that never moves, built once for each map and settings, and kept on disk."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Records
+from awsim_py.cache import Arrays, cached_arrays, digest_of
+from awsim_py.maps.network import RoadNetwork
+from awsim_py.maps.surface import RoadSurface
+from awsim_py.scene import point_cloud
+from awsim_py.scene.city.bridges import bridges
+from awsim_py.scene.city.buildings import buildings
+from awsim_py.scene.city.furniture import furniture
+from awsim_py.scene.city.greenery import greenery
+from awsim_py.scene.city.ground import Ground
+from awsim_py.scene.city.land import Land
+from awsim_py.scene.city.markings import markings
+from awsim_py.scene.city.roadside import pavements
+from awsim_py.scene.city.signs import Signs
+from awsim_py.scene.labels import Label
+from awsim_py.scene.materials import Material
+from awsim_py.scene.mesh import Mesh
+from awsim_py.scene.rays.tree import build_tree
+from awsim_py.scene.settings import WorldSettings
+from awsim_py.scene.textures import with_own_textures
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Scenery:
+    """Float32, about the network's origin."""
+
+    mesh: Mesh
+    tree: Records
+    """NODE rows over `mesh`."""
+    lamps: Floats
+    """(n, 3) street lamps."""
+
+
+def load_scenery(
+    network: RoadNetwork, surface: RoadSurface, settings: WorldSettings, own: Mesh
+) -> Scenery:
+    """`own` is the user's meshes, in the map frame."""
+    package = Path(__file__).parents[1]
+    digest = digest_of(
+        network.digest,
+        settings.model_dump_json(exclude={"pointcloud", "meshes", "models"}),
+        own.triangles.tobytes(),
+        own.faces.tobytes(),
+        *(point_cloud.cloud_files(settings.pointcloud) if settings.pointcloud else ()),
+        *sorted(file for part in ("maps", "scene") for file in (package / part).rglob("*.py")),
+    )
+    arrays = cached_arrays("worlds", digest, lambda: _build(network, surface, settings, own))
+    return Scenery(Mesh(arrays["triangles"], arrays["faces"]), arrays["tree"], arrays["lamps"])
+
+
+def _build(
+    network: RoadNetwork, surface: RoadSurface, settings: WorldSettings, own: Mesh
+) -> Arrays:
+    logger.info("Building the world. Later runs load it from the cache.")
+    ground, parts, lamps = Ground(surface, network.origin), [own], np.empty((0, 3))
+    if settings.roads:
+        parts += [
+            Mesh.of(surface.triangles, Material.ASPHALT, Label.ROAD),
+            markings(network, surface),
+        ]
+    if settings.pointcloud:
+        points = point_cloud.read_beside_roads(settings.pointcloud, surface)
+        ground.sink_under(point_cloud.lowest_points(points))
+        parts += [point_cloud.cloud_surfaces(points, surface), ground.mesh()]
+    elif settings.source == "generated":
+        land = Land(network, surface, ground, settings.seed)
+        parts += [ground.mesh(), pavements(network, surface, land.kerbs, ground), bridges(land)]
+        if settings.furniture:
+            street_furniture, lamps = furniture(land)
+            parts.append(street_furniture)
+        parts += [buildings(land)] if settings.buildings else []
+        parts += [greenery(land)] if settings.trees else []
+    parts.append(Signs(network, surface, ground, has_poles=not settings.pointcloud).mesh())
+    mesh = Mesh.joined(parts).about(network.origin)
+    mesh = with_own_textures(mesh[np.flatnonzero(mesh.normals.any(axis=1))])
+    tree, order = build_tree(mesh.triangles)
+    mesh, lamps = mesh[order], (lamps - network.origin).astype(np.float32)
+    return {"triangles": mesh.triangles, "faces": mesh.faces, "tree": tree, "lamps": lamps}

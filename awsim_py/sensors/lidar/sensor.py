@@ -1,0 +1,276 @@
+"""A LiDAR's settings, and one sweep as named stages."""
+
+import dataclasses
+import logging
+import math
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from awsim_py.arrays import Floats, Ints
+from awsim_py.errors import InputError
+from awsim_py.randomness import random_stream
+from awsim_py.scene.figures import pose_figures
+from awsim_py.scene.materials import REFLECTIVITY, Material
+from awsim_py.scene.rays.caster import RayCaster
+from awsim_py.scene.rays.packets import ROWS, Hits
+from awsim_py.scene.weather import extinction, wetness
+from awsim_py.schema import hint
+from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
+from awsim_py.sensors.lidar import echoes, firing
+from awsim_py.sensors.lidar.calibration import read_calibration
+from awsim_py.sensors.lidar.clutter import sample_clutter
+from awsim_py.sensors.lidar.layouts import TAG, XYZIRCAEDT, Layout, Scan
+from awsim_py.sensors.lidar.pattern import Pattern
+from awsim_py.sensors.lidar.presets import PRESETS
+from awsim_py.sensors.lidar.settings import Blockage, UniformPattern
+from awsim_py.simd import LANES
+from awsim_py.snapshot import Past, Snapshot, Weather
+
+DENSE_RAYS = 10_000
+_USUAL_MODEL = "VelodyneVLP16"
+_USUAL_DIVERGENCE_DEG = (0.172, 0.086)
+_POOL = 2**16
+"""Random numbers are read from pools at random places, which is far quicker than drawing each."""
+_SPECKLE = 0.3
+_RIM = 0.35 * np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
+"""The outer rays of a wide beam, in its widths."""
+
+_Width = Annotated[float, Field(ge=0, le=3)]
+
+logger = logging.getLogger(__name__)
+
+
+class LidarSettings(SensorSettings):
+    kind: Literal["lidar"] = "lidar"
+    output_hz: float = Field(default=10.0, ge=0.25)
+    model: str | None = None
+    """A [preset](sensors.md). Unset: `VelodyneVLP16`, or the one most like `calibration`."""
+    calibration: Path | None = None
+    """The device's own beam angles: Velodyne YAML, Hesai CSV or Ouster JSON."""
+    pattern: UniformPattern | None = None
+    """Evenly spaced beams, in place of the model's."""
+    min_range_m: float | None = Field(default=None, ge=0)
+    """Unset: the model's."""
+    max_range_m: float | None = Field(default=None, gt=0, le=10_000)
+    """Unset: the model's."""
+    topic: TopicName = "/sensing/lidar/top/pointcloud_raw_ex"
+    layout: Layout = "xyzircaedt"
+    pcl24_topic: TopicName | None = None
+    """Where the same scan goes out in AWSIM's 24-byte layout, if anywhere."""
+    labelled_topic: TopicName | None = None
+    """Where it goes out with class and instance ids, if anywhere."""
+    distortion: bool = True
+    """Each ray has its own time. False casts them all at the stamp, as AWSIM does by default."""
+    range_noise_m: float = Field(default=0.02, ge=0)
+    """Standard deviation."""
+    angle_noise_rad: float = Field(default=0.001, ge=0, le=0.02)
+    angle_noise_on: Literal["ray", "point"] = "ray"
+    """`ray` moves points along the surfaces, as in AWSIM. `point` moves them off."""
+    dropout: bool = True
+    """Far, dark and slanting surfaces give no point."""
+    returns: Literal["first", "last", "strongest", "dual"] = "strongest"
+    beam_divergence_deg: tuple[_Width, _Width] | None = None
+    """Width and height. Unset: a thin beam for `strongest`, else 0.172 by 0.086."""
+    blockages: dict[str, Blockage] = Field(default_factory=dict)
+    """Directions in which it is blind."""
+    ego_body: Literal["blocks", "reflects", "absent"] = "blocks"
+    """`blocks` gives no points on the ego, as after Autoware's crop box; `reflects` gives them."""
+    tracer: Literal["auto", "open3d", "packets"] = "auto"
+    """`auto` takes `packets`, the tuned one, from 10,000 rays."""
+
+    @field_validator("model")
+    @classmethod
+    def _known_model(cls, name: str | None) -> str | None:
+        known = {preset.lower(): preset for preset in PRESETS}
+        if name is not None and name.lower() not in known:
+            raise ValueError(f"it is no preset. {hint(name, list(PRESETS))[:-1]}")
+        return name and known[name.lower()]
+
+    @model_validator(mode="after")
+    def _one_source_of_angles(self) -> "LidarSettings":
+        if self.pattern and self.calibration:
+            raise ValueError("pattern: calibration gives the beams too. Keep one of them.")
+        return self
+
+    def build(self, site: Site) -> "Lidar":
+        return Lidar(self, site)
+
+
+class Lidar(Sensor[LidarSettings, Scan]):
+    is_slow = True
+
+    def __init__(self, settings: LidarSettings, site: Site) -> None:
+        super().__init__(settings, site)
+        self.pattern = pattern = _pattern(settings, site.name)
+        self.span_ticks = self.lag_ticks = site.gate.period_ticks * settings.distortion
+        period_ns = site.gate.period_s * 1e9 * settings.distortion
+        self._table = firing.firing_table(pattern, period_ns / site.clock.step_ns)
+        self._shots = np.zeros(pattern.rays["time"].size, echoes.SHOT)
+        self._shots["slot"][pattern.packets.ravel()] = np.arange(pattern.packets.size)
+        self._shots["time"] = (pattern.rays["time"] * period_ns).round()
+        self._shots["channel"] = pattern.rays["channel"]
+        self._blocked = np.zeros(pattern.packets.shape, np.float32)
+        for blockage in settings.blockages.values():
+            shares = blockage.share * blockage.covers(pattern.rays)[pattern.packets]
+            np.maximum(self._blocked, shares, out=self._blocked)
+
+        is_thin = settings.returns == "strongest" and not settings.beam_divergence_deg
+        self._divergence = np.radians(settings.beam_divergence_deg or _USUAL_DIVERGENCE_DEG)
+        is_exact = is_thin or not self._divergence.any()
+        self._rim = np.empty((0, 2)) if is_exact else _RIM * self._divergence
+        rng = random_stream(site.seed, f"sensors/{site.name}/pools")
+        normals = rng.standard_normal(_POOL // 2)
+        pools = [rng.permutation(np.r_[normals, -normals]), rng.random(_POOL) * 0.999999]
+        self._pools = np.array(pools, np.float32)
+        self._clutter = (Weather(), np.empty((0, 2), np.float32))
+
+    def read(self, past: Past) -> Scan:
+        settings, world = self.settings, self.site.world
+        knots = _since_placed(past[-1 - self.span_ticks :])
+        draws = self.draws(past[-1])
+        receiver = self._receiver(knots[0].weather)
+        body = None if settings.ego_body == "absent" else self.site.body_beside_mount
+        figures = pose_figures(knots, world.models, world.network.origin, receiver.max_range, body)
+        beams = [self.aim(knots, draws, aside) for aside in [(0.0, 0.0), *map(tuple, self._rim)]]
+        hits = [self.caster.cast(rays, figures) for rays, _ in beams]
+        return self._points(beams[0][1], hits, receiver, draws, knots[0].weather)
+
+    def draws(self, now: Snapshot) -> Ints:
+        """(6, packets) where in the pools each packet reads each kind of noise."""
+        return self.site.random(now).integers(_POOL - LANES, size=(6, len(self._table)))
+
+    def aim(self, knots: Past, draws: Ints, aside: tuple[float, float]) -> tuple[Floats, Floats]:
+        """Packets of rays, and their aims: see `firing.fire`."""
+        origin, packets = self.site.world.network.origin, len(self._table)
+        poses = [
+            [*pose.position - origin, *pose.rotation.flat] for pose in map(self.site.pose, knots)
+        ]
+        rays, aims = (
+            np.empty((packets, rows, LANES), np.float32) for rows in (ROWS, firing.AIM_ROWS)
+        )
+        sigma = self.settings.angle_noise_rad * self.site.noise
+        jitter = (sigma, sigma) if self.settings.angle_noise_on == "ray" else (0.0, sigma)
+        noise = self._pools[0], draws, jitter
+        firing.fire(
+            self._table,
+            np.array(poses, np.float32),
+            *noise,
+            aside,
+            self.pattern.max_range,
+            rays,
+            aims,
+        )
+        return rays, aims
+
+    @cached_property
+    def caster(self) -> RayCaster:
+        is_dense = len(self._shots) >= DENSE_RAYS
+        is_tuned = self.settings.tracer == "packets" or (
+            self.settings.tracer == "auto" and is_dense
+        )
+        return self.site.world.packet_caster if is_tuned else self.site.world.ray_caster
+
+    def _receiver(self, weather: Weather) -> echoes.Receiver:
+        settings, pattern, noise = self.settings, self.pattern, self.site.noise
+        fading = extinction(weather)
+        # A 10% target, met head-on in clear air, is seen half the time at 0.7 of the range.
+        threshold = 0.1 / (0.7 * pattern.max_range) ** 2
+        return echoes.Receiver(
+            mode=getattr(echoes, settings.returns.upper()),
+            threshold=threshold if fading or (settings.dropout and noise) else 0.0,
+            extinction=fading,
+            speckle=_SPECKLE * noise,
+            range_noise=settings.range_noise_m * noise,
+            min_range=float(pattern.min_range),
+            max_range=float(pattern.max_range),
+            divergence=float(self._divergence.max()),
+            reports_ego=settings.ego_body == "reflects",
+        )
+
+    def _points(
+        self,
+        aims: Floats,
+        hits: list[Hits],
+        receiver: echoes.Receiver,
+        draws: Ints,
+        weather: Weather,
+    ) -> Scan:
+        reflectivity = REFLECTIVITY.copy()
+        reflectivity[[Material.ASPHALT, Material.PAINT, Material.PAVEMENT]] *= 1 - 0.4 * wetness(
+            weather
+        )
+        powers, intensities = np.empty((2, len(hits), *self._blocked.shape), np.float32)
+        for ray, hit in enumerate(hits):
+            arguments = self._blocked, self._pools, draws, powers[ray], intensities[ray]
+            echoes.illuminate(hit, reflectivity, receiver, *arguments)
+        flat = (len(hits), -1)
+        tables = zip(*hits, strict=True)
+        room = len(self._shots) * (1 + (receiver.mode == echoes.DUAL)) + 1
+        points, tags = np.empty(room, XYZIRCAEDT), np.zeros(room, TAG)
+        count = echoes.report(
+            self._shots,
+            aims.ravel(),
+            Hits(
+                *(
+                    (np.stack(table) if len(table) > 1 else table[0]).reshape(flat)
+                    for table in tables
+                )
+            ),
+            powers.reshape(flat),
+            intensities.reshape(flat),
+            self._clutter_in(weather),
+            receiver,
+            self._pools[0],
+            draws,
+            np.zeros((len(hits) + 1, 4), np.float32),
+            points,
+            tags,
+        )
+        return Scan(points[:count], tags[:count])
+
+    def _clutter_in(self, weather: Weather) -> Floats:
+        if not (self.site.noise and extinction(weather)):
+            return np.empty((0, 2), np.float32)
+        if weather != self._clutter[0]:
+            rng = random_stream(self.site.seed, f"sensors/{self.site.name}/clutter")
+            divergence, reach = math.sqrt(self._divergence.prod()), self.pattern.max_range
+            self._clutter = weather, sample_clutter(weather, divergence, reach, _POOL, rng)
+        return self._clutter[1]
+
+
+def _since_placed(knots: Past) -> Past:
+    """A sweep during which the ego was put elsewhere is cast wholly from its new place."""
+    if knots[0].ego.placements == knots[-1].ego.placements:
+        return knots
+    placed = next(knot for knot in knots if knot.ego.placements == knots[-1].ego.placements)
+    return [
+        dataclasses.replace(knot, ego=placed.ego) if knot.tick < placed.tick else knot
+        for knot in knots
+    ]
+
+
+def _pattern(settings: LidarSettings, name: str) -> Pattern:
+    preset = PRESETS[settings.model or _USUAL_MODEL]
+    pattern = preset.pattern
+    if settings.calibration:
+        pattern = read_calibration(settings.calibration, settings.model)
+    elif settings.pattern:
+        pattern = settings.pattern.pattern(pattern)
+    elif preset.approximate:
+        logger.info(
+            "%s: the beam table of %s is approximate. sensors.%s.calibration takes a real one.",
+            name,
+            settings.model,
+            name,
+        )
+    nearest = pattern.min_range if settings.min_range_m is None else settings.min_range_m
+    furthest = settings.max_range_m or pattern.max_range
+    if nearest >= furthest:
+        raise InputError(
+            f"sensors.{name}.min_range_m: it should be below the range of {furthest:g} m."
+        )
+    return dataclasses.replace(pattern, min_range=nearest, max_range=furthest)

@@ -1,0 +1,113 @@
+import json
+
+import numpy as np
+import pytest
+from rigs import block, on_plain, read, sensor
+
+from awsim_py import InputError
+from awsim_py.sensors.lidar.calibration import read_calibration
+
+ROOM = block((-9, -9, -1), (9, 9, 9))
+
+
+@pytest.mark.parametrize(
+    ("model", "beams", "lowest", "highest", "columns", "span", "reach"),
+    [
+        ("RangeMeter", 1, 0, 0, 1, 0, 40),
+        ("SickMRS6000", 24, -0.8125, 15, 924, 240, 40),
+        ("VelodyneVLP16", 16, -15, 15, 1800, 360, 100),
+        ("VelodyneVLP32C", 32, -25, 15, 1800, 360, 200),
+        ("VelodyneVLS128", 128, -25, 15, 1800, 360, 300),
+        ("HesaiPandar40P", 40, -25, 15, 1800, 360, 200),
+        ("HesaiPandarQT", 64, -52.121, 52.133, 600, 360, 20),
+        ("HesaiPandarXT32", 32, -16, 15, 2000, 360, 120),
+        ("HesaiAT128E2X", 128, -12.47, 12.93, 600, 120, 200),
+        ("HesaiQT128C2X", 128, -52.627, 52.627, 450, 360, 20),
+        ("HesaiPandar128E4X", 128, -24.765, 14.985, 1800, 360, 200),
+        ("ousteros1_64", 64, -16.598, 16.352, 1024, 360, 120),
+    ],
+)
+def test_each_preset_fills_a_room_with_its_pattern(
+    model, beams, lowest, highest, columns, span, reach
+):
+    simulation = on_plain(
+        world__meshes__room=ROOM,
+        sensors__lidar_top={"frame_id": "mast", "model": model, "ego_body": "absent"},
+    )
+    points = read(simulation, "lidar_top").points
+    elevations = np.degrees(np.arcsin(points["z"] / points["distance"]))
+    assert len(points) == beams * columns
+    assert len(np.unique(points["channel"])) == len(np.unique(points["elevation"])) == beams
+    assert points["channel"].max() <= 127
+    assert (elevations.min(), elevations.max()) == pytest.approx((lowest, highest), abs=1e-3)
+    ring = points[points["channel"] == points["channel"][0]]
+    assert np.degrees(np.ptp(np.unwrap(ring["azimuth"]))) == pytest.approx(
+        span * (1 - 1 / columns), abs=0.01
+    )
+    assert (np.diff(points["time_stamp"].astype(int)) >= 0).all()
+    assert points["time_stamp"][0] == 0 <= points["time_stamp"][-1] < 10**8
+    assert sensor(simulation, "lidar_top").pattern.max_range == reach
+
+
+@pytest.mark.parametrize(
+    ("file", "beams", "columns", "reach", "channel", "elevation", "clockwise"),
+    [
+        # The last two are the first beam of each file.
+        ("VLP16.yaml", 16, 1800, 100, 0, -15, 0),
+        ("VLS128.yaml", 128, 1800, 300, 4, -11.742, 6.354),
+        ("Pandar40P.csv", 40, 1800, 200, 0, 14.794, -1.042),
+        ("PandarQT128.csv", 128, 450, 20, 0, -52.627, 10.108),
+        ("ouster_128_fw3.0.1.json", 128, 1024, 120, 0, 20.47, 4.2),
+        ("ouster_64_fw2.1.2_legacy.json", 64, 1024, 120, 0, 16.729, 3.073),
+    ],
+)
+def test_real_calibration_files(shared, file, beams, columns, reach, channel, elevation, clockwise):
+    lidar = {"frame_id": "mast", "calibration": shared / "lidar" / file, "ego_body": "absent"}
+    simulation = on_plain(world__meshes__room=ROOM, sensors__lidar_top=lidar)
+    points = read(simulation, "lidar_top").points
+    assert np.bincount(points["channel"]).tolist() == [columns] * beams
+    assert sensor(simulation, "lidar_top").pattern.max_range == reach
+    first = points[np.abs(np.degrees(points["elevation"]) - elevation) < 1e-3][0]
+    assert (first["channel"], np.degrees(first["azimuth"]) % 360) == (
+        channel,
+        pytest.approx(180 + clockwise, abs=1e-3),
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Laser id,Elevation,Azimuth\n1,2.5,-1\n2,-3,1.25\n",
+        "\ufeffLASER ID;Elevation (deg);Azimuth\r\n\r\n2;-3;1,25\r\n1; 2,5 ;-1\r\n;;\r\n",
+        'EEFF,1,1\n"Channel","Azimuth","Elevation"\n# mine\n1,-1,"2,5"\n2,1.25,-3e0\n' + "ab" * 32,
+    ],
+)
+def test_a_csv_as_people_save_it(tmp_path, text):
+    (tmp_path / "é unit.CSV").write_text(text, newline="")
+    beams = read_calibration(tmp_path / "é unit.CSV", None).beams
+    assert (beams.elevations.tolist(), beams.azimuths.tolist()) == ([2.5, -3], [-1, 1.25])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "1,2,3\n", "header line"),
+        ("a.csv", "Laser id,Elevation,Azimuth\n1,2,5,-1,0\n", "line 2"),
+        ("a.csv", "Laser id,Elevation,Azimuth\n1,nan,0\n", "line 2"),
+        ("a.csv", "Laser id,Elevation,Azimuth\n1,2,0\n1,3,0\n", "laser 1 is listed twice"),
+        ("a.csv", "Laser id,Elevation,Azimuth\n", "has 0 beams"),
+        ("a.yaml", "lasers: [{laser_id: 0, vert_correction: 15}]", "units"),
+        ("a.yaml", "lasers: [{laser_id: 0}]", "vert_correction: this key is missing"),
+        ("a.json", "{", "not valid JSON"),
+        (
+            "a.json",
+            json.dumps({"beam_altitude_angles": [0] * 256, "beam_azimuth_angles": [0] * 256}),
+            "256 beams",
+        ),
+        ("a.xml", "", "no LiDAR calibration"),
+    ],
+)
+def test_a_bad_calibration_is_named(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        read_calibration(tmp_path / name, None)
