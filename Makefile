@@ -16,14 +16,15 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(ARGS)
 
 soak: setup
 	$(BIN)/python test/soak.py $(ARGS)
 
 bench: setup
-	$(BIN)/python -m pip install --quiet --constraint constraints/standalone.txt eclipse-sumo libsumo
-	$(BIN)/awsim_py bench traffic
+	$(BIN)/python -m pip install --quiet --constraint constraints/standalone.txt \
+		eclipse-sumo kiss-icp libsumo mitsuba
+	$(BIN)/awsim_py bench $(ARGS)
 
 # Needs uv. The second file is for a sourced ROS, whose compiled modules need NumPy 1.
 PIN := uv pip compile setup.py --quiet --universal --python-version 3.10 --no-header --no-annotate

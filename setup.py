@@ -33,6 +33,7 @@ setup(
     install_requires=[
         "filelock>=3.12",
         "lxml>=5",
+        "mujoco>=3.3",
         "numba>=0.59",
         "numpy>=1.24",
         "open3d-cpu>=0.19; platform_machine == 'x86_64'",
@@ -56,6 +57,7 @@ setup(
             "ros-geometry-msgs==5.5.1",
             "ros-nav-msgs==5.5.1",
             "ros-sensor-msgs==5.5.1",
+            "ros-std-srvs==5.5.1",
             "ros-visualization-msgs==5.5.1",
             # The rest generate the message packages that have no wheels.
             "ros-ament-cmake==2.7.3",
@@ -71,7 +73,16 @@ setup(
             "ninja",
             "setuptools",
         ],
-        "dev": ["cyclonedds", "import-linter", "mcap", "mypy", "pytest", "ruff"],
+        "dev": [
+            "cyclonedds",
+            "import-linter",
+            "mcap",
+            "mypy",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "small-gicp",
+        ],
         "bench": ["eclipse-sumo", "kiss-icp", "libsumo", "mitsuba"],
         # A sourced ROS has its own colcon, whose dependencies must not be replaced.
         "colcon": ["colcon-core", "colcon-ros"],

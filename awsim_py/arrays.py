@@ -31,7 +31,10 @@ def finite_rows(table: Floats) -> Bools:
 
 
 def kernel(function: Function) -> Function:
-    """Compile with numba on first call. The result is cached on disk and runs without the GIL."""
+    """Compile with numba on first call. The result is cached on disk and runs without the GIL.
+
+    Keep comprehensions out of one that writes to records in a loop, or numba drops the writes.
+    """
     return _compiled(function)
 
 

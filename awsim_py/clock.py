@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -21,6 +21,12 @@ class ClockSettings(Frozen):
     """`exact` keeps each sensor's long-run rate; `awsim` drops the timer's remainder."""
     time_scale: float | Literal["max"] = 1.0
     """Simulated seconds per second in a live run, or `max`."""
+    start: Annotated[int, Field(ge=0, le=2 * 10**9)] | Literal["now", "external"] = 0
+    """The first time in seconds. `now` is the wall clock's; `external` follows a `/clock`."""
+    lockstep_period_s: float | None = Field(default=None, gt=0, le=10)
+    """The controller's period. Time then waits for each of its commands."""
+    lockstep_timeout_s: float = Field(default=10.0, gt=0)
+    """Of wall-clock time, for one command."""
 
     @field_validator("time_scale", mode="plain")
     @classmethod

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.arrays import Floats, subroutine
 
 GRAVITY = 9.80665
 """m/s²."""
@@ -36,19 +36,28 @@ def rotations_from_rpy(rpy: Floats) -> Floats:
     return np.moveaxis(_rotation(np.sin(angles), np.cos(angles)), (0, 1), (-2, -1)).copy()
 
 
-def quaternion(rotation: Floats) -> list[float]:
+def quaternion(rotation: Floats) -> tuple[float, float, float, float]:
     """x, y, z, w of a (3, 3) rotation matrix. SciPy's checks cost more than a tick's traffic."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+    return quaternion_of(rotation.tolist())
+
+
+@subroutine
+def quaternion_of(matrix: Any) -> tuple[float, float, float, float]:
+    """The same for nested lists or, in a kernel, an array."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix[0], matrix[1], matrix[2]
     # Row k is the quaternion times four of its own part k, so the largest is the most precise.
-    rows = [
-        [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
-        [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
-        [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
-        [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
-    ]
-    best = rows[max(range(4), key=lambda k: rows[k][k])]
-    norm = math.copysign(math.hypot(*best), best[3])
-    return [part / norm for part in best]
+    rows = (
+        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+    )
+    best = 0
+    for k in range(1, 4):
+        best = k if rows[k][k] > rows[best][best] else best
+    x, y, z, w = rows[best]
+    norm = math.copysign(math.sqrt(x * x + y * y + z * z + w * w), w)
+    return x / norm, y / norm, z / norm, w / norm
 
 
 def wrap_angle(angle: float) -> float:

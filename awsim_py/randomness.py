@@ -24,6 +24,7 @@ class Wander:
     def __init__(self, seed: int, name: str, size: int, memory: float = 1.0) -> None:
         self._key, self._size, self._memory = (seed, name), size, memory
         self._fading = memory ** np.arange(1, self._BLOCK + 1)[:, None]
+        self._values: Floats
         self._restart()
 
     def at(self, tick: int) -> Floats:

@@ -1,11 +1,13 @@
 """The base of all settings, and the way YAML text becomes validated settings."""
 
 import difflib
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     ValidationError,
@@ -62,6 +64,17 @@ def _choices(annotation: Any) -> dict[str, Any]:
     return {
         word: choice for part in get_args(annotation) for word, choice in _choices(part).items()
     }
+
+
+def _checked_topic(name: str) -> str:
+    if not re.fullmatch(r"(/[A-Za-z_][A-Za-z0-9_]*)+", name):
+        raise ValueError(
+            "it should be a full ROS name such as /sensing/imu, in letters, digits and _"
+        )
+    return name
+
+
+TopicName = Annotated[str, AfterValidator(_checked_topic)]
 
 
 def hint(word: object, choices: list[str]) -> str:

@@ -237,7 +237,7 @@ def greater(context: Any, builder: Any, call: Any, one: Any, other: Any) -> Any:
     return _choose(">", context, builder, call, one, other)
 
 
-def _on_floats(name: str) -> Callable[..., Any]:
+def _float_function(name: str) -> Callable[..., Any]:
     def emit(context: Any, builder: Any, call: Any, *values: Any) -> Any:
         pairs = zip(values, call.args, strict=True)
         vectors = [context.cast(builder, *pair, _FLOATS) for pair in pairs]
@@ -246,8 +246,8 @@ def _on_floats(name: str) -> Callable[..., Any]:
     return _primitive(lambda *_: _FLOATS)(emit)
 
 
-sqrt, floor, magnitude = map(_on_floats, ("sqrt", "floor", "fabs"))
-fused = _on_floats("fmuladd")
+sqrt, floor, magnitude = map(_float_function, ("sqrt", "floor", "fabs"))
+fused = _float_function("fmuladd")
 """`fused(a, b, c)`: a · b + c."""
 
 

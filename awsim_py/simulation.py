@@ -1,106 +1,112 @@
 """The simulation: a map and settings in, one `Snapshot` per tick out. It knows nothing of ROS."""
 
+import dataclasses
+import itertools
 import logging
-import math
+from typing import NamedTuple
+
+import numpy as np
 
 from awsim_py.errors import InputError
-from awsim_py.maps.reader import load_map
+from awsim_py.grounds import OffRoad, OnRoads
+from awsim_py.maps.reader import load_map, roadless_network
+from awsim_py.physics.contacts import Contacts
+from awsim_py.scene.terrain import Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.snapshot import Snapshot
-from awsim_py.traffic.kinds import Envelope
-from awsim_py.traffic.obstacles import Obstacle
-from awsim_py.traffic.roads import Survey
-from awsim_py.traffic.start import find_start
-from awsim_py.traffic.traffic import Traffic
-from awsim_py.vehicle.autopilot import Autopilot
 from awsim_py.vehicle.command import Command
-from awsim_py.vehicle.ego import Ego
-from awsim_py.vehicle.settings import CART, VehicleSettings
 
-ASTRAY_M = 0.6
-"""Beyond this from its path, others no longer trust the autopilot to be where it says it is."""
+_APART_S = 0.5
+"""Touching the same thing again within this time is the same collision."""
 
 logger = logging.getLogger(__name__)
 
 
+class Collision(NamedTuple):
+    time_s: float
+    """Since the start."""
+    what: str
+
+
 def load_world(settings: Settings) -> World:
-    return World(load_map(settings.map), settings.world.beside(settings.map))
+    if settings.is_terrain:
+        terrain = Terrain(settings.terrain, settings.world.seed)
+        return World(
+            roadless_network("the terrain"), settings.world, settings.physics.meshes, terrain
+        )
+    return World(
+        load_map(settings.map), settings.world.beside(settings.map), settings.physics.meshes
+    )
 
 
 class Simulation:
     def __init__(self, settings: Settings, world: World) -> None:
-        survey = Survey(world.network, world.surface)
-        vehicle = self.vehicle = _choose_vehicle(settings, survey)
-        ego = settings.ego.model_copy(update={"vehicle": vehicle})
-        self.settings, self.world = settings.model_copy(update={"ego": ego}), world
+        self.world, self._ids = world, itertools.count(1)
+        self.grounds = (
+            OffRoad(settings, world, world.terrain)
+            if world.terrain
+            else OnRoads(settings, world, self._ids)
+        )
+        self.vehicle = self.grounds.ego.vehicle
+        ego = settings.ego.model_copy(update={"vehicle": self.vehicle})
+        self.settings = settings.model_copy(update={"ego": ego})
         self.weather = settings.weather.at(settings.time_of_day)
-        start = self._start = find_start(survey, settings.ego.start)
-        guided = None if settings.autoware else Envelope(vehicle.length, vehicle.width, 0.0, 0.0)
-        self.traffic = Traffic(survey, settings.traffic, settings.clock, settings.seed, guided)
-        self._ego = Ego(world, vehicle, start.position, start.yaw)
-        self._autopilot = Autopilot(vehicle, self.traffic) if guided else None
-        if guided and not self._enter_traffic():
-            raise InputError(
-                "ego.start: the autopilot has no room to set off there. Start elsewhere."
-            )
-        if guided and not start.is_in_lane:
-            logger.warning(
-                "ego.start is off its lane or against it. The autopilot makes straight for it."
-            )
-        self.traffic.populate([self._ego_box()])
+        self.collisions: list[Collision] = []
+        self._touched_at: dict[str, float] = {}
+        self._start_ns = (
+            0 if isinstance(settings.clock.start, str) else settings.clock.start * 10**9
+        )
+        self._contacts = self._new_contacts()
         self.snapshot = self._observe(tick=0)
 
     def step(self, command: Command | None = None) -> Snapshot:
         """Advance one tick. `command` drives the ego unless the autopilot does."""
-        tick, dt = self.snapshot.tick + 1, self.settings.clock.step_ns / 1e9
-        if self._autopilot:
-            command = self._autopilot.drive(self._ego, dt)
-        self._ego.step(command or Command(), dt)
-        if self._autopilot and self._autopilot.at_dead_end and self.traffic.is_deciding(tick):
-            self._restart(command or Command())
+        tick, ego = self.snapshot.tick + 1, self.grounds.ego
+        command = self.grounds.drive(tick, command or Command(), self._contacts.actors)
+        before = ego.rigid.copy()
+        ego.step(command, self.weather)
+        touching = self._contacts.step(before, ego.rigid, ego.is_held, self._traffic)
+        ego.observe(command, collided=self._note_collisions(tick, touching))
         self.snapshot = self._observe(tick)
         return self.snapshot
 
+    def start_at(self, time_ns: int) -> None:
+        """Set the time of tick 0, before the first step."""
+        self._start_ns = time_ns
+        self.snapshot = dataclasses.replace(self.snapshot, time_ns=time_ns)
+
+    def regenerate(self, seed: int) -> None:
+        """Go on in another terrain, from its start."""
+        if not self.world.terrain:
+            raise InputError("Only --map terrain can be regenerated.")
+        self.world = self.world.with_seed(seed)
+        assert self.world.terrain
+        self.grounds = OffRoad(self.settings, self.world, self.world.terrain, self.grounds.ego)
+        self._contacts = self._new_contacts()
+
+    def _new_contacts(self) -> Contacts:
+        grounds, dt = self.grounds, self.settings.clock.step_ns / 1e9
+        contacts = Contacts(
+            self.world, grounds.ego.solid, grounds.bodies, self._ids, dt, grounds.ego_labels
+        )
+        if grounds.bodies or not self.settings.has_autopilot:
+            contacts.prepare()
+        return contacts
+
+    def _note_collisions(self, tick: int, touching: list[str]) -> bool:
+        time_s, known = tick * self.settings.clock.step_ns / 1e9, len(self.collisions)
+        for what in touching:
+            if time_s - self._touched_at.get(what, -np.inf) > _APART_S:
+                self.collisions.append(Collision(time_s, what))
+                logger.warning("At %.2f s the ego collided with %s.", time_s, what)
+            self._touched_at[what] = time_s
+        return len(self.collisions) > known
+
     def _observe(self, tick: int) -> Snapshot:
-        traffic, ego = self.traffic, self._ego.state
-        if traffic.is_deciding(tick):
-            keeps_rules = self._autopilot and self._autopilot.offset < ASTRAY_M
-            traffic.decide(tick, ego.pose.position, [] if keeps_rules else [self._ego_box()])
-        time_ns = tick * self.settings.clock.step_ns
-        aspects = traffic.signals.mapped_aspects
-        return Snapshot(tick, time_ns, ego, traffic.actors(tick), aspects, self.weather)
-
-    def _restart(self, command: Command) -> None:
-        start = self._start
-        may_restart = self.settings.ego.at_dead_end == "restart"
-        is_elsewhere = (
-            math.dist(start.position, self._ego.state.pose.position) > self.vehicle.length
-        )
-        if may_restart and is_elsewhere and self._enter_traffic():
-            self._ego.place(start.position, start.yaw, command)
-            logger.warning(
-                "At %.1f s the road ended, so the ego is back at its start. "
-                "Set ego.at_dead_end to stop if it must never jump.",
-                self.snapshot.time_ns / 1e9,
-            )
-
-    def _enter_traffic(self) -> bool:
-        start = self._start
-        return self.traffic.place_ego(start.lane, start.station + self.vehicle.centre_offset)
-
-    def _ego_box(self) -> Obstacle:
-        pose, vehicle = self._ego.state.pose, self.vehicle
-        centre = pose.position + pose.rotation[:, 0] * vehicle.centre_offset
-        return Obstacle(
-            centre, pose.yaw, vehicle.length, vehicle.width, self._ego.speed, is_ego=True
-        )
-
-
-def _choose_vehicle(settings: Settings, survey: Survey) -> VehicleSettings:
-    if settings.ego.vehicle or settings.autoware or survey.suits_cars:
-        return settings.ego.vehicle or VehicleSettings()
-    logger.warning(
-        "The map is too tight for a car, so the ego is a cart. Set ego.vehicle to choose."
-    )
-    return CART
+        bodies = self._contacts.actors
+        self._traffic, aspects = self.grounds.others(tick, bodies)
+        actors = np.append(self._traffic, bodies) if len(bodies) else self._traffic
+        time_ns = self._start_ns + tick * self.settings.clock.step_ns
+        ego, world_seed = self.grounds.ego.state, self.world.settings.seed
+        return Snapshot(tick, time_ns, ego, actors, aspects, self.weather, world_seed)

@@ -70,6 +70,11 @@ class ActorKind(IntEnum):
     BUS = 5
     CART = 6
     PEDESTRIAN = 7
+    BOX = 8
+    BARREL = 9
+    CONE = 10
+    SPHERE = 11
+    MESH = 12
 
 
 ACTOR = np.dtype(
@@ -82,13 +87,15 @@ ACTOR = np.dtype(
         ("acceleration", "<f8"),  # m/s² along the actor's x axis
         ("yaw_rate", "<f8"),  # rad/s
         ("travelled", "<f8"),  # m, which turns wheels and swings legs
-        ("kind", "<i4"),  # ActorKind
+        ("drift", "<f4", 2),  # m/s along its y and z axes
+        ("kind", "<i2"),  # ActorKind
+        ("model", "<i2"),  # which of the user's meshes, for the kind MESH
         ("lamps", "<i4"),  # Lamps
     ]
 )
 
-# tick, time, actor count, light count; the ego's numbers; the weather
-_HEADER = struct.Struct("<4q 4qd 4d")
+# tick, time, actor count, light count, world seed; the ego's numbers; the weather
+_HEADER = struct.Struct("<5q 5q2d 4d")
 
 
 class Weather(NamedTuple):
@@ -120,6 +127,10 @@ class EgoState:
     lamps: Lamps
     placements: int = 0
     """Goes up each time that it is put somewhere instead of driving there."""
+    pedal: float = 0.0
+    """m/s² that the drive gives along the gear; negative from the brakes."""
+    collided: bool = False
+    """It began to touch something on this tick."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +143,8 @@ class Snapshot:
     aspects: Ints
     """(lights,) uint8 Aspect, in the order of `RoadNetwork.traffic_lights`."""
     weather: Weather = Weather()  # noqa: RUF009 - a tuple cannot change
+    world_seed: int = 0
+    """It changes when a terrain is regenerated."""
 
     def __post_init__(self) -> None:
         # Sensors on several threads share one snapshot.
@@ -140,8 +153,16 @@ class Snapshot:
 
     def to_bytes(self) -> bytes:
         ego = self.ego
-        counts = (self.tick, self.time_ns, len(self.actors), len(self.aspects))
-        numbers = (ego.gear, ego.mode, ego.lamps, ego.placements, ego.steering_angle)
+        counts = (self.tick, self.time_ns, len(self.actors), len(self.aspects), self.world_seed)
+        numbers = (
+            ego.gear,
+            ego.mode,
+            ego.lamps,
+            ego.placements,
+            ego.collided,
+            ego.steering_angle,
+            ego.pedal,
+        )
         header = _HEADER.pack(*counts, *numbers, *self.weather)
         motion = (ego.velocity, ego.acceleration, ego.angular_velocity, ego.angular_acceleration)
         vectors = np.vstack([ego.pose.position, ego.pose.rotation, *motion])
@@ -149,8 +170,8 @@ class Snapshot:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Snapshot":
-        tick, time_ns, actor_count, light_count, *numbers = _HEADER.unpack_from(data)
-        gear, mode, lamps, placements, steering, *weather = numbers
+        tick, time_ns, actor_count, light_count, world_seed, *numbers = _HEADER.unpack_from(data)
+        gear, mode, lamps, placements, collided, steering, pedal, *weather = numbers
         vectors = np.frombuffer(data, np.float64, 24, _HEADER.size).reshape(8, 3).copy()
         actors_at = _HEADER.size + vectors.nbytes
         actors = np.frombuffer(data, ACTOR, actor_count, actors_at)
@@ -166,8 +187,10 @@ class Snapshot:
             mode=ControlMode(mode),
             lamps=Lamps(lamps),
             placements=placements,
+            pedal=pedal,
+            collided=bool(collided),
         )
-        return cls(tick, time_ns, ego, actors, aspects, Weather(*weather))
+        return cls(tick, time_ns, ego, actors, aspects, Weather(*weather), world_seed)
 
 
 Past = Sequence[Snapshot]

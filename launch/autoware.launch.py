@@ -1,8 +1,8 @@
-"""The simulator beside Autoware's e2e_simulator.launch.xml, on the same map."""
+"""The simulator beside e2e_simulator.launch.xml, with a map of the simulated world."""
 
 from pathlib import Path
 
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import get_package_prefix, get_package_share_directory
 from launch.actions import (
     DeclareLaunchArgument,
     GroupAction,
@@ -27,10 +27,14 @@ def isolated(package: str, file: str, arguments: dict[str, str]) -> GroupAction:
 def both(context: LaunchContext) -> list[GroupAction]:
     values = context.launch_configurations
     simulator = {name: values[name] for name in launching.SHARED_ARGUMENTS} | {"autoware": "true"}
+    executable = Path(get_package_prefix("awsim_py")) / "lib" / "awsim_py" / "awsim_py"
+    folder = launching.export_map(executable, values)
     return [
         isolated("awsim_py", "simulator.launch.py", simulator),
         isolated(
-            "autoware_launch", "e2e_simulator.launch.xml", launching.autoware_arguments(values)
+            "autoware_launch",
+            "e2e_simulator.launch.xml",
+            launching.autoware_arguments(values, folder),
         ),
     ]
 

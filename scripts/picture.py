@@ -1,10 +1,10 @@
-"""Saves a recording's last camera frame: picture.py BAG OUT.png."""
+"""Saves a recording's last camera frame: picture.py BAG OUT.jpg."""
 
 import sys
 from collections import deque
 from pathlib import Path
 
-import open3d
+from PIL import Image
 from rosbags.highlevel import AnyReader
 
 bag, out = sys.argv[1:]
@@ -13,4 +13,4 @@ with AnyReader([Path(bag)]) as reader:
     link, _, data = deque(reader.messages(cameras), maxlen=1)[0]
     image = reader.deserialize(data, link.msgtype)
 rgb = image.data.reshape(image.height, image.width, 3)[:, :, ::-1].copy()
-open3d.io.write_image(out, open3d.geometry.Image(rgb))
+Image.fromarray(rgb).save(out, quality=88)

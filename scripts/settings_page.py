@@ -61,7 +61,13 @@ def rows(model: type[Frozen], prefix: str) -> Iterator[str]:
         text = texts.get(name, "") + (f" ({', '.join(choices)})" if len(choices) > 1 else "")
         if not sections or text:
             value = field.get_default(call_default_factory=True)
-            default = "required" if field.is_required() else f"`{json.dumps(value)}`"
+            default = (
+                "required"
+                if field.is_required()
+                else f"`{json.dumps(value)}`"
+                if not isinstance(value, Frozen)
+                else ""
+            )
             yield f"| `{prefix}{name}` | {default} | {text.strip()} |"
         for section, suffix in sections:
             if section is not SensorSettings:

@@ -20,6 +20,8 @@ os.environ["CYCLONEDDS_URI"] = """<CycloneDDS><Domain><General>
   <Peers><Peer Address="127.0.0.1"/></Peers>
   </Discovery></Domain></CycloneDDS>"""
 
+# Each of pytest-xdist's workers has its own ten domains.
+_first_domain = 20 + 10 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 8)
 _domains = itertools.count(os.getpid())
 
 
@@ -32,7 +34,7 @@ def shared():
 
 @pytest.fixture
 def domain(monkeypatch):
-    number = 30 + next(_domains) % 70
+    number = _first_domain + next(_domains) % 10
     monkeypatch.setenv("ROS_DOMAIN_ID", str(number))
     return number
 
@@ -51,3 +53,16 @@ def colcon_install(tmp_path_factory):
     command = [sys.executable, "-m", "colcon", "build", "--base-paths", ROOT]
     subprocess.run(command, cwd=workspace, check=True, timeout=300, stdout=subprocess.DEVNULL)
     return workspace / "install" / "awsim_py"
+
+
+@pytest.fixture
+def listener(domain):
+    import rclpy  # noqa: PLC0415 - only after the bootstrap
+    from listening import Listener  # noqa: PLC0415
+
+    context = rclpy.Context()
+    rclpy.init(args=[], context=context, domain_id=domain)
+    listener = Listener(context)
+    yield listener
+    listener.node.destroy_node()
+    rclpy.shutdown(context=context)

@@ -4,9 +4,10 @@ import os
 import subprocess
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
-from harness import DEADLINE_S, read_bag
+from harness import BIN, DEADLINE_S, read_bag
 from networks import ROOT, roads
 
 from awsim_py import InputError, __version__
@@ -123,20 +124,24 @@ def test_launch_arguments_become_options():
         launching.run_arguments(given | {"autoware": "maybe"})
 
 
-def test_autoware_gets_the_same_map_and_the_extras(tmp_path):
-    (tmp_path / "site.osm").touch()
+def test_autoware_gets_an_export_of_the_world_and_the_extras():
+    extras = "data_path:='/a b' sensor_model:=x"
     given = values(
         launching.AUTOWARE_ARGUMENTS,
-        map=str(tmp_path / "site.osm"),
-        autoware_args="data_path:='/a b' sensor_model:=x",
+        map=str(roads([(0, 0), (30, 0)])),
+        kit="awsim_labs",
+        autoware_args=extras,
     )
-    arguments = launching.autoware_arguments(given)
+    folder = launching.export_map(BIN / "awsim_py", given)
+    assert (Path(folder) / "pointcloud_map_metadata.yaml").exists()
+    arguments = launching.autoware_arguments(given, folder)
     assert [
-        arguments[key] for key in ("map_path", "lanelet2_map_file", "data_path", "sensor_model")
-    ] == [str(tmp_path), "site.osm", "/a b", "x"]
-    for bad in ({"map": ""}, {"autoware_args": "planning=false"}):
-        with pytest.raises(InputError):
-            launching.autoware_arguments(given | bad)
+        arguments[key] for key in ("map_path", "vehicle_model", "data_path", "sensor_model")
+    ] == [folder, "awsim_labs_vehicle", "/a b", "x"]
+    with pytest.raises(InputError, match="name:=value"):
+        launching.autoware_arguments(given | {"autoware_args": "planning=false"}, folder)
+    with pytest.raises(InputError, match="could not be exported"):
+        launching.export_map(BIN / "awsim_py", given | {"map": "nowhere"})
 
 
 @needs_launch
@@ -172,5 +177,6 @@ def test_autoware_launch_file(colcon_install, tmp_path, domain):
     output, topics = launch(
         colcon_install, tmp_path, "autoware.launch.py", "autoware_launch", *arguments
     )
-    assert f"autoware {folder} awsim_sensor_kit map=true rviz=false planning=false" in output
+    exported = launching.export_map(BIN / "awsim_py", {"map": folder, "config": "", "kit": ""})
+    assert f"autoware {exported} awsim_sensor_kit map=true rviz=false planning=false" in output
     assert (len(topics["/clock"]), "/tf" in topics) == (100, False)

@@ -19,7 +19,7 @@ def test_a_short_soak_has_no_fault(name):
 
 def actor(number, x, y, speed=0.0, kind=ActorKind.CAR):
     size = (0.5, 0.5, 1.7) if kind == ActorKind.PEDESTRIAN else (4, 2, 1.5)
-    return (number, (x, y, 0), (0, 0, 0), size, speed, 0, 0, 0, kind, 0)
+    return (number, (x, y, 0), (0, 0, 0), size, speed, 0, 0, 0, 0, kind, 0, 0)
 
 
 @pytest.mark.parametrize(

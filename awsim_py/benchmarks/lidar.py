@@ -48,7 +48,8 @@ def measure(model: str, tracer: str) -> Figure:
             knots, world.models, world.network.origin, np.inf, lidar.site.body_beside_mount
         )
         ours, reference = (
-            caster.cast(packets, figures).distances for caster in (lidar.caster, world.ray_caster)
+            caster.cast(packets, figures).distances
+            for caster in (lidar.caster(world), world.ray_caster)
         )
         agreements.append(np.isclose(ours, reference, rtol=0, atol=0.01).mean())
     ours_s, open3d_s, mitsuba_s = np.median(times[1:], axis=0).tolist()

@@ -98,7 +98,12 @@ def _ours(vehicles: int, side: int) -> _Contender:
     )
     settings = TrafficSettings(npcs=vehicles, pedestrians=0)
     traffic = Traffic(
-        Survey(network, RoadSurface(network)), settings, ClockSettings(), seed=0, ego=None
+        Survey(network, RoadSurface(network)),
+        settings,
+        ClockSettings(),
+        seed=0,
+        ego=None,
+        ids=itertools.count(1),
     )
     traffic.populate([])
     ticks, no_ego = itertools.count(), np.full(3, np.inf)

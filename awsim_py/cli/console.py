@@ -83,8 +83,9 @@ def prepare_ros() -> None:
 class StatusLine(Live):
     """Rewritten in place on a terminal; in a log, a line every few seconds."""
 
-    def __init__(self, duration: float | None) -> None:
+    def __init__(self, duration: float | None, step_s: float) -> None:
         super().__init__(console=results, auto_refresh=False)
+        self._step_s = step_s
         self._goal = f" of {duration:g}" if duration else ""
         self._interval_s = 0.5 if results.is_terminal else 5.0
         self._since: tuple[float, float] | None = None
@@ -94,7 +95,10 @@ class StatusLine(Live):
     def on_tick(self, snapshot: "Snapshot") -> None:
         self._latest, now = snapshot, time.monotonic()
         if self._since is None:
-            self._since, self._due = (now, snapshot.time_ns / 1e9), now + min(self._interval_s, 1.0)
+            self._since, self._due = (
+                (now, snapshot.tick * self._step_s),
+                now + min(self._interval_s, 1.0),
+            )
         elif now >= self._due:
             self._show()
 
@@ -106,15 +110,19 @@ class StatusLine(Live):
         from awsim_py.snapshot import ActorKind
 
         snapshot, now = self._latest, time.monotonic()
-        if snapshot is None or self._since is None or snapshot.time_ns / 1e9 == self._since[1]:
+        if (
+            snapshot is None
+            or self._since is None
+            or snapshot.tick * self._step_s == self._since[1]
+        ):
             return
-        seconds = snapshot.time_ns / 1e9
+        seconds = snapshot.tick * self._step_s
         factor = (seconds - self._since[1]) / (now - self._since[0])
         walkers = int((snapshot.actors["kind"] == ActorKind.PEDESTRIAN).sum())
         line = (
             f"time {seconds:.1f}{self._goal} s | real-time factor {factor:.2f} | "
             f"speed {snapshot.ego.velocity[0] * 3.6:.1f} km/h | "
-            f"NPCs {len(snapshot.actors) - walkers} | pedestrians {walkers}"
+            f"NPCs {(snapshot.actors['kind'] < ActorKind.PEDESTRIAN).sum()} | pedestrians {walkers}"
         )
         self._since, self._due = (now, seconds), now + self._interval_s
         if results.is_terminal:

@@ -27,20 +27,10 @@ app.add_typer(bench_app, name="bench")
 
 
 @app.command()
+@options.with_settings
 def run(
     context: typer.Context,
     *,
-    map_path: options.Map = None,
-    config: options.Config = None,
-    assignments: options.Set = None,
-    kit: options.Kit = None,
-    without: options.Without = None,
-    start: options.Start = None,
-    npcs: options.Npcs = None,
-    pedestrians: options.Pedestrians = None,
-    seed: options.Seed = None,
-    duration: options.Duration = None,
-    no_noise: options.NoNoise = False,
     autoware: Annotated[bool, Option("--autoware", help="Autoware drives, and owns TF.")] = False,
     time_scale: Annotated[
         str | None, Option(metavar="X|max", help="Simulated seconds per second.")
@@ -64,21 +54,11 @@ def run(
 
 
 @app.command()
+@options.with_settings
 def record(
     context: typer.Context,
     *,
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the bag.")],
-    duration: options.Duration = None,
-    map_path: options.Map = None,
-    config: options.Config = None,
-    assignments: options.Set = None,
-    kit: options.Kit = None,
-    without: options.Without = None,
-    start: options.Start = None,
-    npcs: options.Npcs = None,
-    pedestrians: options.Pedestrians = None,
-    seed: options.Seed = None,
-    no_noise: options.NoNoise = False,
     storage: options.BagStorage = options.Storage.MCAP,
 ) -> None:
     """Write the same topics into a rosbag2, without DDS, as fast as the machine allows."""
@@ -102,6 +82,40 @@ def info(
     from awsim_py.cli.map_info import print_map_info
 
     print_map_info(path, as_json)
+
+
+@map_app.command("export")
+@options.with_settings
+def export_map(
+    context: typer.Context,
+    *,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="A new folder. Default: one in the cache, which is printed."),
+    ] = None,
+    tiles: Annotated[
+        bool, Option("--tiles", help="The point cloud as 20 m tiles with metadata.")
+    ] = False,
+) -> None:
+    """Write the map folder that Autoware needs for the simulated world."""
+    from awsim_py.cli.simulate import export_map_folder
+
+    export_map_folder(options.settings_from(context.params), out, tiles)
+
+
+@app.command()
+@options.with_settings
+def doctor(
+    context: typer.Context,
+    *,
+    autoware: Annotated[bool, Option("--autoware", help="Check as for a run with it.")] = False,
+    network: Annotated[bool, Option("--network", help="Look beyond loopback.")] = False,
+) -> None:
+    """Name each fault of this set-up, and its remedy. Other nodes may be running."""
+    from awsim_py.cli.doctor import examine
+
+    if not examine(options.settings_from(context.params), network):
+        raise typer.Exit(1)
 
 
 @bench_app.command()

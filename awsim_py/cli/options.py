@@ -1,6 +1,9 @@
-"""The options that `run` and `record` share, and the settings that they give."""
+"""The options that commands share, and the settings that they give."""
 
+import functools
+from collections.abc import Callable
 from enum import Enum
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,9 +26,13 @@ class Processes(str, Enum):
 # Numbers are taken as text, so that a wrong one gets the same message here as in a file.
 Map = Annotated[
     Path | None,
-    Option("--map", help="An Autoware map folder or .osm file. Default: the built-in town."),
+    Option(
+        "--map", help="An Autoware map folder or .osm file, or terrain. Default: the built-in town."
+    ),
 ]
-Config = Annotated[Path | None, Option(help="Settings as YAML. Options win over it.")]
+Config = Annotated[
+    Path | None, Option(help="Settings as YAML, or AWSIM's JSON. Options win over it.")
+]
 Set = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="One setting by dotted key. Repeatable."),
@@ -45,6 +52,20 @@ Duration = Annotated[str | None, Option(metavar="S", help="Simulated seconds.")]
 NoNoise = Annotated[bool, Option("--no-noise", help="Exact sensor readings.")]
 BagStorage = Annotated[Storage, Option("--storage", help="The bag's file format.")]
 
+_SHARED = {
+    "map_path": Map,
+    "config": Config,
+    "assignments": Set,
+    "kit": Kit,
+    "without": Without,
+    "start": Start,
+    "npcs": Npcs,
+    "pedestrians": Pedestrians,
+    "seed": Seed,
+    "duration": Duration,
+    "no_noise": NoNoise,
+}
+
 _KEYS = {
     "map_path": "map",
     "kit": "kit",
@@ -57,13 +78,36 @@ _KEYS = {
 }
 
 
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the shared options, which `settings_from` reads from its context."""
+
+    @functools.wraps(command)
+    def without_them(**given: Any) -> None:
+        command(**{name: value for name, value in given.items() if name not in _SHARED})
+
+    shared = [
+        Parameter(
+            name,
+            Parameter.KEYWORD_ONLY,
+            default=False if kind is NoNoise else None,
+            annotation=kind,
+        )
+        for name, kind in _SHARED.items()
+    ]
+    without_them.__dict__["__signature__"] = Signature(
+        [*signature(command).parameters.values(), *shared]
+    )
+    without_them.__annotations__ = command.__annotations__ | _SHARED
+    return without_them
+
+
 def settings_from(options: dict[str, Any]) -> "Settings":
     """`options` holds a command's parameters by name."""
     from awsim_py.settings.load import load_settings, parse_assignment
 
     given = dict(map(parse_assignment, options["assignments"] or ()))
     given |= {key: options[name] for name, key in _KEYS.items() if options.get(name) is not None}
-    if options["no_noise"]:
+    if options.get("no_noise"):
         given["noise"] = False
     if options.get("autoware"):
         given["autoware"] = True

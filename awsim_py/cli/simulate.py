@@ -2,13 +2,18 @@
 
 import functools
 import logging
+import shlex
+import time
 from pathlib import Path
 
-from awsim_py.cli.console import StatusLine, prepare_ros, stop_on_signals
+from awsim_py.cli.console import StatusLine, prepare_ros, results, stop_on_signals
+from awsim_py.datasets.map_folder import check_free, export_map, folder_for_autoware
 from awsim_py.errors import InputError
 from awsim_py.maps.network import RoadNetwork
+from awsim_py.ros import host
 from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.ros.generation import uses_wheels
+from awsim_py.ros.launching import profile_arguments
 from awsim_py.settings.load import load_settings
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
@@ -31,6 +36,11 @@ def run_live(
 
     if bag:
         check_unused(bag)
+    faults = [*host.setting_faults(uses_wheels())]
+    if settings.autoware or host.uses_cyclone():
+        faults += [*host.buffer_faults(), *host.multicast_faults()]
+    for fault in faults:
+        logger.warning("%s", fault)
     configure_dds(leave_loopback=network)
     with LiveRun() as live:
         live.build(
@@ -40,13 +50,15 @@ def run_live(
             functools.partial(open_bag, bag, storage) if bag else None,
         )
         stop = stop_on_signals()
-        _introduce(live.settings, live.network)
+        _introduce(live.settings, live.simulation.world.network)
+        if settings.autoware and not settings.is_terrain:
+            _print_autoware_command(live.simulation)
         if settings.autoware and uses_wheels():
             logger.warning(
                 "This is the ROS of the Python wheels (Kilted), whose graph discovery differs from "
                 "Humble's. Beside Autoware, source Autoware's own ROS and build the package there."
             )
-        with StatusLine(settings.duration) as status:
+        with StatusLine(settings.duration, settings.clock.fixed_timestep) as status:
             live.run(status.on_tick, stop)
     if bag:
         logger.info("Recorded to %s.", bag)
@@ -57,26 +69,57 @@ def record_drive(settings: Settings, folder: Path, storage: str) -> None:
         raise InputError(
             "duration: a recording needs one. Add --duration with the simulated seconds."
         )
+    if settings.clock.start == "external":
+        raise InputError("clock.start: record has no other node to follow. Use `run --record`.")
     prepare_ros()
     from awsim_py.datasets.bag import check_unused
     from awsim_py.datasets.recording import Recording
 
     check_unused(folder)
     simulation = Simulation(settings, load_world(settings))
+    if settings.clock.start == "now":
+        simulation.start_at(int(time.time()) * 10**9)
     recording, stop = Recording(simulation), stop_on_signals()
     _introduce(settings, simulation.world.network)
-    with StatusLine(settings.duration) as status:
+    with StatusLine(settings.duration, settings.clock.fixed_timestep) as status:
         recording.write(
             folder, storage, settings.clock.ticks(settings.duration), status.on_tick, stop
         )
     ending = "Stopped early. " if stop.is_set() else ""
-    logger.info("%sRecorded %g s to %s.", ending, simulation.snapshot.time_ns / 1e9, folder)
+    logger.info(
+        "%sRecorded %g s to %s.",
+        ending,
+        simulation.snapshot.tick * settings.clock.fixed_timestep,
+        folder,
+    )
+
+
+def export_map_folder(settings: Settings, folder: Path | None, tiled: bool) -> None:
+    if folder is None:
+        results.print(str(folder_for_autoware(settings, load_world(settings))))
+        return
+    check_free(folder)
+    export_map(settings, load_world(settings), folder, tiled)
+    logger.info("Exported to %s.", folder)
+
+
+def _print_autoware_command(simulation: Simulation) -> None:
+    settings = simulation.settings
+    if any(sensor.kind == "lidar" for sensor in settings.enabled_sensors.values()):
+        arguments = {
+            "map_path": str(folder_for_autoware(settings, simulation.world))
+        } | profile_arguments(settings.kit)
+        words = ["ros2", "launch", "autoware_launch", "e2e_simulator.launch.xml"]
+        words += [f"{name}:={value}" for name, value in arguments.items()]
+        logger.info("Start Autoware on this world's map:\n  %s", shlex.join(words))
 
 
 def compile_kernels() -> None:
     logger.info("Compiling the simulator's kernels.")
     settings = load_settings()
     simulation = Simulation(settings, load_world(settings))
+    terrain = load_settings(options={"map": "terrain"})
+    Simulation(terrain, load_world(terrain)).step()
     for weather in (simulation.weather, Weather(rain_mm_h=1.0, hour=0.0)):
         simulation.weather = weather
         past = [simulation.step()]

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from awsim_py.datasets.bag import open_bag
-from awsim_py.ros.catalogue import CLOCK_STREAM, all_topics, environment_streams, sensor_streams
+from awsim_py.ros.catalogue import all_topics, every_stream
 from awsim_py.ros.pipeline import Outlet, Pipeline, warm_up
 from awsim_py.simulation import Simulation
 from awsim_py.snapshot import Snapshot
@@ -15,8 +15,7 @@ from awsim_py.snapshot import Snapshot
 class Recording:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
-        settings, world = simulation.settings, simulation.world
-        streams = [CLOCK_STREAM, *environment_streams(simulation), *sensor_streams(settings, world)]
+        streams = every_stream(simulation)
         self._topics, self._outlets = all_topics(streams), list(map(Outlet, streams))
         warm_up(self._outlets, simulation.snapshot)
 

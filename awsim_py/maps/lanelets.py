@@ -50,7 +50,7 @@ def line(placed: PlacedMap, way: Way) -> Line:
 def read_lanelets(placed: PlacedMap, notes: Notes) -> list[Lanelet]:
     lanelets = []
     for relation in placed.document.relations_of_type("lanelet"):
-        left, right = (_bound(placed, relation, role) for role in ("left", "right"))
+        left, right = (bound_of(placed, relation, role) for role in ("left", "right"))
         if left is None or right is None:
             notes.add("Lanelets without a left and a right bound were left out", relation.id)
             continue
@@ -89,7 +89,7 @@ def chained(ways: list[Way]) -> list[Way]:
     return chains
 
 
-def _bound(placed: PlacedMap, relation: Relation, role: str) -> Way | None:
+def bound_of(placed: PlacedMap, relation: Relation, role: str) -> Way | None:
     """Some editors split a bound into several ways of the same role."""
     chains = chained(placed.ways(list(dict.fromkeys(relation.refs("way", role)))))
     if len(chains) != 1:

@@ -183,5 +183,5 @@ class RoadNetwork:
     @cached_property
     def origin(self) -> Floats:
         """(3,) a round point amid the lanes, about which float32 geometry stays precise."""
-        points = np.concatenate([lane.strip.centre for lane in self.lanes])
+        points = np.concatenate([lane.strip.centre for lane in self.lanes] or [np.zeros((1, 3))])
         return np.asarray(((points.min(axis=0) + points.max(axis=0)) / 2).round())

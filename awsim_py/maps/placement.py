@@ -93,7 +93,7 @@ def _choose_projector(declared: Projector | None, geodetic: Floats, notes: Notes
     if not len(geodetic):
         return declared or Projector(projector_type="Local")
     if declared and declared.vertical_datum == "EGM2008":
-        notes.add("The EGM2008 geoid is not applied: GNSS altitudes are the map's z.")
+        notes.add("The EGM2008 geoid is not applied: set the GNSS's geoid_height_m for a fix.")
     if declared and declared.projector_type != "MGRS":
         return declared
     square = mgrs_square(geodetic)

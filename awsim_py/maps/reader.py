@@ -1,6 +1,8 @@
 """A map folder or `.osm` file to a `RoadNetwork`."""
 
+import dataclasses
 from pathlib import Path
+from typing import Any
 
 from awsim_py.cache import digest_of
 from awsim_py.errors import InputError
@@ -23,12 +25,27 @@ PROJECTOR_FILE = "map_projector_info.yaml"
 
 def load_map(path: Path | None) -> RoadNetwork:
     """Read an Autoware map folder or an `.osm` file; None is the built-in town."""
+    return read_network(*_source(path))
+
+
+def load_placed(path: Path | None) -> PlacedMap:
+    """The same map's own elements, placed as `load_map` places them."""
+    xml, name, projector = _source(path)
+    return place(parse_osm(xml, name, Notes()), projector, Notes())
+
+
+def roadless_network(name: str) -> RoadNetwork:
+    nothing: list[Any] = [()] * (len(dataclasses.fields(RoadNetwork)) - 3)
+    return RoadNetwork(name, "", Projector(projector_type="Local"), *nothing)
+
+
+def _source(path: Path | None) -> tuple[bytes, str, Projector | None]:
     if path is None:
-        return read_network(town.lanelet2_xml(), "the built-in town", town.PROJECTOR)
+        return town.lanelet2_xml(), "the built-in town", town.PROJECTOR
     osm_file = find_osm_file(path)
     projector_file = osm_file.with_name(PROJECTOR_FILE)
     projector = read_projector(projector_file) if projector_file.exists() else None
-    return read_network(read_bytes(osm_file), str(osm_file), projector)
+    return read_bytes(osm_file), str(osm_file), projector
 
 
 def find_osm_file(path: Path) -> Path:

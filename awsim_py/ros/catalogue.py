@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from autoware_perception_msgs.msg import TrackedObjects, TrafficLightGroupArray
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
 from awsim_py.clock import Gate
@@ -28,7 +29,10 @@ def environment_streams(simulation: Simulation) -> list[Stream]:
     settings, network = simulation.settings, simulation.world.network
     once: Outputs = {}
     each_tick: Outputs = {
-        Topic(f"{_TRUTH}/localization/kinematic_state", Odometry): ground_truth.odometry
+        Topic(f"{_TRUTH}/localization/kinematic_state", Odometry): ground_truth.odometry,
+        Topic(f"{_TRUTH}/on_collision", Bool, depth=10): lambda now, _: (
+            Bool(data=True) if now.ego.collided else None
+        ),
     }
     scene: Outputs = {
         Topic(f"{_TRUTH}/perception/tracked_objects", TrackedObjects): ground_truth.tracked_objects,
@@ -56,6 +60,11 @@ def environment_streams(simulation: Simulation) -> list[Stream]:
 
 def sensor_streams(settings: Settings, world: World) -> list[Stream]:
     return [sensor_stream(settings.build_sensor(name, world)) for name in settings.enabled_sensors]
+
+
+def every_stream(simulation: Simulation) -> list[Stream]:
+    sensors = sensor_streams(simulation.settings, simulation.world)
+    return [CLOCK_STREAM, *environment_streams(simulation), *sensors]
 
 
 def all_topics(streams: Iterable[Stream]) -> list[Topic]:

@@ -78,7 +78,7 @@ class _Follower:
         self._slack = max(gate.period_ticks, settings.clock.ticks(LEAST_SLACK_S))
         self._arrived = threading.Condition()
         self._snapshots: deque[Snapshot] = deque()
-        self._clock = 0
+        self._clock_ns = self._start_ns = 0
         self._done: int | None = None
         self._progress = node.create_publisher(PROGRESS.type, PROGRESS.name, PROGRESS.qos)
         node.create_subscription(SNAPSHOT.type, SNAPSHOT.name, self._on_snapshot, SNAPSHOT.qos)
@@ -101,14 +101,16 @@ class _Follower:
         self._pipeline.close()
 
     def _has_work(self) -> bool:
-        return bool(self._snapshots) and self._snapshots[0].tick <= self._clock
+        return bool(self._snapshots) and (
+            self._snapshots[0].time_ns <= self._clock_ns or not self._snapshots[0].tick
+        )
 
     def _work(self, snapshot: Snapshot) -> None:
         if self._done is None:
             warm_up([self._outlet], snapshot)
-        if snapshot.tick != self._done:
-            self._pipeline.feed(snapshot)
-            self._pipeline.flush()
+        self._pipeline.feed(snapshot)
+        self._pipeline.flush()
+        self._start_ns = snapshot.time_ns - snapshot.tick * self._step_ns
         self._done = snapshot.tick
         if snapshot.tick % max(self._slack // 2, 1) == 0:
             self._report()
@@ -118,7 +120,12 @@ class _Follower:
             name = self._node.get_fully_qualified_name()
             self._progress.publish(
                 Progress(
-                    name, os.getpid(), self._done, self._clock, self._slack, leaving
+                    name,
+                    os.getpid(),
+                    self._done,
+                    (self._clock_ns - self._start_ns) // self._step_ns,
+                    self._slack,
+                    leaving,
                 ).to_message()
             )
 
@@ -129,5 +136,5 @@ class _Follower:
 
     def _on_clock(self, message: Message) -> None:
         with self._arrived:
-            self._clock = Time.from_msg(message.clock).nanoseconds // self._step_ns
+            self._clock_ns = Time.from_msg(message.clock).nanoseconds
             self._arrived.notify()

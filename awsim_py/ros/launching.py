@@ -1,7 +1,7 @@
 """The logic of the launch files. `ros2 launch` imports it, so it needs only the stdlib."""
 
-import os
 import shlex
+import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -49,20 +49,32 @@ def run_arguments(values: Values) -> list[str]:
     return ["run", *options, *(["--autoware"] if is_true(values, "autoware") else [])]
 
 
-def autoware_arguments(values: Values) -> dict[str, str]:
+def profile_arguments(kit: str) -> dict[str, str]:
+    """Those of the Autoware profile that has this kit's sensors."""
+    if kit == "awsim_labs":
+        names = {"vehicle_model": "awsim_labs_vehicle", "sensor_model": "awsim_labs_sensor_kit"}
+        return names | {"launch_vehicle_interface": "true"}
+    return {"vehicle_model": "sample_vehicle", "sensor_model": "awsim_sensor_kit"}
+
+
+def export_map(executable: Path, values: Values) -> str:
+    """Have `awsim_py` export the world to its cache, and return that folder."""
+    options = [f"--{name}={values[name]}" for name in ("map", "config", "kit") if values[name]]
+    result = subprocess.run(
+        [executable, "map", "export", *options], stdout=subprocess.PIPE, text=True, check=False
+    )
+    if result.returncode:
+        raise InputError("The map could not be exported for Autoware. The reason is above.")
+    return result.stdout.splitlines()[-1]
+
+
+def autoware_arguments(values: Values, map_folder: str) -> dict[str, str]:
     """The arguments of `e2e_simulator.launch.xml` that match the simulator's."""
-    path = Path(os.path.expanduser(values["map"])).absolute()
-    if not values["map"] or not path.exists():
-        raise InputError(f"map:={values['map']} is no map. Give the folder of the Autoware map.")
-    arguments = {
-        "map_path": str(path if path.is_dir() else path.parent),
-        "vehicle_model": "sample_vehicle",
-        "sensor_model": "awsim_sensor_kit",
+    arguments = profile_arguments(values["kit"]) | {
+        "map_path": map_folder,
         "use_sim_time": "true",
         "rviz": str(is_true(values, "rviz")).lower(),
     }
-    if path.is_file():
-        arguments["lanelet2_map_file"] = path.name
     for extra in shlex.split(values["autoware_args"]):
         name, separator, value = extra.partition(":=")
         if not name or not separator:

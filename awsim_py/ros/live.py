@@ -38,15 +38,14 @@ class LiveRun(ExitStack):
             if many_processes or not settings.sensors[name].enabled:
                 node.destroy_node()
         self.settings, self._clock = settings, ClockNode(settings.clock)
-        self._input = VehicleInputNode(obeyed=settings.autoware)
+        self._input = VehicleInputNode(settings)
         self._environment = EnvironmentNode(settings)
-        self.network = self._environment.simulation.world.network
+        self.simulation = simulation = self._environment.simulation
 
         # Beside sensors in other processes, the bag gets its own copies: they give the same
         # readings, whereas best-effort topics could lose some.
-        simulation = self._environment.simulation
         streams = sensor_streams(simulation.settings, simulation.world)
-        outlets = [self._clock.outlet, *self._environment.outlets]
+        outlets = [*self._clock.outlets, *self._environment.outlets]
         topics = all_topics([*(outlet.stream for outlet in outlets), *streams])
         self._nodes = [self._clock, self._input, self._environment]
         self._children = None
@@ -61,11 +60,13 @@ class LiveRun(ExitStack):
         warm_up(outlets, simulation.snapshot)
         bag = open_bag(simulation.settings, topics) if open_bag else None
         self._pipeline = self.enter_context(closing(Pipeline(outlets, bag)))
-        self._pipeline.feed(simulation.snapshot)
+        self._environment.watch_graph(topics)
 
     def run(self, on_tick: Callable[[Snapshot], None], stop: threading.Event) -> None:
         def fixed_update() -> None:
-            snapshot = self._environment.step(self._input.command)
+            snapshot = self._environment.step(
+                self._input.take(self.simulation.snapshot.time_ns, stop)
+            )
             self._pipeline.feed(snapshot)
             on_tick(snapshot)
             if snapshot.tick % _CHECK_TICKS == 0:
@@ -76,6 +77,9 @@ class LiveRun(ExitStack):
             while self._children and not self._children.are_ready() and not stop.wait(0.1):
                 self._environment.share_snapshot()
                 self._check_children()
+            self.simulation.start_at(self._clock.choose_start(stop))
+            self._environment.share_snapshot()
+            self._pipeline.feed(self.simulation.snapshot)
             self._clock.run(fixed_update, self.settings.duration, stop, idle=self._check_children)
 
     def _check_children(self) -> None:

@@ -1,14 +1,14 @@
 """The user's meshes, with their colours and textures."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from awsim_py.arrays import Ints
+from awsim_py.arrays import Floats, Ints
 from awsim_py.errors import InputError
 from awsim_py.geometry import rotation_from_rpy
-from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
@@ -34,23 +34,23 @@ class MeshReader:
     def __init__(self) -> None:
         self.images: list[Ints] = []
 
-    def placed(self, settings: PlacedMesh, surface: RoadSurface) -> Mesh:
+    def placed(self, settings: PlacedMesh, standing_height: Callable[[Floats], float]) -> Mesh:
         """In the map frame."""
         mesh, position = (
             self._read(settings, Label[settings.label.upper()]),
             list(settings.position),
         )
         if len(position) == 2:
-            position.append(surface.nearest_height(np.array([position]))[0])
+            position.append(standing_height(np.array(position)))
         return Mesh(mesh.triangles * settings.scale + position, mesh.faces)
 
-    def model(self, settings: MeshFile, label: Label) -> Mesh:
-        """Stretched to fill the unit box."""
+    def model(self, settings: MeshFile, label: Label) -> tuple[Mesh, Floats]:
+        """Stretched to fill the unit box, and its (3,) size before that."""
         mesh = self._read(settings, label)
         low, size = mesh.triangles.min(axis=(0, 1)), np.ptp(mesh.triangles, axis=(0, 1))
         if size.min() < 1e-6:
             raise InputError(f"{settings.file}: is flat. An actor's model needs a volume.")
-        return Mesh((mesh.triangles - low) / size - (0.5, 0.5, 0), mesh.faces)
+        return Mesh((mesh.triangles - low) / size - (0.5, 0.5, 0), mesh.faces), size
 
     def _read(self, settings: MeshFile, label: Label) -> Mesh:
         parts = [self._part(part, label) for part in _load(settings)]

@@ -1,7 +1,7 @@
 """The actors' meshes. Each fills a unit box: x and y within ±0.5, z from 0 to 1."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from awsim_py.arrays import Ints, Records
 from awsim_py.scene import people, vehicles
 from awsim_py.scene.mesh import Mesh
+from awsim_py.scene.props import prop
 from awsim_py.snapshot import ActorKind
 
 PIECE = np.dtype(
@@ -31,18 +32,21 @@ class _Model:
 
 
 class Models:
-    """Model number k is ActorKind k; the ego and a pedestrian's strides come after those."""
+    """Model number k is ActorKind k; then come the ego, a pedestrian's strides, and props."""
 
-    def __init__(self, replacements: Mapping[ActorKind, Mesh]) -> None:
-        """`replacements` are unit meshes to use in place of ours."""
+    def __init__(self, replacements: Mapping[ActorKind, Mesh], props: Sequence[Mesh] = ()) -> None:
+        """Unit meshes: `replacements` to use in place of ours, and `props` for the kind MESH."""
         ours = {kind: _vehicle(design) for kind, design in vehicles.DESIGNS.items()}
         ours[ActorKind.PEDESTRIAN] = _walker(0)
+        ours |= {kind: _Model(prop(kind)) for kind in ActorKind if kind not in ours}
         models = [
             _Model(replacements[kind]) if kind in replacements else ours[kind] for kind in ActorKind
         ]
         self.ego = len(models)
         self._walks = ActorKind.PEDESTRIAN not in replacements
         models += [_vehicle(vehicles.EGO_DESIGN), *map(_walker, range(_GAIT_FRAMES))]
+        self._first_prop = len(models)
+        models += map(_Model, props)
 
         parts = [
             part for model in models for part in ((model.body, (0, 0, 0), False), *model.wheels)
@@ -62,7 +66,10 @@ class Models:
         """(n,) the model that shows each ACTOR row now."""
         frames = (actors["travelled"] / people.STRIDE_M * _GAIT_FRAMES).astype(int) % _GAIT_FRAMES
         walking = (actors["kind"] == ActorKind.PEDESTRIAN) & (actors["speed"] > 0.05) & self._walks
-        return np.where(walking, self.ego + 1 + frames, actors["kind"])
+        numbers = np.where(walking, self.ego + 1 + frames, actors["kind"])
+        return np.where(
+            actors["kind"] == ActorKind.MESH, self._first_prop + actors["model"], numbers
+        )
 
 
 def _unit(mesh: Mesh, size: tuple[float, float, float]) -> Mesh:

@@ -25,6 +25,7 @@ from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.rays.tree import build_tree
 from awsim_py.scene.settings import WorldSettings
+from awsim_py.scene.terrain import Terrain
 from awsim_py.scene.textures import with_own_textures
 
 logger = logging.getLogger(__name__)
@@ -39,6 +40,22 @@ class Scenery:
     """NODE rows over `mesh`."""
     lamps: Floats
     """(n, 3) street lamps."""
+    digest: str
+    """Of all that it was built from."""
+
+    @classmethod
+    def of(cls, arrays: Arrays, digest: str) -> "Scenery":
+        return cls(
+            Mesh(arrays["triangles"], arrays["faces"]), arrays["tree"], arrays["lamps"], digest
+        )
+
+
+def terrain_scenery(terrain: Terrain, own: Mesh) -> Scenery:
+    """It is quick to build, so it is not cached."""
+    mesh = Mesh.joined([terrain.mesh(), own])
+    return Scenery.of(
+        _arranged(mesh, np.empty((0, 3)), np.zeros(3)), digest_of(mesh.triangles.tobytes())
+    )
 
 
 def load_scenery(
@@ -55,7 +72,7 @@ def load_scenery(
         *sorted(file for part in ("maps", "scene") for file in (package / part).rglob("*.py")),
     )
     arrays = cached_arrays("worlds", digest, lambda: _build(network, surface, settings, own))
-    return Scenery(Mesh(arrays["triangles"], arrays["faces"]), arrays["tree"], arrays["lamps"])
+    return Scenery.of(arrays, digest)
 
 
 def _build(
@@ -81,8 +98,12 @@ def _build(
         parts += [buildings(land)] if settings.buildings else []
         parts += [greenery(land)] if settings.trees else []
     parts.append(Signs(network, surface, ground, has_poles=not settings.pointcloud).mesh())
-    mesh = Mesh.joined(parts).about(network.origin)
+    return _arranged(Mesh.joined(parts), lamps, network.origin)
+
+
+def _arranged(mesh: Mesh, lamps: Floats, origin: Floats) -> Arrays:
+    mesh = mesh.about(origin)
     mesh = with_own_textures(mesh[np.flatnonzero(mesh.normals.any(axis=1))])
     tree, order = build_tree(mesh.triangles)
-    mesh, lamps = mesh[order], (lamps - network.origin).astype(np.float32)
+    mesh, lamps = mesh[order], (lamps - origin).astype(np.float32)
     return {"triangles": mesh.triangles, "faces": mesh.faces, "tree": tree, "lamps": lamps}

@@ -110,7 +110,7 @@ def _facade(texture: Texture, wall: Floats, rng: np.random.Generator) -> Ints:
     (storey, bay), (down, across) = np.divmod((np.indices(wall.shape) + 0.5) * BAYS / _SIZE, 1)
 
     def per_window(*shape: int) -> Floats:
-        return rng.random((BAYS, BAYS, *shape))[storey.astype(int), bay.astype(int)]
+        return np.asarray(rng.random((BAYS, BAYS, *shape))[storey.astype(int), bay.astype(int)])
 
     inset = np.min([across - left, right - across, down - top, bottom - down], axis=0)
     mullion = np.abs(((across - left) / (right - left) * panes + 0.5) % 1 - 0.5) < 0.02 * panes

@@ -1,9 +1,11 @@
 """The world that sensors see. Each part is made on first use, as not every process needs it."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
+from awsim_py.arrays import Floats
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene.labels import Label
@@ -14,8 +16,9 @@ from awsim_py.scene.rays.caster import RayCaster, Showroom
 from awsim_py.scene.rays.open3d_tracer import Open3dTracer
 from awsim_py.scene.rays.packet_tracer import PacketTracer
 from awsim_py.scene.render.stage import Stage
-from awsim_py.scene.scenery import Scenery, load_scenery
-from awsim_py.scene.settings import WorldSettings
+from awsim_py.scene.scenery import Scenery, load_scenery, terrain_scenery
+from awsim_py.scene.settings import MeshFile, WorldSettings
+from awsim_py.scene.terrain import Terrain
 from awsim_py.scene.textures import generate_textures
 from awsim_py.scene.vehicles import DESIGNS
 from awsim_py.snapshot import ActorKind
@@ -24,35 +27,69 @@ from awsim_py.snapshot import ActorKind
 class World:
     """Meshes are float32 about `network.origin`."""
 
-    def __init__(self, network: RoadNetwork, settings: WorldSettings) -> None:
-        self.network, self.settings = network, settings
-        self.surface = RoadSurface(network)
+    def __init__(
+        self,
+        network: RoadNetwork,
+        settings: WorldSettings,
+        props: Sequence[MeshFile] = (),
+        terrain: Terrain | None = None,
+    ) -> None:
+        """`props` are the meshes of loose bodies. A `terrain` goes with an empty network."""
+        self.network, self.settings, self.terrain = network, settings, terrain
+        self.surface, self.fence_m = RoadSurface(network), terrain.half_m if terrain else None
         self._reader = reader = MeshReader()
         self._own = Mesh.joined(
-            reader.placed(mesh, self.surface) for mesh in settings.meshes.values()
+            reader.placed(mesh, self.standing_height) for mesh in settings.meshes.values()
         )
-        self._own_models = {}
+        self._own_models, self._props, self.props = {}, [], {}
+        """For each of `props`, its ACTOR `model` and its own size."""
         for name, file in settings.models.items():
             kind = ActorKind[name.upper()]
             label = DESIGNS[kind].label if kind in DESIGNS else Label.PEDESTRIAN
-            self._own_models[kind] = reader.model(file, label)
+            self._own_models[kind], _ = reader.model(file, label)
+        for number, file in enumerate(props):
+            mesh, size = reader.model(file, Label.OBSTACLE)
+            self._props.append(mesh)
+            self.props[file] = number, size
+        self._others: dict[int, World] = {}
+        self._masked_casters: dict[frozenset[Label], RayCaster] = {}
+
+    def with_seed(self, seed: int) -> "World":
+        """The same terrain settings with another seed. The latest few are kept, and shared."""
+        if seed == self.settings.seed or not self.terrain:
+            return self
+        if (other := self._others.get(seed)) is None:
+            settings, terrain = (
+                self.settings.model_copy(update={"seed": seed}),
+                Terrain(self.terrain.settings, seed),
+            )
+            other = self._others[seed] = World(self.network, settings, list(self.props), terrain)
+            other._others = self._others
+            for old in list(self._others)[:-2]:
+                self._others.pop(old, None)
+        return other
+
+    def standing_height(self, plan: Floats) -> float:
+        """Of the terrain or the nearest road, at a (2,) map point."""
+        return float(
+            self.terrain.height(plan)
+            if self.terrain
+            else self.surface.nearest_height(plan[None])[0]
+        )
 
     @cached_property
     def scenery(self) -> Scenery:
+        if self.terrain:
+            return terrain_scenery(self.terrain, self._own)
         return load_scenery(self.network, self.surface, self.settings, self._own)
 
     @cached_property
     def models(self) -> Models:
-        return Models(self._own_models)
+        return Models(self._own_models, self._props)
 
     @cached_property
     def static_scene(self) -> Open3dTracer:
         return Open3dTracer(self.scenery.mesh.triangles)
-
-    @cached_property
-    def road_scene(self) -> Open3dTracer:
-        """The road surface alone, for wheels to stand on."""
-        return Open3dTracer((self.surface.triangles - self.network.origin).astype(np.float32))
 
     @cached_property
     def ray_caster(self) -> RayCaster:
@@ -63,13 +100,14 @@ class World:
 
     def ray_caster_of(self, labels: frozenset[Label]) -> RayCaster:
         """One that sees through every other class."""
-        static, moving = (
-            mesh[np.isin(mesh.faces["label"], list(labels))]
-            for mesh in (self.scenery.mesh, self._showroom.mesh)
-        )
-        return RayCaster(
-            static, Open3dTracer(static.triangles), moving, Open3dTracer(moving.triangles)
-        )
+        if labels not in self._masked_casters:
+            meshes = [
+                mesh[np.isin(mesh.faces["label"], list(labels))]
+                for mesh in (self.scenery.mesh, self._showroom.mesh)
+            ]
+            static, moving = ((mesh, Open3dTracer(mesh.triangles)) for mesh in meshes)
+            self._masked_casters[labels] = RayCaster(*static, *moving)
+        return self._masked_casters[labels]
 
     @cached_property
     def packet_caster(self) -> RayCaster:

@@ -1,6 +1,5 @@
 """What all sensors share. A sensor's settings build it, so there is no central switch."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,17 +18,6 @@ from awsim_py.schema import Frozen
 from awsim_py.snapshot import Past, Snapshot
 
 _MOUNT_GAP_M = 0.04
-
-
-def _checked_topic(name: str) -> str:
-    if not re.fullmatch(r"(/[A-Za-z_][A-Za-z0-9_]*)+", name):
-        raise ValueError(
-            "it should be a full ROS name such as /sensing/imu, in letters, digits and _"
-        )
-    return name
-
-
-TopicName = Annotated[str, AfterValidator(_checked_topic)]
 
 
 def _checked_span(span: tuple[float, float]) -> tuple[float, float]:
@@ -63,6 +51,10 @@ class Site:
     def pose(self, snapshot: Snapshot) -> Pose:
         """Its frame in the map."""
         return snapshot.ego.pose @ self.mount
+
+    def world_at(self, snapshot: Snapshot) -> World:
+        """A terrain can be regenerated while running."""
+        return self.world.with_seed(snapshot.world_seed)
 
     def random(self, snapshot: Snapshot) -> np.random.Generator:
         """Keyed by the tick too, so a skipped frame shifts nothing."""

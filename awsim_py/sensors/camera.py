@@ -17,7 +17,9 @@ from awsim_py.randomness import random_stream
 from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.renderer import Renderer
 from awsim_py.scene.render.shading import Images
-from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
+from awsim_py.scene.render.stage import Stage
+from awsim_py.schema import TopicName
+from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.camera_info import LARGEST_SIDE, read_camera_info
 from awsim_py.snapshot import Past, Snapshot
 
@@ -102,6 +104,7 @@ class Camera(Sensor[CameraSettings, Frame]):
                 f"sensors.{site.name}: this distortion folds over before the picture's corners. "
                 "Use a narrower field of view or milder coefficients."
             )
+        self._renderer: Renderer | None = None
         self.intrinsics = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
         self.rectification, self.projection = np.eye(3), self.intrinsics @ np.eye(3, 4)
         if info and info.rectification_matrix and info.projection_matrix:
@@ -117,7 +120,9 @@ class Camera(Sensor[CameraSettings, Frame]):
 
     def _render(self, now: Snapshot) -> Images:
         layers = [LAYERS[output] for output in self.settings.outputs]
-        images = self._renderer.render(self.site.pose(now), now, layers)
+        images = self._renderer_of(self.site.world_at(now).stage).render(
+            self.site.pose(now), now, layers
+        )
         if self.settings.pixel_noise and self.site.noise:
             rows = images.colour.reshape(len(images.colour), 3 * self.lens.width)
             _add_noise(
@@ -125,16 +130,11 @@ class Camera(Sensor[CameraSettings, Frame]):
             )
         return images
 
-    @cached_property
-    def _renderer(self) -> Renderer:
-        site, settings = self.site, self.settings
-        return Renderer(
-            site.world.stage,
-            self.lens,
-            site.body_beside_mount,
-            settings.shows_ego,
-            settings.samples,
-        )
+    def _renderer_of(self, stage: Stage) -> Renderer:
+        if self._renderer is None or self._renderer.stage is not stage:
+            body, settings = self.site.body_beside_mount, self.settings
+            self._renderer = Renderer(stage, self.lens, body, settings.shows_ego, settings.samples)
+        return self._renderer
 
     @cached_property
     def _noise(self) -> Ints:

@@ -15,8 +15,9 @@ from awsim_py.maps.projector import MapOrigin, Projector
 from awsim_py.randomness import Wander
 from awsim_py.scene.labels import Label
 from awsim_py.scene.rays.packets import bundle
-from awsim_py.schema import Frozen
-from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
+from awsim_py.scene.world import World
+from awsim_py.schema import Frozen, TopicName
+from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.snapshot import Past
 
 logger = logging.getLogger(__name__)
@@ -126,7 +127,7 @@ class Gnss(Sensor[GnssSettings, GnssReading]):
     def read(self, past: Past) -> GnssReading:
         settings, then = self.settings, past[max(len(past) - 1 - self.lag_ticks, 0)]
         antenna = self.site.pose(then).position
-        sky = self._open_sky(antenna) if settings.sky_blockage else 1.0
+        sky = _open_sky(self.site.world_at(then), antenna) if settings.sky_blockage else 1.0
         fixes = (fix for fix, least in _LEAST_SKY.items() if sky >= least and fix <= self._best)
         fix = next(fixes, Fix.NONE)
         if fix == Fix.NONE:
@@ -140,12 +141,6 @@ class Gnss(Sensor[GnssSettings, GnssReading]):
             geodetic = self._projector.to_geodetic(position[None])[0]
             geodetic[2] += settings.geoid_height_m or 0.0
         return GnssReading(fix, position, geodetic, sigmas**2)
-
-    def _open_sky(self, antenna: Floats) -> float:
-        world = self.site.world
-        hits = world.ray_caster.cast(bundle(antenna - world.network.origin, _SKY, 500.0))
-        is_hidden = np.isfinite(hits.distances) & np.isin(hits.surfaces >> 8, _HIDES_SKY)
-        return 1 - float(is_hidden.mean())
 
     def _choose_projector(self) -> Projector:
         network, origin, key = (
@@ -170,3 +165,9 @@ class Gnss(Sensor[GnssSettings, GnssReading]):
                 f"Use pose, or set {key}.origin.latitude and longitude."
             )
         return network.projector
+
+
+def _open_sky(world: World, antenna: Floats) -> float:
+    hits = world.ray_caster.cast(bundle(antenna - world.network.origin, _SKY, 500.0))
+    is_hidden = np.isfinite(hits.distances) & np.isin(hits.surfaces >> 8, _HIDES_SKY)
+    return 1 - float(is_hidden.mean())

@@ -18,8 +18,8 @@ from awsim_py.arrays import Floats
 from awsim_py.errors import InputError
 from awsim_py.geometry import GRAVITY, rotation_from_rpy
 from awsim_py.randomness import Wander, random_stream
-from awsim_py.schema import read_yaml_mapping, validate
-from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
+from awsim_py.schema import TopicName, read_yaml_mapping, validate
+from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.snapshot import Past
 from awsim_py.vectors import cross
 

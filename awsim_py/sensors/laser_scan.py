@@ -12,8 +12,8 @@ from awsim_py.scene.figures import pose_figures
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import REFLECTIVITY
 from awsim_py.scene.rays.packets import bundle
-from awsim_py.schema import hint
-from awsim_py.sensors.base import Sensor, SensorSettings, Site, Span, TopicName
+from awsim_py.schema import TopicName, hint
+from awsim_py.sensors.base import Sensor, SensorSettings, Site, Span
 from awsim_py.snapshot import Past
 
 _CLASSES = [label.name.lower() for label in Label if label not in (Label.SKY, Label.WEATHER)]
@@ -71,13 +71,18 @@ class LaserScanner(Sensor[LaserScanSettings, LaserScanReading]):
         )
         """(rays, 3) in its frame."""
         labels = frozenset(Label[name.upper()] for name in settings.classes or ())
-        self._caster = site.world.ray_caster_of(labels) if labels else site.world.ray_caster
+        self._labels = labels
         self._body = site.body_beside_mount if Label.EGO in labels else None
 
     def read(self, past: Past) -> LaserScanReading:
-        settings, world, pose = self.settings, self.site.world, self.site.pose(past[-1])
+        settings, world, pose = (
+            self.settings,
+            self.site.world_at(past[-1]),
+            self.site.pose(past[-1]),
+        )
         origin, reach = world.network.origin, settings.max_range_m
-        hits = self._caster.cast(
+        caster = world.ray_caster_of(self._labels) if self._labels else world.ray_caster
+        hits = caster.cast(
             bundle(pose.position - origin, self.directions @ pose.rotation.T, reach),
             pose_figures(past[-1:], world.models, origin, reach, self._body),
         )

@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from awsim_py.geometry import Pose
-from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
+from awsim_py.schema import TopicName
+from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.snapshot import Past
 
 

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
+from awsim_py.schema import TopicName
+from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.snapshot import EgoState, Past
 
 
@@ -13,6 +14,8 @@ class VehicleStatusSettings(SensorSettings):
     output_hz: float = Field(default=30.0, gt=0)
     frame_id: Literal["base_link"] = "base_link"
     namespace: TopicName = "/vehicle/status"
+    actuation_status: bool = False
+    """Pedal positions, which Autoware's AWSIM Labs profile reads."""
 
     def build(self, site: Site) -> "VehicleStatus":
         return VehicleStatus(self, site)

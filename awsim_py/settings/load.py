@@ -10,11 +10,13 @@ from awsim_py.errors import InputError
 from awsim_py.scene.weather import spelt_out
 from awsim_py.schema import hint, merged, nested, parse_yaml, read_yaml_mapping, validate
 from awsim_py.sensors.kinds import SENSOR_KINDS
-from awsim_py.settings.root import Settings
-from awsim_py.settings.user_kit import describe_choices, read_user_kit
+from awsim_py.settings.awsim_json import read_awsim_json
+from awsim_py.settings.root import TERRAIN, Settings
+from awsim_py.settings.user_kit import describe_choices, read_user_kit, read_vehicle_info
 
 _KITS = {path.stem: path for path in Path(__file__).with_name("kits").glob("*.yaml")}
-_PATH_KEYS = ("map", "kit", "calibration", "file", "pointcloud")
+_PATH_KEYS = ("map", "kit", "calibration", "file", "pointcloud", "vehicle_info")
+_BUILT_IN = {"kit": tuple(_KITS), "map": (TERRAIN,)}
 
 
 def load_settings(
@@ -23,14 +25,25 @@ def load_settings(
     without: Iterable[str] = (),
 ) -> Settings:
     """`options` has dotted keys. `without` names sensor kinds to leave out."""
-    from_file = _anchored(read_yaml_mapping(config), config.parent) if config else {}
+    from_file = _anchored(_read_config(config), config.parent) if config else {}
     given = merged(*(_anchored(nested(*option), Path()) for option in (options or {}).items()))
     kit = str(merged(from_file, given).get("kit", "awsim"))
     kit_values = _without_replaced_kinds(_read_kit(kit), merged(from_file, given))
-    sections = ("clock", "world", "weather", "traffic", "ego", "frames", "sensors")
+    sections = (
+        "clock",
+        "world",
+        "terrain",
+        "physics",
+        "weather",
+        "traffic",
+        "ego",
+        "frames",
+        "sensors",
+    )
     layers: list[tuple[dict[str, Any], str]] = [
         ({name: {} for name in sections}, ""),
         (kit_values, str(_KITS.get(kit, kit))),
+        (_vehicle_layer(merged(kit_values, from_file, given)), ""),
         (from_file, str(config)),
         (given, ""),
     ]
@@ -64,13 +77,22 @@ def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
         elif (
             key in _PATH_KEYS
             and isinstance(value, str | Path)
-            and (key != "kit" or value not in _KITS)
+            and str(value) not in _BUILT_IN.get(key, ())
         ):
             anchored[key] = str((folder / os.path.expanduser(value)).absolute())
         elif key == "weather":
             with suppress(ValueError):  # validation names the fault
                 anchored[key] = spelt_out(value)
     return anchored
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    return read_awsim_json(path) if path.suffix.lower() == ".json" else read_yaml_mapping(path)
+
+
+def _vehicle_layer(values: dict[str, Any]) -> dict[str, Any]:
+    path = values["ego"].get("vehicle_info") if isinstance(values.get("ego"), dict) else None
+    return {"ego": {"vehicle": read_vehicle_info(Path(path))}} if isinstance(path, str) else {}
 
 
 def _read_kit(kit: str) -> dict[str, Any]:

@@ -13,7 +13,9 @@ from ruamel.yaml import YAML
 from awsim_py.clock import ClockSettings, Gate
 from awsim_py.errors import InputError
 from awsim_py.geometry import Pose, rotation_from_rpy
+from awsim_py.physics.settings import PhysicsSettings
 from awsim_py.scene.settings import WorldSettings
+from awsim_py.scene.terrain import TerrainSettings
 from awsim_py.scene.weather import WeatherSettings
 from awsim_py.scene.world import World
 from awsim_py.schema import Frozen, hint, validate
@@ -23,6 +25,7 @@ from awsim_py.traffic.settings import TrafficSettings
 from awsim_py.vehicle.settings import EgoSettings, VehicleSettings
 
 BASE_LINK = "base_link"
+TERRAIN = "terrain"
 
 
 class Frame(Frozen):
@@ -44,7 +47,7 @@ class Frame(Frozen):
 
 class Settings(Frozen):
     map: Path | None = None
-    """An Autoware map folder or an `.osm` file. Unset: the built-in town."""
+    """An Autoware map folder or an `.osm` file, or `terrain`. Unset: the built-in town."""
     kit: str = "awsim"
     """Supplies `frames` and `sensors`: a built-in kit's name, a YAML file, or Autoware's folder."""
     seed: int = Field(default=0, ge=0)
@@ -56,6 +59,8 @@ class Settings(Frozen):
     """Autoware drives, and the simulator publishes nothing that Autoware owns."""
     clock: ClockSettings = ClockSettings()
     world: WorldSettings = WorldSettings()
+    terrain: TerrainSettings = TerrainSettings()
+    physics: PhysicsSettings = PhysicsSettings()
     weather: WeatherSettings = WeatherSettings()
     """Or a preset's name: `clear`, `fog`, `rain` or `snow`."""
     time_of_day: float = Field(default=10.5, ge=0, le=24)
@@ -90,6 +95,14 @@ class Settings(Frozen):
             self.mount(sensor.frame_id, f"sensors.{name}.frame_id")
             self.gate(name)
         return self
+
+    @property
+    def is_terrain(self) -> bool:
+        return str(self.map) == TERRAIN
+
+    @property
+    def has_autopilot(self) -> bool:
+        return self.ego.driver == "autopilot" if self.ego.driver else not self.autoware
 
     @property
     def enabled_sensors(self) -> dict[str, SensorSettings]:

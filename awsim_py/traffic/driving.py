@@ -260,5 +260,6 @@ def write_actors(motions: Records, elapsed_s: float, interval_s: float, actors: 
         actor["speed"] = max(motion["speed"] + motion["acceleration"] * elapsed_s, 0.0)
         actor["acceleration"] = motion["acceleration"]
         actor["travelled"] = motion["travelled"] + share * motion["distance"]
+        actor["drift"][0] = actor["drift"][1] = actor["model"] = 0
         actor["id"], actor["kind"], actor["lamps"] = motion["id"], motion["kind"], motion["lamps"]
     return count

@@ -1,7 +1,6 @@
 """All road users but the ego. They decide ten times a second, and move smoothly every tick."""
 
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -34,6 +33,7 @@ class Traffic:
         clock: ClockSettings,
         seed: int,
         ego: Envelope | None,
+        ids: Iterator[int],
     ) -> None:
         self._step_s, self._ticks = clock.step_ns / 1e9, clock.ticks(DECISION_INTERVAL_S)
         self._interval_s, self._ego = self._ticks * self._step_s, ego
@@ -55,7 +55,6 @@ class Traffic:
         self._congestion = congestion.Congestion(roads)
         self._congestion_ticks = self._ticks * round(congestion.INTERVAL_S / self._interval_s)
 
-        ids = itertools.count(1)
         rows = 1 + self._count
         self._motions = np.zeros(
             rows + sum(route.count for route in settings.routes), driving.MOTION

@@ -4,6 +4,8 @@ It steers a point near the front axle along the path, by Stanley's law:
 
     course   = path heading - atan(GAIN · offset / (speed + 1))
     steering = atan(wheel_base / arm · tan(course - yaw))
+
+It knows the car. It steers from where the car will be after the dead time, and leads each lag.
 """
 
 import math
@@ -13,52 +15,55 @@ from awsim_py.snapshot import Gear, Lamps
 from awsim_py.traffic.guide import Advice
 from awsim_py.traffic.traffic import Traffic
 from awsim_py.vehicle.command import Command
-from awsim_py.vehicle.ego import STANDSTILL, Ego
-from awsim_py.vehicle.settings import VehicleSettings
+from awsim_py.vehicle.dynamics import STANDSTILL, STIFFNESS
+from awsim_py.vehicle.ego import HOLD, Ego
 
 GAIN = 1.5
 """1/s."""
-HOLD = -1.5
-"""m/s²: Autoware's command at a standstill."""
 _JERK, _BRAKING_JERK = 3.0, 12.0
 _STEERING_RATE = 1.5
 """rad/s."""
+_UNDERSTEER = (1 / STIFFNESS[1] - 1 / STIFFNESS[0]) / GRAVITY
 
 
 class Autopilot:
-    def __init__(self, vehicle: VehicleSettings, traffic: Traffic) -> None:
-        self._vehicle, self._traffic = vehicle, traffic
-        self._arm = 0.8 * vehicle.wheel_base
-        self._acceleration = self._steering = 0.0
+    def __init__(self, ego: Ego, traffic: Traffic, dt: float) -> None:
+        self._ego, self._traffic, self._dt = ego, traffic, dt
+        self._arm, self._acceleration = 0.8 * ego.vehicle.wheel_base, 0.0
         self.offset = 0.0
         """m by which the ego is off its path."""
         self.at_dead_end = False
 
-    def drive(self, ego: Ego, dt: float) -> Command:
-        pose = ego.state.pose
-        point = pose.position + pose.rotation[:, 0] * self._arm
-        advice = self._traffic.advise(
-            point, self._arm - self._vehicle.centre_offset, max(ego.speed, 0.0)
-        )
+    def drive(self) -> Command:
+        ego, vehicle, coming = self._ego, self._ego.vehicle, self._ego.steering.coming
+        pose, speed = ego.state.pose, max(ego.speed, 0.0)
+        wheel_base = vehicle.wheel_base + _UNDERSTEER * speed**2
+        travel = speed * (len(coming) - 1) * self._dt
+        turn = travel * math.tan(sum(coming) / len(coming)) / wheel_base
+        yaw, midway, level = pose.yaw + turn, pose.yaw + turn / 2, math.cos(ego.pitch)
+        point = pose.position + [
+            level * (travel * along(midway) + self._arm * along(yaw))
+            for along in (math.cos, math.sin, lambda _: 0)
+        ]
+        advice = self._traffic.advise(point, self._arm + travel - vehicle.centre_offset, speed)
         self.offset, self.at_dead_end = abs(advice.offset), advice.at_dead_end and not ego.speed
         return Command(
-            steering_angle=self._steer(advice, ego, dt),
-            acceleration=self._pedal(advice, ego, dt),
+            steering_angle=ego.steering.command_for(self._steering(advice, yaw, wheel_base)),
+            acceleration=ego.pedal.command_for(self._pedal(advice)),
             gear=Gear.DRIVE,
             indicator=advice.lamps & (Lamps.LEFT | Lamps.RIGHT),
         )
 
-    def _steer(self, advice: Advice, ego: Ego, dt: float) -> float:
-        course = advice.heading - math.atan(GAIN * advice.offset / (abs(ego.speed) + 1))
-        slip = min(max(wrap_angle(course - ego.state.pose.yaw), -1.2), 1.2)
-        wanted = math.atan(self._vehicle.wheel_base / self._arm * math.tan(slip))
-        limit = self._vehicle.max_steer_angle_rad
-        change = min(max(wanted, -limit), limit) - self._steering
-        self._steering += min(max(change, -_STEERING_RATE * dt), _STEERING_RATE * dt)
-        return self._steering
+    def _steering(self, advice: Advice, yaw: float, wheel_base: float) -> float:
+        course = advice.heading - math.atan(GAIN * advice.offset / (abs(self._ego.speed) + 1))
+        slip = min(max(wrap_angle(course - yaw), -1.2), 1.2)
+        last, most = self._ego.steering.coming[-1], _STEERING_RATE * self._dt
+        return min(
+            max(math.atan(wheel_base / self._arm * math.tan(slip)), last - most), last + most
+        )
 
-    def _pedal(self, advice: Advice, ego: Ego, dt: float) -> float:
-        wanted = advice.acceleration
+    def _pedal(self, advice: Advice) -> float:
+        wanted, ego, dt = advice.acceleration, self._ego, self._dt
         if abs(ego.speed) < STANDSTILL and wanted < 0.2:
             self._acceleration = 0.0
             return HOLD

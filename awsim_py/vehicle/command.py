@@ -17,3 +17,5 @@ class Command:
     indicator: Lamps = Lamps.NONE
     hazard: bool = False
     mode: ControlMode = ControlMode.AUTONOMOUS
+    twist: tuple[float, float] | None = None
+    """m/s and rad/s to follow, in place of the steering, the acceleration and the gear."""

@@ -1,135 +1,225 @@
-"""The ego's motion: a kinematic bicycle that rides on the road's surface.
-
-    speed' = acceleration along the gear + g sin(pitch)
-    yaw'   = speed · tan(steering) / wheel_base
-
-Height, pitch and roll follow the surface through a critically damped spring, so that the seams of
-a map do not reach the IMU as spikes.
-"""
+"""The ego: commands go through its actuators and gears to the wheels, and give its state."""
 
 import math
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.arrays import Floats, Records, kernel
 from awsim_py.geometry import GRAVITY, Pose, rotation_from_rpy
+from awsim_py.physics.grip import Grip
+from awsim_py.physics.probes import Solids
+from awsim_py.physics.rigid import RIGID, Solid, box_corners, box_inertia
 from awsim_py.scene.world import World
-from awsim_py.snapshot import ControlMode, EgoState, Gear, Lamps
+from awsim_py.snapshot import ActorKind, ControlMode, EgoState, Gear, Lamps, Weather
+from awsim_py.vectors import cross, dot
+from awsim_py.vehicle.actuator import Actuator
 from awsim_py.vehicle.command import Command
+from awsim_py.vehicle.dynamics import CAR, INPUT, PATCH, STANDSTILL, advance, feel_ground
 from awsim_py.vehicle.settings import VehicleSettings
-from awsim_py.vehicle.stance import Stance
 
-STANDSTILL = 0.02
-"""m/s."""
-_SPRING = 20.0
-"""rad/s."""
-_MANUAL_BRAKING = -1.5
+HOLD = -1.5
+"""m/s²: Autoware's command at a standstill."""
+_TURN_ACCELERATION = 4.0
+"""rad/s², of a vehicle that turns on the spot."""
+_SPEED_GAIN = 2.0
+"""1/s, with which a steered vehicle follows a twist."""
+_SETTLING_S = 4.0
 
 
 class Ego:
     def __init__(
-        self, world: World, vehicle: VehicleSettings, position: Floats, yaw: float
+        self, world: World, vehicle: VehicleSettings, grip: Grip, dt: float, keeps_to_road: bool
     ) -> None:
-        self._vehicle, self._stance = vehicle, Stance(world, vehicle)
-        self._placements = 0
-        self.place(position, yaw, Command())
+        """Call `place` before anything else. For `keeps_to_road`, see `dynamics.feel_ground`."""
+        self.vehicle, self._grip, self._dt, self._keeps_to_road = vehicle, grip, dt, keeps_to_road
+        self._car, self.solid = _build(vehicle)
+        self.steering = Actuator(
+            vehicle.steer_dead_time_s,
+            vehicle.steer_time_constant_s,
+            vehicle.max_steer_angle_rad,
+            vehicle.max_steer_rate_rad_s,
+            dt,
+        )
+        self.pedal = Actuator(
+            vehicle.acceleration_dead_time_s,
+            vehicle.acceleration_time_constant_s,
+            vehicle.max_acceleration,
+            math.inf,
+            dt,
+        )
+        self.rigid, self._patches, self._inputs = (
+            np.zeros(1, RIGID),
+            np.zeros(4, PATCH),
+            np.zeros(1, INPUT),
+        )
+        self._weather, self._frictions, self._placements = Weather(), grip.by_material(Weather()), 0
+        self.enter(world)
+
+    def enter(self, world: World) -> None:
+        self._origin, self._scenery = world.network.origin, Solids.of(world.scenery)
 
     def place(self, position: Floats, yaw: float, command: Command) -> None:
-        """Stand the ego, at rest, on the surface near `position`."""
-        self._x, self._y, self._yaw = float(position[0]), float(position[1]), yaw
-        self.speed = self._steering = 0.0
+        """Stand it, at rest, on the surface near `position`."""
+        self.steering.reset()
+        self.pedal.reset()
+        self._inputs[0] = self.rigid[0] = 0
+        self._inputs["may_hold"] = self._inputs["locked"] = True
+        base, turn = position - self._origin, rotation_from_rpy(0, 0, yaw)
+        for _ in range(6):
+            self._put(base, turn)
+            self._feel()
+            if np.isfinite(self._patches["point"]).all():
+                rear, front = self._patches["point"].reshape(2, 2, 3).mean(axis=1)
+                across = np.subtract(*self._patches["point"].reshape(2, 2, 3).mean(axis=0))
+                pitch = math.atan2(rear[2] - front[2], math.dist(rear[:2], front[:2]))
+                turn = rotation_from_rpy(
+                    math.asin(across[2] / np.linalg.norm(across) / math.cos(pitch)), pitch, yaw
+                )
+                base[2] = rear[2]
+        self._put(base, turn)
+        for _ in range(round(_SETTLING_S / 0.02)):
+            self._feel()
+            advance(self._car, self.rigid, self._patches, self._inputs, 0.02)
+            if self._inputs["asleep"][0]:
+                break
+        turn = self.rigid["rotation"][0].copy()
+        base[2] = (self.rigid["position"][0] - turn @ self._car["centre"][0])[2]
+        self._put(base, turn)
+        self._inputs["asleep"] = self._inputs["held"]
         self._placements += 1
-        self._ride, self._ride_rate = np.array([position[2], 0.0, 0.0]), np.zeros(3)
-        for _ in range(4):
-            self._ride = self._stance.under(self._x, self._y, yaw, self._ride)
-        self._map_velocity = np.zeros(3)
-        self.state = self._state(self._rotation(), np.zeros((4, 3)), command)
+        self._motion, self._gear = np.zeros((6, 3)), command.gear
+        self.observe(command, False)
+
+    @property
+    def speed(self) -> float:
+        return float(self.state.velocity[0])
 
     @property
     def pitch(self) -> float:
-        return float(self._ride[1])
+        return -math.asin(self.state.pose.rotation[2, 0])
 
-    def step(self, command: Command, dt: float) -> None:
-        self._steer(command, dt)
-        before, self.speed = self.speed, self._next_speed(command, dt)
-        turning = math.tan(self._steering) / self._vehicle.wheel_base
-        if self.speed or before:
-            self._roll_on((before + self.speed) / 2 * dt, turning, dt)
-        if not self.speed:
-            self._ride_rate = np.zeros(3)
+    @property
+    def is_held(self) -> bool:
+        return bool(self._inputs["held"][0])
 
-        rotation, level = self._rotation(), self.speed * math.cos(self.pitch)
-        velocity = np.array(
-            [level * math.cos(self._yaw), level * math.sin(self._yaw), self._ride_rate[0]]
-        )
-        pitch_rate, roll_rate, roll = self._ride_rate[1], self._ride_rate[2], self._ride[2]
-        spin = rotation[2] * level * turning + (
-            roll_rate,
-            pitch_rate * math.cos(roll),
-            -pitch_rate * math.sin(roll),
-        )
-        acceleration = (velocity - self._map_velocity) / dt
-        motion = [
-            velocity @ rotation,
-            acceleration @ rotation,
-            spin,
-            (spin - self.state.angular_velocity) / dt,
-        ]
-        self._map_velocity = velocity
-        self.state = self._state(rotation, np.array(motion), command)
+    def step(self, command: Command, weather: Weather) -> None:
+        """Move `rigid` as if nothing were in the way. Call `observe` after the contacts."""
+        if weather != self._weather:
+            self._weather, self._frictions = weather, self._grip.by_material(weather)
+        given = self._inputs[0]
+        if command.twist and self.vehicle.turns_on_the_spot:
+            self._follow_twist(*command.twist)
+        else:
+            self._follow(self._steered(*command.twist) if command.twist else command)
+        if not (given["asleep"] and given["may_hold"]):
+            self._feel()
+            advance(self._car, self.rigid, self._patches, self._inputs, self._dt)
 
-    def _steer(self, command: Command, dt: float) -> None:
-        if command.mode == ControlMode.AUTONOMOUS:
-            limit, lag = self._vehicle.max_steer_angle_rad, self._vehicle.steer_time_constant_s
-            wanted = min(max(command.steering_angle, -limit), limit)
-            self._steering = wanted + (self._steering - wanted) * (
-                math.exp(-dt / lag) if lag else 0
-            )
-
-    def _next_speed(self, command: Command, dt: float) -> float:
-        """AWSIM's rules: P stops at once, N only brakes, and brakes never drive backwards."""
-        if command.gear == Gear.PARK:
-            return 0.0
-        limit = self._vehicle.max_acceleration
-        pedal = min(max(command.acceleration, -limit), limit)
-        if command.mode != ControlMode.AUTONOMOUS:
-            pedal = _MANUAL_BRAKING
-        direction = {Gear.DRIVE: 1, Gear.REVERSE: -1}.get(command.gear, 0)
-        coasting = self.speed + GRAVITY * math.sin(self.pitch) * dt
-        if pedal > 0 and direction:
-            return coasting + direction * pedal * dt
-        heading = math.copysign(1, self.speed)
-        braked = heading * coasting + min(pedal, 0) * dt
-        is_held = abs(self.speed) < STANDSTILL or (direction == -heading and pedal == 0)
-        return 0.0 if is_held or braked <= 0 else heading * braked
-
-    def _roll_on(self, distance: float, turning: float, dt: float) -> None:
-        level = distance * math.cos(self.pitch)
-        self._x += level * math.cos(self._yaw + level * turning / 2)
-        self._y += level * math.sin(self._yaw + level * turning / 2)
-        self._yaw += level * turning
-        # The spring works about steady climbing, so that a slope leaves no lag in height.
-        steady = np.array([-distance / dt * math.sin(self.pitch), 0.0, 0.0])
-        surface = self._stance.under(self._x, self._y, self._yaw, self._ride + steady * dt)
-        error, rate = self._ride + steady * dt - surface, self._ride_rate - steady
-        decay, drift = math.exp(-_SPRING * dt), (rate + _SPRING * error) * dt
-        self._ride = surface + (error + drift) * decay
-        self._ride_rate = steady + (rate - _SPRING * drift) * decay
-
-    def _rotation(self) -> Floats:
-        return rotation_from_rpy(self._ride[2], self._ride[1], self._yaw)
-
-    def _state(self, rotation: Floats, motion: Floats, command: Command) -> EgoState:
-        lamps = Lamps.HAZARD if command.hazard else command.indicator
-        return EgoState(
-            pose=Pose(np.array([self._x, self._y, self._ride[0]]), rotation),
+    def observe(self, command: Command, collided: bool) -> None:
+        rigid, lamps = self.rigid[0], Lamps.HAZARD if command.hazard else command.indicator
+        self._motion = motion = _motion(self.rigid, self._car["centre"][0], self._motion, self._dt)
+        self.state = EgoState(
+            pose=Pose(motion[5] + self._origin, rigid["rotation"].copy()),
             velocity=motion[0],
             acceleration=motion[1],
             angular_velocity=motion[2],
             angular_acceleration=motion[3],
-            steering_angle=self._steering,
-            gear=command.gear,
+            steering_angle=self.steering.value,
+            gear=self._gear,
             mode=command.mode,
-            lamps=lamps | Lamps.BRAKE if command.acceleration < 0 else lamps,
+            lamps=lamps | Lamps.BRAKE if self.pedal.value < -0.1 else lamps,
             placements=self._placements,
+            pedal=self.pedal.value,
+            collided=collided,
         )
+
+    def _follow(self, command: Command) -> None:
+        """AWSIM's rules: P stops at once, N only brakes, and brakes never drive backwards."""
+        is_obeyed = command.mode == ControlMode.AUTONOMOUS
+        self.steering.step(command.steering_angle if is_obeyed else self.steering.coming[-1])
+        self.pedal.step(command.acceleration if is_obeyed else HOLD)
+        self._gear, pedal = command.gear, self.pedal.value
+        direction = {Gear.DRIVE: 1, Gear.REVERSE: -1}.get(command.gear, 0)
+        # A lag never quite gets back to zero.
+        is_driven, is_locked = pedal > 1e-3 and direction != 0, command.gear == Gear.PARK
+        is_braked_hard = is_locked or (not is_driven and direction * self.speed < -STANDSTILL)
+        given = self._inputs[0]
+        given["steering"], given["drive"] = self.steering.value, direction * pedal * is_driven
+        given["brake"] = 3 * GRAVITY if is_braked_hard else max(-pedal, 0)
+        given["may_hold"], given["locked"], given["by_twist"] = not is_driven, is_locked, False
+
+    def _follow_twist(self, speed: float, rate: float) -> None:
+        given, most = (
+            self._inputs[0],
+            np.array([self.vehicle.max_acceleration, _TURN_ACCELERATION]) * self._dt,
+        )
+        if not given["by_twist"]:
+            given["twist"] = self.speed, self.state.angular_velocity[2]
+        given["twist"] += np.clip((speed, rate) - given["twist"], -most, most)
+        given["may_hold"], given["locked"], given["by_twist"] = (
+            not given["twist"].any(),
+            False,
+            True,
+        )
+        self._gear = Gear.REVERSE if speed < 0 else Gear.DRIVE
+
+    def _steered(self, speed: float, rate: float) -> Command:
+        sign = math.copysign(1, speed or self.speed)
+        pedal = _SPEED_GAIN * (abs(speed) - sign * self.speed) - sign * GRAVITY * math.sin(
+            self.pitch
+        )
+        return Command(
+            steering_angle=math.atan(rate * self.vehicle.wheel_base / speed)
+            if speed
+            else self.steering.value,
+            acceleration=min(max(pedal, -4.0), 5.0) if speed else 2 * HOLD,
+            gear=Gear.DRIVE if sign > 0 else Gear.REVERSE,
+        )
+
+    def _put(self, base: Floats, turn: Floats) -> None:
+        self.rigid[0] = base + turn @ self._car["centre"][0], turn, 0, 0
+
+    def _feel(self) -> None:
+        arguments = self._scenery, self._car, self.rigid, self._frictions
+        if not (self._keeps_to_road and feel_ground(*arguments, True, self._patches)):
+            feel_ground(*arguments, False, self._patches)
+        self._grip.apply_zones(
+            self._patches["friction"], self._patches["point"][:, :2], self._origin
+        )
+
+
+def _build(vehicle: VehicleSettings) -> tuple[Records, Solid]:
+    """Its CAR row, and the box with which it collides, which clears a kerb."""
+    low, high = vehicle.body
+    size, rear_share = high - low, 0.575
+    centre = np.array([(1 - rear_share) * vehicle.wheel_base, 0, 0.3 * size[2]])
+    mass = vehicle.mass_kg or 2100 * (size[0] * size[1] / 9.27) ** 1.6
+    car = np.zeros(1, CAR)
+    car["mass"], car["inertia"], car["centre"] = mass, box_inertia(mass, size), centre
+    wheels = [
+        (x, side * vehicle.wheel_tread / 2, 0) for x in (0, vehicle.wheel_base) for side in (1, -1)
+    ]
+    car["wheels"], car["wheel_radius"] = wheels - centre, vehicle.wheel_radius
+    car["shares"] = np.repeat([rear_share, 1 - rear_share], 2) / 2
+    low[2] = min(0.65 * vehicle.wheel_radius, size[2] / 2)
+    return car, Solid(
+        "ego", ActorKind.BOX, size, box_corners(low - centre, high - centre), mass, 0.3, 0.1
+    )
+
+
+@kernel
+def _motion(rigid: Records, centre: Floats, before: Floats, dt: float) -> Floats:
+    """Rows for `base_link`: its velocity, acceleration, spin and that spin's change in its own
+    axes; then its velocity and position along the map's."""
+    state, motion = rigid[0], np.empty((6, 3))
+    turn, swing = state["rotation"], cross(centre, state["spin"])
+    for axis in range(3):
+        motion[4, axis] = state["velocity"][axis] + dot(turn[axis], swing)
+        motion[5, axis] = state["position"][axis] - dot(turn[axis], centre)
+    for axis in range(3):
+        velocity = dot(turn[:, axis], motion[4])
+        motion[0, axis] = velocity if abs(velocity) > 1e-4 else 0.0
+        motion[1, axis] = (velocity - dot(turn[:, axis], before[4])) / dt
+        motion[2, axis] = state["spin"][axis]
+        motion[3, axis] = (state["spin"][axis] - before[2, axis]) / dt
+    return motion

@@ -1,13 +1,14 @@
 """The ego's size, limits and start."""
 
 import math
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from awsim_py.arrays import Floats
-from awsim_py.schema import Frozen
+from awsim_py.schema import Frozen, TopicName
 
 
 class VehicleSettings(Frozen):
@@ -23,9 +24,18 @@ class VehicleSettings(Frozen):
     left_overhang: float = Field(default=0.128, ge=0, le=1)
     right_overhang: float = Field(default=0.128, ge=0, le=1)
     max_steer_angle_rad: float = Field(default=0.7, gt=0, lt=1.5)
-    steer_time_constant_s: float = Field(default=0.05, ge=0)
-    max_acceleration: float = Field(default=8.0, gt=0)
+    max_steer_rate_rad_s: float = Field(default=5.0, gt=0)
+    steer_dead_time_s: float = Field(default=0.24, ge=0, le=2)
+    """This and the next three are those of Autoware's own model of the car."""
+    steer_time_constant_s: float = Field(default=0.27, ge=0, le=5)
+    acceleration_dead_time_s: float = Field(default=0.1, ge=0, le=2)
+    acceleration_time_constant_s: float = Field(default=0.1, ge=0, le=5)
+    max_acceleration: float = Field(default=7.0, gt=0, le=50)
     """m/s², for braking too."""
+    mass_kg: float | None = Field(default=None, ge=0.5, le=1e5)
+    """Unset: by its size, which makes the Lexus 2,100."""
+    turns_on_the_spot: bool = False
+    """Its wheels give any twist from `cmd_vel`. Otherwise it steers for it."""
 
     @property
     def length(self) -> float:
@@ -71,6 +81,14 @@ class EgoSettings(Frozen):
     """What the autopilot does where the road ends: go back to the start, or stay."""
     vehicle: VehicleSettings | None = None
     """Unset: the Lexus, or a cart where the autopilot drives on a map too tight for a car."""
+    vehicle_info: Path | None = None
+    """Autoware's `vehicle_info.param.yaml`. It supplies what `vehicle` does not set."""
+    driver: Literal["autopilot", "commands"] | None = None
+    """Unset: `commands` with `--autoware`. `commands` without it keeps the simulator's TF."""
+    cmd_vel_topic: TopicName | None = None
+    """Where it takes geometry_msgs/Twist, if anywhere."""
+    command_timeout_s: float | None = Field(default=None, gt=0)
+    """It brakes when commands stop for this long. Unset: the last one holds, as in AWSIM."""
 
     @field_validator("start", mode="plain")
     @classmethod

@@ -1,5 +1,7 @@
 """The true state of the ego, the actors and the signals."""
 
+import math
+
 import numpy as np
 from autoware_perception_msgs import msg as perception
 from builtin_interfaces.msg import Time
@@ -17,7 +19,7 @@ _LABELS = {
     ActorKind.TRUCK: _CLASS.TRUCK,
     ActorKind.BUS: _CLASS.BUS,
     ActorKind.PEDESTRIAN: _CLASS.PEDESTRIAN,
-}
+} | {kind: _CLASS.UNKNOWN for kind in ActorKind if kind > ActorKind.PEDESTRIAN}
 _BULBS = {
     Aspect.RED: (_ELEMENT.RED, _ELEMENT.CIRCLE),
     Aspect.AMBER: (_ELEMENT.AMBER, _ELEMENT.CIRCLE),
@@ -53,12 +55,13 @@ def _tracked(actor: Record) -> Message:
     )
     motion = message.kinematics
     motion.pose_with_covariance.pose = box_centre(actor)
-    motion.twist_with_covariance.twist.linear.x = float(actor["speed"])
+    velocity = actor["speed"], *actor["drift"]
+    motion.twist_with_covariance.twist.linear = vector(velocity)
     motion.twist_with_covariance.twist.angular.z = float(actor["yaw_rate"])
     motion.acceleration_with_covariance.accel.linear.x = float(actor["acceleration"])
     motion.orientation_availability, motion.is_stationary = (
         motion.AVAILABLE,
-        bool(actor["speed"] < 0.01),
+        math.hypot(*velocity) < 0.01,
     )
     return message
 

@@ -2,11 +2,15 @@
 
 from autoware_vehicle_msgs import msg as vehicle
 from builtin_interfaces.msg import Time
+from tier4_vehicle_msgs.msg import ActuationStatus, ActuationStatusStamped
 
 from awsim_py.ros.messages.common import header
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.vehicle_status import VehicleStatus
 from awsim_py.snapshot import EgoState, Lamps
+
+_FULL_THROTTLE, _FULL_BRAKE = 3.1, 6.6
+"""m/s², on lines through Autoware's pedal maps at 20 km/h: 1.23 at 0.4, and -3.3 at 0.5."""
 
 
 def vehicle_status_outputs(sensor: VehicleStatus) -> Outputs:
@@ -24,7 +28,16 @@ def vehicle_status_outputs(sensor: VehicleStatus) -> Outputs:
     def topic(name: str, message_type: type) -> Topic:
         return Topic(f"{sensor.settings.namespace}/{name}", message_type)
 
-    return {
+    def actuation(ego: EgoState, stamp: Time) -> Message:
+        status = ActuationStatus(
+            accel_status=min(max(ego.pedal / _FULL_THROTTLE, 0.0), 1.0),
+            brake_status=min(max(-ego.pedal / _FULL_BRAKE, 0.0), 1.0),
+            steer_status=float(ego.steering_angle),
+        )
+        return ActuationStatusStamped(header=header(stamp, sensor.settings.frame_id), status=status)
+
+    pedals: Outputs = {topic("actuation_status", ActuationStatusStamped): actuation}
+    return (pedals if sensor.settings.actuation_status else {}) | {
         topic("velocity_status", vehicle.VelocityReport): velocity,
         topic("steering_status", vehicle.SteeringReport): lambda ego, stamp: vehicle.SteeringReport(
             stamp=stamp, steering_tire_angle=float(ego.steering_angle)

@@ -1,12 +1,18 @@
 """The `environment` node: it owns the simulation, and publishes all that is not a sensor's."""
 
+import itertools
+import logging
+from collections import deque
 from importlib.util import find_spec
 from typing import Any
 
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_msgs.msg import String, UInt8MultiArray
+from std_srvs.srv import Trigger
 
 from awsim_py.ros.catalogue import environment_streams
+from awsim_py.ros.graph import GraphWatch
 from awsim_py.ros.internal import SETTINGS, SNAPSHOT
 from awsim_py.ros.messages.common import with_data
 from awsim_py.ros.messages.transforms import TF, TF_STATIC
@@ -16,6 +22,10 @@ from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
 from awsim_py.snapshot import Snapshot
 from awsim_py.vehicle.command import Command
+
+_LOOK_S = 2.0
+
+logger = logging.getLogger(__name__)
 
 
 class EnvironmentNode(Node):
@@ -28,8 +38,26 @@ class EnvironmentNode(Node):
             Outlet(stream, {topic: self._publisher(topic) for topic in stream.outputs})
             for stream in environment_streams(self.simulation)
         ]
+        self._regenerations: deque[int] = deque()
+        self._seeds = itertools.count(settings.world.seed + 1)
+        if settings.is_terrain:
+            self.create_service(Trigger, "/awsim/regenerate_terrain", self._on_regenerate)
+
+    def watch_graph(self, topics: list[Topic]) -> None:
+        """Warn, once each, of the faults that `doctor` would find there."""
+        watch, warned = GraphWatch(self, topics), set()
+
+        def look() -> None:
+            for fault in watch.faults():
+                if fault not in warned:
+                    warned.add(fault)
+                    logger.warning("%s", fault)
+
+        self.create_timer(_LOOK_S, look, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def step(self, command: Command) -> Snapshot:
+        while self._regenerations:
+            self.simulation.regenerate(self._regenerations.popleft())
         snapshot = self.simulation.step(command)
         self.share_snapshot()
         return snapshot
@@ -39,6 +67,11 @@ class EnvironmentNode(Node):
             self._snapshots.publish(
                 with_data(UInt8MultiArray(), self.simulation.snapshot.to_bytes())
             )
+
+    def _on_regenerate(self, _request: Message, response: Message) -> Message:
+        self._regenerations.append(seed := next(self._seeds))
+        response.success, response.message = True, f"world.seed is now {seed}."
+        return response
 
     def _publisher(self, topic: Topic) -> Any:
         if topic in (TF, TF_STATIC) and find_spec("tf2_ros"):

@@ -2,21 +2,28 @@
 
 import logging
 import math
+import threading
+import time
 from dataclasses import replace
+from typing import Any
 
 from autoware_control_msgs.msg import Control
 from autoware_vehicle_msgs.msg import GearCommand, HazardLightsCommand, TurnIndicatorsCommand
 from autoware_vehicle_msgs.srv import ControlModeCommand
+from geometry_msgs.msg import Twist
 from rclpy.node import Node
+from rclpy.time import Time
 from tier4_vehicle_msgs.msg import VehicleEmergencyStamped
 
 from awsim_py.ros.streams import Message
+from awsim_py.settings.root import Settings
 from awsim_py.snapshot import ControlMode, Gear, Lamps
 from awsim_py.vehicle.command import Command
 
 MODE_SERVICES = ("/control/control_mode_request", "/input/control_mode_request")
 """The name that Autoware calls, and the one that AWSIM serves."""
 
+_TIMEOUT_BRAKING = -3.0
 _DRIVE_GEARS = (*range(GearCommand.DRIVE, GearCommand.REVERSE), GearCommand.LOW, GearCommand.LOW_2)
 _GEARS = dict.fromkeys(_DRIVE_GEARS, Gear.DRIVE) | {
     GearCommand.REVERSE: Gear.REVERSE,
@@ -32,46 +39,116 @@ logger = logging.getLogger(__name__)
 
 
 class VehicleInputNode(Node):
-    def __init__(self, obeyed: bool) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__("vehicle_input")
-        self.command = Command()
-        self._obeyed, self._emergency = obeyed, False
+        self._settings, self._obeyed, self._emergency = settings, not settings.has_autopilot, False
         self._warnings: set[str] = set()
+        self._arrived = threading.Condition()
+        self._latest = self._taken = Command()
+        self._count = self._count_taken = self._stamp_ns = 0
+        self._taken_at_ns: int | None = None
+        self._due_ns: float = 0
+        # Callbacks run in this order, so a gear sent before a control_cmd is taken with it.
         handlers = [
-            (Control, "control_cmd", self._on_control),
             (GearCommand, "gear_cmd", self._on_gear),
             (TurnIndicatorsCommand, "turn_indicators_cmd", self._on_indicators),
             (HazardLightsCommand, "hazard_lights_cmd", self._on_hazard),
             (VehicleEmergencyStamped, "emergency_cmd", self._on_emergency),
+            (Control, "control_cmd", self._on_control),
         ]
         for message_type, name, handler in handlers:
             # Reliable and volatile, which matches both durabilities that Autoware publishes with.
             self.create_subscription(message_type, f"/control/command/{name}", handler, 1)
+        if settings.ego.cmd_vel_topic:
+            self.create_subscription(Twist, settings.ego.cmd_vel_topic, self._on_twist, 1)
         for name in MODE_SERVICES:
             self.create_service(ControlModeCommand, name, self._on_mode_request)
+
+    def take(self, now_ns: int, stop: threading.Event) -> Command:
+        """The command for the tick that starts now. In lockstep, it waits if one is due."""
+        period_s, timeout_s = (
+            self._settings.clock.lockstep_period_s,
+            self._settings.ego.command_timeout_s,
+        )
+        with self._arrived:
+            if period_s and now_ns >= self._due_ns:
+                self._await_command(now_ns, stop)
+            if not period_s or now_ns >= self._due_ns or math.isinf(self._due_ns):
+                self._taken = self._latest
+                if self._count > self._count_taken:
+                    self._count_taken, self._taken_at_ns = self._count, now_ns
+                    # A stamp that is not of our clock says nothing of when the next is due.
+                    is_recent = period_s and now_ns - period_s * 1e9 < self._stamp_ns <= now_ns
+                    self._due_ns = (self._stamp_ns if is_recent else now_ns) + round(
+                        (period_s or 0) * 1e9
+                    )
+        if (
+            timeout_s
+            and self._taken_at_ns is not None
+            and now_ns - self._taken_at_ns > timeout_s * 1e9
+        ):
+            self._warn_once(f"No command came for {timeout_s:g} s, so the ego brakes.")
+            return replace(
+                self._taken, acceleration=_TIMEOUT_BRAKING, twist=self._taken.twist and (0.0, 0.0)
+            )
+        return self._taken
+
+    def _await_command(self, now_ns: int, stop: threading.Event) -> None:
+        timeout_s = self._settings.clock.lockstep_timeout_s
+        deadline = time.monotonic() + timeout_s
+        while self._count == self._count_taken and not stop.is_set():
+            if time.monotonic() > deadline:
+                logger.warning(
+                    "Lockstep: no command came within %g s at %.2f s. Time runs freely until one "
+                    "does.",
+                    timeout_s,
+                    now_ns / 1e9,
+                )
+                self._due_ns = math.inf
+                return
+            self._arrived.wait(0.1)
+
+    def _change(self, stamp_ns: int | None = None, **changes: Any) -> None:
+        """A stamp marks a command that drives, as against a gear or a lamp."""
+        with self._arrived:
+            self._latest = replace(self._latest, **changes)
+            if stamp_ns is not None:
+                self._count, self._stamp_ns = self._count + 1, stamp_ns
+                self._arrived.notify()
+
+    def _accepts(self, name: str, *numbers: float) -> bool:
+        if not (self._obeyed or (name == "cmd_vel" and self._settings.is_terrain)):
+            self._warn_once(
+                f"{name} is ignored while the autopilot drives. Run with --autoware, or set "
+                "ego.driver to commands."
+            )
+        elif not all(map(math.isfinite, numbers)):
+            self._warn_once(f"A {name} with NaN or infinity in it was ignored.")
+        else:
+            return True
+        return False
 
     def _on_control(self, message: Message) -> None:
         steering, acceleration = (
             message.lateral.steering_tire_angle,
             message.longitudinal.acceleration,
         )
-        if not self._obeyed:
-            self._warn_once(
-                "control_cmd is ignored while the autopilot drives. Run with --autoware."
-            )
-        elif math.isfinite(steering) and math.isfinite(acceleration):
-            self.command = replace(self.command, steering_angle=steering, acceleration=acceleration)
-        else:
-            self._warn_once("A control_cmd with NaN or infinity in it was ignored.")
+        if self._accepts("control_cmd", steering, acceleration):
+            stamp_ns = Time.from_msg(message.stamp).nanoseconds if message.stamp.sec >= 0 else 0
+            self._change(stamp_ns, steering_angle=steering, acceleration=acceleration, twist=None)
+
+    def _on_twist(self, message: Message) -> None:
+        if self._accepts("cmd_vel", message.linear.x, message.angular.z):
+            self._change(0, twist=(message.linear.x, message.angular.z))
 
     def _on_gear(self, message: Message) -> None:
-        self.command = replace(self.command, gear=_GEARS.get(message.command, Gear.PARK))
+        self._change(gear=_GEARS.get(message.command, Gear.PARK))
 
     def _on_indicators(self, message: Message) -> None:
-        self.command = replace(self.command, indicator=_INDICATORS.get(message.command, Lamps.NONE))
+        self._change(indicator=_INDICATORS.get(message.command, Lamps.NONE))
 
     def _on_hazard(self, message: Message) -> None:
-        self.command = replace(self.command, hazard=message.command == HazardLightsCommand.ENABLE)
+        self._change(hazard=message.command == HazardLightsCommand.ENABLE)
 
     def _on_emergency(self, message: Message) -> None:
         if message.emergency != self._emergency:
@@ -86,7 +163,7 @@ class VehicleInputNode(Node):
             ControlMode.MANUAL,
         )
         if response.success:
-            self.command = replace(self.command, mode=ControlMode(request.mode))
+            self._change(mode=ControlMode(request.mode))
         return response
 
     def _warn_once(self, text: str) -> None:

@@ -4,6 +4,8 @@ The tree is widened to 16 branches a node. One vector test of the packet's bound
 picks the candidates, and one of its 16 rays against a candidate confirms it.
 """
 
+from typing import Any
+
 import numpy as np
 
 from awsim_py.arrays import Floats, Ints, Records, inlined, kernel, lean_kernel
@@ -28,7 +30,7 @@ from awsim_py.vectors import Triple, cross, dot, edge_normal, minus, times
 
 _NOWHERE = 1e9
 
-_Bound = tuple[float, float, float, float]
+_Bound = tuple[Any, Any, Any, Any]
 
 
 class PacketTracer:
@@ -148,7 +150,7 @@ def _bound(origin: float, direction: float, is_entry: bool) -> _Bound:
 
 @inlined
 def _push_branches(
-    boxes: Floats, node: int, bounds: tuple[_Bound, ...], furthest: float, stack: Ints, waiting: int
+    boxes: Floats, node: Any, bounds: tuple[_Bound, ...], furthest: float, stack: Ints, waiting: int
 ) -> int:
     """Those that the packet may enter, the nearest on top. Returns the stack's new height."""
     enters, leaves = splat(0.0), splat(furthest)

@@ -5,7 +5,7 @@ scenery's tree is walked from front to back, and a branch that is already hidden
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -123,7 +123,7 @@ def _box_corners(view: Floats, low: Floats, high: Floats) -> Triple:
 
 
 @inlined
-def _outline(frame: Records, corners: Triple) -> tuple[float, float, float, float]:
+def _outline(frame: Records, corners: Triple) -> tuple[Any, Any, Any, Any]:
     x, y, z = corners
     if not frame["is_flat"]:
         if bits(z < 1e-3):

@@ -38,13 +38,13 @@ class Renderer:
     def __init__(
         self, stage: Stage, lens: Lens, ego_body: Floats | None, shows_ego: bool, samples: int
     ) -> None:
-        self._stage, self._lens, self._samples = stage, lens, samples
+        self.stage, self._lens, self._samples = stage, lens, samples
         self._ego_body, self._shows_ego = ego_body, shows_ego
         self._tile, self._shadows = new_tile(1 / NEAR_M, 1 / FAR_M, is_flat=False), Shadows(stage)
 
     def render(self, camera: Pose, now: Snapshot, layers: Collection[str]) -> Images:
         """`camera` is the optical frame in the map, and `layers` names fields of the result."""
-        stage, lens, weather = self._stage, self._lens, now.weather
+        stage, lens, weather = self.stage, self._lens, now.weather
         eye, axes = (
             camera.position - stage.origin,
             np.ascontiguousarray(camera.rotation, np.float32),
@@ -77,9 +77,9 @@ class Renderer:
 
         def draw(wanted: Collection[str], sample: int) -> Images:
             images = _blank(lens, wanted)
-            shift = [(0.5 + sample / _PLASTIC**power) % 1 - 0.5 for power in (1, 2)]
+            x, y = [(0.5 + sample / _PLASTIC**power) % 1 - 0.5 for power in (1, 2)]
             soups = stage.scenery, stage.tree, stage.models
-            _draw(self._tile, lens, *shift, *soups, pieces, views, look, scene, images)
+            _draw(self._tile, lens, x, y, *soups, pieces, views, look, scene, images)
             return images
 
         images = draw({*layers, "depth"} if is_falling else layers, 0)

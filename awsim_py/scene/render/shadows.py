@@ -61,7 +61,7 @@ class Shadows:
     ) -> Shade:
         """`eye` and `forward` are the camera's, from the world's origin."""
         right = np.cross((0, 0, 1) if abs(to_sun[2]) < 0.999 else (0, 1, 0), to_sun)
-        right /= np.linalg.norm(right)
+        right = right / np.linalg.norm(right)
         axes, eyes = np.array([right, np.cross(right, to_sun), -to_sun]), []
         stage = self._stage
         for level, texel in enumerate(_TEXELS_M):

@@ -96,7 +96,7 @@ def lit_lamps(snapshot: Snapshot, is_dark: bool) -> Ints:
     """For each lamp number of the scenery, 1 if it is on."""
     aspects = np.append(snapshot.aspects, np.uint8(0))
     shown = aspects * (_blinks_on(snapshot.time_ns) | (aspects & int(Aspect.FLASHING) == 0))
-    lit = (shown[:, None] >> np.arange(LAMPS_PER_LIGHT) & 1).astype(np.uint8).ravel()
+    lit: Ints = (shown[:, None] >> np.arange(LAMPS_PER_LIGHT) & 1).astype(np.uint8).ravel()
     lit[NIGHT_LAMP] = is_dark
     return lit
 

@@ -62,7 +62,10 @@ def new_tile(nearest: float, furthest: float, is_flat: bool) -> Tile:
     pixels = (HEIGHT + 1, WIDTH)
     return Tile(
         frames,
-        *(_aligned(pixels, kind) for kind in (np.float32, np.float32, np.float32, np.int32)),
+        _aligned(pixels, np.float32),
+        _aligned(pixels, np.float32),
+        _aligned(pixels, np.float32),
+        _aligned(pixels, np.int32),
         np.zeros((1 if is_flat else MOST_DRAWN, SURFACE_ROWS), np.float32),
         _aligned((SET_UP_ROWS, LANES), np.float32),
         _aligned((SURFACE_ROWS, LANES), np.float32),
@@ -72,7 +75,7 @@ def new_tile(nearest: float, furthest: float, is_flat: bool) -> Tile:
 
 def _aligned(shape: tuple[int, int], kind: type) -> Floats:
     """Zeros of four bytes each, such that no vector straddles two cache lines."""
-    spare = np.zeros(shape[0] * shape[1] + LANES, kind)
+    spare: Floats = np.zeros(shape[0] * shape[1] + LANES, kind)
     return spare[-spare.ctypes.data // 4 % LANES :][: shape[0] * shape[1]].reshape(shape)
 
 

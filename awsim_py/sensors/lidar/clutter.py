@@ -39,7 +39,7 @@ def sample_clutter(
     beams, ranges, power = map(np.concatenate, zip(*echoes, strict=True))
     power *= np.exp(-2 * extinction(weather) * np.minimum(ranges, _FURTHEST_M))
     strongest = np.lexsort((power, beams))[np.bincount(beams).cumsum() - 1]
-    return np.column_stack([ranges, power])[strongest].astype(np.float32)
+    return np.asarray(np.column_stack([ranges, power])[strongest], np.float32)
 
 
 def _particles(

@@ -164,7 +164,12 @@ def _write(
 
 @subroutine
 def _gather_echoes(
-    hits: Hits, powers: Floats, intensities: Floats, slot: int, receiver: Receiver, echoes: Floats
+    hits: Hits,
+    powers: Floats,
+    intensities: Floats,
+    slot: np.uint64,
+    receiver: Receiver,
+    echoes: Floats,
 ) -> int:
     """Fill rows of `echoes` with those above the threshold. Each has the range of its first ray."""
     rays, found = len(powers), 0

@@ -3,7 +3,6 @@
 import dataclasses
 import logging
 import math
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,8 +17,9 @@ from awsim_py.scene.materials import REFLECTIVITY, Material
 from awsim_py.scene.rays.caster import RayCaster
 from awsim_py.scene.rays.packets import ROWS, Hits
 from awsim_py.scene.weather import extinction, wetness
-from awsim_py.schema import hint
-from awsim_py.sensors.base import Sensor, SensorSettings, Site, TopicName
+from awsim_py.scene.world import World
+from awsim_py.schema import TopicName, hint
+from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.lidar import echoes, firing
 from awsim_py.sensors.lidar.calibration import read_calibration
 from awsim_py.sensors.lidar.clutter import sample_clutter
@@ -129,14 +129,14 @@ class Lidar(Sensor[LidarSettings, Scan]):
         self._clutter = (Weather(), np.empty((0, 2), np.float32))
 
     def read(self, past: Past) -> Scan:
-        settings, world = self.settings, self.site.world
+        settings, world = self.settings, self.site.world_at(past[-1])
         knots = _since_placed(past[-1 - self.span_ticks :])
         draws = self.draws(past[-1])
         receiver = self._receiver(knots[0].weather)
         body = None if settings.ego_body == "absent" else self.site.body_beside_mount
         figures = pose_figures(knots, world.models, world.network.origin, receiver.max_range, body)
         beams = [self.aim(knots, draws, aside) for aside in [(0.0, 0.0), *map(tuple, self._rim)]]
-        hits = [self.caster.cast(rays, figures) for rays, _ in beams]
+        hits = [self.caster(world).cast(rays, figures) for rays, _ in beams]
         return self._points(beams[0][1], hits, receiver, draws, knots[0].weather)
 
     def draws(self, now: Snapshot) -> Ints:
@@ -166,13 +166,12 @@ class Lidar(Sensor[LidarSettings, Scan]):
         )
         return rays, aims
 
-    @cached_property
-    def caster(self) -> RayCaster:
+    def caster(self, world: World) -> RayCaster:
         is_dense = len(self._shots) >= DENSE_RAYS
         is_tuned = self.settings.tracer == "packets" or (
             self.settings.tracer == "auto" and is_dense
         )
-        return self.site.world.packet_caster if is_tuned else self.site.world.ray_caster
+        return world.packet_caster if is_tuned else world.ray_caster
 
     def _receiver(self, weather: Weather) -> echoes.Receiver:
         settings, pattern, noise = self.settings, self.pattern, self.site.noise

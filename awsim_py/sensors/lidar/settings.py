@@ -51,6 +51,6 @@ class Blockage(Frozen):
         """For `Pattern.rays`."""
         past_start = (-np.degrees(rays["azimuth"]) - self.azimuths_deg[0]) % 360
         (low, high), elevations = np.radians(self.elevations_deg), rays["elevation"]
-        return (
+        return np.asarray(
             (past_start <= np.ptp(self.azimuths_deg)) & (low <= elevations) & (elevations <= high)
         )

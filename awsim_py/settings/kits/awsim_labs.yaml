@@ -10,6 +10,7 @@ frames:
     {parent: sensor_kit_base_link, y: -0.59, z: -0.30555, roll_rad: -0.02, pitch_rad: 0.71, yaw_rad: -1.575}
 
 sensors:
+  vehicle_status: {actuation_status: true}
   lidar_top: {frame_id: velodyne_top_base_link}
   lidar_left:
     kind: lidar

@@ -1,0 +1,85 @@
+"""What `doctor` finds out without ROS. Each check yields faults, with their remedies."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from awsim_py.errors import SetupError
+from awsim_py.physics.engine import mujoco
+from awsim_py.scene import mapping, point_cloud
+from awsim_py.scene.rays.open3d_tracer import open3d
+from awsim_py.scene.settings import POINT_CLOUD_FILE
+from awsim_py.scene.world import World
+from awsim_py.sensors.camera import Frame
+from awsim_py.simulation import Simulation
+
+_NEAR_M, _SIGHT_M, _ENOUGH_SHARE = 0.5, 40.0, 0.6
+_TRIAL_S = 1.0
+
+
+def library_faults() -> Iterator[str]:
+    for load in (open3d, mujoco):
+        try:
+            load()
+        except SetupError as error:
+            yield str(error)
+
+
+def cloud_faults(map_path: Path | None, world: World) -> Iterator[str]:
+    """Does the point cloud beside the map show what the LiDAR will see?"""
+    cloud = map_path and (map_path if map_path.is_dir() else map_path.parent) / POINT_CLOUD_FILE
+    if not cloud or not cloud.exists() or world.terrain:
+        return
+    places = mapping.viewpoints(world)
+    places = places[:: len(places) // 8 + 1]
+    # Flat ground would match any cloud of the same roads, so only what stands on it counts.
+    seen = np.concatenate(
+        [
+            points[
+                (np.linalg.norm(points - place, axis=1) < _SIGHT_M)
+                & (points[:, 2] > place[2] - 1.7)
+            ]
+            for place, points in zip(places, mapping.scans(world, places), strict=True)
+        ]
+    )[::7]
+    is_matched = np.zeros(len(seen), bool)
+    for file in point_cloud.cloud_files(cloud):
+        index = cKDTree(point_cloud.read_cloud(file), balanced_tree=False, compact_nodes=False)
+        is_matched |= np.isfinite(index.query(seen, distance_upper_bound=_NEAR_M)[0])
+    if len(seen) and is_matched.mean() < _ENOUGH_SHARE:
+        yield (
+            f"{cloud} does not line up with the simulated world: it has {is_matched.mean():.0%} "
+            "of what "
+            "the LiDAR sees. Give Autoware the folder from `awsim_py map export`, or set "
+            "world.source to pointcloud."
+        )
+
+
+def rate_faults(simulation: Simulation) -> Iterator[str]:
+    """Times a simulated second of the world, and of each sensor."""
+    settings = simulation.settings
+    past = [simulation.step() for _ in range(settings.clock.ticks(_TRIAL_S))]
+    started = time.process_time()
+    past += [simulation.step() for _ in range(settings.clock.ticks(_TRIAL_S))]
+    loads = {"the world": (time.process_time() - started) / _TRIAL_S}
+    for name in settings.enabled_sensors:
+        sensor, costs = settings.build_sensor(name, simulation.world), []
+        for _ in range(4):
+            started = time.process_time()
+            if isinstance(reading := sensor.read(past), Frame):
+                reading[sensor.settings.outputs[0]]
+            costs.append(time.process_time() - started)
+        loads[name] = min(costs) * sensor.site.gate.real_hz
+    scale = 1.0 if settings.clock.time_scale == "max" else settings.clock.time_scale
+    cores, heaviest = len(os.sched_getaffinity(0)), max(loads, key=lambda name: loads[name])
+    if (factor := min(1 / loads[heaviest], cores / sum(loads.values()))) < scale:
+        yield (
+            f"This machine holds the sensors' rates at only {factor:.2f} of real time. The "
+            "heaviest is "
+            f"{heaviest}, at {loads[heaviest]:.2f} of a core. Lower its output_hz or size, or use "
+            "--time-scale."
+        )

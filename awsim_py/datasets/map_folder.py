@@ -1,0 +1,113 @@
+"""`map export`: the folder that Autoware needs for the simulated world."""
+
+import logging
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from awsim_py.arrays import Floats
+from awsim_py.cache import cache_directory, digest_of
+from awsim_py.errors import InputError
+from awsim_py.maps.export import autoware_osm, projector_yaml
+from awsim_py.maps.reader import MAP_FILE, PROJECTOR_FILE, load_placed
+from awsim_py.scene.mapping import TILE_M, survey
+from awsim_py.scene.rays.open3d_tracer import open3d
+from awsim_py.scene.settings import POINT_CLOUD_FILE
+from awsim_py.scene.world import World
+from awsim_py.settings.root import Settings
+
+_KEPT_IN_CACHE = 12
+
+logger = logging.getLogger(__name__)
+
+
+def check_free(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder}: exists already, and is never overwritten. Name a new folder.")
+
+
+def export_map(settings: Settings, world: World, folder: Path, tiled: bool) -> None:
+    """Its files appear only once they are all whole."""
+    check_free(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot be made: {error.strerror}. Name another folder."
+        ) from None
+    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as scratch:
+        _write(settings, world, Path(scratch), tiled)
+        for file in sorted(Path(scratch).iterdir()):
+            file.rename(folder / file.name)
+
+
+def folder_for_autoware(settings: Settings, world: World) -> Path:
+    """An export in the cache, made if need be; or the user's own folder, if that is the world."""
+    cloud = world.settings.pointcloud
+    if cloud and cloud.name == POINT_CLOUD_FILE and (cloud.parent / MAP_FILE).exists():
+        return cloud.parent
+    digest = digest_of(world.scenery.digest, Path(__file__))
+    folder = cache_directory() / "maps" / digest[:16]
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+            export_map(settings, world, Path(scratch, "map"), tiled=True)
+            if not folder.exists():
+                Path(scratch, "map").rename(folder)
+    folder.touch()
+    for old in sorted(folder.parent.glob("[0-9a-f]*"), key=lambda path: -path.stat().st_mtime)[
+        _KEPT_IN_CACHE:
+    ]:
+        shutil.rmtree(old, ignore_errors=True)
+    return folder
+
+
+def _write(settings: Settings, world: World, folder: Path, tiled: bool) -> None:
+    (folder / PROJECTOR_FILE).write_text(projector_yaml(world.network.projector))
+    if not world.terrain:
+        xml, left_out = autoware_osm(load_placed(settings.map))
+        (folder / MAP_FILE).write_bytes(xml)
+        if left_out:
+            logger.warning(
+                "%d relations that Autoware's loader would refuse were left out, first %s.",
+                len(left_out),
+                ", ".join(map(str, left_out[:5])),
+            )
+    logger.info("Scanning the world for a point cloud map.")
+    tiles = survey(world)
+    if tiled:
+        (folder / POINT_CLOUD_FILE).mkdir()
+        lines = [f"x_resolution: {TILE_M}", f"y_resolution: {TILE_M}"]
+        for (x, y), points in tiles.items():
+            _write_cloud(folder / POINT_CLOUD_FILE / f"tile_{x}_{y}.pcd", [points])
+            lines.append(f"tile_{x}_{y}.pcd: [{x}, {y}]")
+        (folder / "pointcloud_map_metadata.yaml").write_text("\n".join([*lines, ""]))
+    else:
+        _write_cloud(folder / POINT_CLOUD_FILE, list(tiles.values()))
+    _write_mesh(folder / "world.ply", world)
+
+
+def _write_cloud(path: Path, parts: list[Floats]) -> None:
+    """Part by part: Open3D would hold a town's cloud in memory three times over."""
+    count = sum(map(len, parts))
+    header = (
+        "VERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\n"
+        f"WIDTH {count}\nHEIGHT 1\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS {count}\nDATA binary\n"
+    )
+    with path.open("wb") as file:
+        file.writelines([header.encode(), *(part.data for part in parts)])
+
+
+def _write_mesh(path: Path, world: World) -> None:
+    """With double coordinates, as float32 steps are 8 mm at the far side of an MGRS square."""
+    library, mesh = open3d(), world.scenery.mesh
+    vertices = library.utility.Vector3dVector(mesh.triangles.reshape(-1, 3) + world.network.origin)
+    corners = library.utility.Vector3iVector(
+        np.arange(3 * len(mesh), dtype=np.int32).reshape(-1, 3)
+    )
+    out = library.geometry.TriangleMesh(vertices, corners)
+    out.vertex_colors = library.utility.Vector3dVector(mesh.faces["colour"].repeat(3, axis=0) / 255)
+    if not library.io.write_triangle_mesh(str(path), out):
+        raise OSError(f"{path} could not be written. Check the disk's free space.")

@@ -1,0 +1,34 @@
+"""The friction between a tyre and what it stands on."""
+
+import numpy as np
+import shapely
+
+from awsim_py.arrays import Floats
+from awsim_py.physics.settings import PhysicsSettings
+from awsim_py.scene.materials import Material
+from awsim_py.scene.weather import wetness
+from awsim_py.snapshot import Weather
+
+_WET, _SNOWY = 0.7, 0.45
+"""Shares of the dry friction."""
+
+
+class Grip:
+    def __init__(self, settings: PhysicsSettings, ground_friction: float) -> None:
+        self._dry = np.full(len(Material), settings.road_friction)
+        self._dry[Material.GROUND] = ground_friction
+        self._zones = [
+            (shapely.Polygon(zone.outline), zone.friction)
+            for zone in settings.slippery_zones.values()
+        ]
+        shapely.prepare([outline for outline, _ in self._zones])
+
+    def by_material(self, weather: Weather) -> Floats:
+        """(materials,)."""
+        wet, snowy = 1 - (1 - _WET) * wetness(weather), 1 - (1 - _SNOWY) * min(weather.snow_mm_h, 1)
+        return np.asarray(self._dry * min(wet, snowy))
+
+    def apply_zones(self, frictions: Floats, places: Floats, origin: Floats) -> None:
+        """Replace those of the (n,) frictions whose (n, 2) places lie in a zone."""
+        for outline, friction in self._zones:
+            frictions[shapely.contains_xy(outline, places + origin[:2])] = friction

@@ -1,0 +1,3 @@
+float64 accel_status
+float64 brake_status
+float64 steer_status

@@ -1,0 +1,105 @@
+"""AWSIM's own JSON configuration files, as a layer of our settings."""
+
+import json
+import logging
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from awsim_py.errors import InputError
+from awsim_py.schema import merged, nested, read_bytes
+
+_SAME = {
+    "timescale": "clock.time_scale",
+    "simulationconfiguration.timescale": "clock.time_scale",
+    "randomtrafficseed": "seed",
+    "maxvehiclecount": "traffic.npcs",
+}
+_POSITIONS = ("ego.position", "egopose.position", "egoconfiguration.egoposition")
+_ANGLES = ("ego.eulerangles", "egopose.eulerangles", "egoconfiguration.egoeulerangles")
+_SECTIONS = (
+    "ego",
+    "egopose",
+    "egovehiclesettings",
+    "logitechg29settings",
+    "mapconfiguration",
+    "simulationconfiguration",
+    "egoconfiguration",
+)
+_STARTS = {
+    "unity": 0,
+    "0": 0,
+    "simulation": 0,
+    "3": 0,
+    "system": "now",
+    "2": "now",
+    "ros2": "now",
+    "4": "now",
+    "ss2": "external",
+    "1": "external",
+}
+
+logger = logging.getLogger(__name__)
+
+
+def read_awsim_json(path: Path) -> dict[str, Any]:
+    """A JSON file that has none of AWSIM's keys holds our own settings."""
+    try:
+        values = json.loads(read_bytes(path))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON: {error}. Correct it.") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: holds no settings. Write them as a JSON object.")
+    flat = dict(_flattened(values))
+    own_keys = (
+        *_SAME,
+        *_POSITIONS,
+        *_ANGLES,
+        "timesource",
+        *(f"{name}." for name in _SECTIONS[1:]),
+    )
+    if not any(key.startswith(own_keys) for key in flat):
+        return values
+    try:
+        layer = merged(*(nested(*setting) for setting in _translated(flat)))
+    except (TypeError, ValueError, KeyError) as error:
+        raise InputError(
+            f"{path}: a value is not one that AWSIM takes: {error}. Correct it."
+        ) from None
+    if flat:
+        logger.warning(
+            "%s: these have no counterpart here, and are ignored: %s.", path, ", ".join(flat)
+        )
+    return layer
+
+
+def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key.lower()}.")
+        else:
+            yield f"{prefix}{key.lower()}", value
+
+
+def _translated(flat: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """It removes from `flat` what it uses."""
+    for theirs, ours in _SAME.items():
+        if theirs in flat:
+            yield ours, flat.pop(theirs)
+    for key in ("timesource", "timesourcetype"):
+        if key in flat:
+            yield "clock.start", _STARTS[str(flat.pop(key)).lower()]
+    for position, angles in zip(_POSITIONS, _ANGLES, strict=True):
+        if f"{position}.x" in flat:
+            yield (
+                "ego.start",
+                [flat.pop(f"{position}.x"), flat.pop(f"{position}.y"), flat.pop(f"{angles}.z", 0)],
+            )
+            # The road decides the height and the tilt.
+            for key in (f"{position}.z", f"{angles}.x", f"{angles}.y"):
+                flat.pop(key, None)
+    if flat.pop("simulationconfiguration.usetraffic", True) is False:
+        yield "traffic", {"npcs": 0, "pedestrians": 0}
+    if (degrees := flat.pop("egovehiclesettings._maxsteertireangleinput", None)) is not None:
+        yield "ego.vehicle.max_steer_angle_rad", math.radians(degrees)
