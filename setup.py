@@ -33,6 +33,7 @@ setup(
     install_requires=[
         "filelock>=3.12",
         "lxml>=5",
+        "mcap>=1.2",
         "mujoco>=3.3",
         "numba>=0.59",
         "numpy>=1.24",
@@ -76,13 +77,15 @@ setup(
         "dev": [
             "cyclonedds",
             "import-linter",
-            "mcap",
             "mypy",
+            "psutil",
             "pytest",
             "pytest-xdist",
+            "ray",
             "ruff",
             "small-gicp",
         ],
+        "ray": ["ray>=2.30"],
         "bench": ["eclipse-sumo", "kiss-icp", "libsumo", "mitsuba"],
         # A sourced ROS has its own colcon, whose dependencies must not be replaced.
         "colcon": ["colcon-core", "colcon-ros"],

@@ -82,5 +82,9 @@ class Pose:
     def yaw(self) -> float:
         return math.atan2(self.rotation[1, 0], self.rotation[0, 0])
 
+    @property
+    def inverse(self) -> "Pose":
+        return Pose(-self.position @ self.rotation, self.rotation.T)
+
     def __matmul__(self, child: "Pose") -> "Pose":
         return Pose(self.position + self.rotation @ child.position, self.rotation @ child.rotation)

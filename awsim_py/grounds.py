@@ -75,6 +75,14 @@ class OnRoads:
             return given
         if self._autopilot.at_dead_end and self.traffic.is_deciding(tick):
             self._restart(tick)
+        is_overturned = self.ego.state.pose.rotation[2, 2] < 0.3
+        if is_overturned and self.traffic.is_deciding(tick) and self._enter_traffic():
+            logger.warning(
+                "The ego overturned near x %.0f, y %.0f, so it is back at its start. Check the "
+                "map's heights there.",
+                *self.ego.state.pose.position[:2],
+            )
+            self.ego.place(self._start.position, self._start.yaw, Command())
         return self._autopilot.drive()
 
     def others(self, tick: int, bodies: Records) -> tuple[Records, Ints]:

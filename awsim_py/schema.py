@@ -1,6 +1,7 @@
 """The base of all settings, and the way YAML text becomes validated settings."""
 
 import difflib
+import io
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -125,6 +126,13 @@ def parse_yaml(text: bytes | str, source: str) -> Any:
     except (YAMLError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{source}: not YAML text: {cause}. Save it as UTF-8 YAML.") from None
+
+
+def dump_yaml(values: Any) -> str:
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.representer.sort_base_mapping_type_on_output = False, False
+    yaml.dump(values, text)
+    return text.getvalue()
 
 
 def read_bytes(path: Path) -> bytes:

@@ -207,3 +207,11 @@ def test_where_the_road_ends(choice, jumps):
     xs = np.array([snapshot.ego.pose.position[0] for snapshot in drive(simulation, 30)])
     assert 93 < xs.max() < 100 - 3.79
     assert (np.diff(xs) < -1).sum() == jumps
+
+
+def test_a_lanelet_that_crosses_half_a_metre_higher_is_no_ledge():
+    path = roads([(-100, 0, 0), (200, 0, 0)], [(60, -40, 0.5), (100, 40, 0.5)])
+    simulation = moving(simulate(path, ego__driver="commands", ego__start="0,0,0"), 10)
+    past = drive(simulation, 7, Command(0, 0, Gear.DRIVE))
+    assert past[-1].ego.pose.position[0] > 100
+    assert column(past, lambda ego: ego.pose.rotation[2, 2]).min() > math.cos(0.05)

@@ -1,7 +1,7 @@
 """`bench`: prints each benchmark beside its peer."""
 
 from awsim_py.benchmarks import camera, lidar, odometry, traffic
-from awsim_py.cli.console import results
+from awsim_py.cli.console import prepare_ros, results
 
 
 def print_traffic() -> None:
@@ -54,3 +54,15 @@ def print_odometry() -> None:
             f"{figure.final_error_m / figure.driven_m:.2%} of the distance. "
             f"Its worst is {figure.worst_error_m:.2f} m."
         )
+
+
+def print_recording() -> None:
+    prepare_ros()
+    from awsim_py.benchmarks import recording
+
+    figure = recording.measure()
+    results.print(
+        f"record runs at {figure.real_time_factor:.1f} times real time. Its memory is "
+        f"{figure.first_minute_mb:.0f} MB after 1 simulated minute, and "
+        f"{figure.last_minute_mb:.0f} MB after {recording.MINUTES}."
+    )

@@ -48,7 +48,7 @@ def command_line(log_level: int = logging.INFO) -> Iterator[None]:
         messages.print(f"error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
     except KeyboardInterrupt:
-        messages.print("Stopped during start-up.")
+        messages.print("Stopped before it was done.")
         sys.exit(1)
 
 

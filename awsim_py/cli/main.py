@@ -40,17 +40,18 @@ def run(
     ] = options.Processes.ONE,
     record: Annotated[Path | None, Option(metavar="DIR", help="Record a bag as well.")] = None,
     storage: options.BagStorage = options.Storage.MCAP,
+    compress: options.Compress = False,
     network: Annotated[
         bool, Option("--network", help="Let a standalone run leave loopback.")
     ] = False,
 ) -> None:
     """Simulate live on ROS 2 topics. ROS arguments may follow --ros-args."""
     from awsim_py.cli.simulate import run_live
+    from awsim_py.datasets.bag import Destination
 
     settings = options.settings_from(context.params)
-    run_live(
-        settings, context.obj, processes is options.Processes.MANY, record, storage.value, network
-    )
+    bag = Destination(record, storage.value, compress) if record else None
+    run_live(settings, context.obj, processes is options.Processes.MANY, bag, network)
 
 
 @app.command()
@@ -60,15 +61,54 @@ def record(
     *,
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the bag.")],
     storage: options.BagStorage = options.Storage.MCAP,
+    compress: options.Compress = False,
 ) -> None:
     """Write the same topics into a rosbag2, without DDS, as fast as the machine allows."""
     from awsim_py.cli.simulate import record_drive
+    from awsim_py.datasets.bag import Destination
 
     if context.obj:
         raise InputError(
             "--ros-args: record starts no nodes. Give settings with --set or --config."
         )
-    record_drive(options.settings_from(context.params), out, storage.value)
+    record_drive(options.settings_from(context.params), Destination(out, storage.value, compress))
+
+
+@app.command()
+def export(
+    bag: Annotated[Path, Argument(help="The folder of a recording.")],
+    layout: Annotated[options.Layout, Option("--format", case_sensitive=False)],
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the dataset.")],
+) -> None:
+    """Turn a recording into a labelled dataset."""
+    from awsim_py.cli.datasets import export_dataset
+
+    export_dataset(bag, layout.value, out)
+
+
+@app.command()
+def recover(bag: Annotated[Path, Argument(help="The folder of a recording.")]) -> None:
+    """Make a whole bag of a recording that was killed, or ran out of disk."""
+    from awsim_py.cli.datasets import recover_bag
+
+    recover_bag(bag)
+
+
+@app.command()
+def batch(
+    plan: Annotated[Path, Argument(help="A YAML file: see docs/datasets.md.")],
+    out: Annotated[
+        Path, Option(metavar="DIR", help="A new folder, or an earlier batch's to go on.")
+    ],
+    workers: Annotated[
+        int | None, Option(min=1, help="Episodes at once. Default: one a core.")
+    ] = None,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
+) -> None:
+    """Record every episode of a plan."""
+    from awsim_py.cli.datasets import run_batch
+
+    run_batch(plan, out, workers, ray)
 
 
 @map_app.command()
@@ -148,6 +188,14 @@ def odometry() -> None:
     from awsim_py.cli.bench import print_odometry
 
     print_odometry()
+
+
+@bench_app.command("record")
+def bench_record() -> None:
+    """Ten simulated minutes of `record` without the camera: its speed and its memory."""
+    from awsim_py.cli.bench import print_recording
+
+    print_recording()
 
 
 @app.command(hidden=True)

@@ -18,6 +18,11 @@ class Storage(str, Enum):
     SQLITE3 = "sqlite3"
 
 
+class Layout(str, Enum):
+    NUSCENES = "nuscenes"
+    KITTI = "kitti"
+
+
 class Processes(str, Enum):
     ONE = "one"
     MANY = "many"
@@ -50,6 +55,7 @@ Pedestrians = Annotated[
 Seed = Annotated[str | None, Option(metavar="N", help="Chooses the traffic and the noise.")]
 Duration = Annotated[str | None, Option(metavar="S", help="Simulated seconds.")]
 NoNoise = Annotated[bool, Option("--no-noise", help="Exact sensor readings.")]
+Compress = Annotated[bool, Option("--compress", help="Compress the bag's chunks with zstd.")]
 BagStorage = Annotated[Storage, Option("--storage", help="The bag's file format.")]
 
 _SHARED = {

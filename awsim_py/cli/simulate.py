@@ -1,23 +1,27 @@
 """What `run` and `record` do. ROS modules are imported only once `prepare_ros` has run."""
 
-import functools
 import logging
 import shlex
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from awsim_py.cli.console import StatusLine, prepare_ros, results, stop_on_signals
-from awsim_py.datasets.map_folder import check_free, export_map, folder_for_autoware
+from awsim_py.datasets.bag import Destination
+from awsim_py.datasets.folders import check_free
+from awsim_py.datasets.map_folder import export_map, folder_for_autoware
 from awsim_py.errors import InputError
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.ros import host
 from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.ros.generation import uses_wheels
 from awsim_py.ros.launching import profile_arguments
+from awsim_py.sensors.camera import Camera
 from awsim_py.settings.load import load_settings
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
-from awsim_py.snapshot import Weather
+from awsim_py.snapshot import Snapshot, Weather
 
 logger = logging.getLogger(__name__)
 
@@ -26,16 +30,27 @@ def run_live(
     settings: Settings,
     ros_arguments: list[str],
     many_processes: bool,
-    bag: Path | None,
-    storage: str,
+    bag: Destination | None,
     network: bool,
 ) -> None:
     prepare_ros()
-    from awsim_py.datasets.bag import check_unused, open_bag
+    from awsim_py.datasets.recording import Recorder
     from awsim_py.ros.live import LiveRun
 
     if bag:
-        check_unused(bag)
+        bag.check()
+    watchers: list[Callable[[Snapshot], None]] = []
+
+    def open_bag(simulation: Simulation, streams: list[Any]) -> Any:
+        assert bag
+        recorder = Recorder(bag, simulation, streams)
+        watchers.append(recorder.on_tick)
+        return recorder.open()
+
+    def on_tick(snapshot: Snapshot) -> None:
+        for watcher in watchers:
+            watcher(snapshot)
+
     faults = [*host.setting_faults(uses_wheels())]
     if settings.autoware or host.uses_cyclone():
         faults += [*host.buffer_faults(), *host.multicast_faults()]
@@ -47,7 +62,7 @@ def run_live(
             settings,
             ros_arguments,
             many_processes,
-            functools.partial(open_bag, bag, storage) if bag else None,
+            open_bag if bag else None,
         )
         stop = stop_on_signals()
         _introduce(live.settings, live.simulation.world.network)
@@ -59,12 +74,13 @@ def run_live(
                 "Humble's. Beside Autoware, source Autoware's own ROS and build the package there."
             )
         with StatusLine(settings.duration, settings.clock.fixed_timestep) as status:
-            live.run(status.on_tick, stop)
+            watchers.append(status.on_tick)
+            live.run(on_tick, stop)
     if bag:
-        logger.info("Recorded to %s.", bag)
+        logger.info("Recorded to %s.", bag.folder)
 
 
-def record_drive(settings: Settings, folder: Path, storage: str) -> None:
+def record_drive(settings: Settings, bag: Destination) -> None:
     if settings.duration is None:
         raise InputError(
             "duration: a recording needs one. Add --duration with the simulated seconds."
@@ -72,25 +88,22 @@ def record_drive(settings: Settings, folder: Path, storage: str) -> None:
     if settings.clock.start == "external":
         raise InputError("clock.start: record has no other node to follow. Use `run --record`.")
     prepare_ros()
-    from awsim_py.datasets.bag import check_unused
     from awsim_py.datasets.recording import Recording
 
-    check_unused(folder)
+    bag.check()
     simulation = Simulation(settings, load_world(settings))
     if settings.clock.start == "now":
         simulation.start_at(int(time.time()) * 10**9)
     recording, stop = Recording(simulation), stop_on_signals()
     _introduce(settings, simulation.world.network)
     with StatusLine(settings.duration, settings.clock.fixed_timestep) as status:
-        recording.write(
-            folder, storage, settings.clock.ticks(settings.duration), status.on_tick, stop
-        )
+        recording.write(bag, settings.clock.ticks(settings.duration), status.on_tick, stop)
     ending = "Stopped early. " if stop.is_set() else ""
     logger.info(
         "%sRecorded %g s to %s.",
         ending,
         simulation.snapshot.tick * settings.clock.fixed_timestep,
-        folder,
+        bag.folder,
     )
 
 
@@ -124,7 +137,9 @@ def compile_kernels() -> None:
         simulation.weather = weather
         past = [simulation.step()]
         settings.build_sensor("lidar_top", simulation.world).read(past).packed("pcl24")
-        settings.build_sensor("camera", simulation.world).read(past)["rgb"]
+        camera = settings.build_sensor("camera", simulation.world)
+        assert isinstance(camera, Camera)
+        camera.labels(camera.read(past))
 
 
 def _introduce(settings: Settings, network: RoadNetwork) -> None:

@@ -1,12 +1,18 @@
-"""Writes a rosbag2."""
+"""Writes a rosbag2, and restores one that was cut off."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import json
+import sqlite3
+import struct
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
+from mcap.exceptions import McapError
+from mcap.records import Message
+from mcap.stream_reader import StreamReader
 from rosbags.interfaces import (
-    Nodetype,
     Qos,
     QosDurability,
     QosHistory,
@@ -14,82 +20,192 @@ from rosbags.interfaces import (
     QosReliability,
     QosTime,
 )
-from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from awsim_py import __version__
-from awsim_py.errors import InputError
-from awsim_py.ros.definitions import definition
-from awsim_py.ros.pipeline import Sink
-from awsim_py.ros.streams import Topic
-from awsim_py.settings.root import Settings
+from awsim_py.datasets.folders import check_free, make, write_file
+from awsim_py.errors import InputError, SetupError
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "settings.yaml"
+UNFINISHED_FILE = "UNFINISHED"
+"""It is there until the bag is closed, and holds what `recover` needs."""
 
 # Version 9 writes QoS in a form that Humble cannot read. Jazzy reads both.
 _ROSBAG2_VERSION: Literal[8] = 8
 _FOR_EVER = QosTime(9223372036, 854775807)
+_COMMIT_NS = 10**9
+
+Write = Callable[[str, int, bytes], None]
+"""Takes a topic's name, a time in ns and a serialised message."""
 
 
-def check_unused(folder: Path) -> None:
-    """An empty folder counts as unused, so that `mktemp -d` works."""
-    if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
-        raise InputError(f"{folder}: exists already, and is never overwritten. Name a new folder.")
-    if folder.is_mount() or folder.resolve() == Path.cwd():
-        raise InputError(f"{folder}: a bag is a folder of its own. Try {folder / 'drive'}.")
+class Channel(NamedTuple):
+    topic: str
+    type: str
+    definition: str
+    digest: str
+    depth: int
+    reliable: bool
+    latched: bool
+
+
+class Destination(NamedTuple):
+    folder: Path
+    storage: str = "mcap"
+    compress: bool = False
+
+    def check(self) -> None:
+        folder = self.folder
+        check_free(folder)
+        if folder.is_symlink() or folder.is_mount() or folder.resolve() == Path.cwd():
+            raise InputError(f"{folder}: a bag is a folder of its own. Try {folder / 'drive'}.")
+        if self.storage == "sqlite3" and set(str(folder)) & set("?#%"):
+            raise InputError(
+                f"{folder}: SQLite misreads ?, # and % in a path. Name another folder."
+            )
+        if self.storage == "sqlite3" and self.compress:
+            raise InputError("--compress: it works on MCAP's chunks. Leave out --storage sqlite3.")
 
 
 @contextmanager
-def open_bag(folder: Path, storage: str, settings: Settings, topics: list[Topic]) -> Iterator[Sink]:
-    """The bag is closed properly however the block ends."""
-    check_unused(folder)
-    if storage == "sqlite3" and set(str(folder)) & set("?#%"):
-        raise InputError(f"{folder}: SQLite misreads ?, # and % in a path. Name another folder.")
-    try:
-        if folder.exists():
-            folder.rmdir()
-        writer = Writer(
-            folder, version=_ROSBAG2_VERSION, storage_plugin=StoragePlugin[storage.upper()]
-        )
+def open_bag(
+    destination: Destination, channels: Sequence[Channel], settings_yaml: str
+) -> Iterator[Write]:
+    """The bag is closed properly however the block ends, unless the disk refuses."""
+    destination.check()
+    folder, storage, compress = destination
+    make(folder)
+    folder.rmdir()
+    writer = Writer(folder, version=_ROSBAG2_VERSION, storage_plugin=StoragePlugin[storage.upper()])
+    if compress:
+        writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+    failures: list[SetupError] = []
+
+    @contextmanager
+    def guarded() -> Iterator[None]:
+        """After one failure nothing more is written, so the file ends at a break and not a hole."""
+        if not failures:
+            try:
+                yield
+                return
+            except (OSError, sqlite3.Error) as error:
+                failures.append(_disk_error(folder, error))
+                with suppress(OSError, sqlite3.Error):
+                    writer.abort()
+        raise failures[0]
+
+    with guarded():
         writer.open()
-    except OSError as error:
-        raise InputError(
-            f"{folder}: cannot be made: {error.strerror}. Name another folder."
-        ) from None
+        write_file(
+            folder / UNFINISHED_FILE,
+            json.dumps({"storage": storage, "compress": compress, "channels": channels}),
+        )
+        write_file(folder / SETTINGS_FILE, settings_yaml)
+        append = _appender(writer, channels)
+
+    def write(topic: str, time_ns: int, data: bytes) -> None:
+        with guarded():
+            append(topic, time_ns, data)
+
     try:
-        (folder / SETTINGS_FILE).write_text(settings.to_yaml(), "utf-8")
-        writer.set_custom_data("awsim_py_format", str(FORMAT_VERSION))
-        writer.set_custom_data("awsim_py_version", __version__)
-        types = get_typestore(Stores.EMPTY)
-        connections = {}
-        for topic in topics:
-            _register(types, topic.type_name)
-            connections[topic] = writer.add_connection(
-                topic.name, topic.type_name, typestore=types, offered_qos_profiles=[_qos(topic)]
-            )
-        yield lambda topic, time_ns, data: writer.write(connections[topic], time_ns, data)
+        yield write
     finally:
-        writer.close()
+        with guarded():
+            writer.close()
+            (folder / UNFINISHED_FILE).unlink()
 
 
-def _register(types: Typestore, type_name: str) -> None:
-    if type_name not in types.fielddefs:
-        found = get_types_from_msg(definition(type_name), type_name)
-        for _, field in found[type_name][1]:
-            element = field[1][0] if field[0] in (Nodetype.ARRAY, Nodetype.SEQUENCE) else field
-            if element[0] == Nodetype.NAME:
-                _register(types, str(element[1]))
-        types.register(found)
+def _disk_error(folder: Path, error: Exception) -> SetupError:
+    return SetupError(
+        f"{folder}: the recording stopped: {getattr(error, 'strerror', None) or error}. What was "
+        f"written is kept. Make as much room again, then run `awsim_py recover` on that folder."
+    )
 
 
-def _qos(topic: Topic) -> Qos:
+def _appender(writer: Writer, channels: Sequence[Channel]) -> Write:
+    writer.set_custom_data("awsim_py_format", str(FORMAT_VERSION))
+    writer.set_custom_data("awsim_py_version", __version__)
+    connections = {
+        channel.topic: writer.add_connection(
+            channel.topic,
+            channel.type,
+            msgdef=channel.definition,
+            rihs01=channel.digest,
+            offered_qos_profiles=[_qos(channel)],
+        )
+        for channel in channels
+    }
+    # rosbags would keep a whole recording in one transaction, which a kill would undo.
+    database, committed_ns = getattr(writer.storage, "conn", None), 0
+    if database:
+        database.commit()
+        database.execute("PRAGMA synchronous = OFF")
+
+    def append(topic: str, time_ns: int, data: bytes) -> None:
+        nonlocal committed_ns
+        if database and time_ns > committed_ns + _COMMIT_NS:
+            database.commit()
+            committed_ns = time_ns
+        writer.write(connections[topic], time_ns, data)
+
+    return append
+
+
+def recover(folder: Path, also: Write) -> int:
+    """Make an unfinished bag whole, passing each message to `also`. Returns how many."""
+    if not (folder / UNFINISHED_FILE).is_file():
+        state = "is whole already" if (folder / "metadata.yaml").exists() else "is no recording"
+        raise InputError(f"{folder}: {state}, so there is nothing to recover.")
+    notes, count = json.loads((folder / UNFINISHED_FILE).read_bytes()), 0
+    channels = [Channel(*fields) for fields in notes["channels"]]
+    (file,) = folder.glob("*.mcap" if notes["storage"] == "mcap" else "*.db3")
+    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as scratch:
+        new = Destination(Path(scratch, file.stem), notes["storage"], notes["compress"])
+        with open_bag(new, channels, "") as write:
+            for number, time_ns, data in _remains(file):
+                for take in (write, also):
+                    take(channels[number - 1].topic, time_ns, data)
+                count += 1
+        for name in (file.name, "metadata.yaml"):
+            (new.folder / name).replace(folder / name)
+    (folder / UNFINISHED_FILE).unlink()
+    return count
+
+
+def _remains(file: Path) -> Iterator[Any]:
+    """The channel number, time and data of each message up to the break."""
+    if file.suffix == ".db3":
+        with closing(sqlite3.connect(file)) as database:
+            yield from database.execute(
+                "SELECT topic_id, timestamp, data FROM messages ORDER BY id"
+            )
+        return
+    with file.open("rb") as stream, suppress(McapError, struct.error):
+        size = file.stat().st_size
+        for record in StreamReader(_UpToLastRecord(stream, size), record_size_limit=None).records:  # type: ignore[arg-type]
+            if isinstance(record, Message):
+                yield record.channel_id, record.log_time, record.data
+
+
+class _UpToLastRecord:
+    """A file on which a short read is the end, so that half a chunk is never taken for a whole."""
+
+    def __init__(self, stream: Any, size: int) -> None:
+        self._stream, self._size = stream, size
+
+    def read(self, length: int) -> bytes:
+        return (
+            bytes(self._stream.read(length)) if self._stream.tell() + length <= self._size else b""
+        )
+
+
+def _qos(channel: Channel) -> Qos:
     return Qos(
         history=QosHistory.KEEP_LAST,
-        depth=topic.depth,
-        reliability=QosReliability.RELIABLE if topic.reliable else QosReliability.BEST_EFFORT,
-        durability=QosDurability.TRANSIENT_LOCAL if topic.latched else QosDurability.VOLATILE,
+        depth=channel.depth,
+        reliability=QosReliability.RELIABLE if channel.reliable else QosReliability.BEST_EFFORT,
+        durability=QosDurability.TRANSIENT_LOCAL if channel.latched else QosDurability.VOLATILE,
         deadline=_FOR_EVER,
         lifespan=_FOR_EVER,
         liveliness=QosLiveliness.AUTOMATIC,

@@ -9,7 +9,7 @@ import numpy as np
 
 from awsim_py.arrays import Floats
 from awsim_py.cache import cache_directory, digest_of
-from awsim_py.errors import InputError
+from awsim_py.datasets.folders import staged
 from awsim_py.maps.export import autoware_osm, projector_yaml
 from awsim_py.maps.reader import MAP_FILE, PROJECTOR_FILE, load_placed
 from awsim_py.scene.mapping import TILE_M, survey
@@ -23,24 +23,9 @@ _KEPT_IN_CACHE = 12
 logger = logging.getLogger(__name__)
 
 
-def check_free(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: exists already, and is never overwritten. Name a new folder.")
-
-
 def export_map(settings: Settings, world: World, folder: Path, tiled: bool) -> None:
-    """Its files appear only once they are all whole."""
-    check_free(folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"{folder}: cannot be made: {error.strerror}. Name another folder."
-        ) from None
-    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as scratch:
-        _write(settings, world, Path(scratch), tiled)
-        for file in sorted(Path(scratch).iterdir()):
-            file.rename(folder / file.name)
+    with staged(folder) as scratch:
+        _write(settings, world, scratch, tiled)
 
 
 def folder_for_autoware(settings: Settings, world: World) -> Path:

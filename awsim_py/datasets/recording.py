@@ -1,36 +1,97 @@
-"""Records a drive without DDS, as fast as the machine allows."""
+"""A drive into a bag with its summary: beside a live run, or without DDS as fast as can be."""
 
 import threading
-from collections.abc import Callable
-from contextlib import closing
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 
-from awsim_py.datasets.bag import open_bag
+from rosbags.interfaces import Nodetype
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from awsim_py.datasets.bag import Channel, Destination, open_bag
+from awsim_py.datasets.summary import Summary
 from awsim_py.ros.catalogue import all_topics, every_stream
-from awsim_py.ros.pipeline import Outlet, Pipeline, warm_up
+from awsim_py.ros.definitions import definition
+from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
+from awsim_py.ros.streams import Stream, Topic
 from awsim_py.simulation import Simulation
 from awsim_py.snapshot import Snapshot
 
 
+class Recorder:
+    """Call `on_tick` after every tick that goes to the sink."""
+
+    def __init__(
+        self, destination: Destination, simulation: Simulation, streams: Sequence[Stream]
+    ) -> None:
+        self._destination, self._simulation, self._streams = destination, simulation, streams
+        self._topics, self._settings_yaml = all_topics(streams), simulation.settings.to_yaml()
+        self._summary, self._fired = Summary(self._settings_yaml), [0] * len(streams)
+
+    def on_tick(self, snapshot: Snapshot) -> None:
+        self._summary.watch(snapshot)
+        for number, stream in enumerate(self._streams):
+            self._fired[number] += stream.fires(snapshot.tick)
+
+    @contextmanager
+    def open(self) -> Iterator[Sink]:
+        types = get_typestore(Stores.EMPTY)
+        channels = [_channel(types, topic) for topic in self._topics]
+        with open_bag(self._destination, channels, self._settings_yaml) as write:
+
+            def sink(topic: Topic, time_ns: int, data: bytes) -> None:
+                write(topic.name, time_ns, data)
+                self._summary.take(topic.name, time_ns, data)
+
+            yield sink
+        expected = {
+            topic.name: None if topic.is_event else fired
+            for stream, fired in zip(self._streams, self._fired, strict=True)
+            for topic in stream.outputs
+        }
+        self._summary.save(self._destination.folder, self._simulation, expected)
+
+
 class Recording:
     def __init__(self, simulation: Simulation) -> None:
-        self._simulation = simulation
-        streams = every_stream(simulation)
-        self._topics, self._outlets = all_topics(streams), list(map(Outlet, streams))
+        self._simulation, self._streams = simulation, every_stream(simulation)
+        all_topics(self._streams)
+        self._outlets = list(map(Outlet, self._streams))
         warm_up(self._outlets, simulation.snapshot)
 
     def write(
         self,
-        folder: Path,
-        storage: str,
+        destination: Destination,
         ticks: int,
         on_tick: Callable[[Snapshot], None],
         stop: threading.Event,
     ) -> None:
         simulation = self._simulation
-        bag = open_bag(folder, storage, simulation.settings, self._topics)
-        with closing(Pipeline(self._outlets, bag)) as pipeline:
+        recorder = Recorder(destination, simulation, self._streams)
+        with closing(Pipeline(self._outlets, recorder.open())) as pipeline:
             pipeline.feed(simulation.snapshot)
             while simulation.snapshot.tick < ticks and not stop.is_set():
                 pipeline.feed(simulation.step())
+                recorder.on_tick(simulation.snapshot)
                 on_tick(simulation.snapshot)
+
+
+def _channel(types: Typestore, topic: Topic) -> Channel:
+    _register(types, topic.type_name)
+    text, digest = (
+        types.generate_msgdef(topic.type_name, ros_version=2)[0],
+        types.hash_rihs01(topic.type_name),
+    )
+    return Channel(
+        topic.name, topic.type_name, text, digest, topic.depth, topic.reliable, topic.latched
+    )
+
+
+def _register(types: Typestore, type_name: str) -> None:
+    if type_name not in types.fielddefs:
+        found = get_types_from_msg(definition(type_name), type_name)
+        for _, field in found[type_name][1]:
+            element = field[1][0] if field[0] in (Nodetype.ARRAY, Nodetype.SEQUENCE) else field
+            if element[0] == Nodetype.NAME:
+                _register(types, str(element[1]))
+        types.register(found)

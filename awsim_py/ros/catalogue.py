@@ -30,7 +30,7 @@ def environment_streams(simulation: Simulation) -> list[Stream]:
     once: Outputs = {}
     each_tick: Outputs = {
         Topic(f"{_TRUTH}/localization/kinematic_state", Odometry): ground_truth.odometry,
-        Topic(f"{_TRUTH}/on_collision", Bool, depth=10): lambda now, _: (
+        Topic(f"{_TRUTH}/on_collision", Bool, depth=10, is_event=True): lambda now, _: (
             Bool(data=True) if now.ego.collided else None
         ),
     }

@@ -12,11 +12,12 @@ from awsim_py.ros.nodes.sensor import SensorNode
 from awsim_py.ros.nodes.vehicle_input import VehicleInputNode
 from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
 from awsim_py.ros.session import ros_context, spinning
-from awsim_py.ros.streams import Topic
+from awsim_py.ros.streams import Stream
 from awsim_py.settings.root import Settings
+from awsim_py.simulation import Simulation
 from awsim_py.snapshot import Snapshot
 
-OpenBag = Callable[[Settings, list[Topic]], AbstractContextManager[Sink]]
+OpenBag = Callable[[Simulation, list[Stream]], AbstractContextManager[Sink]]
 
 _CHECK_TICKS = 20
 
@@ -58,7 +59,7 @@ class LiveRun(ExitStack):
             self._nodes += [sensors[stream.name] for stream in streams]
             outlets += [sensors[stream.name].outlet(stream) for stream in streams]
         warm_up(outlets, simulation.snapshot)
-        bag = open_bag(simulation.settings, topics) if open_bag else None
+        bag = open_bag(simulation, [outlet.stream for outlet in outlets]) if open_bag else None
         self._pipeline = self.enter_context(closing(Pipeline(outlets, bag)))
         self._environment.watch_graph(topics)
 

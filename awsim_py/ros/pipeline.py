@@ -112,7 +112,8 @@ class Pipeline:
             if topic in outlet.publishers:
                 outlet.publishers[topic].publish(message)
             if self._sink:
-                serialised.append((topic, serialize_message(message)))
+                data = message if isinstance(message, bytes) else serialize_message(message)
+                serialised.append((topic, data))
         return serialised
 
 

@@ -19,6 +19,8 @@ class Topic:
     depth: int = 1
     reliable: bool = True
     latched: bool = False
+    is_event: bool = False
+    """It has a message only when something happens."""
 
     @property
     def type_name(self) -> str:
@@ -38,7 +40,8 @@ class Topic:
 
 
 Outputs = dict[Topic, Callable[[Any, Time], Message]]
-"""For each topic, what makes its message from a reading and a stamp. None is no message."""
+"""For each topic, what makes its message from a reading and a stamp. Bytes are a serialised
+message, and None is no message."""
 
 
 def every_tick(_tick: int) -> bool:

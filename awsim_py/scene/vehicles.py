@@ -63,6 +63,12 @@ EGO_DESIGN = DESIGNS[ActorKind.HATCHBACK]._replace(
 )
 
 
+def label_of(kind: ActorKind) -> Label:
+    if kind in DESIGNS:
+        return DESIGNS[kind].label
+    return Label.PEDESTRIAN if kind == ActorKind.PEDESTRIAN else Label.OBSTACLE
+
+
 def body(design: Design) -> Mesh:
     """Lamp numbers are bits of Lamps. Bodywork takes each actor's own colour."""
     return Mesh.joined([*_hull(design), *_cabin(design), *_trim(design)])

@@ -20,7 +20,7 @@ from awsim_py.scene.scenery import Scenery, load_scenery, terrain_scenery
 from awsim_py.scene.settings import MeshFile, WorldSettings
 from awsim_py.scene.terrain import Terrain
 from awsim_py.scene.textures import generate_textures
-from awsim_py.scene.vehicles import DESIGNS
+from awsim_py.scene.vehicles import label_of
 from awsim_py.snapshot import ActorKind
 
 
@@ -45,8 +45,7 @@ class World:
         """For each of `props`, its ACTOR `model` and its own size."""
         for name, file in settings.models.items():
             kind = ActorKind[name.upper()]
-            label = DESIGNS[kind].label if kind in DESIGNS else Label.PEDESTRIAN
-            self._own_models[kind], _ = reader.model(file, label)
+            self._own_models[kind], _ = reader.model(file, label_of(kind))
         for number, file in enumerate(props):
             mesh, size = reader.model(file, Label.OBSTACLE)
             self._props.append(mesh)

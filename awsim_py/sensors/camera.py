@@ -19,6 +19,7 @@ from awsim_py.scene.render.renderer import Renderer
 from awsim_py.scene.render.shading import Images
 from awsim_py.scene.render.stage import Stage
 from awsim_py.schema import TopicName
+from awsim_py.sensors.annotations import Labels, picture_labels
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.camera_info import LARGEST_SIDE, read_camera_info
 from awsim_py.snapshot import Past, Snapshot
@@ -57,6 +58,8 @@ class CameraSettings(SensorSettings):
     jpeg_quality: int | None = Field(default=None, ge=1, le=100)
     """Adds `image_raw/compressed`."""
     shows_ego: bool = False
+    labels: bool = True
+    """Boxes and visibility of every actor: see [Datasets](datasets.md)."""
 
     @field_validator("outputs", mode="before")
     @classmethod
@@ -70,8 +73,8 @@ class CameraSettings(SensorSettings):
 class Frame:
     """It is rendered when it is first looked at, so CameraInfo alone costs nothing."""
 
-    def __init__(self, render: Callable[[], Images]) -> None:
-        self._render = render
+    def __init__(self, render: Callable[[], Images], now: Snapshot) -> None:
+        self._render, self.snapshot = render, now
         self._images: Images | None = None
 
     def __getitem__(self, output: Output) -> Floats:
@@ -116,10 +119,19 @@ class Camera(Sensor[CameraSettings, Frame]):
             )
 
     def read(self, past: Past) -> Frame:
-        return Frame(lambda: self._render(past[-1]))
+        return Frame(lambda: self._render(past[-1]), past[-1])
+
+    def labels(self, frame: Frame) -> Labels:
+        """Of the frame that was rendered last."""
+        instances = frame["instance"]
+        assert self._renderer
+        return picture_labels(
+            self.site, [frame.snapshot], self.lens, self._renderer.silhouettes(instances)
+        )
 
     def _render(self, now: Snapshot) -> Images:
         layers = [LAYERS[output] for output in self.settings.outputs]
+        layers += [LAYERS["instance"]] * self.settings.labels
         images = self._renderer_of(self.site.world_at(now).stage).render(
             self.site.pose(now), now, layers
         )

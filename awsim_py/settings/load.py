@@ -15,7 +15,7 @@ from awsim_py.settings.root import TERRAIN, Settings
 from awsim_py.settings.user_kit import describe_choices, read_user_kit, read_vehicle_info
 
 _KITS = {path.stem: path for path in Path(__file__).with_name("kits").glob("*.yaml")}
-_PATH_KEYS = ("map", "kit", "calibration", "file", "pointcloud", "vehicle_info")
+PATH_KEYS = ("map", "kit", "calibration", "file", "pointcloud", "vehicle_info")
 _BUILT_IN = {"kit": tuple(_KITS), "map": (TERRAIN,)}
 
 
@@ -25,8 +25,8 @@ def load_settings(
     without: Iterable[str] = (),
 ) -> Settings:
     """`options` has dotted keys. `without` names sensor kinds to leave out."""
-    from_file = _anchored(_read_config(config), config.parent) if config else {}
-    given = merged(*(_anchored(nested(*option), Path()) for option in (options or {}).items()))
+    from_file = anchored(_read_config(config), config.parent) if config else {}
+    given = merged(*(anchored(nested(*option), Path()) for option in (options or {}).items()))
     kit = str(merged(from_file, given).get("kit", "awsim"))
     kit_values = _without_replaced_kinds(_read_kit(kit), merged(from_file, given))
     sections = (
@@ -68,22 +68,22 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     return key.strip(), parse_yaml(value, f"--set {key}")
 
 
-def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in a file are relative to that file."""
-    anchored = dict(values)
+    result = dict(values)
     for key, value in values.items():
         if isinstance(value, dict):
-            anchored[key] = _anchored(value, folder)
+            result[key] = anchored(value, folder)
         elif (
-            key in _PATH_KEYS
+            str(key).rpartition(".")[2] in PATH_KEYS
             and isinstance(value, str | Path)
             and str(value) not in _BUILT_IN.get(key, ())
         ):
-            anchored[key] = str((folder / os.path.expanduser(value)).absolute())
+            result[key] = str((folder / os.path.expanduser(value)).absolute())
         elif key == "weather":
             with suppress(ValueError):  # validation names the fault
-                anchored[key] = spelt_out(value)
-    return anchored
+                result[key] = spelt_out(value)
+    return result
 
 
 def _read_config(path: Path) -> dict[str, Any]:
@@ -103,7 +103,7 @@ def _read_kit(kit: str) -> dict[str, Any]:
         raise InputError(
             f"kit: {kit} is no built-in kit, file or folder. {hint(path.name, sorted(_KITS))}"
         )
-    values = _anchored(read_yaml_mapping(path), path.parent)
+    values = anchored(read_yaml_mapping(path), path.parent)
     if "extends" not in values:
         return values
     if (base := str(values.pop("extends"))) not in _KITS:

@@ -1,6 +1,5 @@
 """All settings of a run, composed of those that each package owns."""
 
-import io
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from pydantic import Field, SerializeAsAny, field_validator, model_validator
-from ruamel.yaml import YAML
 
 from awsim_py.clock import ClockSettings, Gate
 from awsim_py.errors import InputError
@@ -18,7 +16,7 @@ from awsim_py.scene.settings import WorldSettings
 from awsim_py.scene.terrain import TerrainSettings
 from awsim_py.scene.weather import WeatherSettings
 from awsim_py.scene.world import World
-from awsim_py.schema import Frozen, hint, validate
+from awsim_py.schema import Frozen, dump_yaml, hint, validate
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.traffic.settings import TrafficSettings
@@ -143,10 +141,7 @@ class Settings(Frozen):
 
     def to_yaml(self) -> str:
         """Every setting, in a form that `--config` reads back."""
-        yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-        yaml.default_flow_style, yaml.representer.sort_base_mapping_type_on_output = False, False
-        yaml.dump(self.model_dump(mode="json", warnings=False), text)
-        return text.getvalue()
+        return dump_yaml(self.model_dump(mode="json", warnings=False))
 
 
 def _sensor(name: Any, values: Any, names: list[Any]) -> SensorSettings:

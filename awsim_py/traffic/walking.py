@@ -158,6 +158,8 @@ def _step(
     goal_x = target["point"][0] + 0.3 * math.cos(heading) + aside * math.sin(heading)
     goal_y = target["point"][1] + 0.3 * math.sin(heading) - aside * math.cos(heading)
     speed = walker["pace"] * (1.2 if on_crossing else 1.0)
+    if on_crossing and target["crossing"] == NONE and walker["delayed"] > _GIVE_UP_S:
+        slack += PERSONAL_SPACE_M  # Go round whoever stands at the kerb, since the traffic waits.
     allowed = max(slack, _along(nodes, walker, x, y)[1])
     for sidestep in _SIDESTEPS:
         yaw = math.atan2(goal_y - y, goal_x - x) + sidestep

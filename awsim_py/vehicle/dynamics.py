@@ -66,7 +66,9 @@ _CREEP = 0.8
 """m/s. Below it, a tyre's force follows its sideways speed, as the slip angle has no meaning."""
 _STEP_M = 0.6
 """A surface further than this above a wheel is another level."""
+_LEDGE_M = 0.12
 _ROAD = 1 << int(Label.ROAD)
+_PAVED = _ROAD | 1 << int(Label.MARKING)
 
 
 @kernel
@@ -95,6 +97,9 @@ def feel_ground(
         for end, along in enumerate((-reach, reach)):
             at_x, at_y, top = x + along * ahead[0], y + along * ahead[1], z + along * own + _STEP_M
             heights[end], triangle = ground_under(solids, at_x, at_y, top, z - 4 * _STEP_M, labels)
+            heights[end], triangle = _own_road(
+                solids, at_x, at_y, top - _STEP_M, heights[end], triangle
+            )
             if triangle >= 0:
                 patch["friction"] = frictions[solids.faces[triangle]["material"]]
         if heights.min() == -np.inf or np.ptp(heights) > 2.4 * reach:
@@ -117,6 +122,19 @@ def feel_ground(
         normal = cross((ahead[0], ahead[1], rises[wheel]), across)
         patch["normal"][0], patch["normal"][1], patch["normal"][2] = _unit(normal)
     return bool(found.any())
+
+
+@subroutine
+def _own_road(
+    solids: Solids, x: float, y: float, wheel_z: float, height: float, triangle: int
+) -> tuple[float, int]:
+    """Lanelets of one junction can lie half a metre apart in height. A wheel keeps to its own."""
+    while height > wheel_z + _LEDGE_M and _PAVED >> solids.faces[triangle]["label"] & 1:
+        lower, below = ground_under(solids, x, y, height - 0.01, 2 * wheel_z - height, _ROAD)
+        if below < 0 or lower >= height:
+            break
+        height, triangle = lower, below
+    return height, triangle
 
 
 @kernel

@@ -1,15 +1,19 @@
 """Small messages that many others are made of."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs import msg as geometry
-from std_msgs.msg import Header
+from pydantic_core import to_json
+from scipy.spatial.transform import Rotation
+from std_msgs.msg import Header, String
 
 from awsim_py.arrays import Floats, Records
-from awsim_py.geometry import Pose, quaternion, rotation_from_rpy
-from awsim_py.ros.streams import Message
+from awsim_py.geometry import Pose, quaternion, rotations_from_rpy
+from awsim_py.ros.streams import Message, Outputs, Topic
+from awsim_py.sensors.annotations import LABELS_NAMESPACE, Labels
 
 MAP = "map"
 
@@ -33,14 +37,23 @@ def orientation(rotation: Floats) -> geometry.Quaternion:
     return geometry.Quaternion(x=x, y=y, z=z, w=w)
 
 
-def pose(value: Pose) -> geometry.Pose:
-    return geometry.Pose(position=point(value.position), orientation=orientation(value.rotation))
+def pose_numbers(value: Pose) -> list[float]:
+    return [*value.position.tolist(), *quaternion(value.rotation)]
 
 
-def box_centre(actor: Records) -> geometry.Pose:
-    """The pose of the middle of an ACTOR row's box."""
-    rotation = rotation_from_rpy(*actor["rpy"])
-    return pose(Pose(actor["position"] + rotation[:, 2] * actor["size"][2] / 2, rotation))
+def box_centres(actors: Records) -> Floats:
+    """(n, 7) the position and quaternion of the middle of each ACTOR row's box, in the map."""
+    if not len(actors):
+        return np.zeros((0, 7))
+    turns = rotations_from_rpy(actors["rpy"])
+    centres = actors["position"] + turns[:, :, 2] * actors["size"][:, 2:] / 2
+    return np.column_stack([centres, Rotation.from_euler("xyz", actors["rpy"]).as_quat(True)])
+
+
+def label_outputs(sensor: str, labels: Callable[[Any], Labels]) -> Outputs:
+    """`labels` takes the sensor's reading."""
+    topic = Topic(f"{LABELS_NAMESPACE}/{sensor}/objects", String, depth=5)
+    return {topic: lambda reading, _: String(data=to_json(labels(reading)).decode())}
 
 
 def diagonal(variances: Iterable[float]) -> list[float]:

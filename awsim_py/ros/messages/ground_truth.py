@@ -1,15 +1,15 @@
 """The true state of the ego, the actors and the signals."""
 
-import math
+import functools
 
 import numpy as np
 from autoware_perception_msgs import msg as perception
 from builtin_interfaces.msg import Time
 from nav_msgs.msg import Odometry
 
-from awsim_py.arrays import Record
 from awsim_py.maps.network import RoadNetwork, TrafficLight
-from awsim_py.ros.messages.common import MAP, box_centre, header, pose, vector
+from awsim_py.ros.messages.common import MAP, box_centres, header, pose_numbers
+from awsim_py.ros.messages.stencil import STENCILS_KEPT, Stencil
 from awsim_py.ros.streams import Message
 from awsim_py.settings.root import BASE_LINK
 from awsim_py.snapshot import ActorKind, Aspect, Snapshot
@@ -30,40 +30,42 @@ _BULBS = {
 }
 
 
-def odometry(snapshot: Snapshot, stamp: Time) -> Message:
-    message = Odometry(header=header(stamp, MAP), child_frame_id=BASE_LINK)
-    message.pose.pose = pose(snapshot.ego.pose)
-    message.twist.twist.linear = vector(snapshot.ego.velocity)
-    message.twist.twist.angular = vector(snapshot.ego.angular_velocity)
-    return message
+def odometry(snapshot: Snapshot, stamp: Time) -> bytes:
+    ego = snapshot.ego
+    twist = [*ego.velocity, *ego.angular_velocity]
+    return _odometry().fill(stamp, {"pose.pose": pose_numbers(ego.pose), "twist.twist": twist})
 
 
-def tracked_objects(snapshot: Snapshot, stamp: Time) -> Message:
-    return perception.TrackedObjects(
-        header=header(stamp, MAP), objects=list(map(_tracked, snapshot.actors))
-    )
+@functools.cache
+def _odometry() -> Stencil:
+    return Stencil(Odometry(header=header(Time(), MAP), child_frame_id=BASE_LINK))
 
 
-def _tracked(actor: Record) -> Message:
-    """The UUID is the actor's id as a big-endian number."""
-    message = perception.TrackedObject(existence_probability=1.0)
-    message.object_id.uuid = np.frombuffer(int(actor["id"]).to_bytes(16, "big"), np.uint8)
-    message.classification = [_CLASS(label=_LABELS.get(actor["kind"], _CLASS.CAR), probability=1.0)]
-    message.shape.type, message.shape.dimensions = (
-        perception.Shape.BOUNDING_BOX,
-        vector(actor["size"]),
-    )
-    motion = message.kinematics
-    motion.pose_with_covariance.pose = box_centre(actor)
-    velocity = actor["speed"], *actor["drift"]
-    motion.twist_with_covariance.twist.linear = vector(velocity)
-    motion.twist_with_covariance.twist.angular.z = float(actor["yaw_rate"])
-    motion.acceleration_with_covariance.accel.linear.x = float(actor["acceleration"])
-    motion.orientation_availability, motion.is_stationary = (
-        motion.AVAILABLE,
-        math.hypot(*velocity) < 0.01,
-    )
-    return message
+def tracked_objects(snapshot: Snapshot, stamp: Time) -> bytes:
+    """A UUID is the actor's id as a big-endian number."""
+    actors = snapshot.actors
+    velocities = np.column_stack([actors["speed"], actors["drift"]])
+    uuids = np.zeros((len(actors), 2), ">u8")
+    uuids[:, 1] = actors["id"]
+    values = {
+        "uuid": uuids.view(np.uint8),
+        "label": [_LABELS.get(kind, _CLASS.CAR) for kind in actors["kind"].tolist()],
+        "dimensions": actors["size"],
+        "pose": box_centres(actors),
+        "twist.linear": velocities,
+        "twist.angular.z": actors["yaw_rate"],
+        "accel.linear.x": actors["acceleration"],
+        "is_stationary": np.linalg.norm(velocities, axis=1) < 0.01,
+    }
+    return _tracked(len(actors)).fill(stamp, values)
+
+
+@functools.lru_cache(STENCILS_KEPT)
+def _tracked(count: int) -> Stencil:
+    blank = perception.TrackedObject(existence_probability=1.0)
+    blank.classification, blank.shape.type = [_CLASS(probability=1.0)], blank.shape.BOUNDING_BOX
+    blank.kinematics.orientation_availability = blank.kinematics.AVAILABLE
+    return Stencil(perception.TrackedObjects(header=header(Time(), MAP), objects=[blank] * count))
 
 
 class SignalGroups:

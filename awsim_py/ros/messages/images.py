@@ -5,7 +5,7 @@ from functools import partial
 from builtin_interfaces.msg import Time
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from awsim_py.ros.messages.common import header, with_data
+from awsim_py.ros.messages.common import header, label_outputs, with_data
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.camera import Camera, Frame, Output
 
@@ -59,4 +59,6 @@ def camera_outputs(sensor: Camera) -> Outputs:
         outputs[topic("image_raw/compressed", CompressedImage)] = partial(
             compressed, settings.jpeg_quality
         )
+    if settings.labels:
+        outputs |= label_outputs(sensor.site.name, sensor.labels)
     return outputs | {topic("camera_info", CameraInfo): info}

@@ -1,5 +1,6 @@
 """The map and the actors as rviz markers."""
 
+import functools
 import itertools
 from collections.abc import Iterable
 
@@ -11,13 +12,16 @@ from visualization_msgs.msg import Marker, MarkerArray
 from awsim_py.arrays import Floats
 from awsim_py.geometry import Pose
 from awsim_py.maps.network import RoadNetwork
-from awsim_py.ros.messages.common import MAP, box_centre, header, point, vector
+from awsim_py.ros.messages.common import MAP, box_centres, header, point, vector
+from awsim_py.ros.messages.stencil import STENCILS_KEPT, Stencil
 from awsim_py.ros.streams import Message
 from awsim_py.settings.root import BASE_LINK
 from awsim_py.snapshot import ActorKind, Snapshot
 from awsim_py.vehicle.settings import VehicleSettings
 
-_EGO_HEIGHT_M = 1.6
+_EGO_HEIGHT_M, _ALPHA = 1.6, 0.8
+_CLEARING = {"id": 0, "pose": (0, 0, 0, 0, 0, 0, 1), "scale": (0, 0, 0), "color": (0, 0, 0, 0)}
+"""The numbers of the first marker, which deletes those of actors that have left."""
 
 
 def map_markers(network: RoadNetwork, vehicle: VehicleSettings) -> Message:
@@ -35,15 +39,24 @@ def map_markers(network: RoadNetwork, vehicle: VehicleSettings) -> Message:
     return MarkerArray(markers=[*(marker for marker in lines if marker.points), ego])
 
 
-def actor_markers(snapshot: Snapshot, stamp: Time) -> Message:
-    markers = [Marker(header=header(stamp, MAP), action=Marker.DELETEALL)]
-    for actor in snapshot.actors:
-        colour = (0.9, 0.3, 0.7) if actor["kind"] == ActorKind.PEDESTRIAN else (0.2, 0.55, 1.0)
-        marker = _marker("actors", Marker.CUBE, colour)
-        marker.header.stamp, marker.id = stamp, int(actor["id"])
-        marker.pose, marker.scale = box_centre(actor), vector(actor["size"])
-        markers.append(marker)
-    return MarkerArray(markers=markers)
+def actor_markers(snapshot: Snapshot, stamp: Time) -> bytes:
+    actors = snapshot.actors
+    walks = actors["kind"][:, None] == ActorKind.PEDESTRIAN
+    values = {
+        "id": actors["id"],
+        "pose": box_centres(actors),
+        "scale": actors["size"],
+        "color": np.where(walks, (0.9, 0.3, 0.7, _ALPHA), (0.2, 0.55, 1.0, _ALPHA)),
+    }
+    values = {key: np.concatenate([[_CLEARING[key]], rows]) for key, rows in values.items()}
+    return _actors(len(actors)).fill(stamp, values)
+
+
+@functools.lru_cache(STENCILS_KEPT)
+def _actors(count: int) -> Stencil:
+    clearing = Marker(header=header(Time(), MAP), action=Marker.DELETEALL)
+    boxes = [_marker("actors", Marker.CUBE, (0.0, 0.0, 0.0))] * count
+    return Stencil(MarkerArray(markers=[clearing, *boxes]))
 
 
 def ray_markers(pose: Pose, ends: Floats, stamp: Time) -> Message:
@@ -62,7 +75,7 @@ def _marker(
         header=header(Time(), frame_id),
         ns=name,
         type=shape,
-        color=ColorRGBA(r=red, g=green, b=blue, a=0.8),
+        color=ColorRGBA(r=red, g=green, b=blue, a=_ALPHA),
     )
 
 

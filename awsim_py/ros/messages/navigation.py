@@ -7,6 +7,7 @@ from sensor_msgs.msg import MagneticField, NavSatFix, NavSatStatus
 
 from awsim_py.ros.messages import common
 from awsim_py.ros.messages.common import MAP, diagonal, header, orientation, vector
+from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.gnss import Fix, Gnss, GnssReading
 from awsim_py.sensors.imu import Imu, ImuReading
@@ -93,6 +94,5 @@ def gnss_outputs(sensor: Gnss) -> Outputs:
 
 def pose_outputs(sensor: PoseSensor) -> Outputs:
     topic = Topic(sensor.settings.topic, PoseStamped)
-    return {
-        topic: lambda pose, stamp: PoseStamped(header=header(stamp, MAP), pose=common.pose(pose))
-    }
+    stencil = Stencil(PoseStamped(header=header(Time(), MAP)))
+    return {topic: lambda pose, stamp: stencil.fill(stamp, {"pose": common.pose_numbers(pose)})}

@@ -8,9 +8,10 @@ from builtin_interfaces.msg import Time
 from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 from visualization_msgs.msg import MarkerArray
 
-from awsim_py.ros.messages.common import header, with_data
+from awsim_py.ros.messages.common import header, label_outputs, with_data
 from awsim_py.ros.messages.markers import ray_markers
 from awsim_py.ros.streams import Message, Outputs, Topic
+from awsim_py.sensors.annotations import LABELS_NAMESPACE, scan_labels
 from awsim_py.sensors.laser_scan import LaserScanner, LaserScanReading
 from awsim_py.sensors.lidar.layouts import Layout, Scan
 from awsim_py.sensors.lidar.sensor import Lidar
@@ -19,8 +20,8 @@ from awsim_py.sensors.lidar.sensor import Lidar
 def lidar_outputs(sensor: Lidar) -> Outputs:
     settings = sensor.settings
 
-    def cloud(layout: Layout, scan: Scan, stamp: Time) -> Message:
-        points = scan.packed(layout)
+    def cloud(layout: Layout | None, scan: Scan, stamp: Time) -> Message:
+        points = scan.packed(layout) if layout else scan.tags
         fields = [
             PointField(
                 name=name,
@@ -46,11 +47,19 @@ def lidar_outputs(sensor: Lidar) -> Outputs:
         (settings.pcl24_topic, "pcl24"),
         (settings.labelled_topic, "labelled"),
     ]
-    return {
+    outputs: Outputs = {
         Topic(name, PointCloud2, depth=5, reliable=False): partial(cloud, layout)
         for name, layout in layouts
         if name
     }
+    if settings.labels:
+        site = sensor.site
+        tags = Topic(f"{LABELS_NAMESPACE}/{site.name}/points", PointCloud2, depth=5, reliable=False)
+        outputs[tags] = partial(cloud, None)
+        outputs |= label_outputs(
+            site.name, lambda scan: scan_labels(site, scan.knots, scan.tags["instance_id"])
+        )
+    return outputs
 
 
 def laser_scan_outputs(sensor: LaserScanner) -> Outputs:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import inlined
+from awsim_py.arrays import Floats, inlined
 from awsim_py.simd import Vector
 
 NEAR_M, FAR_M = 0.3, 1000.0
@@ -22,6 +22,14 @@ class Lens(NamedTuple):
     cy: float
     distortion: tuple[float, float, float, float, float] = (0.0, 0.0, 0.0, 0.0, 0.0)
     """k1, k2, p1, p2, k3."""
+
+    @property
+    def limits(self) -> Floats:
+        """(2, 2) the least and most x and y of the directions through its sides' middles."""
+        across = (np.array([-0.5, self.width - 0.5]) - self.cx) / self.fx
+        down = (np.array([-0.5, self.height - 0.5]) - self.cy) / self.fy
+        x, y = undistorted(np.r_[across, 0, 0], np.r_[0, 0, down], self.distortion)
+        return np.column_stack([x[:2], y[2:]])
 
     def is_invertible(self) -> bool:
         """Does every pixel have one direction? Strong distortion folds before the corners."""

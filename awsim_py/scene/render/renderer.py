@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records, lean_kernel
+from awsim_py.arrays import Floats, Ints, Records, lean_kernel
 from awsim_py.geometry import Pose
 from awsim_py.scene.figures import Figures, pose_figures
 from awsim_py.scene.render import raster
@@ -15,6 +15,7 @@ from awsim_py.scene.render.lighting import light_in
 from awsim_py.scene.render.precipitation import draw_precipitation
 from awsim_py.scene.render.shading import Images, Scene, shade_tile
 from awsim_py.scene.render.shadows import Shadows
+from awsim_py.scene.render.silhouettes import measure_silhouettes
 from awsim_py.scene.render.stage import Stage, lit_lamps, views_from
 from awsim_py.scene.render.surfaces import Look
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, new_tile, open_tile
@@ -75,6 +76,8 @@ class Renderer:
             Scene(lights, axes, stage.atlas, shade, lamps),
         )
 
+        self._shown = pieces, views, look
+
         def draw(wanted: Collection[str], sample: int) -> Images:
             images = _blank(lens, wanted)
             x, y = [(0.5 + sample / _PLASTIC**power) % 1 - 0.5 for power in (1, 2)]
@@ -91,6 +94,12 @@ class Renderer:
             brightness = min(1.15 * math.sqrt(lights["horizon"].mean()) + 0.2 * is_dark, 1)
             draw_precipitation(images.colour, images.depth, camera, lens, now, brightness)
         return Images(*(np.ascontiguousarray(image[:, : lens.width]) for image in images))
+
+    def silhouettes(self, instances: Ints) -> Records:
+        """SILHOUETTE rows for the latest picture, whose instance layer this is."""
+        return measure_silhouettes(
+            self._tile, self._lens, self.stage.models, *self._shown, instances
+        )
 
 
 def _blank(lens: Lens, layers: Collection[str]) -> Images:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from awsim_py.arrays import Records, lean_kernel
+from awsim_py.snapshot import Past
 
 Layout = Literal["xyzircaedt", "xyzirc", "pcl24", "labelled"]
 
@@ -43,6 +44,8 @@ class Scan:
     """XYZIRCAEDT, in time order, without the misses."""
     tags: Records
     """A TAG for each."""
+    knots: Past
+    """The snapshots of its sweep."""
 
     def packed(self, layout: Layout) -> Records:
         if layout == "xyzircaedt":

@@ -63,6 +63,8 @@ class LidarSettings(SensorSettings):
     """Where the same scan goes out in AWSIM's 24-byte layout, if anywhere."""
     labelled_topic: TopicName | None = None
     """Where it goes out with class and instance ids, if anywhere."""
+    labels: bool = True
+    """Boxes of every actor, and the class and id of each point: see [Datasets](datasets.md)."""
     distortion: bool = True
     """Each ray has its own time. False casts them all at the stamp, as AWSIM does by default."""
     range_noise_m: float = Field(default=0.02, ge=0)
@@ -137,7 +139,7 @@ class Lidar(Sensor[LidarSettings, Scan]):
         figures = pose_figures(knots, world.models, world.network.origin, receiver.max_range, body)
         beams = [self.aim(knots, draws, aside) for aside in [(0.0, 0.0), *map(tuple, self._rim)]]
         hits = [self.caster(world).cast(rays, figures) for rays, _ in beams]
-        return self._points(beams[0][1], hits, receiver, draws, knots[0].weather)
+        return self._points(beams[0][1], hits, receiver, draws, knots)
 
     def draws(self, now: Snapshot) -> Ints:
         """(6, packets) where in the pools each packet reads each kind of noise."""
@@ -191,13 +193,9 @@ class Lidar(Sensor[LidarSettings, Scan]):
         )
 
     def _points(
-        self,
-        aims: Floats,
-        hits: list[Hits],
-        receiver: echoes.Receiver,
-        draws: Ints,
-        weather: Weather,
+        self, aims: Floats, hits: list[Hits], receiver: echoes.Receiver, draws: Ints, knots: Past
     ) -> Scan:
+        weather = knots[0].weather
         reflectivity = REFLECTIVITY.copy()
         reflectivity[[Material.ASPHALT, Material.PAINT, Material.PAVEMENT]] *= 1 - 0.4 * wetness(
             weather
@@ -229,7 +227,7 @@ class Lidar(Sensor[LidarSettings, Scan]):
             points,
             tags,
         )
-        return Scan(points[:count], tags[:count])
+        return Scan(points[:count], tags[:count], knots)
 
     def _clutter_in(self, weather: Weather) -> Floats:
         if not (self.site.noise and extinction(weather)):

@@ -1,0 +1,97 @@
+"""The simulator for programs that want arrays and no ROS."""
+
+import dataclasses
+from collections import deque
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from awsim_py.errors import InputError
+from awsim_py.geometry import Pose
+from awsim_py.schema import hint
+from awsim_py.sensors.camera import Frame
+from awsim_py.sensors.lidar.layouts import Scan
+from awsim_py.settings.load import load_settings
+from awsim_py.simulation import Simulation, load_world
+from awsim_py.snapshot import Snapshot
+from awsim_py.vehicle.command import Command
+
+
+class Simulator:
+    """Takes the keys of docs/settings.md: dotted ones in `settings`, and plain ones as keywords."""
+
+    def __init__(
+        self,
+        settings: Mapping[str, Any] | None = None,
+        /,
+        *,
+        config: str | Path | None = None,
+        **keys: Any,
+    ) -> None:
+        self._settings = load_settings(
+            Path(config) if config else None, {**(settings or {}), **keys}
+        )
+        self._world = load_world(self._settings)
+        self.reset()
+
+    def reset(self, seed: int | None = None) -> Snapshot:
+        """Start again in the same world. The same seed and commands repeat the drive."""
+        if seed is not None:
+            self._settings = self._settings.model_copy(update={"seed": seed})
+        self._simulation = Simulation(self._settings, self._world)
+        resolved = self._simulation.settings
+        self._sensors = {
+            name: resolved.build_sensor(name, self._world) for name in resolved.enabled_sensors
+        }
+        span = max((sensor.span_ticks for sensor in self._sensors.values()), default=0)
+        self._past = deque([self._simulation.snapshot], span + 1)
+        return self.snapshot
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The true state: `time_ns`, `ego`, `actors` and `aspects`."""
+        return self._past[-1]
+
+    @property
+    def sensors(self) -> list[str]:
+        return list(self._sensors)
+
+    def step(self, command: Command | None = None, seconds: float | None = None) -> Snapshot:
+        """Advance one tick, or `seconds`. A command needs `ego.driver` to be `commands`."""
+        if (
+            command
+            and self._settings.has_autopilot
+            and not (self._settings.is_terrain and command.twist)
+        ):
+            raise InputError(
+                "The autopilot is driving. Set ego.driver to commands to give your own."
+            )
+        if (
+            command
+            and not np.isfinite(
+                [command.steering_angle, command.acceleration, *(command.twist or ())]
+            ).all()
+        ):
+            raise InputError(f"{command} has NaN or infinity in it.")
+        for _ in range(self._settings.clock.ticks(seconds) if seconds else 1):
+            self._past.append(self._simulation.step(command))
+        return self.snapshot
+
+    def read(self, name: str) -> dict[str, Any]:
+        """A sensor's reading now, whatever its rate, as NumPy arrays and numbers by name."""
+        if name not in self._sensors:
+            raise InputError(f"There is no sensor '{name}'. {hint(name, self.sensors)}")
+        sensor = self._sensors[name]
+        reading = sensor.read(list(self._past)[-1 - sensor.span_ticks :])
+        if isinstance(reading, Frame):
+            images = {output: reading[output] for output in sensor.settings.outputs}
+            return images | ({"rgb": images["rgb"][..., ::-1]} if "rgb" in images else {})
+        if isinstance(reading, Scan):
+            points = reading.packed("labelled")
+            fields = {field: points[field] for field in points.dtype.names or ()}
+            return {"xyz": np.column_stack([fields.pop(axis) for axis in "xyz"])} | fields
+        values = {field.name: getattr(reading, field.name) for field in dataclasses.fields(reading)}
+        pose = values.pop("pose", None)
+        return values | (dataclasses.asdict(pose) if isinstance(pose, Pose) else {})

@@ -1,0 +1,68 @@
+"""What `export`, `recover` and `batch` do. None of them loads ROS in this process."""
+
+import logging
+import os
+from pathlib import Path
+
+from rich.progress import track
+
+from awsim_py.cli.console import messages, stop_on_signals
+from awsim_py.datasets import bag
+from awsim_py.datasets.batch import Batch, Runner
+from awsim_py.datasets.cluster import Cluster
+from awsim_py.datasets.episode import run_episode
+from awsim_py.datasets.folders import staged
+from awsim_py.datasets.kitti import export_kitti
+from awsim_py.datasets.nuscenes import export_nuscenes
+from awsim_py.datasets.plan import read_plan
+from awsim_py.datasets.reading import Recorded
+from awsim_py.datasets.summary import Summary
+from awsim_py.errors import InputError, SetupError
+
+logger = logging.getLogger(__name__)
+
+
+def export_dataset(recording: Path, layout: str, folder: Path) -> None:
+    recorded = Recorded(recording)
+    with staged(folder) as scratch:
+        count = (export_kitti if layout == "kitti" else export_nuscenes)(recorded, scratch)
+    logger.info(
+        "Exported %d %s to %s.", count, "frames" if layout == "kitti" else "samples", folder
+    )
+
+
+def recover_bag(folder: Path) -> None:
+    if not (folder / bag.SETTINGS_FILE).is_file():
+        raise InputError(
+            f"{folder}: is no recording. Give the folder of `record` or `run --record`."
+        )
+    summary = Summary((folder / bag.SETTINGS_FILE).read_text("utf-8"))
+    count = bag.recover(folder, summary.take)
+    summary.save(folder)
+    logger.info("Recovered %d messages in %s.", count, folder)
+
+
+def run_batch(plan: Path, folder: Path, workers: int | None, ray_address: str | None) -> None:
+    # A kit's folder would be described again for every episode.
+    logging.getLogger("awsim_py.settings").setLevel(logging.WARNING)
+    episodes = read_plan(plan)
+    batch, usual = Batch(episodes, folder), len(os.sched_getaffinity(0))
+    runner: Runner = run_episode
+    if ray_address and batch.left:
+        cluster = Cluster(ray_address)
+        runner, usual = cluster.run_episode, cluster.cpus
+    done, failed, stop = len(episodes) - len(batch.left), 0, stop_on_signals()
+    logger.info("%d of %d episodes are done already.", done, len(episodes))
+    outcomes = batch.run(runner, workers or usual, stop)
+    for went_well in track(
+        outcomes, "Episodes", len(batch.left), console=messages, disable=not messages.is_terminal
+    ):
+        done, failed = done + went_well, failed + (not went_well)
+        if not messages.is_terminal:
+            logger.info("%d of %d episodes are done.", done, len(episodes))
+    if done < len(episodes):
+        raise SetupError(
+            f"{len(episodes) - done} episodes are not done, of which {failed} failed. "
+            "The same command goes on with them."
+        )
+    logger.info("All are in %s.", folder)

@@ -1,0 +1,100 @@
+"""Many recordings. An episode's folder appears only when whole, which is all resuming needs."""
+
+import json
+import logging
+import queue
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from awsim_py.datasets.bag import FORMAT_VERSION
+from awsim_py.datasets.episode import MACHINE_FILE, EpisodeError, WorkerLostError
+from awsim_py.datasets.folders import check_free, make, write_file
+from awsim_py.datasets.plan import Episode
+from awsim_py.errors import InputError
+
+MANIFEST_FILE = "manifest.json"
+ATTEMPTS = 3
+
+Runner = Callable[[Episode, Path], Path]
+
+logger = logging.getLogger(__name__)
+
+
+class Batch:
+    def __init__(self, episodes: Sequence[Episode], folder: Path) -> None:
+        self._episodes, self._folder, self._scratch = episodes, folder, folder / "unfinished"
+        if not (folder / MANIFEST_FILE).exists():
+            check_free(folder)
+        make(folder)
+        self._lock = FileLock(folder / ".lock", timeout=0)
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"{folder}: another batch is writing there. Wait for it to end."
+            ) from None
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._rows = {episode.name: self._row(episode) for episode in episodes}
+        self.left = [
+            episode for episode in episodes if self._rows[episode.name]["status"] != "done"
+        ]
+        self._save()
+
+    def run(self, runner: Runner, workers: int, stop: threading.Event) -> Iterator[bool]:
+        """Yields whether each episode that was left went well, as it ends."""
+        jobs, results = (
+            queue.SimpleQueue[Episode | None](),
+            queue.SimpleQueue[tuple[Episode, dict[str, Any]]](),
+        )
+        for job in [*self.left, *[None] * workers]:
+            jobs.put(job)
+
+        def work() -> None:
+            while (episode := jobs.get()) and not stop.is_set():
+                results.put((episode, self._attempt(runner, episode)))
+
+        make(self._scratch)
+        for _ in range(workers):
+            # Daemons, since an episode's process ends with this one.
+            threading.Thread(target=work, daemon=True).start()
+        for _ in self.left:
+            while results.empty():
+                if stop.wait(0.1) and results.empty():
+                    return
+            episode, outcome = results.get()
+            self._rows[episode.name] = self._row(episode) | outcome
+            self._save()
+            yield "error" not in outcome
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _attempt(self, runner: Runner, episode: Episode) -> dict[str, Any]:
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
+                    runner(episode, Path(scratch)).rename(self._folder / episode.name)
+                return {"attempts": attempt}
+            except WorkerLostError as error:
+                cause = str(error)
+                logger.warning(
+                    "%s: %s, on attempt %d of %d.", episode.name, cause, attempt, ATTEMPTS
+                )
+            except (EpisodeError, InputError, OSError) as error:
+                cause = str(error)
+                break
+        logger.error("%s failed: %s", episode.name, cause)
+        return {"attempts": attempt, "status": "failed", "error": cause}
+
+    def _row(self, episode: Episode) -> dict[str, Any]:
+        machine = self._folder / episode.name / MACHINE_FILE
+        done = {"status": "done", **json.loads(machine.read_bytes())} if machine.exists() else {}
+        return {"name": episode.name, **episode.values, "status": "waiting"} | done
+
+    def _save(self) -> None:
+        manifest = {"format": FORMAT_VERSION, "episodes": list(self._rows.values())}
+        write_file(self._folder / MANIFEST_FILE, json.dumps(manifest, indent=1, default=str) + "\n")

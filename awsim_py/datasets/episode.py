@@ -1,0 +1,74 @@
+"""One episode of a batch, in a process of its own."""
+
+import ctypes
+import json
+import platform
+import signal
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from llvmlite import binding
+
+from awsim_py import __version__
+from awsim_py.datasets.plan import Episode
+from awsim_py.datasets.summary import SUMMARY_FILE
+
+MACHINE_FILE = "machine.json"
+
+_PACKAGES = ("numpy", "scipy", "numba", "llvmlite", "shapely", "pyproj", "mujoco")
+_ON_PARENTS_DEATH = 1
+
+
+class EpisodeError(Exception):
+    """It failed, and would again."""
+
+
+class WorkerLostError(Exception):
+    """Its process or its machine went away."""
+
+
+def run_episode(episode: Episode, scratch: Path) -> Path:
+    """Record it under `scratch`, and return its folder."""
+    folder, config = scratch / episode.name, scratch / "episode.yaml"
+    config.write_text(episode.settings_yaml, "utf-8")
+    command = [sys.executable, "-m", __name__, "record", f"--config={config}", f"--out={folder}"]
+    # In a session of its own, a Ctrl-C cannot end it early with a bag that looks whole.
+    result = subprocess.run(
+        command + ["--compress"] * episode.compress,
+        capture_output=True,
+        text=True,
+        check=False,
+        start_new_session=True,
+    )
+    if result.returncode > 0 and "Stopped before" not in result.stderr:
+        raise EpisodeError((result.stderr.strip().splitlines() or ["no message"])[-1])
+    if result.returncode or json.loads((folder / SUMMARY_FILE).read_bytes())["stopped_early"]:
+        raise WorkerLostError("its process was stopped")
+    (folder / MACHINE_FILE).write_text(json.dumps(_machine()))
+    return folder
+
+
+def _machine() -> dict[str, Any]:
+    """What an episode's data depends on, apart from its settings."""
+    versions = {"awsim_py": __version__, "python": platform.python_version()} | {
+        name: version(name) for name in _PACKAGES
+    }
+    features = sorted(
+        name for name, is_there in binding.get_host_cpu_features().items() if is_there
+    )
+    return {
+        "versions": versions,
+        "cpu": binding.get_host_cpu_name(),
+        "cpu_features": " ".join(features),
+    }
+
+
+if __name__ == "__main__":
+    import runpy
+
+    # Whatever ends the batch or the Ray worker ends this too.
+    ctypes.CDLL(None).prctl(_ON_PARENTS_DEATH, signal.SIGKILL)
+    runpy.run_module("awsim_py", run_name="__main__")

@@ -1,0 +1,160 @@
+"""A recording in KITTI's object and odometry layouts."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from awsim_py.arrays import Floats
+from awsim_py.datasets.frames import Reading, box_corners
+from awsim_py.datasets.reading import Moment, Recorded
+from awsim_py.geometry import Pose, rotation_from_rpy, wrap_angle
+
+_TYPES = {
+    "car": "Car",
+    "hatchback": "Car",
+    "taxi": "Car",
+    "van": "Van",
+    "truck": "Truck",
+    "pedestrian": "Pedestrian",
+}
+_OBJECT, _SEQUENCE = "training", "sequences/00"
+
+
+def export_kitti(recorded: Recorded, folder: Path) -> int:
+    """Returns the number of frames."""
+    if not recorded.cameras:
+        raise recorded.lacks(
+            "labelled RGB camera", "a kit that has one, without `--without camera`"
+        )
+    lidar = "lidar_top" if "lidar_top" in recorded.lidars else next(iter(recorded.lidars))
+    cameras = _camera_pair(recorded.cameras)
+    first, count = None, 0
+    for moment in recorded.moments():
+        if {lidar, *cameras} <= moment.keys():
+            left = moment[cameras[0]]
+            first = first or (left.labels["stamp_ns"], left.ego @ left.mount)
+            _write_frame(recorded, moment, lidar, cameras, folder, f"{count:06d}")
+            _append(
+                folder / "poses/00.txt", _numbers(_matrix(first[1].inverse @ left.ego @ left.mount))
+            )
+            _append(
+                folder / _SEQUENCE / "times.txt",
+                f"{(left.labels['stamp_ns'] - first[0]) / 1e9:.6e}",
+            )
+            _append(folder / "ImageSets/train.txt", f"{count:06d}")
+            count += 1
+    if not count:
+        raise recorded.lacks(
+            "scan and pictures with one stamp", "a longer --duration, and equal output_hz"
+        )
+    return count
+
+
+def _camera_pair(cameras: dict[str, Any]) -> list[str]:
+    """A stereo pair's left and right camera, or else the first alone."""
+    by_frame = {camera["frame_id"]: name for name, camera in cameras.items()}
+    for name, camera in cameras.items():
+        if camera["stereo_left_frame"] in by_frame:
+            return [by_frame[camera["stereo_left_frame"]], name]
+    return ["camera" if "camera" in cameras else next(iter(cameras))]
+
+
+def _write_frame(
+    recorded: Recorded, moment: Moment, lidar: str, cameras: list[str], folder: Path, name: str
+) -> None:
+    def file(part: str, suffix: str) -> Path:
+        return _made(folder / _OBJECT / part / f"{name}.{suffix}")
+
+    scan, left = moment[lidar], moment[cameras[0]]
+    # KITTI's Velodyne has x forward and z up, however ours is turned.
+    velodyne = Pose(scan.mount.position, np.eye(3))
+    in_map, tags = scan.ego @ velodyne, scan.table("tags")
+    points = (scan.points_at_stamp() - in_map.position) @ in_map.rotation
+    np.column_stack([points, scan.table("cloud")["intensity"] / 255]).astype("<f4").tofile(
+        file("velodyne", "bin")
+    )
+    (tags["instance_id"] << 16 | tags["class_id"]).astype("<u4").tofile(
+        _made(folder / _SEQUENCE / f"labels/{name}.label")
+    )
+    shared = [file("velodyne", "bin")]
+    for number, camera in enumerate(cameras, 2):
+        shared.append(file(f"image_{number}", "png"))
+        moment[camera].picture().save(shared[-1], compress_level=1)
+    for part, kind in (("semantic", np.uint8), ("instance", np.uint16)):
+        if part in left.parts:
+            Image.fromarray(left.pixels(part).astype(kind)).save(
+                file(part, "png"), compress_level=1
+            )
+    for path in shared:
+        os.link(path, _made(folder / _SEQUENCE / path.parent.name / path.name))
+
+    views = [
+        recorded.pinhole(moment[camera]).k.reshape(3, 3)
+        @ _matrix(moment[camera].mount.inverse @ left.mount)
+        for camera in (cameras[0], cameras[-1])
+    ]
+    projections = {f"P{number}": views[number % 2] for number in range(4)}
+    to_camera = _matrix(left.mount.inverse @ velodyne)
+    rest = {
+        "R0_rect": np.eye(3),
+        "Tr_velo_to_cam": to_camera,
+        "Tr_imu_to_velo": _matrix(velodyne.inverse),
+    }
+    for path, table in (
+        (file("calib", "txt"), rest),
+        (folder / _SEQUENCE / "calib.txt", {"Tr": to_camera}),
+    ):
+        path.write_text(
+            "".join(f"{key}: {_numbers(value)}\n" for key, value in (projections | table).items())
+        )
+    lines = (_label(entry, left) for entry in left.labels["objects"] if not entry["hidden"])
+    file("label_2", "txt").write_text("".join(f"{line}\n" for line in lines))
+
+
+def _label(entry: dict[str, Any], picture: Reading) -> str:
+    """KITTI's boxes turn about the camera's y axis alone. This is the least such box round ours."""
+    camera = picture.ego @ picture.mount
+    forward = rotation_from_rpy(*entry["rpy"])[:, 0] @ camera.rotation
+    yaw = math.atan2(-forward[2], forward[0])
+    turn = rotation_from_rpy(0, yaw, 0)
+    corners = (box_corners(entry) - camera.position) @ camera.rotation @ turn
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    length, height, width = high - low
+    x, y, z = turn @ ((low + high) / 2 + (0, height / 2, 0))
+    occlusion = int(entry["visible_fraction"] < 0.9) + int(entry["visible_fraction"] < 0.5)
+    numbers = (
+        wrap_angle(yaw - math.atan2(x, z)),
+        *entry["box"],
+        height,
+        width,
+        length,
+        x,
+        y,
+        z,
+        yaw,
+    )
+    kind = _TYPES.get(entry["kind"], "Misc")
+    geometry = " ".join(f"{number:.3f}" for number in numbers)
+    return f"{kind} {entry['truncation']:.2f} {occlusion} {geometry}"
+
+
+def _matrix(pose: Pose) -> Floats:
+    return np.column_stack([pose.rotation, pose.position])
+
+
+def _numbers(matrix: Floats) -> str:
+    return " ".join(f"{number:.12e}" for number in matrix.flat)
+
+
+def _made(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _append(path: Path, line: str) -> None:
+    with _made(path).open("a") as file:
+        file.write(f"{line}\n")

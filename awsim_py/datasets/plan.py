@@ -1,0 +1,134 @@
+"""A batch's plan, and the episodes that it stands for."""
+
+import itertools
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, field_validator, model_validator
+
+from awsim_py.cache import digest_of
+from awsim_py.errors import InputError
+from awsim_py.randomness import random_stream
+from awsim_py.schema import Frozen, read_yaml_mapping, validate
+from awsim_py.settings.load import anchored, load_settings
+
+MOST_EPISODES = 100_000
+_KEYS = {
+    "maps": "map",
+    "kits": "kit",
+    "weather": "weather",
+    "time_of_day": "time_of_day",
+    "npcs": "traffic.npcs",
+    "pedestrians": "traffic.pedestrians",
+    "seeds": "seed",
+}
+_WHOLE = ("npcs", "pedestrians", "seeds")
+
+
+class Range(Frozen):
+    low: float
+    high: float
+    samples: int | None = Field(default=None, ge=1, le=MOST_EPISODES)
+    """Values to draw, which multiply the episodes. Unset: each episode draws its own."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> "Range":
+        if self.low > self.high:
+            raise ValueError("low should not be above high")
+        return self
+
+
+Axis = Range | tuple[Any, ...] | None
+
+
+class Plan(Frozen):
+    duration: float = Field(gt=0)
+    maps: tuple[Any, ...] | None = Field(default=None, min_length=1)
+    kits: tuple[Any, ...] | None = Field(default=None, min_length=1)
+    weather: tuple[Any, ...] | None = Field(default=None, min_length=1)
+    time_of_day: Axis = None
+    npcs: Axis = None
+    pedestrians: Axis = None
+    seeds: Axis = None
+    settings: dict[str, Any] = Field(default_factory=dict)
+    compress: bool = False
+
+    @field_validator(*_KEYS, mode="before")
+    @classmethod
+    def _list_or_range(cls, value: Any, info: Any) -> Any:
+        if isinstance(value, dict) and info.field_name in (*_WHOLE, "time_of_day"):
+            return validate(Range, value, prefix=f"{info.field_name}.")
+        if value == []:
+            raise ValueError("it is empty, so there would be no episode")
+        return value if isinstance(value, list) or value is None else [value]
+
+
+@dataclass(frozen=True)
+class Episode:
+    name: str
+    """It follows from the settings, so a plan can grow without redoing what is done."""
+    values: dict[str, Any]
+    settings_yaml: str
+    compress: bool
+
+
+def read_plan(path: Path) -> list[Episode]:
+    plan = validate(Plan, read_yaml_mapping(path), str(path))
+    axes = {name: _choices(name, axis) for name in _KEYS if (axis := getattr(plan, name))}
+    if (count := math.prod(map(len, axes.values()))) > MOST_EPISODES:
+        raise InputError(
+            f"{path}: has {count:,} episodes, beyond the limit of {MOST_EPISODES:,}. Split it."
+        )
+    episodes = {}
+    for choices in itertools.product(*axes.values()):
+        values = {
+            name: _drawn(name, choice, repr(choices)) if isinstance(choice, Range) else choice
+            for name, choice in zip(axes, choices, strict=True)
+        }
+        own = {
+            _KEYS[name]: None if (name, value) == ("maps", "town") else value
+            for name, value in values.items()
+        }
+        try:
+            settings = load_settings(
+                options=anchored(plan.settings | own, path.parent) | {"duration": plan.duration}
+            )
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        if settings.map and not settings.is_terrain and not settings.map.exists():
+            raise InputError(
+                f"{path}: maps: {settings.map} does not exist. Give a map's folder or file."
+            )
+        text, place = settings.to_yaml(), settings.map or Path("town")
+        word = re.sub(
+            r"\W+",
+            "_",
+            (place.parent if place.stem == "lanelet2_map" else place).stem,
+            flags=re.ASCII,
+        )
+        name = f"{word[:40]}-{digest_of(text)[:12]}"
+        episodes[name] = Episode(name, values, text, plan.compress)
+    return list(episodes.values())
+
+
+def _choices(name: str, axis: Range | tuple[Any, ...]) -> list[Any]:
+    if not isinstance(axis, Range):
+        return list(axis)
+    if axis.samples:
+        return [_drawn(name, axis, str(number)) for number in range(axis.samples)]
+    # A range of seeds is each of them.
+    return (
+        list(range(int(axis.low), min(int(axis.high), int(axis.low) + MOST_EPISODES) + 1))
+        if name == "seeds"
+        else [axis]
+    )
+
+
+def _drawn(name: str, axis: Range, key: str) -> float:
+    rng = random_stream(0, f"plan/{name}/{key}")
+    if name in _WHOLE:
+        return int(rng.integers(int(axis.low), int(axis.high), endpoint=True))
+    return round(rng.uniform(axis.low, axis.high), 2)

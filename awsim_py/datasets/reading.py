@@ -1,0 +1,106 @@
+"""Streams a recording as moments: the labelled readings that share a stamp."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from rosbags.rosbag2 import Reader, ReaderError
+
+from awsim_py.datasets.bag import FORMAT_VERSION, SETTINGS_FILE, UNFINISHED_FILE
+from awsim_py.datasets.frames import Reading, parts_by_topic
+from awsim_py.errors import InputError
+from awsim_py.schema import read_yaml_mapping
+
+Moment = dict[str, Reading]
+"""By sensor."""
+
+
+class Recorded:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        if (folder / UNFINISHED_FILE).exists():
+            raise InputError(
+                f"{folder}: is unfinished. If nothing is recording to it, run `awsim_py recover` "
+                "on it."
+            )
+        if not (folder / SETTINGS_FILE).is_file() or not (folder / "metadata.yaml").is_file():
+            raise InputError(
+                f"{folder}: is no recording. Give the folder of `record` or `run --record`."
+            )
+        metadata = read_yaml_mapping(folder / "metadata.yaml").get(
+            "rosbag2_bagfile_information", {}
+        )
+        version = (metadata.get("custom_data") or {}).get("awsim_py_format")
+        if version != str(FORMAT_VERSION):
+            raise InputError(
+                f"{folder}: has the format {version}, and we read {FORMAT_VERSION}. Update "
+                "awsim_py."
+            )
+        self.settings = read_yaml_mapping(folder / SETTINGS_FILE)
+        self._parts = parts_by_topic(self.settings)
+        labelled = {name: self.settings["sensors"][name] for name, _ in self._parts.values()}
+        self.lidars = {
+            name: sensor for name, sensor in labelled.items() if sensor["kind"] == "lidar"
+        }
+        self.cameras = {
+            name: sensor for name, sensor in labelled.items() if "rgb" in sensor.get("outputs", ())
+        }
+        if not self.lidars:
+            raise self.lacks(
+                "labelled LiDAR", "a kit that has one, without `--without lidar` or labels: false"
+            )
+        for name, lidar in self.lidars.items():
+            if lidar["distortion"] and lidar["layout"] not in ("xyzircaedt", "labelled"):
+                raise self.lacks(
+                    f"point times for {name}", f"--set sensors.{name}.layout=xyzircaedt"
+                )
+
+    def lacks(self, what: str, remedy: str) -> InputError:
+        return InputError(f"{self.folder}: has no {what}. Record with {remedy}.")
+
+    def pinhole(self, reading: Reading) -> Any:
+        """A picture's CameraInfo. Neither format has a place for distortion."""
+        info, key = reading.message("camera_info"), f"sensors.{reading.sensor}"
+        if info.d.any():
+            raise self.lacks(
+                f"undistorted pictures for {reading.sensor}",
+                f"no {key}.distortion or {key}.calibration",
+            )
+        return info
+
+    def moments(self, labels_only: bool = False) -> Iterator[Moment]:
+        """In the order of their stamps. A scan is published up to a period after its stamp."""
+        step_s = self.settings["clock"]["fixed_timestep"]
+        patience_ns = (
+            max(1 / lidar["output_hz"] for lidar in self.lidars.values()) + 2 * step_s
+        ) * 1e9
+        waiting: dict[int, Moment] = {}
+        for time_ns, reading in self._readings(labels_only):
+            waiting.setdefault(reading.labels["stamp_ns"], {})[reading.sensor] = reading
+            for stamp_ns in sorted(waiting):
+                if stamp_ns < time_ns - patience_ns:
+                    yield waiting.pop(stamp_ns)
+        yield from (waiting[stamp_ns] for stamp_ns in sorted(waiting))
+
+    def _readings(self, labels_only: bool) -> Iterator[tuple[int, Reading]]:
+        wanted = {
+            topic: (name, part)
+            for topic, (name, part) in self._parts.items()
+            if name in self.lidars | self.cameras and (part == "labels" or not labels_only)
+        }
+        current: dict[str, tuple[float, Reading]] = {}
+        try:
+            with Reader(self.folder) as reader:
+                connections = [link for link in reader.connections if link.topic in wanted]
+                names = [wanted[link.topic][0] for link in connections]
+                for link, time_ns, data in reader.messages(connections):
+                    name, part = wanted[link.topic]
+                    if current.get(name, (math.nan,))[0] != time_ns:
+                        current[name] = time_ns, Reading(name)
+                    reading = current[name][1]
+                    reading.parts[part] = bytes(data)
+                    if len(reading.parts) == names.count(name):
+                        yield time_ns, reading
+        except ReaderError as error:
+            raise InputError(f"{self.folder}: is damaged: {error}") from None

@@ -1,0 +1,117 @@
+"""What a recording holds, gathered as it is made. Its memory does not grow with the drive."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from awsim_py.datasets.bag import FORMAT_VERSION
+from awsim_py.datasets.folders import write_file
+from awsim_py.datasets.frames import Reading, parts_by_topic
+from awsim_py.datasets.page import summary_page
+from awsim_py.scene.vehicles import label_of
+from awsim_py.schema import parse_yaml
+from awsim_py.simulation import Simulation
+from awsim_py.snapshot import ActorKind, Snapshot
+
+SUMMARY_FILE = "summary.json"
+
+_WATCH_NS = 100_000_000
+_SHOWN = {"camera": ("labels", "rgb"), "lidar": ("labels", "cloud", "tags")}
+
+Item = TypeVar("Item")
+
+
+class _Spread(Generic[Item]):
+    """Keeps evenly spaced ones of all that it is offered: from half of `most` up to `most`."""
+
+    def __init__(self, most: int) -> None:
+        self.items: list[Item] = []
+        self._most, self._stride, self._offered = most, 1, 0
+
+    def offer(self, item: Item) -> None:
+        if self._offered % self._stride == 0:
+            self.items.append(item)
+            if len(self.items) > self._most:
+                self.items, self._stride = self.items[::2], 2 * self._stride
+        self._offered += 1
+
+
+class Summary:
+    """`take` gets every message, and `watch` every snapshot if there are any."""
+
+    def __init__(self, settings_yaml: str) -> None:
+        self._settings = settings = parse_yaml(settings_yaml, "settings")
+        parts, kinds = (
+            parts_by_topic(settings),
+            {name: sensor["kind"] for name, sensor in settings["sensors"].items()},
+        )
+        firsts = {kinds[name]: name for name, _ in reversed(parts.values())}
+        self._shown = {
+            topic: (name, part, len(_SHOWN[kinds[name]]))
+            for topic, (name, part) in parts.items()
+            if firsts[kinds[name]] == name and part in _SHOWN[kinds[name]]
+        }
+        self._readings = {name: Reading(name) for name in firsts.values()}
+        self._frames = {name: _Spread[Reading](4) for name in firsts.values()}
+        self._route, self._metres = _Spread[list[float]](2000), 0.0
+        self._counts, self._classes, self._newest_id = Counter[str](), Counter[str](), 0
+        self._times_ns, self._watched_ns = list[int](), -math.inf
+
+    def take(self, topic: str, time_ns: int, data: bytes) -> None:
+        self._counts[topic] += 1
+        self._times_ns = [*(self._times_ns[:1] or [time_ns]), time_ns]
+        if topic in self._shown:
+            name, part, needed = self._shown[topic]
+            self._readings[name].parts[part] = data
+            if len(self._readings[name].parts) == needed:
+                self._frames[name].offer(self._readings[name])
+                self._readings[name] = Reading(name)
+
+    def watch(self, snapshot: Snapshot) -> None:
+        if snapshot.time_ns >= self._watched_ns + _WATCH_NS:
+            self._watched_ns, place = snapshot.time_ns, snapshot.ego.pose.position.tolist()
+            self._metres += abs(snapshot.ego.velocity[0]) * _WATCH_NS / 1e9
+            self._route.offer([round(value, 2) for value in place])
+            # Ids only ever go up.
+            new = snapshot.actors[snapshot.actors["id"] > self._newest_id]
+            self._classes.update(label_of(ActorKind(kind)).name.lower() for kind in new["kind"])
+            self._newest_id = new["id"].max(initial=self._newest_id)
+
+    def save(
+        self,
+        folder: Path,
+        simulation: Simulation | None = None,
+        expected: Mapping[str, int | None] | None = None,
+    ) -> None:
+        """Without a simulation, as for a recovered bag, only what its messages tell is there."""
+        settings, step_s = self._settings, self._settings["clock"]["fixed_timestep"]
+        seconds = (self._times_ns[1] - self._times_ns[0]) / 1e9 + step_s if self._times_ns else 0.0
+        values: dict[str, Any] = {
+            "format": FORMAT_VERSION,
+            "map": settings["map"] or "the built-in town",
+            "kit": settings["kit"],
+            "seed": settings["seed"],
+            "duration_s": round(seconds, 6),
+            "stopped_early": simulation is None or seconds < (settings["duration"] or 0) - step_s,
+            "recovered": simulation is None,
+            "messages": {
+                topic: {"count": self._counts[topic], "expected": (expected or {}).get(topic)}
+                for topic in sorted(expected or self._counts)
+            },
+        }
+        if simulation:
+            values |= {
+                "distance_m": round(self._metres, 1),
+                "actors_by_class": dict(self._classes.most_common()),
+                "collisions": [collision._asdict() for collision in simulation.collisions],
+                "route": self._route.items,
+            }
+        lanes = [lane.strip.centre for lane in simulation.world.network.lanes] if simulation else []
+        frames = [reading for spread in self._frames.values() for reading in spread.items]
+        write_file(
+            folder / "summary.html", summary_page(folder.resolve().name, values, lanes, frames)
+        )
+        write_file(folder / SUMMARY_FILE, json.dumps(values, ensure_ascii=True) + "\n")

@@ -1,0 +1,74 @@
+"""Serialised messages whose numbers are filled in from arrays.
+
+Building one message object per actor costs more than simulating the traffic. rclpy serialises a
+blank message once, and this module works out where CDR has put each of its fields.
+"""
+
+import array
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from rclpy.serialization import serialize_message
+
+from awsim_py.ros.streams import Message
+
+STENCILS_KEPT = 16
+"""Of a message whose length follows the number of actors."""
+
+_ENCAPSULATION_BYTES = 4
+_TYPES = {"double": "f8", "float": "f4", "boolean": "u1", "octet": "u1"}
+
+
+class Stencil:
+    """Fields are named by dotted paths with no indices. A path stands for all the numbers in it."""
+
+    def __init__(self, blank: Message) -> None:
+        self._blank = np.frombuffer(serialize_message(blank), np.uint8)
+        self._fields: list[tuple[str, np.dtype[Any], int, int]] = []
+        self._places: dict[str, tuple[np.dtype[Any], Any]] = {}
+        self._offset = 0
+        self._walk(blank, ".")
+        if not 0 <= len(self._blank) - _ENCAPSULATION_BYTES - self._offset < 8:
+            raise TypeError(f"{type(blank).__name__} is not serialised as plain CDR.")
+
+    def fill(self, stamp: Time, values: Mapping[str, Any]) -> bytes:
+        """Every `header.stamp` gets `stamp`. Values are in the order of the message."""
+        data = self._blank.copy()
+        for path, numbers in values.items():
+            dtype, places = self._find(f".{path}.")
+            data[places] = np.ascontiguousarray(numbers, dtype).reshape(-1).view(np.uint8)
+        places = self._find(".header.stamp.")[1]
+        data[places.reshape(-1, 8)] = np.array([stamp.sec, stamp.nanosec], np.int32).view(np.uint8)
+        return data.tobytes()
+
+    def _find(self, path: str) -> tuple[np.dtype[Any], Any]:
+        """The type and the indices of the bytes of the fields whose names have `path` in them."""
+        if path not in self._places:
+            found = [field for field in self._fields if path in field[0]]
+            places = [index for _, _, start, end in found for index in range(start, end)]
+            dtype = found[0][1] if found else np.dtype(np.uint8)
+            self._places[path] = dtype, np.array(places, np.intp) + _ENCAPSULATION_BYTES
+        return self._places[path]
+
+    def _walk(self, message: Message, prefix: str) -> None:
+        for name, type_name in message.get_fields_and_field_types().items():
+            value, path = getattr(message, name), f"{prefix}{name}."
+            if isinstance(value, str) or type_name.startswith("sequence"):
+                self._take("", np.dtype(np.uint32))
+            if isinstance(value, str):
+                self._offset += len(value.encode()) + 1
+            elif isinstance(value, np.ndarray | array.array):
+                if len(value):
+                    self._take(path, np.asarray(value).dtype, len(value))
+            elif "/" in type_name:
+                for element in value if isinstance(value, list) else [value]:
+                    self._walk(element, path)
+            else:
+                self._take(path, np.dtype(_TYPES.get(type_name, type_name)))
+
+    def _take(self, path: str, dtype: np.dtype[Any], count: int = 1) -> None:
+        start = -(-self._offset // dtype.itemsize) * dtype.itemsize
+        self._offset = start + count * dtype.itemsize
+        self._fields.append((path, dtype, start, self._offset))

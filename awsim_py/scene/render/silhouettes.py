@@ -1,0 +1,92 @@
+"""The pixels that each actor would cover if nothing hid it, and those of them in which it shows."""
+
+import numpy as np
+
+from awsim_py.arrays import Ints, Records, lean_kernel, subroutine
+from awsim_py.scene.render import raster
+from awsim_py.scene.render.lens import Lens
+from awsim_py.scene.render.surfaces import Look
+from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, open_tile
+from awsim_py.simd import LANES, bits, load, lowest_bit, splat, store
+
+SILHOUETTE = np.dtype(
+    [
+        ("id", "i8"),
+        ("whole", "i8"),  # pixels
+        ("visible", "i8"),
+        ("box", "i8", 4),  # the first column and row, then the last
+        ("visible_box", "i8", 4),
+    ]
+)
+
+
+def measure_silhouettes(
+    tile: Tile,
+    lens: Lens,
+    models: raster.Soup,
+    pieces: Records,
+    views: raster.Views,
+    look: Look,
+    instances: Ints,
+) -> Records:
+    """SILHOUETTE rows of the PLACED `pieces` that are in the picture, whose ids are `instances`."""
+    starts = np.flatnonzero(np.diff(pieces["instance"], prepend=-1))
+    rows = np.zeros(len(starts), SILHOUETTE)
+    rows["id"] = pieces["instance"][starts]
+    rows["box"] = rows["visible_box"] = (lens.width, lens.height, -1, -1)
+    _measure(
+        tile, lens, models, pieces, views, look, instances, np.append(starts, len(pieces)), rows
+    )
+    return np.asarray(rows[rows["whole"] > 0])
+
+
+@lean_kernel
+def _measure(
+    tile: Tile,
+    lens: Lens,
+    models: raster.Soup,
+    pieces: Records,
+    views: raster.Views,
+    look: Look,
+    instances: Ints,
+    starts: Ints,
+    rows: Records,
+) -> None:
+    frame = tile.frames[0]
+    raster.outline_pieces(tile, pieces, views)
+    for top in range(0, lens.height, HEIGHT):
+        for left in range(0, lens.width, WIDTH):
+            open_tile(tile, lens, float(left), float(top))
+            for number in range(len(rows)):
+                first, last = starts[number], starts[number + 1]
+                own = raster.Views(
+                    views.scenery, views.pieces[first:last], views.outlines[first:last]
+                )
+                raster.draw_pieces(tile, models, pieces[first:last], own, look)
+                if frame["drawn"] > 1:
+                    _count_and_clear(tile, left, top, instances, rows[number])
+
+
+@subroutine
+def _count_and_clear(tile: Tile, left: int, top: int, instances: Ints, row: Records) -> None:
+    frame = tile.frames[0]
+    frame["drawn"] = 1
+    for at in range(0, HEIGHT * WIDTH, LANES):
+        covered = bits(load(tile.owners, at) > 0)
+        if covered:
+            store(tile.owners, at, splat(0))
+            store(tile.nearness, at, splat(frame["furthest"]))
+        while covered:
+            x, y = left + at % WIDTH + lowest_bit(covered), top + at // WIDTH
+            covered &= covered - 1
+            if y < instances.shape[0] and x < instances.shape[1]:
+                row["whole"] += 1
+                _include(row["box"], x, y)
+                if instances[y, x] == row["id"]:
+                    row["visible"] += 1
+                    _include(row["visible_box"], x, y)
+
+
+@subroutine
+def _include(box: Ints, x: int, y: int) -> None:
+    box[0], box[1], box[2], box[3] = min(box[0], x), min(box[1], y), max(box[2], x), max(box[3], y)

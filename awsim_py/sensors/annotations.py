@@ -1,0 +1,86 @@
+"""The labels of one reading, as plain values. docs/datasets.md describes each key."""
+
+from typing import Any
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Ints, Records
+from awsim_py.geometry import Pose, quaternion, rotations_from_rpy
+from awsim_py.scene.render.lens import NEAR_M, Lens
+from awsim_py.scene.vehicles import label_of
+from awsim_py.sensors.base import Site
+from awsim_py.snapshot import ActorKind, Past
+
+LABELS_NAMESPACE = "/awsim/labels"
+
+Labels = dict[str, Any]
+
+_NAMES = {kind: (label_of(kind).name.lower(), kind.name.lower()) for kind in ActorKind}
+_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T - (0.5, 0.5, 0)
+
+
+def scan_labels(site: Site, knots: Past, instances: Ints) -> Labels:
+    """`knots` is the sweep, and `instances` has each point's id."""
+    labels, seen = _labels(site, knots), np.sort(instances[instances > 0])
+    ids = knots[0].actors["id"]
+    counts = np.searchsorted(seen, ids, "right") - np.searchsorted(seen, ids)
+    for entry, count in zip(labels["objects"], counts.tolist(), strict=True):
+        entry["points"], entry["hidden"] = count, not count
+    return labels
+
+
+def picture_labels(site: Site, knots: Past, lens: Lens, silhouettes: Records) -> Labels:
+    """`silhouettes` has a SILHOUETTE row for each actor that is in the picture, hidden or not."""
+    labels, by_id = _labels(site, knots), {row["id"]: row for row in silhouettes}
+    truncations = _truncations(site.pose(knots[0]), lens, knots[0].actors).round(3).tolist()
+    for entry, truncation in zip(labels["objects"], truncations, strict=True):
+        row = by_id.get(entry["id"])
+        pixels = 0 if row is None else int(row["visible"])
+        entry |= {
+            "box": None if row is None else row["box"].tolist(),
+            "visible_box": row["visible_box"].tolist() if row is not None and pixels else None,
+            "pixels": pixels,
+            "visible_fraction": 0.0 if row is None else round(pixels / int(row["whole"]), 3),
+            "truncation": 1.0 if row is None else truncation,
+            "hidden": not pixels,
+        }
+    return labels
+
+
+def _labels(site: Site, knots: Past) -> Labels:
+    first, actors = knots[0], knots[0].actors
+    turns = rotations_from_rpy(actors["rpy"])
+    velocities = np.einsum("aij,aj->ai", turns, np.column_stack([actors["speed"], actors["drift"]]))
+    centres = actors["position"] + turns[:, :, 2] * actors["size"][:, 2:] / 2
+    numbers = (
+        table.round(4).tolist()
+        for table in (centres, actors["rpy"], actors["size"], velocities, actors["yaw_rate"])
+    )
+    keys = ("id", "class", "kind", "centre", "rpy", "size", "velocity", "yaw_rate")
+    return {
+        "stamp_ns": first.time_ns,
+        "mount": _flat(site.mount),
+        "ego": [[(knot.time_ns - first.time_ns) / 1e9, *_flat(knot.ego.pose)] for knot in knots],
+        "objects": [
+            dict(zip(keys, (number, *_NAMES[kind], *rest), strict=True))
+            for number, kind, *rest in zip(
+                actors["id"].tolist(), actors["kind"].tolist(), *numbers, strict=True
+            )
+        ],
+    }
+
+
+def _flat(pose: Pose) -> list[float]:
+    return [*pose.position.tolist(), *quaternion(pose.rotation)]
+
+
+def _truncations(camera: Pose, lens: Lens, actors: Records) -> Floats:
+    """(n,) the share of each box's upright outline that lies outside the picture."""
+    corners = np.einsum(
+        "aij,akj->aki", rotations_from_rpy(actors["rpy"]), _CORNERS * actors["size"][:, None]
+    )
+    seen = (corners + (actors["position"] - camera.position)[:, None]) @ camera.rotation
+    directions = seen[..., :2] / np.maximum(seen[..., 2:], NEAR_M)
+    low, high = directions.min(axis=1), directions.max(axis=1)
+    inside = (np.minimum(high, lens.limits[1]) - np.maximum(low, lens.limits[0])).clip(0)
+    return np.asarray(1 - inside.prod(axis=1) / (high - low).prod(axis=1))

@@ -1,0 +1,70 @@
+"""What is left of a recording after a kill or a full disk. Ctrl-C is in test_record.py."""
+
+import json
+import resource
+
+import pytest
+from harness import CLOUD, DEADLINE_S, awsim_py, payloads, read_bag, record, wait_until
+from networks import crossroads
+
+SCENE = ("--map", crossroads(True), "--npcs", 4, "--without", "camera")
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    return payloads(record(tmp_path_factory.mktemp("whole") / "bag", *SCENE, "--duration", 1))
+
+
+def check_recovery(folder, whole):
+    assert not (folder / "summary.json").exists()
+    refusal = awsim_py("export", folder, "--format=nuscenes", "--out", folder.with_name("export"))
+    assert "awsim_py recover" in refusal.stderr
+    result = awsim_py("recover", folder)
+    assert result.returncode == 0, result.stderr
+    topics = read_bag(folder)
+    kept = payloads(topics)
+    for topic, messages in whole.items():
+        assert {time_ns: kept[topic][time_ns] for time_ns in messages} == messages
+    summary = json.loads((folder / "summary.json").read_text())
+    assert summary["recovered"]
+    assert summary["messages"][CLOUD]["count"] == len(topics[CLOUD])
+    assert not (folder / "UNFINISHED").exists()
+
+
+@pytest.mark.parametrize("options", [(), ("--storage", "sqlite3"), ("--compress",)])
+def test_a_killed_recording_is_recovered(options, whole, processes, tmp_path):
+    folder = tmp_path / "bag"
+    process = processes.start(
+        "awsim_py", "record", *SCENE, "--duration", 600, "--out", folder, *options
+    )
+    enough = 12e6 if "--compress" in options else 20e6
+    files = ("*.mcap", "*.db3")
+    wait_until(
+        lambda: sum(file.stat().st_size for name in files for file in folder.glob(name)) > enough,
+        "data",
+    )
+    process.kill()
+    process.wait()
+    check_recovery(folder, whole)
+
+
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
+def test_a_full_disk_is_named_and_what_was_written_is_kept(storage, whole, processes, tmp_path):
+    """A limit on a file's size fails a write half way as a full disk does, and needs no root."""
+    folder = tmp_path / "bag"
+    process = processes.start(
+        *("awsim_py", "record", *SCENE, "--duration", 600, "--out", folder, "--storage", storage)
+    )
+    wait_until((folder / "settings.yaml").exists, "the bag")
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (25_000_001, 25_000_001))
+    assert process.wait(DEADLINE_S) == 1
+    assert "the recording stopped" in processes.output(process)
+    assert "Traceback" not in processes.output(process)
+    check_recovery(folder, whole)
+
+
+def test_compression_changes_the_size_alone(whole, tmp_path):
+    assert payloads(record(tmp_path / "bag", *SCENE, "--duration", 1, "--compress")) == whole
+    raw = sum(len(cloud["data"]) for cloud in whole[CLOUD].values())
+    assert (tmp_path / "bag/bag.mcap").stat().st_size < raw
+    assert "is whole already" in awsim_py("recover", tmp_path / "bag").stderr
