@@ -2,11 +2,13 @@ import math
 
 import numpy as np
 import pytest
+from autoware_perception_msgs.msg import TrafficLightGroupArray
 from builtin_interfaces.msg import Time
 from harness import drive, simulate
 from judge import EGO_ID
 from lxml import etree
 from networks import crossroads, roads, saved
+from rclpy.serialization import deserialize_message
 from scenes import EAST, NORTH, SOUTH, WEST, Scene, both_sides, way
 
 from awsim_py import InputError
@@ -158,9 +160,8 @@ def test_v2i_carries_the_lights_near_the_ego_by_regulatory_element_id():
     lights = load_map(None).traffic_lights
     forced = {light.id: "red+left_arrow" for light in lights}
     simulation = simulate(None, ego__start="81430,50101.75,0", traffic__signals__forced=forced)
-    groups = SignalGroups(simulation.world.network, 150)(
-        simulation.snapshot, Time()
-    ).traffic_light_groups
+    data = SignalGroups(simulation.world.network, 150)(simulation.snapshot, Time())
+    groups = deserialize_message(data, TrafficLightGroupArray).traffic_light_groups
     near = [light.id for light in lights if light.heads[0].base.points[0, 0] < 81600]
     assert [group.traffic_light_group_id for group in groups] == near
     assert [(bulb.color, bulb.shape, bulb.status) for bulb in groups[0].elements] == [

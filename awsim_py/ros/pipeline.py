@@ -18,7 +18,9 @@ Sink = Callable[[Topic, int, bytes], None]
 """Takes a topic, a time in ns and a serialised message."""
 
 _Serialised = list[tuple[Topic, bytes]]
-_TICKS_UNWRITTEN = 30
+_Results = list[_Serialised | Future[_Serialised]]
+_TICKS_A_WRITE, _WRITES_PENDING = 10, 3
+"""Waking the writer's thread costs more than a tick's small messages do."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,7 @@ class Pipeline:
         self._busy: dict[Outlet, Future[_Serialised]] = {}
         self._writer = ThreadPoolExecutor(1, "bag")
         self._writes: deque[Future[None]] = deque()
+        self._unwritten: list[tuple[int, _Results]] = []
         # SQLite must be opened, written and closed on one thread.
         self._open = ExitStack()
         self._sink = self._writer.submit(lambda: bag and self._open.enter_context(bag)).result()
@@ -60,7 +63,7 @@ class Pipeline:
     def feed(self, snapshot: Snapshot) -> None:
         """Waits for a slow stream that is due again before it has finished. Start at tick 0."""
         self._past.append(snapshot)
-        results: list[_Serialised | Future[_Serialised]] = []
+        results: _Results = []
         for outlet in self._outlets:
             span = outlet.stream.span_ticks
             is_due = snapshot.tick and outlet.stream.fires(snapshot.tick) and len(self._past) > span
@@ -74,22 +77,31 @@ class Pipeline:
                     )
                 results.append(self._busy.get(outlet) or self._emit(outlet, topics, past))
         if self._sink:
-            self._writes.append(self._writer.submit(_write, self._sink, snapshot.time_ns, results))
-            while self._writes and (self._writes[0].done() or len(self._writes) > _TICKS_UNWRITTEN):
+            self._unwritten.append((snapshot.time_ns, results))
+        if len(self._unwritten) >= _TICKS_A_WRITE:
+            self._hand_over()
+            while self._writes and (self._writes[0].done() or len(self._writes) > _WRITES_PENDING):
                 self._writes.popleft().result()
 
     def flush(self) -> None:
+        self._hand_over()
         for reading in self._busy.values():
             reading.result()
         for write in self._writes:
             write.result()
 
     def close(self) -> None:
+        self._hand_over()
         closed = self._writer.submit(self._open.close)
         for executor in (*self._workers.values(), self._writer):
             executor.shutdown()
         self.flush()
         closed.result()
+
+    def _hand_over(self) -> None:
+        if self._sink and self._unwritten:
+            self._writes.append(self._writer.submit(_write, self._sink, self._unwritten))
+            self._unwritten = []
 
     def _wanted(self, outlet: Outlet) -> list[Topic]:
         """What nobody listens to or records is not computed."""
@@ -117,7 +129,8 @@ class Pipeline:
         return serialised
 
 
-def _write(sink: Sink, time_ns: int, results: list[_Serialised | Future[_Serialised]]) -> None:
-    for result in results:
-        for topic, data in result.result() if isinstance(result, Future) else result:
-            sink(topic, time_ns, data)
+def _write(sink: Sink, ticks: list[tuple[int, _Results]]) -> None:
+    for time_ns, results in ticks:
+        for result in results:
+            for topic, data in result.result() if isinstance(result, Future) else result:
+                sink(topic, time_ns, data)

@@ -77,16 +77,22 @@ class SignalGroups:
             [_place(network, light) for light in network.traffic_lights], (-1, 3)
         )
 
-    def __call__(self, snapshot: Snapshot, stamp: Time) -> Message:
+    def __call__(self, snapshot: Snapshot, stamp: Time) -> bytes:
         away = np.linalg.norm((self._places - snapshot.ego.pose.position)[:, :2], axis=1)
-        groups = [
-            perception.TrafficLightGroup(
-                traffic_light_group_id=self._ids[index],
-                elements=_elements(Aspect(int(snapshot.aspects[index]))),
-            )
-            for index in np.flatnonzero(away <= self._range_m)
-        ]
-        return perception.TrafficLightGroupArray(stamp=stamp, traffic_light_groups=groups)
+        near = np.flatnonzero(away <= self._range_m).tolist()
+        lights = tuple((self._ids[index], int(snapshot.aspects[index])) for index in near)
+        return _signals(lights).fill(stamp, {})
+
+
+@functools.lru_cache(STENCILS_KEPT)
+def _signals(lights: tuple[tuple[int, int], ...]) -> Stencil:
+    groups = [
+        perception.TrafficLightGroup(
+            traffic_light_group_id=number, elements=_elements(Aspect(aspect))
+        )
+        for number, aspect in lights
+    ]
+    return Stencil(perception.TrafficLightGroupArray(traffic_light_groups=groups))
 
 
 def _place(network: RoadNetwork, light: TrafficLight) -> list[float]:

@@ -5,6 +5,7 @@ blank message once, and this module works out where CDR has put each of its fiel
 """
 
 import array
+import struct
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +16,7 @@ from rclpy.serialization import serialize_message
 from awsim_py.ros.streams import Message
 
 STENCILS_KEPT = 16
-"""Of a message whose length follows the number of actors."""
+"""Of a message whose shape follows the actors or the signals."""
 
 _ENCAPSULATION_BYTES = 4
 _TYPES = {"double": "f8", "float": "f4", "boolean": "u1", "octet": "u1"}
@@ -30,17 +31,17 @@ class Stencil:
         self._places: dict[str, tuple[np.dtype[Any], Any]] = {}
         self._offset = 0
         self._walk(blank, ".")
+        self._stamps = self._find(".stamp.")[1].reshape(-1, 8)
         if not 0 <= len(self._blank) - _ENCAPSULATION_BYTES - self._offset < 8:
             raise TypeError(f"{type(blank).__name__} is not serialised as plain CDR.")
 
     def fill(self, stamp: Time, values: Mapping[str, Any]) -> bytes:
-        """Every `header.stamp` gets `stamp`. Values are in the order of the message."""
+        """Every field named `stamp` gets `stamp`. Values are in the order of the message."""
         data = self._blank.copy()
         for path, numbers in values.items():
             dtype, places = self._find(f".{path}.")
-            data[places] = np.ascontiguousarray(numbers, dtype).reshape(-1).view(np.uint8)
-        places = self._find(".header.stamp.")[1]
-        data[places.reshape(-1, 8)] = np.array([stamp.sec, stamp.nanosec], np.int32).view(np.uint8)
+            data[places] = np.frombuffer(np.asarray(numbers, dtype).tobytes(), np.uint8)
+        data[self._stamps] = np.frombuffer(struct.pack("iI", stamp.sec, stamp.nanosec), np.uint8)
         return data.tobytes()
 
     def _find(self, path: str) -> tuple[np.dtype[Any], Any]:

@@ -1,5 +1,6 @@
 """The TF tree: `map` to `base_link`, and the kit's frames below it."""
 
+import functools
 from collections.abc import Mapping
 
 from builtin_interfaces.msg import Time
@@ -7,7 +8,8 @@ from geometry_msgs.msg import Transform, TransformStamped
 from tf2_msgs.msg import TFMessage
 
 from awsim_py.geometry import Pose
-from awsim_py.ros.messages.common import MAP, header, orientation, vector
+from awsim_py.ros.messages.common import MAP, header, orientation, pose_numbers, vector
+from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Message, Topic
 from awsim_py.settings.root import BASE_LINK, Frame
 from awsim_py.snapshot import Snapshot
@@ -16,8 +18,14 @@ TF = Topic("/tf", TFMessage, depth=100)
 TF_STATIC = Topic("/tf_static", TFMessage, latched=True)
 
 
-def ego_transform(snapshot: Snapshot, stamp: Time) -> Message:
-    return TFMessage(transforms=[_transform(stamp, MAP, BASE_LINK, snapshot.ego.pose)])
+def ego_transform(snapshot: Snapshot, stamp: Time) -> bytes:
+    return _ego().fill(stamp, {"transform": pose_numbers(snapshot.ego.pose)})
+
+
+@functools.cache
+def _ego() -> Stencil:
+    blank = TransformStamped(header=header(Time(), MAP), child_frame_id=BASE_LINK)
+    return Stencil(TFMessage(transforms=[blank]))
 
 
 def kit_transforms(frames: Mapping[str, Frame], stamp: Time) -> Message:

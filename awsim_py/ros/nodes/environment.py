@@ -8,8 +8,10 @@ from typing import Any
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.serialization import deserialize_message
 from std_msgs.msg import String, UInt8MultiArray
 from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
 
 from awsim_py.ros.catalogue import environment_streams
 from awsim_py.ros.graph import GraphWatch
@@ -89,6 +91,8 @@ class _Broadcaster:
         self._broadcaster = kind(node)
 
     def publish(self, message: Message) -> None:
+        if isinstance(message, bytes):
+            message = deserialize_message(message, TFMessage)
         self._broadcaster.sendTransform(message.transforms)
 
     def get_subscription_count(self) -> int:
