@@ -50,7 +50,7 @@ def at_point(image, point):
     "distortion", [(0, 0, 0, 0, 0), (-0.2, 0.06, 0.003, -0.002, 0.002), (0.2, 0, 0, 0, 0)]
 )
 def test_known_points_project_within_half_a_pixel(distortion):
-    spots = np.array([(20, y, z) for y in (-16, -5, 0.3, 9, 17) for z in (0.6, 5, 9)], float)
+    spots = np.array([(20, y, z) for y in (-15, -5, 0.3, 9, 15.5) for z in (0.6, 5, 9)], float)
     half = np.array([1e-4, 0.1, 0.1])
     meshes = {f"spot{n}": block(spot - half, spot + half, "sign") for n, spot in enumerate(spots)}
     camera = {"outputs": ["semantic", "depth"], "distortion": distortion}

@@ -8,7 +8,7 @@ import numpy as np
 from awsim_py.arrays import Floats, Ints, Records, kernel
 from awsim_py.physics.bodies import new_body, update_actors
 from awsim_py.physics.engine import EGO, STAND_INS, Engine
-from awsim_py.physics.probes import ANY_LABEL, PLANE, PLANES, Solids, find_planes
+from awsim_py.physics.probes import ANY_LABEL, PAVED, PLANE, PLANES, Solids, find_planes
 from awsim_py.physics.rigid import RIGID, Solid
 from awsim_py.physics.settings import BodySettings
 from awsim_py.scene.labels import Label
@@ -102,9 +102,12 @@ class Contacts:
     def _survey(self, vehicles: Records, elapsed_s: float) -> Records | None:
         """Lay the planes. Returns the vehicles that matter, or None if nothing needs MuJoCo."""
         shapes = self._hulls, self._hull_ends, self._roundings, self._radii
+        # On its wheels, the ego must not run into the edge of a lanelet that lies above its own.
+        is_upright = self._states["rotation"][EGO, 2, 2] > _FLOOR
+        labels = self._ego_labels & ~PAVED if is_upright else self._ego_labels
         is_needed, rows = _survey(
             self._scenery, self._states, *shapes, self._resting, self._planes, vehicles,
-            self._world.network.origin, self._ego_labels, self._dt, elapsed_s,
+            self._world.network.origin, labels, self._dt, elapsed_s,
         )  # fmt: skip
         if not is_needed:
             return None

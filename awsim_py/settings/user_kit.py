@@ -43,7 +43,10 @@ def read_user_kit(folder: Path) -> dict[str, Any]:
     """A layer of settings. The files may lie anywhere under `folder`."""
     frames: dict[str, dict[str, Any]] = {}
     for path in filter(None, (_find(folder, name) for name in _MOUNT_FILES)):
-        for parent, children in validate(_Mounts, read_yaml_mapping(path), str(path)).root.items():
+        mounts = validate(_Mounts, read_yaml_mapping(path), str(path)).root
+        if not mounts:
+            raise InputError(f"{path}: is empty. Put the frames in it, or remove it.")
+        for parent, children in mounts.items():
             for child, mount in children.items():
                 if child in frames:
                     raise InputError(f"{path}: {child} has two parents. Keep one.")

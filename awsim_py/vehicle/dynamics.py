@@ -15,7 +15,7 @@ import numpy as np
 
 from awsim_py.arrays import Floats, Record, Records, kernel, subroutine
 from awsim_py.geometry import GRAVITY
-from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
+from awsim_py.physics.probes import ANY_LABEL, PAVED, Solids, ground_under
 from awsim_py.scene.labels import Label
 from awsim_py.vectors import Triple, cross, dot, minus, plus, times
 
@@ -68,7 +68,6 @@ _STEP_M = 0.6
 """A surface further than this above a wheel is another level."""
 _LEDGE_M = 0.12
 _ROAD = 1 << int(Label.ROAD)
-_PAVED = _ROAD | 1 << int(Label.MARKING)
 
 
 @kernel
@@ -129,7 +128,7 @@ def _own_road(
     solids: Solids, x: float, y: float, wheel_z: float, height: float, triangle: int
 ) -> tuple[float, int]:
     """Lanelets of one junction can lie half a metre apart in height. A wheel keeps to its own."""
-    while height > wheel_z + _LEDGE_M and _PAVED >> solids.faces[triangle]["label"] & 1:
+    while height > wheel_z + _LEDGE_M and PAVED >> solids.faces[triangle]["label"] & 1:
         lower, below = ground_under(solids, x, y, height - 0.01, 2 * wheel_z - height, _ROAD)
         if below < 0 or lower >= height:
             break
