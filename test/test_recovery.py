@@ -11,8 +11,13 @@ SCENE = ("--map", crossroads(True), "--npcs", 4, "--without", "camera")
 
 
 @pytest.fixture(scope="module")
-def whole(tmp_path_factory):
-    return payloads(record(tmp_path_factory.mktemp("whole") / "bag", *SCENE, "--duration", 1))
+def plain_bag(tmp_path_factory):
+    return tmp_path_factory.mktemp("whole") / "bag"
+
+
+@pytest.fixture(scope="module")
+def whole(plain_bag):
+    return payloads(record(plain_bag, *SCENE, "--duration", 1))
 
 
 def check_recovery(folder, whole):
@@ -63,8 +68,8 @@ def test_a_full_disk_is_named_and_what_was_written_is_kept(storage, whole, proce
     check_recovery(folder, whole)
 
 
-def test_compression_changes_the_size_alone(whole, tmp_path):
+def test_compression_changes_the_size_alone(whole, plain_bag, tmp_path):
     assert payloads(record(tmp_path / "bag", *SCENE, "--duration", 1, "--compress")) == whole
-    raw = sum(len(cloud["data"]) for cloud in whole[CLOUD].values())
-    assert (tmp_path / "bag/bag.mcap").stat().st_size < raw
+    plain_bytes = (plain_bag / "bag.mcap").stat().st_size
+    assert (tmp_path / "bag/bag.mcap").stat().st_size < 0.7 * plain_bytes
     assert "is whole already" in awsim_py("recover", tmp_path / "bag").stderr

@@ -2,12 +2,12 @@
 
 import logging
 import threading
-import time
 
 from awsim_py.ros.internal import Progress
 
 SILENCE_S = 5.0
-"""A sensor that has not reported for this long is taken for dead."""
+"""A sensor is taken for dead after this much waiting with no report. Time for which this process
+was itself stopped does not count."""
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ class Followers:
 
     def report(self, progress: Progress) -> None:
         with self._changed:
-            self._reports[progress.name, progress.process] = progress, time.monotonic()
+            self._reports[progress.name, progress.process] = progress, 0.0
             if progress.leaving or progress.process in self._dead_processes:
                 del self._reports[progress.name, progress.process]
             self._changed.notify()
@@ -50,8 +50,9 @@ class Followers:
 
         with self._changed:
             if not self._changed.wait_for(lambda: not late(), timeout_s):
-                for key, (progress, heard) in list(self._reports.items()):
-                    if time.monotonic() - heard > SILENCE_S:
+                for key, (progress, waited_s) in list(self._reports.items()):
+                    self._reports[key] = progress, waited_s + timeout_s
+                    if waited_s > SILENCE_S:
                         logger.error(
                             "The sensor %s has died or hangs. The simulation goes on without it.",
                             progress.name,

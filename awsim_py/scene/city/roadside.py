@@ -63,7 +63,10 @@ def find_kerbs(network: RoadNetwork, surface: RoadSurface) -> Kerbs:
     candidates = np.arange(len(ends))
     for width in reversed(_WIDTHS_M):
         footprints = _footprints(ends[candidates], outward[candidates], width)
-        candidates = candidates[~surface.touches(footprints, ends[candidates, :, 2].mean(axis=1))]
+        heights = ends[candidates, :, 2].mean(axis=1)
+        # Nor may its underside hang into a lane that is only just on another level.
+        in_the_way = [surface.touches(footprints, heights - drop) for drop in (0.0, 1.0)]
+        candidates = candidates[~np.any(in_the_way, axis=0)]
         widths[candidates] = width
     ends, outward, widths = ends[widths > 0], outward[widths > 0], widths[widths > 0]
     # Pieces that meet lean the same way there, or each seam between lanelets would leave a wedge.
