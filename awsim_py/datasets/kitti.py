@@ -30,7 +30,7 @@ def export_kitti(recorded: Recorded, folder: Path) -> int:
         raise recorded.lacks(
             "labelled RGB camera", "a kit that has one, without `--without camera`"
         )
-    lidar = "lidar_top" if "lidar_top" in recorded.lidars else next(iter(recorded.lidars))
+    lidar = recorded.main_lidar
     cameras = _camera_pair(recorded.cameras)
     first, count = None, 0
     for moment in recorded.moments():

@@ -112,7 +112,7 @@ class _Scene:
     def __init__(self, recorded: Recorded, folder: Path, tables: dict[str, _Table]) -> None:
         self._recorded, self._folder, self._tables = recorded, folder, tables
         self._name = _token(json.dumps(recorded.settings, sort_keys=True))
-        self._main = "lidar_top" if "lidar_top" in recorded.lidars else next(iter(recorded.lidars))
+        self._main = recorded.main_lidar
         self._channels = {
             name: f"LIDAR_{name.upper().removeprefix('LIDAR_')}" for name in recorded.lidars
         }

@@ -50,6 +50,7 @@ class Recorded:
             raise self.lacks(
                 "labelled LiDAR", "a kit that has one, without `--without lidar` or labels: false"
             )
+        self.main_lidar = "lidar_top" if "lidar_top" in self.lidars else next(iter(self.lidars))
         for name, lidar in self.lidars.items():
             if lidar["distortion"] and lidar["layout"] not in ("xyzircaedt", "labelled"):
                 raise self.lacks(
