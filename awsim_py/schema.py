@@ -3,6 +3,7 @@
 import difflib
 import io
 import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
@@ -131,6 +132,7 @@ def parse_yaml(text: bytes | str, source: str) -> Any:
 def dump_yaml(values: Any) -> str:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style, yaml.representer.sort_base_mapping_type_on_output = False, False
+    yaml.width = sys.maxsize  # A path stays on one line, however long it is.
     yaml.dump(values, text)
     return text.getvalue()
 

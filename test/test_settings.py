@@ -117,3 +117,8 @@ def test_map_info(shared):
 def test_the_settings_page_is_current():
     page = runpy.run_path(str(ROOT / "scripts" / "settings_page.py"))["page"]()
     assert page == (ROOT / "docs" / "settings.md").read_text()
+
+
+def test_saved_settings_keep_a_long_path_with_spaces_on_one_line():
+    path = "/" + "my maps/" * 20 + "town"
+    assert load_settings(options={"map": path}).to_yaml().startswith(f"map: {path}\n")
