@@ -7,7 +7,7 @@ setup:
 	@PYTHON="$(PYTHON)" scripts/setup.sh
 
 run: setup
-	@$(BIN)/awsim_py run $(ARGS)
+	@$(BIN)/awsim_py run --viewer $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -30,4 +30,4 @@ bench: setup
 PIN := uv pip compile setup.py --quiet --universal --python-version 3.10 --no-header --no-annotate
 constraints:
 	$(PIN) --all-extras --output-file constraints/standalone.txt
-	echo 'numpy<2' | $(PIN) --extra dev --constraint - --output-file constraints/sourced-ros.txt
+	echo 'numpy<2' | $(PIN) --extra dev --extra viewer --constraint - --output-file constraints/sourced-ros.txt

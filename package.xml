@@ -9,6 +9,7 @@
 
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
@@ -31,6 +32,7 @@
   <exec_depend>autoware_control_msgs</exec_depend>
   <exec_depend>autoware_perception_msgs</exec_depend>
   <exec_depend>autoware_vehicle_msgs</exec_depend>
+  <exec_depend>tier4_simulation_msgs</exec_depend>
   <exec_depend>tier4_vehicle_msgs</exec_depend>
   <exec_depend>ament_cmake</exec_depend>
   <exec_depend>rosidl_default_generators</exec_depend>

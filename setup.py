@@ -29,6 +29,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", files("launch/*.launch.py")),
         (f"share/{NAME}/config", files("config/*.*")),
+        (f"share/{NAME}/config/scenarios", files("config/scenarios/*.yaml")),
     ],
     install_requires=[
         "filelock>=3.12",
@@ -55,6 +56,7 @@ setup(
         # ROS 2 Kilted as community wheels. Never install them beside a sourced ROS.
         "standalone": [
             "ros-rclpy[fastrtps]==9.1.2",
+            "ros-diagnostic-msgs==5.5.1",
             "ros-geometry-msgs==5.5.1",
             "ros-nav-msgs==5.5.1",
             "ros-sensor-msgs==5.5.1",
@@ -76,8 +78,10 @@ setup(
         ],
         "dev": [
             "cyclonedds",
+            "hypothesis",
             "import-linter",
             "mypy",
+            "playwright",
             "psutil",
             "pytest",
             "pytest-xdist",
@@ -85,6 +89,7 @@ setup(
             "ruff",
             "small-gicp",
         ],
+        "viewer": ["viser>=1.1"],
         "ray": ["ray>=2.30"],
         "bench": ["eclipse-sumo", "kiss-icp", "libsumo", "mitsuba"],
         # A sourced ROS has its own colcon, whose dependencies must not be replaced.

@@ -1,10 +1,11 @@
 """The fixed step, the OutputHz gate, and pacing against a wall clock that the caller reads."""
 
 import math
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, PlainValidator
 
 from awsim_py.errors import InputError
 from awsim_py.schema import Frozen
@@ -14,12 +15,27 @@ GATE_SLACK_NS = 10_000
 MAX_CATCH_UP_S = 1 / 3
 
 
+def _positive_or_max(value: Any) -> float | str:
+    if str(value).lower() == "max":
+        return "max"
+    try:
+        scale = float(str(value))
+    except ValueError:
+        scale = math.nan
+    if not 0 < scale < math.inf:
+        raise ValueError("it should be a number above 0, or max")
+    return scale
+
+
+TimeScale = Annotated[float | Literal["max"], PlainValidator(_positive_or_max)]
+
+
 class ClockSettings(Frozen):
     fixed_timestep: float = Field(default=0.01, ge=0.0001, le=0.1)
     """Seconds per tick."""
     gate: Literal["exact", "awsim"] = "exact"
     """`exact` keeps each sensor's long-run rate; `awsim` drops the timer's remainder."""
-    time_scale: float | Literal["max"] = 1.0
+    time_scale: TimeScale = 1.0
     """Simulated seconds per second in a live run, or `max`."""
     start: Annotated[int, Field(ge=0, le=2 * 10**9)] | Literal["now", "external"] = 0
     """The first time in seconds. `now` is the wall clock's; `external` follows a `/clock`."""
@@ -27,19 +43,6 @@ class ClockSettings(Frozen):
     """The controller's period. Time then waits for each of its commands."""
     lockstep_timeout_s: float = Field(default=10.0, gt=0)
     """Of wall-clock time, for one command."""
-
-    @field_validator("time_scale", mode="plain")
-    @classmethod
-    def _positive_or_max(cls, value: Any) -> float | str:
-        if str(value).lower() == "max":
-            return "max"
-        try:
-            scale = float(str(value))
-        except ValueError:
-            scale = math.nan
-        if not 0 < scale < math.inf:
-            raise ValueError("it should be a number above 0, or max")
-        return scale
 
     @property
     def step_ns(self) -> int:
@@ -90,21 +93,37 @@ class Gate:
         return timer_ns * self._period_ns.denominator // self._period_ns.numerator
 
 
+@dataclass
+class Pace:
+    """How a live run has been told to go."""
+
+    time_scale: TimeScale
+    paused: bool = False
+    steps: int = 0
+    """Ticks still to take while paused."""
+
+
 class Pacer:
     """Says how long to wait before each tick. Ticks are never skipped: time slows instead."""
 
-    def __init__(self, clock: ClockSettings, now: float) -> None:
-        scale = math.inf if clock.time_scale == "max" else clock.time_scale
-        self._interval = clock.fixed_timestep / scale
-        self._due = now
+    def __init__(self, step_s: float, now: float) -> None:
+        self._step_s, self._due = step_s, now
         self.lost_s = 0.0
         """Wall-clock seconds that were given up instead of caught up."""
 
-    def delay(self, now: float) -> float:
+    def restart(self, now: float) -> None:
+        """After a pause, which is not time to catch up."""
+        self._due = now
+
+    def is_early(self, now: float, time_scale: TimeScale) -> bool:
+        return time_scale != "max" and now < self._due + self._step_s / time_scale
+
+    def delay(self, now: float, time_scale: TimeScale) -> float:
         """Seconds from `now` until the next tick is due. Call it once per tick."""
-        if self._interval == 0:
+        if time_scale == "max":
+            self.restart(now)
             return 0.0
-        self._due += self._interval
+        self._due += self._step_s / time_scale
         beyond_catching_up = max(0.0, now - self._due - MAX_CATCH_UP_S)
         self._due += beyond_catching_up
         self.lost_s += beyond_catching_up

@@ -3,18 +3,24 @@
 import dataclasses
 import itertools
 import logging
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.errors import InputError
-from awsim_py.grounds import OffRoad, OnRoads
+from awsim_py.arrays import Records
+from awsim_py.clock import Pace
 from awsim_py.maps.reader import load_map, roadless_network
-from awsim_py.physics.contacts import Contacts
+from awsim_py.opening import stage_scenario
+from awsim_py.scene.render.stage import PAINTS
 from awsim_py.scene.terrain import Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.snapshot import Snapshot
+from awsim_py.situation import Situation
+from awsim_py.snapshot import ACTOR, Snapshot
+from awsim_py.staging import orders
+from awsim_py.staging.orders import Order, Orders
+from awsim_py.staging.referee import Referee
 from awsim_py.vehicle.command import Command
 
 _APART_S = 0.5
@@ -42,71 +48,126 @@ def load_world(settings: Settings) -> World:
 
 class Simulation:
     def __init__(self, settings: Settings, world: World) -> None:
-        self.world, self._ids = world, itertools.count(1)
-        self.grounds = (
-            OffRoad(settings, world, world.terrain)
-            if world.terrain
-            else OnRoads(settings, world, self._ids)
-        )
-        self.vehicle = self.grounds.ego.vehicle
-        ego = settings.ego.model_copy(update={"vehicle": self.vehicle})
-        self.settings = settings.model_copy(update={"ego": ego})
-        self.weather = settings.weather.at(settings.time_of_day)
+        self.orders, self.pace = Orders(), Pace(settings.clock.time_scale)
+        self.on_fresh_start: list[Callable[[], None]] = []
+        """Called when the ego has been reset, moved or given to the autopilot by an order."""
         self.collisions: list[Collision] = []
         self._touched_at: dict[str, float] = {}
-        self._start_ns = (
-            0 if isinstance(settings.clock.start, str) else settings.clock.start * 10**9
-        )
-        self._contacts = self._new_contacts()
-        self.snapshot = self._observe(tick=0)
+        self._first_world, self._ids, self._ticks = world, itertools.count(1), 0
+        start_s = 0 if isinstance(settings.clock.start, str) else settings.clock.start
+        self._begin(settings, Situation(settings, world, self._ids), start_s * 10**9)
+        self.vehicle = self.situation.grounds.ego.vehicle
+        ego = settings.ego.model_copy(update={"vehicle": self.vehicle})
+        self.settings = settings.model_copy(update={"ego": ego})
+
+    @property
+    def world(self) -> World:
+        return self.situation.world
+
+    @property
+    def is_over(self) -> bool:
+        """Its scenario has passed or failed."""
+        return bool(self.referee and self.referee.is_over)
 
     def step(self, command: Command | None = None) -> Snapshot:
-        """Advance one tick. `command` drives the ego unless the autopilot does."""
-        tick, ego = self.snapshot.tick + 1, self.grounds.ego
-        command = self.grounds.drive(tick, command or Command(), self._contacts.actors)
+        """Carry out the orders that wait, and advance."""
+        self.carry_out_orders()
+        return self.advance(command)
+
+    def advance(self, command: Command | None = None) -> Snapshot:
+        """One tick. `command` drives the ego unless the autopilot or the keyboard does."""
+        situation, tick, self._ticks = self.situation, self.snapshot.tick + 1, self._ticks + 1
+        ego, command = situation.grounds.ego, situation.command(tick, command or Command())
         before = ego.rigid.copy()
-        ego.step(command, self.weather)
-        touching = self._contacts.step(before, ego.rigid, ego.is_held, self._traffic)
-        ego.observe(command, collided=self._note_collisions(tick, touching))
-        self.snapshot = self._observe(tick)
+        ego.step(command, situation.weather)
+        hit = self._new_hits(situation.contacts.step(before, ego.rigid, ego.is_held, self._moving))
+        ego.observe(command, collided=bool(hit))
+        situation.cast.step()
+        self._observe(tick)
+        self._judge(hit)
         return self.snapshot
+
+    def carry_out_orders(self) -> None:
+        """`snapshot` then shows their effect, at the same time as before."""
+        self.orders.carry_out(self._obey)
 
     def start_at(self, time_ns: int) -> None:
         """Set the time of tick 0, before the first step."""
         self._start_ns = time_ns
         self.snapshot = dataclasses.replace(self.snapshot, time_ns=time_ns)
 
-    def regenerate(self, seed: int) -> None:
-        """Go on in another terrain, from its start."""
-        if not self.world.terrain:
-            raise InputError("Only --map terrain can be regenerated.")
-        self.world = self.world.with_seed(seed)
-        assert self.world.terrain
-        self.grounds = OffRoad(self.settings, self.world, self.world.terrain, self.grounds.ego)
-        self._contacts = self._new_contacts()
+    def _obey(self, order: Order) -> None:
+        match order:
+            case orders.Pause():
+                self.pace.paused, self.pace.steps = order.paused, 0
+            case orders.Step():
+                self.pace.paused, self.pace.steps = True, self.pace.steps + order.ticks
+            case orders.SetTimeScale():
+                self.pace.time_scale = order.time_scale
+            case orders.Reset():
+                self._reset(order)
+            case _:
+                self.situation.obey(order, self.snapshot.actors)
+                self._observe(self.snapshot.tick, again=True)
+        is_engaging = order == orders.SetDriver(driver="autopilot")
+        if is_engaging or isinstance(order, orders.Reset | orders.MoveEgo):
+            for callback in self.on_fresh_start:
+                callback()
 
-    def _new_contacts(self) -> Contacts:
-        grounds, dt = self.grounds, self.settings.clock.step_ns / 1e9
-        contacts = Contacts(
-            self.world, grounds.ego.solid, grounds.bodies, self._ids, dt, grounds.ego_labels
+    def _reset(self, order: orders.Reset) -> None:
+        """Ticks count from 0 again, so that gates and noise repeat. Time and ids go on."""
+        settings = self.begun_with
+        npcs = settings.traffic.npcs if order.npcs is None else order.npcs
+        changes = {
+            "seed": settings.seed if order.seed is None else order.seed,
+            "traffic": settings.traffic.model_copy(update={"npcs": npcs}),
+        }
+        settings = settings.model_copy(update=changes)
+        while next(self._ids) % len(PAINTS):  # An actor's paint follows from its id.
+            pass
+        situation = Situation(settings, self._first_world, self._ids, self.situation.grounds)
+        self._begin(settings, situation, self.snapshot.time_ns)
+        logger.info("The simulation is back at its start, with the seed %d.", settings.seed)
+
+    def _begin(self, settings: Settings, situation: Situation, time_ns: int) -> None:
+        self.referee: Referee | None = stage_scenario(settings, situation, self.orders)
+        self.begun_with, self.situation, self._start_ns = settings, situation, time_ns
+        self._step_ns = settings.clock.step_ns
+        self._observe(tick=0)
+        self._judge([])
+
+    def _new_hits(self, touching: list[str]) -> list[str]:
+        time_s = self._ticks * self._step_ns / 1e9
+        hit = [what for what in touching if time_s - self._touched_at.get(what, -np.inf) > _APART_S]
+        for what in hit:
+            self.collisions.append(Collision(time_s, what))
+            logger.warning("At %.2f s the ego collided with %s.", time_s, what)
+        self._touched_at.update(dict.fromkeys(touching, time_s))
+        return hit
+
+    def _observe(self, tick: int, again: bool = False) -> None:
+        situation = self.situation
+        traffic, aspects = situation.grounds.others(tick, None if again else situation.obstacles)
+        self._moving = _joined(traffic, situation.cast.rows)
+        self.snapshot = Snapshot(
+            tick,
+            self._start_ns + tick * self._step_ns,
+            situation.grounds.ego.state,
+            _joined(self._moving, situation.contacts.actors),
+            aspects,
+            situation.weather,
+            situation.world.settings.seed,
+            situation.silent,
         )
-        if grounds.bodies or not self.settings.has_autopilot:
-            contacts.prepare()
-        return contacts
 
-    def _note_collisions(self, tick: int, touching: list[str]) -> bool:
-        time_s, known = tick * self.settings.clock.step_ns / 1e9, len(self.collisions)
-        for what in touching:
-            if time_s - self._touched_at.get(what, -np.inf) > _APART_S:
-                self.collisions.append(Collision(time_s, what))
-                logger.warning("At %.2f s the ego collided with %s.", time_s, what)
-            self._touched_at[what] = time_s
-        return len(self.collisions) > known
+    def _judge(self, hit: list[str]) -> None:
+        if self.referee:
+            self.referee.director.watch(self.snapshot, self.snapshot.tick * self._step_ns / 1e9)
+            self.referee.watch(self.snapshot, hit)
 
-    def _observe(self, tick: int) -> Snapshot:
-        bodies = self._contacts.actors
-        self._traffic, aspects = self.grounds.others(tick, bodies)
-        actors = np.append(self._traffic, bodies) if len(bodies) else self._traffic
-        time_ns = self._start_ns + tick * self.settings.clock.step_ns
-        ego, world_seed = self.grounds.ego.state, self.world.settings.seed
-        return Snapshot(tick, time_ns, ego, actors, aspects, self.weather, world_seed)
+
+def _joined(actors: Records, more: Records) -> Records:
+    # As bytes, since NumPy compares record layouts field by field.
+    return (
+        np.frombuffer(bytearray(actors.tobytes() + more.tobytes()), ACTOR) if len(more) else actors
+    )

@@ -136,6 +136,7 @@ class EgoState:
 @dataclass(frozen=True)
 class Snapshot:
     tick: int
+    """Since the start or the last reset, whereas `time_ns` never goes back."""
     time_ns: int
     ego: EgoState
     actors: Records
@@ -145,6 +146,8 @@ class Snapshot:
     weather: Weather = Weather()  # noqa: RUF009 - a tuple cannot change
     world_seed: int = 0
     """It changes when a terrain is regenerated."""
+    silent: frozenset[str] = frozenset()
+    """The sensors that have been switched off, or have failed."""
 
     def __post_init__(self) -> None:
         # Sensors on several threads share one snapshot.
@@ -166,7 +169,8 @@ class Snapshot:
         header = _HEADER.pack(*counts, *numbers, *self.weather)
         motion = (ego.velocity, ego.acceleration, ego.angular_velocity, ego.angular_acceleration)
         vectors = np.vstack([ego.pose.position, ego.pose.rotation, *motion])
-        return header + vectors.tobytes() + self.actors.tobytes() + self.aspects.tobytes()
+        arrays = vectors.tobytes() + self.actors.tobytes() + self.aspects.tobytes()
+        return header + arrays + " ".join(sorted(self.silent)).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Snapshot":
@@ -190,7 +194,8 @@ class Snapshot:
             pedal=pedal,
             collided=bool(collided),
         )
-        return cls(tick, time_ns, ego, actors, aspects, Weather(*weather), world_seed)
+        silent = frozenset(data[actors_at + actors.nbytes + light_count :].decode().split())
+        return cls(tick, time_ns, ego, actors, aspects, Weather(*weather), world_seed, silent)
 
 
 Past = Sequence[Snapshot]

@@ -40,9 +40,9 @@ if ((${#missing[@]})); then
 fi
 
 if [[ -n ${ROS_DISTRO:-} ]]; then
-  options=(--system-site-packages) extras=dev pins=constraints/sourced-ros.txt
+  options=(--system-site-packages) extras=dev,viewer pins=constraints/sourced-ros.txt
 else
-  options=() extras=standalone,dev,colcon pins=constraints/standalone.txt
+  options=() extras=standalone,dev,viewer,colcon pins=constraints/standalone.txt
 fi
 
 # The ROS wheels would shadow a sourced ROS, so an environment of the other kind is replaced.

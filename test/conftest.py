@@ -1,10 +1,9 @@
-import itertools
 import os
 import subprocess
 import sys
 
 import pytest
-from harness import Processes
+from harness import Processes, next_domain
 from networks import ROOT, SHARED
 
 from awsim_py.ros import bootstrap
@@ -20,10 +19,6 @@ os.environ["CYCLONEDDS_URI"] = """<CycloneDDS><Domain><General>
   <Peers><Peer Address="127.0.0.1"/></Peers>
   </Discovery></Domain></CycloneDDS>"""
 
-# Each of pytest-xdist's workers has its own ten domains.
-_first_domain = 20 + 10 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 8)
-_domains = itertools.count(os.getpid())
-
 
 @pytest.fixture
 def shared():
@@ -34,9 +29,7 @@ def shared():
 
 @pytest.fixture
 def domain(monkeypatch):
-    number = _first_domain + next(_domains) % 10
-    monkeypatch.setenv("ROS_DOMAIN_ID", str(number))
-    return number
+    return next_domain(monkeypatch)
 
 
 @pytest.fixture
@@ -57,12 +50,7 @@ def colcon_install(tmp_path_factory):
 
 @pytest.fixture
 def listener(domain):
-    import rclpy  # noqa: PLC0415 - only after the bootstrap
-    from listening import Listener  # noqa: PLC0415
+    from listening import listening  # noqa: PLC0415 - only after the bootstrap
 
-    context = rclpy.Context()
-    rclpy.init(args=[], context=context, domain_id=domain)
-    listener = Listener(context)
-    yield listener
-    listener.node.destroy_node()
-    rclpy.shutdown(context=context)
+    with listening(domain) as listener:
+        yield listener

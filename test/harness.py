@@ -1,5 +1,7 @@
 """Runs the product as users do, and reads what it makes."""
 
+import itertools
+import os
 import subprocess
 import sys
 import time
@@ -22,6 +24,17 @@ IMAGE = "/sensing/camera/traffic_light/image_raw"
 ODOMETRY = "/awsim/ground_truth/localization/kinematic_state"
 OBJECTS = "/awsim/ground_truth/perception/tracked_objects"
 SMALL_CAMERA = ("--set", "sensors.camera.width=160", "--set", "sensors.camera.height=90")
+
+
+# Each of pytest-xdist's workers has its own ten domains.
+_first_domain = 20 + 10 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 8)
+_domains = itertools.count(os.getpid())
+
+
+def next_domain(monkeypatch):
+    number = _first_domain + next(_domains) % 10
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(number))
+    return number
 
 
 def awsim_py(*arguments):

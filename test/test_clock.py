@@ -37,12 +37,12 @@ def test_a_rate_above_the_step_names_a_step_that_works():
 
 
 def test_pacer_follows_the_time_scale():
-    assert Pacer(ClockSettings(time_scale=4), now=0).delay(0) == pytest.approx(0.0025)
-    assert Pacer(ClockSettings(time_scale="max"), now=0).delay(0) == 0
+    assert Pacer(0.01, now=0).delay(0, time_scale=4) == pytest.approx(0.0025)
+    assert Pacer(0.01, now=0).delay(0, time_scale="max") == 0
 
 
 def test_pacer_catches_up_a_third_of_a_second_and_no_more():
-    pacer = Pacer(ClockSettings(), now=0)
-    hurried = sum(pacer.delay(5.0) == 0 for _ in range(100))
+    pacer = Pacer(0.01, now=0)
+    hurried = sum(pacer.delay(5.0, 1) == 0 for _ in range(100))
     assert hurried == 34
     assert pacer.lost_s == pytest.approx(5 - 0.01 - 1 / 3)

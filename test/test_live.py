@@ -168,7 +168,7 @@ def test_every_rviz_display_gets_messages_with_its_own_qos(processes, listener, 
     assert len(listener.hear("/tf_static", 1)[0].transforms) == 7
     view = YAML(typ="safe").load(ROOT / "config" / "awsim_py.rviz")["Visualization Manager"]
     kinds = {kind.__name__: kind for kind in (MarkerArray, PointCloud2, Image)}
-    assert (len(view["Displays"]), view["Views"]["Current"]["Target Frame"]) == (4, "base_link")
+    assert (len(view["Displays"]), view["Views"]["Current"]["Target Frame"]) == (5, "base_link")
     for display in view["Displays"]:
         topic = {
             key: str(value).upper().replace(" ", "_") for key, value in display["Topic"].items()

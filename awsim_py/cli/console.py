@@ -91,12 +91,13 @@ class StatusLine(Live):
         self._since: tuple[float, float] | None = None
         self._due = 0.0
         self._latest: Snapshot | None = None
+        self._ticks = 0
 
     def on_tick(self, snapshot: "Snapshot") -> None:
-        self._latest, now = snapshot, time.monotonic()
+        self._latest, self._ticks, now = snapshot, self._ticks + 1, time.monotonic()
         if self._since is None:
             self._since, self._due = (
-                (now, snapshot.tick * self._step_s),
+                (now, self._ticks * self._step_s),
                 now + min(self._interval_s, 1.0),
             )
         elif now >= self._due:
@@ -110,13 +111,9 @@ class StatusLine(Live):
         from awsim_py.snapshot import ActorKind
 
         snapshot, now = self._latest, time.monotonic()
-        if (
-            snapshot is None
-            or self._since is None
-            or snapshot.tick * self._step_s == self._since[1]
-        ):
+        if snapshot is None or self._since is None or self._ticks * self._step_s == self._since[1]:
             return
-        seconds = snapshot.tick * self._step_s
+        seconds = self._ticks * self._step_s
         factor = (seconds - self._since[1]) / (now - self._since[0])
         walkers = int((snapshot.actors["kind"] == ActorKind.PEDESTRIAN).sum())
         line = (

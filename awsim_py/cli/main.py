@@ -44,6 +44,8 @@ def run(
     network: Annotated[
         bool, Option("--network", help="Let a standalone run leave loopback.")
     ] = False,
+    viewer: Annotated[bool, Option(help="Serve the cockpit to a browser.")] = False,
+    junit: options.Junit = None,
 ) -> None:
     """Simulate live on ROS 2 topics. ROS arguments may follow --ros-args."""
     from awsim_py.cli.simulate import run_live
@@ -51,7 +53,7 @@ def run(
 
     settings = options.settings_from(context.params)
     bag = Destination(record, storage.value, compress) if record else None
-    run_live(settings, context.obj, processes is options.Processes.MANY, bag, network)
+    run_live(settings, context.obj, processes is options.Processes.MANY, bag, network, viewer)
 
 
 @app.command()
@@ -62,6 +64,7 @@ def record(
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the bag.")],
     storage: options.BagStorage = options.Storage.MCAP,
     compress: options.Compress = False,
+    junit: options.Junit = None,
 ) -> None:
     """Write the same topics into a rosbag2, without DDS, as fast as the machine allows."""
     from awsim_py.cli.simulate import record_drive

@@ -56,6 +56,9 @@ Seed = Annotated[str | None, Option(metavar="N", help="Chooses the traffic and t
 Duration = Annotated[str | None, Option(metavar="S", help="Simulated seconds.")]
 NoNoise = Annotated[bool, Option("--no-noise", help="Exact sensor readings.")]
 Compress = Annotated[bool, Option("--compress", help="Compress the bag's chunks with zstd.")]
+Junit = Annotated[
+    Path | None, Option(metavar="FILE", help="Write the scenario's result as JUnit XML.")
+]
 BagStorage = Annotated[Storage, Option("--storage", help="The bag's file format.")]
 
 _SHARED = {
@@ -81,6 +84,7 @@ _KEYS = {
     "seed": "seed",
     "duration": "duration",
     "time_scale": "clock.time_scale",
+    "junit": "scenario.junit",
 }
 
 

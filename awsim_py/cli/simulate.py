@@ -4,14 +4,17 @@ import logging
 import shlex
 import time
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from awsim_py.cli.console import StatusLine, prepare_ros, results, stop_on_signals
+from awsim_py.cli.keys import terminal_keys
+from awsim_py.cli.verdict import announce, clear_report
 from awsim_py.datasets.bag import Destination
 from awsim_py.datasets.folders import check_free
 from awsim_py.datasets.map_folder import export_map, folder_for_autoware
-from awsim_py.errors import InputError
+from awsim_py.errors import InputError, SetupError
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.ros import host
 from awsim_py.ros.bootstrap import configure_dds
@@ -32,7 +35,11 @@ def run_live(
     many_processes: bool,
     bag: Destination | None,
     network: bool,
+    viewer: bool,
 ) -> None:
+    if viewer and not find_spec("viser"):
+        raise SetupError("--viewer needs the 'viewer' extra: pip install 'viser>=1.1'.")
+    clear_report(settings)
     prepare_ros()
     from awsim_py.datasets.recording import Recorder
     from awsim_py.ros.live import LiveRun
@@ -64,6 +71,11 @@ def run_live(
             many_processes,
             open_bag if bag else None,
         )
+        if viewer:
+            from awsim_py.viewer.cockpit import cockpit
+
+            address = live.enter_context(cockpit(live.simulation, live.gauges()))
+            logger.info("The cockpit is at %s", address)
         stop = stop_on_signals()
         _introduce(live.settings, live.simulation.world.network)
         if settings.autoware and not settings.is_terrain:
@@ -73,11 +85,15 @@ def run_live(
                 "This is the ROS of the Python wheels (Kilted), whose graph discovery differs from "
                 "Humble's. Beside Autoware, source Autoware's own ROS and build the package there."
             )
-        with StatusLine(settings.duration, settings.clock.fixed_timestep) as status:
+        with (
+            terminal_keys(live.simulation.orders),
+            StatusLine(settings.duration, settings.clock.fixed_timestep) as status,
+        ):
             watchers.append(status.on_tick)
             live.run(on_tick, stop)
     if bag:
         logger.info("Recorded to %s.", bag.folder)
+    announce(live.simulation.referee)
 
 
 def record_drive(settings: Settings, bag: Destination) -> None:
@@ -91,6 +107,7 @@ def record_drive(settings: Settings, bag: Destination) -> None:
     from awsim_py.datasets.recording import Recording
 
     bag.check()
+    clear_report(settings)
     simulation = Simulation(settings, load_world(settings))
     if settings.clock.start == "now":
         simulation.start_at(int(time.time()) * 10**9)
@@ -105,6 +122,7 @@ def record_drive(settings: Settings, bag: Destination) -> None:
         simulation.snapshot.tick * settings.clock.fixed_timestep,
         bag.folder,
     )
+    announce(simulation.referee)
 
 
 def export_map_folder(settings: Settings, folder: Path | None, tiled: bool) -> None:
@@ -133,8 +151,8 @@ def compile_kernels() -> None:
     simulation = Simulation(settings, load_world(settings))
     terrain = load_settings(options={"map": "terrain"})
     Simulation(terrain, load_world(terrain)).step()
-    for weather in (simulation.weather, Weather(rain_mm_h=1.0, hour=0.0)):
-        simulation.weather = weather
+    for weather in (simulation.snapshot.weather, Weather(rain_mm_h=1.0, hour=0.0)):
+        simulation.situation.weather = weather
         past = [simulation.step()]
         settings.build_sensor("lidar_top", simulation.world).read(past).packed("pcl24")
         camera = settings.build_sensor("camera", simulation.world)

@@ -31,7 +31,7 @@ class Recorder:
     def on_tick(self, snapshot: Snapshot) -> None:
         self._summary.watch(snapshot)
         for number, stream in enumerate(self._streams):
-            self._fired[number] += stream.fires(snapshot.tick)
+            self._fired[number] += stream.is_due(snapshot)
 
     @contextmanager
     def open(self) -> Iterator[Sink]:
@@ -70,7 +70,7 @@ class Recording:
         recorder = Recorder(destination, simulation, self._streams)
         with closing(Pipeline(self._outlets, recorder.open())) as pipeline:
             pipeline.feed(simulation.snapshot)
-            while simulation.snapshot.tick < ticks and not stop.is_set():
+            while simulation.snapshot.tick < ticks and not (stop.is_set() or simulation.is_over):
                 pipeline.feed(simulation.step())
                 recorder.on_tick(simulation.snapshot)
                 on_tick(simulation.snapshot)

@@ -89,13 +89,14 @@ class Summary:
         """Without a simulation, as for a recovered bag, only what its messages tell is there."""
         settings, step_s = self._settings, self._settings["clock"]["fixed_timestep"]
         seconds = (self._times_ns[1] - self._times_ns[0]) / 1e9 + step_s if self._times_ns else 0.0
+        is_short = seconds < (settings["duration"] or 0) - step_s
         values: dict[str, Any] = {
             "format": FORMAT_VERSION,
             "map": settings["map"] or "the built-in town",
             "kit": settings["kit"],
             "seed": settings["seed"],
             "duration_s": round(seconds, 6),
-            "stopped_early": simulation is None or seconds < (settings["duration"] or 0) - step_s,
+            "stopped_early": simulation is None or (is_short and not simulation.is_over),
             "recovered": simulation is None,
             "messages": {
                 topic: {"count": self._counts[topic], "expected": (expected or {}).get(topic)}

@@ -15,7 +15,7 @@ from awsim_py.scene.world import World
 from awsim_py.snapshot import ACTOR, ActorKind
 from awsim_py.vectors import dot
 
-_SIZES = {
+USUAL_SIZES = {
     "box": (0.6, 0.6, 0.6),
     "barrel": (0.6, 0.6, 0.9),
     "cone": (0.4, 0.4, 0.7),
@@ -34,7 +34,7 @@ def new_body(
     if settings.mesh:
         actor["model"], own_size = world.props[settings.mesh]
     actor["size"] = size = np.array(
-        settings.size or (own_size if settings.mesh else _SIZES[settings.shape])
+        settings.size or (own_size if settings.mesh else USUAL_SIZES[settings.shape])
     )
     models = world.models
     corners = models.mesh.triangles[models.owners == models.numbers(actor)[0]].reshape(-1, 3)

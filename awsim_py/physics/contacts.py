@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from awsim_py.arrays import Floats, Ints, Records, kernel
+from awsim_py.errors import InputError
 from awsim_py.physics.bodies import new_body, update_actors
 from awsim_py.physics.engine import EGO, STAND_INS, Engine
 from awsim_py.physics.probes import ANY_LABEL, PAVED, PLANE, PLANES, Solids, find_planes
 from awsim_py.physics.rigid import RIGID, Solid
-from awsim_py.physics.settings import BodySettings
+from awsim_py.physics.settings import MOST_BODIES, BodySettings
 from awsim_py.scene.labels import Label
 from awsim_py.scene.world import World
 from awsim_py.snapshot import ACTOR, ActorKind
@@ -41,21 +42,34 @@ class Contacts:
             Solids.of(world.scenery),
             math.ceil(dt / LONGEST_SLICE_S - 1e-9),
         )
-        self._dt, self._ids, self._ego_labels = dt / self._slices, ids, ego_labels
+        self._dt, self.ego_labels = dt / self._slices, ego_labels
         self._solids, self._states, self.actors = [ego], np.zeros(1, RIGID), np.zeros(0, ACTOR)
         """ACTOR rows of the loose bodies."""
         self._engine: Engine | None = None
-        self.add(bodies)
-
-    def add(self, bodies: Mapping[str, BodySettings]) -> None:
+        self.names: dict[int, str] = {}
+        """What to call those of the other actors that have a name, by id."""
         for name, settings in bodies.items():
-            solid, state, actor = new_body(name, settings, self._world, next(self._ids))
-            self._solids.append(solid)
-            self._states, self.actors = (
-                np.append(self._states, state),
-                np.append(self.actors, actor),
-            )
+            self._append(*new_body(name, settings, world, next(ids)))
         self._rebuild()
+
+    def put(self, name: str, settings: BodySettings, number: int) -> None:
+        """Add a body with the id `number`, in place of any that has it."""
+        if (self.actors["id"] != number).sum() >= MOST_BODIES:
+            raise InputError(f"There are {MOST_BODIES} loose bodies already. Remove some.")
+        body = new_body(name, settings, self._world, number)
+        self.remove(number)
+        self._append(*body)
+        self._rebuild()
+
+    def remove(self, number: int) -> None:
+        """The body with this id, if there is one."""
+        for row in np.flatnonzero(self.actors["id"] == number):
+            del self._solids[row + 1]
+            self._states, self.actors = (
+                np.delete(self._states, row + 1),
+                np.delete(self.actors, row),
+            )
+            self._rebuild()
 
     def prepare(self) -> Engine:
         """Call it ahead of time where a first contact must not stall the clock."""
@@ -87,6 +101,10 @@ class Contacts:
             after[0] = states[EGO]
         return [name for name in dict.fromkeys(touched) if name]
 
+    def _append(self, solid: Solid, state: Records, actor: Records) -> None:
+        self._solids.append(solid)
+        self._states, self.actors = np.append(self._states, state), np.append(self.actors, actor)
+
     def _rebuild(self) -> None:
         solids = self._solids
         self._engine = None
@@ -104,7 +122,7 @@ class Contacts:
         shapes = self._hulls, self._hull_ends, self._roundings, self._radii
         # On its wheels, the ego must not run into the edge of a lanelet that lies above its own.
         is_upright = self._states["rotation"][EGO, 2, 2] > _FLOOR
-        labels = self._ego_labels & ~PAVED if is_upright else self._ego_labels
+        labels = self.ego_labels & ~PAVED if is_upright else self.ego_labels
         is_needed, rows = _survey(
             self._scenery, self._states, *shapes, self._resting, self._planes, vehicles,
             self._world.network.origin, labels, self._dt, elapsed_s,
@@ -122,7 +140,13 @@ class Contacts:
         if hit < count:
             return f"the {self._solids[hit].kind.name.lower()} '{self._solids[hit].name}'"
         if hit < count + STAND_INS:
-            return f"{ActorKind(near['kind'][hit - count]).name.lower()} {near['id'][hit - count]}"
+            kind, number = (
+                ActorKind(near["kind"][hit - count]).name.lower(),
+                near["id"][hit - count],
+            )
+            return (
+                f"the {kind} '{self.names[number]}'" if number in self.names else f"{kind} {number}"
+            )
         if hit >= count + STAND_INS + PLANES:
             return "the world's edge"
         plane = self._planes[EGO, hit - count - STAND_INS]

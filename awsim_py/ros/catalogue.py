@@ -1,8 +1,10 @@
 """The streams of a run: the clock's, the environment's and the sensors'."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from autoware_perception_msgs.msg import TrackedObjects, TrafficLightGroupArray
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Bool
@@ -18,7 +20,7 @@ from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation
 
 CLOCK = Topic("/clock", Clock, reliable=False)
-CLOCK_STREAM = Stream("clock", every_tick, {CLOCK: lambda _, stamp: Clock(clock=stamp)})
+CLOCK_STREAM = Stream("/clock", every_tick, {CLOCK: lambda _, stamp: Clock(clock=stamp)})
 
 _TRUTH = "/awsim/ground_truth"
 _V2I = "/perception/traffic_light_recognition/external/traffic_signals"
@@ -51,10 +53,16 @@ def environment_streams(simulation: Simulation) -> list[Stream]:
         )
         each_tick[transforms.TF] = transforms.ego_transform
         scene[Topic("/awsim/markers/actors", MarkerArray)] = markers.actor_markers
+        scene[Topic("/awsim/markers/signals", MarkerArray)] = markers.SignalMarkers(network)
+    if goal := simulation.referee and simulation.referee.goal:
+        once[Topic("/awsim/scenario/goal", PoseStamped, latched=True)] = partial(
+            ground_truth.goal_pose, goal
+        )
+    # No sensor's name has a slash in it.
     return [
-        Stream("static", first_tick, once),
-        Stream("ego", every_tick, each_tick),
-        Stream("scene", Gate.at_most(_SCENE_HZ, settings.clock).fires, scene),
+        Stream("/static", first_tick, once),
+        Stream("/ego", every_tick, each_tick),
+        Stream("/scene", Gate.at_most(_SCENE_HZ, settings.clock).fires, scene),
     ]
 
 

@@ -78,8 +78,8 @@ class _Follower:
         self._slack = max(gate.period_ticks, settings.clock.ticks(LEAST_SLACK_S))
         self._arrived = threading.Condition()
         self._snapshots: deque[Snapshot] = deque()
-        self._clock_ns = self._start_ns = 0
-        self._done: int | None = None
+        self._clock_ns = 0
+        self._done_ns: int | None = None
         self._progress = node.create_publisher(PROGRESS.type, PROGRESS.name, PROGRESS.qos)
         node.create_subscription(SNAPSHOT.type, SNAPSHOT.name, self._on_snapshot, SNAPSHOT.qos)
         node.create_subscription(CLOCK.type, CLOCK.name, self._on_clock, CLOCK.qos)
@@ -106,25 +106,25 @@ class _Follower:
         )
 
     def _work(self, snapshot: Snapshot) -> None:
-        if self._done is None:
+        if self._done_ns is None:
             warm_up([self._outlet], snapshot)
         self._pipeline.feed(snapshot)
         self._pipeline.flush()
-        self._start_ns = snapshot.time_ns - snapshot.tick * self._step_ns
-        self._done = snapshot.tick
+        self._done_ns = snapshot.time_ns
         if snapshot.tick % max(self._slack // 2, 1) == 0:
             self._report()
 
     def _report(self, leaving: bool = False) -> None:
-        if self._done is not None:
+        if self._done_ns is not None:
             name = self._node.get_fully_qualified_name()
             self._progress.publish(
                 Progress(
                     name,
                     os.getpid(),
-                    self._done,
-                    (self._clock_ns - self._start_ns) // self._step_ns,
-                    self._slack,
+                    sum(self._pipeline.readings.values()),
+                    self._done_ns,
+                    self._clock_ns,
+                    self._slack * self._step_ns,
                     leaving,
                 ).to_message()
             )

@@ -37,15 +37,23 @@ class Followers:
         with self._changed:
             return {process for _, process in self._reports}
 
-    def behind(self, tick: int, timeout_s: float, finishing: bool = False) -> list[Progress]:
-        """Those not near `tick` (or at it, when finishing) after waiting a while for them."""
+    def readings(self) -> dict[str, int]:
+        """How many each has published, by its node's own name."""
+        with self._changed:
+            return {
+                name.rpartition("/")[2]: report.readings
+                for (name, _), (report, _) in self._reports.items()
+            }
+
+    def behind(self, time_ns: int, timeout_s: float, finishing: bool = False) -> list[Progress]:
+        """Those not near this time (or at it, when finishing) after waiting a while for them."""
 
         def late() -> list[Progress]:
             reports = (progress for progress, _ in self._reports.values())
             return [
                 report
                 for report in reports
-                if report.done + (0 if finishing else report.slack) < tick
+                if report.done_ns + (0 if finishing else report.slack_ns) < time_ns
             ]
 
         with self._changed:

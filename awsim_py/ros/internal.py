@@ -16,15 +16,17 @@ HEARTBEAT_S = 0.25
 
 @dataclass(frozen=True)
 class Progress:
-    """A sensor's report. Times are tick numbers."""
+    """A sensor's report."""
 
     name: str
     process: int
-    done: int
-    clock: int
+    readings: int
+    """How many it has published."""
+    done_ns: int
+    clock_ns: int
     """The latest `/clock` that it has seen."""
-    slack: int
-    """How far the clock may run ahead of `done`."""
+    slack_ns: int
+    """How far the clock may run ahead of `done_ns`."""
     leaving: bool = False
 
     def to_message(self) -> String:

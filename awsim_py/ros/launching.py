@@ -9,6 +9,8 @@ from awsim_py.errors import InputError
 
 Values = Mapping[str, str]
 
+_FLAGS = ("autoware", "viewer")
+
 SHARED_ARGUMENTS = {
     "map": ("", "An Autoware map folder or an .osm file"),
     "config": ("", "A settings file"),
@@ -17,6 +19,7 @@ SHARED_ARGUMENTS = {
     "time_scale": ("", "Simulated seconds per second, or max"),
     "processes": ("", "one, or many for a process per sensor"),
     "record": ("", "A new folder to record a bag in"),
+    "viewer": ("false", "Serve the cockpit to a browser"),
 }
 """Defaults and descriptions. An empty value leaves the setting to the file and the defaults."""
 
@@ -43,10 +46,9 @@ def is_true(values: Values, name: str) -> bool:
 
 def run_arguments(values: Values) -> list[str]:
     """The command line of `awsim_py` for these launch arguments."""
-    options = [
-        f"--{name.replace('_', '-')}={values[name]}" for name in SHARED_ARGUMENTS if values[name]
-    ]
-    return ["run", *options, *(["--autoware"] if is_true(values, "autoware") else [])]
+    given = [name for name in SHARED_ARGUMENTS if name not in _FLAGS and values[name]]
+    options = [f"--{name.replace('_', '-')}={values[name]}" for name in given]
+    return ["run", *options, *(f"--{name}" for name in _FLAGS if is_true(values, name))]
 
 
 def profile_arguments(kit: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 
+from awsim_py.gauges import Gauges
 from awsim_py.ros.catalogue import all_topics, sensor_streams
 from awsim_py.ros.children import SensorProcesses
 from awsim_py.ros.nodes.clock import ClockNode
@@ -39,16 +40,16 @@ class LiveRun(ExitStack):
             if many_processes or not settings.sensors[name].enabled:
                 node.destroy_node()
         self.settings, self._clock = settings, ClockNode(settings.clock)
-        self._input = VehicleInputNode(settings)
         self._environment = EnvironmentNode(settings)
         self.simulation = simulation = self._environment.simulation
+        self._input = VehicleInputNode(simulation)
 
         # Beside sensors in other processes, the bag gets its own copies: they give the same
         # readings, whereas best-effort topics could lose some.
         streams = sensor_streams(simulation.settings, simulation.world)
         outlets = [*self._clock.outlets, *self._environment.outlets]
         topics = all_topics([*(outlet.stream for outlet in outlets), *streams])
-        self._nodes = [self._clock, self._input, self._environment]
+        self._nodes = [self._clock, self._input]
         self._children = None
         if many_processes:
             self._children = self.enter_context(
@@ -63,26 +64,46 @@ class LiveRun(ExitStack):
         self._pipeline = self.enter_context(closing(Pipeline(outlets, bag)))
         self._environment.watch_graph(topics)
 
-    def run(self, on_tick: Callable[[Snapshot], None], stop: threading.Event) -> None:
-        def fixed_update() -> None:
-            snapshot = self._environment.step(
-                self._input.take(self.simulation.snapshot.time_ns, stop)
-            )
-            self._pipeline.feed(snapshot)
-            on_tick(snapshot)
-            if snapshot.tick % _CHECK_TICKS == 0:
-                self._check_children()
+    def gauges(self) -> Gauges:
+        return Gauges(
+            self.simulation, lambda: self._pipeline.readings | self._clock.followers.readings()
+        )
 
-        with spinning(self._nodes, stop):
+    def run(self, on_tick: Callable[[Snapshot], None], stop: threading.Event) -> None:
+        self._on_tick, self._stop, simulation = on_tick, stop, self.simulation
+        with (
+            spinning(self._nodes, stop),
+            spinning([self._environment], stop),
+            closing(simulation.orders),
+        ):
             # Time stands at zero until every sensor has answered the first snapshot.
             while self._children and not self._children.are_ready() and not stop.wait(0.1):
                 self._environment.share_snapshot()
-                self._check_children()
-            self.simulation.start_at(self._clock.choose_start(stop))
-            self._environment.share_snapshot()
-            self._pipeline.feed(self.simulation.snapshot)
-            self._clock.run(fixed_update, self.settings.duration, stop, idle=self._check_children)
+                self.idle()
+            simulation.start_at(self._clock.choose_start(stop))
+            self._environment.report(self.gauges())
+            self._give_out(simulation.snapshot)
+            self._clock.run(self, simulation.pace, self.settings.duration, stop)
 
-    def _check_children(self) -> None:
+    def between_ticks(self) -> bool:
+        if self.simulation.orders:
+            self.simulation.carry_out_orders()
+            if self.simulation.snapshot.tick == 0:
+                self._give_out(self.simulation.snapshot)
+        return not self.simulation.is_over
+
+    def fixed_update(self) -> None:
+        command = self._input.take(self.simulation.snapshot.time_ns, self._stop)
+        snapshot = self.simulation.advance(command)
+        self._give_out(snapshot)
+        self._on_tick(snapshot)
+        if snapshot.tick % _CHECK_TICKS == 0:
+            self.idle()
+
+    def idle(self) -> None:
         if self._children:
             self._children.check()
+
+    def _give_out(self, snapshot: Snapshot) -> None:
+        self._environment.share_snapshot()
+        self._pipeline.feed(snapshot)

@@ -45,6 +45,8 @@ class Pipeline:
         self, outlets: Iterable[Outlet], bag: AbstractContextManager[Sink] | None = None
     ) -> None:
         self._outlets = list(outlets)
+        self.readings = {outlet.stream.name: 0 for outlet in self._outlets}
+        """How many each stream has given."""
         self._workers = {
             outlet: ThreadPoolExecutor(1, outlet.stream.name)
             for outlet in self._outlets
@@ -62,13 +64,16 @@ class Pipeline:
 
     def feed(self, snapshot: Snapshot) -> None:
         """Waits for a slow stream that is due again before it has finished. Start at tick 0."""
+        if not snapshot.tick:
+            self._past.clear()
         self._past.append(snapshot)
         results: _Results = []
         for outlet in self._outlets:
             span = outlet.stream.span_ticks
-            is_due = snapshot.tick and outlet.stream.fires(snapshot.tick) and len(self._past) > span
+            is_due = outlet.stream.is_due(snapshot) and len(self._past) > span
             if is_due and (topics := self._wanted(outlet)):
                 past = [self._past[index] for index in range(-1 - span, 0)]
+                self.readings[outlet.stream.name] += 1
                 if outlet in self._busy:
                     self._busy[outlet].result()
                 if outlet in self._workers:

@@ -67,3 +67,8 @@ class Stream:
     """How far back `read` looks."""
     lag_ticks: int = 0
     """How far back its stamp is."""
+
+    def is_due(self, snapshot: Snapshot) -> bool:
+        return (
+            bool(snapshot.tick) and self.fires(snapshot.tick) and self.name not in snapshot.silent
+        )

@@ -1,9 +1,10 @@
 """The weather's settings, and how much light it takes out of the air. Sources: docs/sensors.md."""
 
 import math
-from typing import Any
+import re
+from typing import Annotated, Any
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from awsim_py.schema import Frozen, hint
 from awsim_py.snapshot import Weather
@@ -16,6 +17,15 @@ PRESETS: dict[str, dict[str, float]] = {
 }
 
 _PER_M_FROM_DB_PER_KM = math.log(10) / 10 / 1000
+
+
+def _hours(time: Any) -> Any:
+    match = re.fullmatch(r"(\d\d?):([0-5]\d)", str(time))
+    return int(match[1]) + int(match[2]) / 60 if match else time
+
+
+Hour = Annotated[float, Field(ge=0, le=24), BeforeValidator(_hours)]
+"""Or HH:MM."""
 
 
 class WeatherSettings(Frozen):
@@ -41,6 +51,14 @@ def spelt_out(weather: Any) -> Any:
     if weather.lower() not in PRESETS:
         raise ValueError(f"it is no preset. {hint(weather, list(PRESETS))}")
     return WeatherSettings().model_dump() | PRESETS[weather.lower()]
+
+
+def preset_of(weather: Weather) -> str:
+    """Its name, or `custom`."""
+    names = (
+        name for name in PRESETS if WeatherSettings(**PRESETS[name]).at(weather.hour) == weather
+    )
+    return next(names, "custom")
 
 
 def extinction(weather: Weather) -> float:

@@ -15,7 +15,7 @@ from awsim_py.settings.root import TERRAIN, Settings
 from awsim_py.settings.user_kit import describe_choices, read_user_kit, read_vehicle_info
 
 _KITS = {path.stem: path for path in Path(__file__).with_name("kits").glob("*.yaml")}
-PATH_KEYS = ("map", "kit", "calibration", "file", "pointcloud", "vehicle_info")
+PATH_KEYS = ("map", "kit", "calibration", "file", "pointcloud", "vehicle_info", "junit")
 _BUILT_IN = {"kit": tuple(_KITS), "map": (TERRAIN,)}
 
 
@@ -37,6 +37,7 @@ def load_settings(
         "weather",
         "traffic",
         "ego",
+        "viewer",
         "frames",
         "sensors",
     )

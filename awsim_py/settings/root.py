@@ -14,11 +14,13 @@ from awsim_py.geometry import Pose, rotation_from_rpy
 from awsim_py.physics.settings import PhysicsSettings
 from awsim_py.scene.settings import WorldSettings
 from awsim_py.scene.terrain import TerrainSettings
-from awsim_py.scene.weather import WeatherSettings
+from awsim_py.scene.weather import Hour, WeatherSettings
 from awsim_py.scene.world import World
 from awsim_py.schema import Frozen, dump_yaml, hint, validate
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.kinds import SENSOR_KINDS
+from awsim_py.staging.places import Place
+from awsim_py.staging.scenario import ScenarioSettings
 from awsim_py.traffic.settings import TrafficSettings
 from awsim_py.vehicle.settings import EgoSettings, VehicleSettings
 
@@ -43,6 +45,13 @@ class Frame(Frozen):
         return Pose(np.array([self.x, self.y, self.z]), rotation)
 
 
+class ViewerSettings(Frozen):
+    host: str = Field(default="127.0.0.1", min_length=1)
+    """Where the cockpit listens. Whoever can reach it can steer the simulation."""
+    port: int = Field(default=8080, ge=1024, le=65_000)
+    """If it is taken, the next free one is used."""
+
+
 class Settings(Frozen):
     map: Path | None = None
     """An Autoware map folder or an `.osm` file, or `terrain`. Unset: the built-in town."""
@@ -61,10 +70,13 @@ class Settings(Frozen):
     physics: PhysicsSettings = PhysicsSettings()
     weather: WeatherSettings = WeatherSettings()
     """Or a preset's name: `clear`, `fog`, `rain` or `snow`."""
-    time_of_day: float = Field(default=10.5, ge=0, le=24)
+    time_of_day: Hour = 10.5
     """Local solar time in hours, or as HH:MM. The sun rises at 6 and sets at 18."""
     traffic: TrafficSettings = TrafficSettings()
     ego: EgoSettings = EgoSettings()
+    scenario: ScenarioSettings | None = None
+    """See [Scenarios](scenarios.md)."""
+    viewer: ViewerSettings = ViewerSettings()
     frames: dict[str, Frame] = Field(default_factory=dict)
     sensors: dict[str, SerializeAsAny[SensorSettings]] = Field(default_factory=dict)
 
@@ -74,12 +86,6 @@ class Settings(Frozen):
         if not isinstance(sensors, Mapping):
             return sensors
         return {name: _sensor(name, values, list(sensors)) for name, values in sensors.items()}
-
-    @field_validator("time_of_day", mode="before")
-    @classmethod
-    def _hours(cls, time: Any) -> Any:
-        match = re.fullmatch(r"(\d\d?):([0-5]\d)", str(time))
-        return int(match[1]) + int(match[2]) / 60 if match else time
 
     @model_validator(mode="after")
     def _consistent(self) -> "Settings":
@@ -101,6 +107,10 @@ class Settings(Frozen):
     @property
     def has_autopilot(self) -> bool:
         return self.ego.driver == "autopilot" if self.ego.driver else not self.autoware
+
+    @property
+    def scenario_start(self) -> Place | None:
+        return self.scenario.start if self.scenario and self.ego.start is None else None
 
     @property
     def enabled_sensors(self) -> dict[str, SensorSettings]:

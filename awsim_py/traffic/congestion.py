@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from awsim_py.arrays import Floats
 from awsim_py.traffic.fleet import Fleet
 from awsim_py.traffic.roads import Roads
 
@@ -23,6 +24,10 @@ class Congestion:
         self._with_successors = np.flatnonzero(np.ptp(roads.lanes["edges"], axis=1) > 0)
         self._first_edges = roads.lanes["edges"][self._with_successors, 0]
         self._targets = roads.edges["target"].astype(int)
+
+    def set_odds(self, tier: int, weights: Floats) -> None:
+        """(edges,) those of one tier where there is no jam."""
+        self._usual_weights[:, tier] = self._edges["weight"][:, tier] = weights
 
     def update(self, fleet: Fleet) -> None:
         """Call it every INTERVAL_S. It changes the odds at every fork."""

@@ -190,6 +190,11 @@ def _reroute(roads: Roads, fleet: Fleet, row: int) -> None:
     claims.find_run(roads, fleet, row)
 
 
+@lean_kernel
+def reroute(roads: Roads, fleet: Fleet, row: int) -> None:
+    _reroute(roads, fleet, row)
+
+
 @subroutine
 def _plan_motion(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_s: float) -> None:
     vehicle = fleet.vehicles[row]
@@ -207,14 +212,19 @@ def _plan_motion(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_
 
 
 @lean_kernel
-def try_to_enter(roads: Roads, fleet: Fleet, row: int, motion: Record, in_zones: bool) -> bool:
-    """Bring a standing vehicle to life, if it is in nobody's way. Its route has been started."""
+def try_to_enter(
+    roads: Roads, fleet: Fleet, row: int, motion: Record, in_zones: bool, is_there: bool
+) -> bool:
+    """Bring a standing vehicle to life, if it is in nobody's way. Its route has been started.
+
+    One that `is_there` already, as an obstacle, may be close to those ahead and behind.
+    """
     vehicle = fleet.vehicles[row]
     front = vehicle["front"]
     vehicle["front"] = vehicle["rear"]
     claims.find_run(roads, fleet, row)
     vehicle["front"] = front
-    if (
+    if not is_there and (
         follower_braking(fleet, row) > 1.0
         or following.find_leader(roads, fleet, row)[0] < front + 6
     ):

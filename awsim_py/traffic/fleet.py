@@ -125,6 +125,17 @@ def new_fleet(
     )
 
 
+def enlarged(fleet: Fleet, capacity: int) -> Fleet:
+    """With more rows, and the same vehicles in the same ones."""
+    held, steps = len(fleet.vehicles) // 2, fleet.routes.shape[1]
+    vehicles, routes = np.zeros(2 * capacity, VEHICLE), np.zeros((2 * capacity, steps), STEP)
+    rows, entries = np.r_[:held, capacity : capacity + held], np.zeros(4 * capacity * steps, ENTRY)
+    vehicles[rows], routes[rows] = fleet.vehicles, fleet.routes
+    entries[: len(fleet.entries)] = fleet.entries
+    entries["row"][: len(fleet.entries)] = rows[fleet.entries["row"]]
+    return fleet._replace(vehicles=vehicles, routes=routes, entries=entries)
+
+
 def _route_steps(roads: Roads) -> int:
     """How many lanes a route can hold on this map. Short rows keep a large fleet in the cache."""
     lengths = roads.lanes["length"]

@@ -110,7 +110,8 @@ def find_leader(roads: Roads, fleet: Fleet, row: int) -> tuple[float, float, flo
             if is_ahead and blockage["start"] + step["start"] < rear and bars(blockage, vehicle):
                 rear, speed = blockage["start"] + step["start"], max(blockage["speed"], 0.0)
                 can_pass = max(lane["neighbours"][0], lane["neighbours"][1]) != NONE
-                gap = PASSING_GAP_M if can_pass else STANDSTILL_GAP_M
+                may_stay = speed < 1 or blockage["is_ego"]
+                gap = PASSING_GAP_M if can_pass and may_stay else STANDSTILL_GAP_M
     return rear, speed, gap
 
 

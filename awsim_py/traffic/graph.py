@@ -30,7 +30,7 @@ LANE = np.dtype(
         ("turn", "i4"),
         ("neighbours", "i4", 2),  # left and right, where a vehicle may change to them, else NONE
         ("usable", "u1", TIERS),
-        ("endless", "u1", TIERS),  # a vehicle can drive on from here for ever
+        ("liking", "u1", TIERS),  # more where a vehicle can drive on for ever, or to its goal
         # Each pair is a range of rows in the array of that name in `Roads`.
         ("edges", "i4", 2),
         ("controls", "i4", 2),
@@ -142,6 +142,9 @@ class LaneGraph:
         rows = self.lanes[lanes]
         along = np.clip(np.round(stations / rows["spacing"]), 0, rows["count"] - 1)
         return np.asarray(rows["first"] + along.astype(int))
+
+    def yaw_at(self, lane: int, station: float) -> float:
+        return float(self.yaws[self.sample_at(np.array(lane), np.array(station))])
 
     def lanes_of_lanelet(self, lanelet: int, key: str) -> list[int]:
         """One lane, or two for a two-way lanelet. `key` is the setting that names it."""

@@ -29,7 +29,7 @@ POLITENESS = 0.3
 THRESHOLD = 0.2
 SAFE_BRAKING = 1.5
 DURATION_S = 3.5
-_LANE_ENDS_BIAS = 1.0
+_LIKING_BIAS = 1.0
 
 
 @subroutine
@@ -57,8 +57,8 @@ def consider_lane_change(roads: Roads, fleet: Fleet, row: int) -> None:
         target = lane["neighbours"][side]
         if target == NONE or not roads.lanes[target]["usable"][vehicle["tier"]]:
             continue
-        bias = _LANE_ENDS_BIAS * (
-            _lasts(roads, target, vehicle["tier"]) - _lasts(roads, step["lane"], vehicle["tier"])
+        bias = _LIKING_BIAS * (
+            _liking(roads, target, vehicle["tier"]) - _liking(roads, step["lane"], vehicle["tier"])
         )
         if bias < 0 or braking + bias <= THRESHOLD or not _try_route(roads, fleet, row, side, end):
             continue
@@ -70,8 +70,8 @@ def consider_lane_change(roads: Roads, fleet: Fleet, row: int) -> None:
 
 
 @subroutine
-def _lasts(roads: Roads, lane: int, tier: int) -> int:
-    return 1 if roads.lanes[lane]["endless"][tier] else 0
+def _liking(roads: Roads, lane: int, tier: int) -> int:
+    return np.int64(roads.lanes[lane]["liking"][tier])
 
 
 @subroutine

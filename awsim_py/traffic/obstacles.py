@@ -11,7 +11,6 @@ from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.traffic.fleet import BLOCKAGE, Fleet
 from awsim_py.traffic.graph import NONE, LaneGraph
 
-FORESIGHT_S = 4.0
 _CLEARANCE_M = 0.2
 
 
@@ -26,6 +25,8 @@ class Obstacle:
     width: float
     speed: float = 0.0
     is_ego: bool = False
+    foresight_s: float = 4.0
+    """How far ahead others keep out of its way at a junction."""
 
     def swept(self, seconds: float) -> "Obstacle":
         """The box that covers it from now until then."""
@@ -44,7 +45,7 @@ def with_obstacles(
     for obstacle in obstacles:
         parts.append(_blockages(graph, reach, obstacle))
         if abs(obstacle.speed) > 0.2:
-            parts.append(_blockages(graph, reach, obstacle.swept(FORESIGHT_S)))
+            parts.append(_blockages(graph, reach, obstacle.swept(obstacle.foresight_s)))
             parts[-1]["expected"] = True
     fleet.first_blockage[fleet.blockages["lane"]] = NONE
     blockages = np.concatenate(parts).astype(BLOCKAGE) if len(parts) > 1 else parts[0]

@@ -22,7 +22,7 @@ from awsim_py.traffic.walking import WALKER, turn_towards, walk
 
 _ABOUT_TURN_S = 0.5
 _FURTHEST_FROM_ROAD_M = 200.0
-_WARNING_S = 3.0
+WARNING_S = 3.0
 """Vehicles stop for where a scripted pedestrian will be within this time."""
 
 logger = logging.getLogger(__name__)
@@ -98,7 +98,7 @@ class Pedestrians:
     def obstacles(self, time_s: float) -> Iterator[Obstacle]:
         """The scripted pedestrians, and the ground that they are about to cover."""
         for script in self._scripts:
-            now, soon = script.position(time_s), script.position(time_s + _WARNING_S)
+            now, soon = script.position(time_s), script.position(time_s + WARNING_S)
             length = math.dist(now[:2], soon[:2]) + 1.0
             yield Obstacle((now + soon) / 2, math.atan2(*(soon - now)[1::-1]), length, 1.0)
 

@@ -100,7 +100,7 @@ class Survey:
 
 
 class Layout:
-    """`ego` is the autopilot's vehicle, if it drives."""
+    """`ego` is the autopilot's vehicle, if it drives. `walkers` may be paths found earlier."""
 
     def __init__(
         self,
@@ -108,22 +108,24 @@ class Layout:
         settings: TrafficSettings,
         tiers: Iterable[Tier],
         ego: Envelope | None,
-        walkers: bool,
+        walkers: bool | Footpaths,
     ) -> None:
         graph = self.graph = survey.graph
         self._lanes, self._edges = graph.lanes.copy(), graph.edges.copy()
         self.keep_left = (
             survey.keeps_left if settings.driving_side is None else settings.driving_side == "left"
         )
-        reaches = {tier: self._admit(survey, tier) for tier in sorted({*tiers})}
+        # With no traffic, the autopilot still needs junctions, to give way to what is placed.
+        reaches = {tier: self._admit(survey, tier) for tier in sorted({*tiers} or {Tier.CAR})}
         if ego:
             reaches[Tier.EGO] = self._admit_ego(survey, ego)
-        reaches = reaches or {Tier.CAR: self._admit(survey, Tier.CAR)}
         self.reach: Floats = np.max(list(reaches.values()), axis=0)
         """(samples,) m that the widest vehicle sweeps."""
-        self.footpaths = (
-            find_footpaths(graph, survey.surface, self.reach) if walkers else Footpaths.empty()
-        )
+        if isinstance(walkers, bool):
+            walkers = (
+                find_footpaths(graph, survey.surface, self.reach) if walkers else Footpaths.empty()
+            )
+        self.footpaths: Footpaths = walkers
 
         zones, limits = find_zones(graph, reaches)
         zones["yields"] = find_yielding(graph, zones, self.keep_left, settings.priorities)
@@ -154,7 +156,7 @@ class Layout:
     def _admit(self, survey: Survey, tier: Tier) -> Floats:
         fit = survey.fit(tier)
         ahead = routing.road_ahead(self.graph, fit.edges)
-        self._lanes["usable"][:, tier], self._lanes["endless"][:, tier] = fit.lanes, np.isinf(ahead)
+        self._lanes["usable"][:, tier], self._lanes["liking"][:, tier] = fit.lanes, np.isinf(ahead)
         self._edges["weight"][:, tier] = routing.wandering_weights(self.graph, fit.edges, ahead)
         return swept_reach(self.graph, ENVELOPES[tier], fit.lanes, fit.edges)
 
@@ -171,7 +173,7 @@ class Layout:
         shunned = is_tight[graph.edges["target"]] & survey.suits_cars
         self._edges["weight"][:, Tier.EGO] = weights * np.where(shunned, 1e-4, 1)
         self._lanes["usable"][:, Tier.EGO] = fit.lanes | (not survey.suits_cars)
-        self._lanes["endless"][:, Tier.EGO] = survey.merit >= _FOR_EVER_M
+        self._lanes["liking"][:, Tier.EGO] = survey.merit >= _FOR_EVER_M
         # A steered car swings wider on a bend than an NPC does, and does not track perfectly.
         padded = ego._replace(length=1.4 * ego.length, width=ego.width + 0.2)
         return swept_reach(self.graph, padded, np.ones(len(self._lanes), bool), weights > 1e-3)

@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat
 from awsim_py.schema import Frozen, hint
 from awsim_py.snapshot import Aspect
 
+MOST_NPCS = 20_000
+
 VehicleName = Literal["car", "hatchback", "taxi", "van", "truck", "bus", "cart"]
 
 
@@ -82,7 +84,7 @@ class Priority(Frozen):
 
 
 class TrafficSettings(Frozen):
-    npcs: int | None = Field(default=None, ge=0, le=20_000)
+    npcs: int | None = Field(default=None, ge=0, le=MOST_NPCS)
     """Random vehicles. Unset: one per 150 m of lane, at most 50."""
     pedestrians: int | None = Field(default=None, ge=0, le=2000)
     """Random pedestrians. Unset: one per 300 m of lane, at most 30."""

@@ -46,7 +46,7 @@ class Signals:
             self._use_sequence(sequence)
         self._forced: dict[int, Aspect] = {}
         for light_id, text in settings.forced.items():
-            self.force(light_id, parse_aspect(text))
+            self.force(light_id, parse_aspect(text), "traffic.signals.forced")
         self.advance(0.0)
 
     @property
@@ -57,8 +57,8 @@ class Signals:
         """(crosswalks,) whether a pedestrian may set out: on a steady green, or with no signal."""
         return np.isin(self.aspects[self._walk_signal], (int(Aspect.GREEN), int(Aspect.DARK)))
 
-    def force(self, light_id: int, aspect: Aspect) -> None:
-        index = self._light(light_id, "forced")
+    def force(self, light_id: int, aspect: Aspect, key: str) -> None:
+        index = self.index(light_id, key)
         self._forced[index] = self.aspects[index] = aspect
         self.changes_at[index] = np.inf
 
@@ -79,7 +79,7 @@ class Signals:
             (
                 step.duration_s,
                 {
-                    self._light(key, "sequences"): parse_aspect(text)
+                    self.index(key, "traffic.signals.sequences"): parse_aspect(text)
                     for key, text in step.lights.items()
                 },
             )
@@ -100,11 +100,12 @@ class Signals:
                 mapped = [index for index in junction.signals if index < len(self._index_of)]
                 self.junctions[number], self._due[number] = Junction(mapped, steps), 0.0
 
-    def _light(self, light_id: int, key: str) -> int:
+    def index(self, light_id: int, key: str) -> int:
+        """`key` is what to blame if the map has no such light."""
         if light_id not in self._index_of:
             known = ", ".join(map(str, list(self._index_of)[:8])) or "none"
             raise InputError(
-                f"traffic.signals.{key}: {self._network.name} has no traffic light {light_id}. "
+                f"{key}: {self._network.name} has no traffic light {light_id}. "
                 f"Use a traffic_light regulatory element's id (the first are: {known})."
             )
         return self._index_of[light_id]

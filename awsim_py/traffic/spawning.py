@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records
+from awsim_py.arrays import Floats, Ints, Records
 from awsim_py.errors import InputError
 from awsim_py.snapshot import ActorKind
 from awsim_py.traffic.driving import try_to_enter
-from awsim_py.traffic.fleet import Fleet, move_to, start_route
+from awsim_py.traffic.fleet import Fleet, move_to, shadow_of, start_route
 from awsim_py.traffic.graph import NONE, LaneGraph
 from awsim_py.traffic.kinds import KINDS, Kind
 from awsim_py.traffic.roads import Roads, Survey
@@ -19,6 +19,7 @@ from awsim_py.traffic.settings import RouteSpawner
 EGO_ROW = 0
 OUT_OF_SIGHT_M = 60.0
 """New vehicles appear at least this far from the ego, where the map is large enough."""
+_NEAREST_M = 12.0
 _TRIES_AT_START = 200
 
 logger = logging.getLogger(__name__)
@@ -31,10 +32,7 @@ def scripted_lanes(survey: Survey, spawner: RouteSpawner) -> list[int]:
     for before, lanelet in itertools.pairwise(spawner.lanelets):
         wanted = graph.lanes_of_lanelet(lanelet, "traffic.routes")
         paths = [
-            [*path, *way]
-            for path in paths
-            for way in _ways_on(graph, path[-1])
-            if way[-1] in wanted
+            [*path, *way] for path in paths for way in ways_on(graph, path[-1]) if way[-1] in wanted
         ]
         if not paths:
             raise InputError(
@@ -52,7 +50,8 @@ def scripted_lanes(survey: Survey, spawner: RouteSpawner) -> list[int]:
     return paths[0]
 
 
-def _ways_on(graph: LaneGraph, lane: int) -> list[list[int]]:
+def ways_on(graph: LaneGraph, lane: int) -> list[list[int]]:
+    """To each mapped lane that follows: itself, after the gap that is bridged if there is one."""
     mapped = len(graph.network.lanes)
     return [
         [after] if after < mapped else [after, *graph.successors[after]]
@@ -61,7 +60,7 @@ def _ways_on(graph: LaneGraph, lane: int) -> list[list[int]]:
 
 
 class Spawner:
-    """Row EGO_ROW is the autopilot's, the next `count` are random, and the rest are scripted."""
+    """Row EGO_ROW is the autopilot's. Each route has its own rows, and the rest are random."""
 
     def __init__(
         self,
@@ -71,40 +70,61 @@ class Spawner:
         ids: Iterator[int],
         rng: np.random.Generator,
     ) -> None:
-        self._graph, self._roads, self._motions, self._ids, self._rng = (
-            graph,
-            roads,
-            motions,
-            ids,
-            rng,
-        )
-        lengths = roads.lanes["length"]
-        self._cumulative = (roads.lanes["usable"] * lengths[:, None]).cumsum(axis=0).T.copy()
+        self._graph, self._ids, self._rng = graph, ids, rng
+        self.use(roads, motions)
         self._is_entrance = np.array([not before for before in graph.predecessors])
         self._kinds: list[ActorKind] = []
         self._shares: list[float] = []
-        self._random_rows = slice(1, 1)
+        self.random_rows: Ints = np.zeros(0, int)
+        """Those that are kept filled."""
         self._routes: list[tuple[RouteSpawner, int, slice]] = []
         self._next_departure: list[float] = []
+
+    def use(self, roads: Roads, motions: Records) -> None:
+        self._roads, self._motions, lengths = roads, motions, roads.lanes["length"]
+        self._cumulative = (roads.lanes["usable"] * lengths[:, None]).cumsum(axis=0).T.copy()
 
     def add_route(self, spawner: RouteSpawner, script: int, rows: slice) -> None:
         self._routes.append((spawner, script, rows))
         self._next_departure.append(0.0)
 
-    def fill(self, fleet: Fleet, mix: dict[ActorKind, float], count: int) -> int:
-        """Spread the random traffic over the map. Returns how many it holds, at most `count`."""
+    def fill(
+        self,
+        fleet: Fleet,
+        mix: dict[ActorKind, float],
+        rows: Ints,
+        ego_position: Floats | None = None,
+    ) -> None:
+        """Spread random traffic over the map, in as many of these free rows as it holds."""
         self._kinds, self._shares = list(mix), list(mix.values())
-        held = 0
+        distances, held = np.linspace(OUT_OF_SIGHT_M, _NEAREST_M, _TRIES_AT_START), 0
         while (
             mix
-            and held < count
-            and any(self._try_anywhere(fleet, 1 + held) for _ in range(_TRIES_AT_START))
+            and held < len(rows)
+            and any(
+                self._try_anywhere(fleet, int(rows[held]), ego_position, far) for far in distances
+            )
         ):
             held += 1
-        self._random_rows = slice(1, 1 + held)
-        if held < count:
-            logger.warning("The map holds %d of the %d vehicles that were asked for.", held, count)
-        return held
+        wanted, self.random_rows = (
+            len(self.random_rows) + len(rows),
+            np.r_[self.random_rows, rows[:held]],
+        )
+        if held < len(rows):
+            logger.warning(
+                "The map holds %d of the %d vehicles that were asked for.",
+                len(self.random_rows),
+                wanted,
+            )
+
+    def thin_out(self, fleet: Fleet, count: int, ego_position: Floats) -> None:
+        """Keep the `count` random vehicles that are nearest to the ego."""
+        motions = self._motions[self.random_rows]
+        away = np.linalg.norm(motions["end"][:, :3] - ego_position, axis=1)
+        rows = self.random_rows[np.lexsort((away, motions["id"] == 0))]
+        self.random_rows, self._motions["id"][rows[count:]] = np.sort(rows[:count]), 0
+        for row in rows[count:].tolist():
+            fleet.vehicles["alive"][[row, shadow_of(fleet, row)]] = False
 
     def refill(self, fleet: Fleet, time_s: float, ego_position: Floats) -> None:
         """Replace those that left, at the roads into the map if there is room there."""
@@ -116,8 +136,8 @@ class Spawner:
                     fleet, rows.start + int(free[0]), kind, int(fleet.scripts[script]), 0.0, script
                 ):
                     self._next_departure[number] = time_s + spawner.interval_s
-        for row in (np.flatnonzero(self._motions["id"][self._random_rows] == 0) + 1).tolist():
-            distances = np.linspace(OUT_OF_SIGHT_M, 12, 40)
+        for row in self.random_rows[self._motions["id"][self.random_rows] == 0].tolist():
+            distances = np.linspace(OUT_OF_SIGHT_M, _NEAREST_M, 40)
             _ = self._try_entrance(fleet, row, ego_position) or any(
                 self._try_anywhere(fleet, row, ego_position, distance) for distance in distances
             )
@@ -131,6 +151,7 @@ class Spawner:
         station: float,
         script: int = NONE,
         in_zones: bool = True,
+        is_there: bool = False,
     ) -> bool:
         """Try to stand a vehicle with its centre at a station. `script` indexes its lanes."""
         fleet.vehicles[row] = np.zeros((), fleet.vehicles.dtype)
@@ -144,7 +165,7 @@ class Spawner:
         vehicle["random"] = self._rng.integers(2**63)
         move_to(vehicle, station)
         start_route(self._roads, fleet, row, lane, 0.0)
-        return try_to_enter(self._roads, fleet, row, self._motions[row], in_zones)
+        return try_to_enter(self._roads, fleet, row, self._motions[row], in_zones, is_there)
 
     def _try(
         self, fleet: Fleet, row: int, kind: ActorKind, lane: int, rear: float, script: int = NONE

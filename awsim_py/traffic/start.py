@@ -33,7 +33,7 @@ def find_start(survey: Survey, wanted: int | tuple[float, float, float] | None) 
         return _default_start(survey)
     if isinstance(wanted, int):
         return _on_lane(graph, graph.lanes_of_lanelet(wanted, "ego.start")[0])
-    return _start_at(graph, wanted[0], wanted[1], float(np.radians(wanted[2])))
+    return start_at(graph, wanted[0], wanted[1], float(np.radians(wanted[2])), "ego.start")
 
 
 def _default_start(survey: Survey) -> Start:
@@ -51,8 +51,13 @@ def _default_start(survey: Survey) -> Start:
     return _on_lane(graph, lane)
 
 
-def _start_at(graph: LaneGraph, x: float, y: float, yaw: float) -> Start:
-    """At exactly this place. Its lane is the nearest that runs its way, the lowest of a stack."""
+def start_at(
+    graph: LaneGraph, x: float, y: float, yaw: float | None, key: str, z: float | None = None
+) -> Start:
+    """At exactly this place. Its lane is the nearest that runs its way.
+
+    Of a stack of lanes it is the nearest to `z`, or the lowest. With no `yaw`, it has the lane's.
+    """
     near = np.array(
         graph.index.query_ball_point((x, y), FURTHEST_FROM_LANE_M, return_sorted=True), int
     )
@@ -60,13 +65,17 @@ def _start_at(graph: LaneGraph, x: float, y: float, yaw: float) -> Start:
         distance, sample = graph.index.query((x, y))
         nearest = graph.points[sample]
         raise InputError(
-            f"ego.start: {x:g}, {y:g} is {distance:,.0f} m from any lane. Give map coordinates; "
+            f"{key}: {x:g}, {y:g} is {distance:,.0f} m from any lane. Give map coordinates; "
             f"the nearest lane is at {nearest[0]:.1f},{nearest[1]:.1f},"
             f"{np.degrees(graph.yaws[sample]):.0f}."
         )
     points = graph.points[near]
-    cost = np.hypot(points[:, 0] - x, points[:, 1] - y) + 3 * (1 - np.cos(graph.yaws[near] - yaw))
-    sample = near[(cost + 0.05 * points[:, 2]).argmin()]
+    cost = np.hypot(points[:, 0] - x, points[:, 1] - y)
+    if yaw is not None:
+        cost += 3 * (1 - np.cos(graph.yaws[near] - yaw))
+    level = 0.05 * points[:, 2] if z is None else 3 * (abs(points[:, 2] - z) - 1).clip(0)
+    sample = near[(cost + level).argmin()]
+    yaw = float(graph.yaws[sample]) if yaw is None else yaw
     position = np.array([x, y, graph.points[sample, 2]])
     is_in_lane = bool(cost[near == sample][0] < graph.half_widths[sample] + 1.5)
     return Start(

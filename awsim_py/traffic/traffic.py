@@ -1,5 +1,6 @@
 """All road users but the ego. They decide ten times a second, and move smoothly every tick."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,9 +10,11 @@ from awsim_py.clock import ClockSettings
 from awsim_py.randomness import random_stream
 from awsim_py.snapshot import ACTOR, ActorKind
 from awsim_py.traffic import congestion, driving, guide
-from awsim_py.traffic.fleet import new_fleet, shadow_of
+from awsim_py.traffic.fleet import enlarged, new_fleet, shadow_of
+from awsim_py.traffic.footpaths import Footpaths
 from awsim_py.traffic.graph import NONE
 from awsim_py.traffic.kinds import KINDS, Envelope, Kind, Tier
+from awsim_py.traffic.navigation import Navigation
 from awsim_py.traffic.obstacles import Obstacle, with_obstacles
 from awsim_py.traffic.pedestrians import Pedestrians
 from awsim_py.traffic.roads import Layout, Survey
@@ -43,16 +46,14 @@ class Traffic:
             min(int(lane_m / 300), 30) if settings.pedestrians is None else settings.pedestrians
         )
         self._mix = survey.mix(settings) if self._count else {}
-        kinds = [*self._mix, *(ActorKind[route.kind.upper()] for route in settings.routes)]
-        self.layout = Layout(
-            survey, settings, [KINDS[kind].tier for kind in kinds], ego, walkers > 0
-        )
-        roads = self._roads = self.layout.roads
+        self._survey, self._settings = survey, settings
+        self.navigation: Navigation | None = None
+        self._goal_odometer = math.inf
+        self._lay_out(walkers > 0)
+        roads = self._roads
         self.signals = Signals(
             survey.graph, roads.controls, self.layout.keep_left, settings.signals, seed
         )
-
-        self._congestion = congestion.Congestion(roads)
         self._congestion_ticks = self._ticks * round(congestion.INTERVAL_S / self._interval_s)
 
         rows = 1 + self._count
@@ -68,6 +69,7 @@ class Traffic:
             self._spawner.add_route(route, len(scripts), slice(rows, rows + route.count))
             scripts += [*scripted_lanes(survey, route), NONE]
             rows += route.count
+        self._scripted_rows = np.arange(1 + self._count, rows)
         self._fleet = new_fleet(
             roads, rows, np.array(scripts, int), self.signals.aspects, self.signals.changes_at
         )
@@ -80,15 +82,66 @@ class Traffic:
             random_stream(seed, "pedestrians"),
         )
 
-    def place_ego(self, lane: int, station: float) -> bool:
+    @property
+    def npcs(self) -> int:
+        """How many random vehicles have been asked for."""
+        return self._count
+
+    def set_npcs(self, count: int, ego_position: Floats) -> None:
+        """New ones appear away from the ego, and the furthest go. The others drive on."""
+        if count and not self._mix:
+            self._mix = self._survey.mix(self._settings)
+            self._lay_out_again()
+        self._count = count
+        self._spawner.thin_out(self._fleet, count, ego_position)
+        if (more := 1 + count + len(self._scripted_rows) - len(self._motions)) > 0:
+            motions = np.zeros(len(self._motions) + more, driving.MOTION)
+            motions[:-more], self._order = self._motions, np.arange(len(motions))
+            self._motions, self._fleet = motions, enlarged(self._fleet, len(motions))
+            self._spawner.use(self._roads, motions)
+        held = self._spawner.random_rows
+        free = np.setdiff1d(np.arange(1, len(self._motions)), np.r_[held, self._scripted_rows])
+        self._spawner.fill(self._fleet, self._mix, free[: count - len(held)], ego_position)
+
+    def admit_ego(self, ego: Envelope) -> None:
+        """Make ready for an autopilot that was not driving at the start."""
+        if self._ego is None:
+            self._ego = ego
+            self._lay_out_again()
+
+    def navigate(self, navigation: Navigation | None) -> None:
+        """Steer the autopilot's choices towards a goal or, with None, let it roam."""
+        self.navigation, (weights, liking) = navigation, self._roaming
+        if navigation:
+            weights, liking = navigation.weights(weights), navigation.preferences()
+        self._congestion.set_odds(Tier.EGO, weights)
+        self._roads.lanes["liking"][:, Tier.EGO] = liking
+        if self._fleet.vehicles["alive"][EGO_ROW]:
+            driving.reroute(self._roads, self._fleet, EGO_ROW)
+        self._find_goal()
+
+    def to_goal(self) -> float:
+        """m from the autopilot's centre to its goal, or inf while that is not on its route."""
+        return self._goal_odometer - float(self._fleet.vehicles["odometer"][EGO_ROW])
+
+    def remove_ego(self) -> None:
+        self._fleet.vehicles["alive"][[EGO_ROW, shadow_of(self._fleet, EGO_ROW)]] = False
+
+    def place_ego(self, lane: int, station: float, is_there: bool = False) -> bool:
         """Enter the autopilot's vehicle with its centre at a station, if there is room."""
         assert self._ego is not None
         vehicles = self._fleet.vehicles
         before = vehicles[EGO_ROW].copy(), self._fleet.routes[EGO_ROW].copy()
         if self._spawner.place(
-            self._fleet, EGO_ROW, Kind(self._ego[:3], Tier.EGO, _EGO_POWER), lane, station
+            self._fleet,
+            EGO_ROW,
+            Kind(self._ego[:3], Tier.EGO, _EGO_POWER),
+            lane,
+            station,
+            is_there=is_there,
         ):
             vehicles["alive"][shadow_of(self._fleet, EGO_ROW)] = False
+            self._find_goal()
             return True
         vehicles[EGO_ROW], self._fleet.routes[EGO_ROW] = before
         return False
@@ -96,7 +149,7 @@ class Traffic:
     def populate(self, obstacles: Sequence[Obstacle]) -> None:
         """Spread the random vehicles over the map, clear of the ego and the obstacles."""
         self._lay(obstacles, 0.0)
-        self._spawner.fill(self._fleet, self._mix, self._count)
+        self._spawner.fill(self._fleet, self._mix, np.arange(1, 1 + self._count))
 
     def is_deciding(self, tick: int) -> bool:
         return tick % self._ticks == 0
@@ -111,6 +164,7 @@ class Traffic:
             self._congestion.update(fleet)
             self._order = np.argsort(fleet.routes["lane"][: len(self._motions), 0], kind="stable")
         driving.decide(self._roads, fleet, self._motions, self._order, time_s, self._interval_s)
+        self._find_goal()
         self._spawner.refill(fleet, time_s, ego_position)
         if len(self._pedestrians.motions):
             self._bar_crossings()
@@ -133,6 +187,31 @@ class Traffic:
     def advise(self, point: Floats, lead: float, speed: float) -> guide.Advice:
         """See `guide.advise`."""
         return guide.advise(self._roads, self._fleet, self._motions, point, lead, speed)
+
+    def _lay_out(self, walkers: bool | Footpaths) -> None:
+        kinds = [*self._mix, *(ActorKind[route.kind.upper()] for route in self._settings.routes)]
+        tiers = [KINDS[kind].tier for kind in kinds]
+        self.layout = Layout(self._survey, self._settings, tiers, self._ego, walkers)
+        roads = self._roads = self.layout.roads
+        self._congestion = congestion.Congestion(roads)
+        self._roaming = (
+            roads.edges["weight"][:, Tier.EGO].copy(),
+            roads.lanes["liking"][:, Tier.EGO].copy(),
+        )
+
+    def _lay_out_again(self) -> None:
+        """For vehicles of a new size. Routes and claims are by lane and odometer, so they hold."""
+        self._lay_out(self.layout.footpaths)
+        self._spawner.use(self._roads, self._motions)
+        self.navigate(self.navigation)
+
+    def _find_goal(self) -> None:
+        self._goal_odometer = math.inf
+        if self.navigation:
+            vehicle, goal = self._fleet.vehicles[EGO_ROW], self.navigation.goal
+            route = self._fleet.routes[EGO_ROW, : vehicle["steps"]]
+            readings = route["start"][route["lane"] == goal.lane] + goal.station
+            self._goal_odometer = readings[readings > vehicle["rear"] - 2].min(initial=math.inf)
 
     def _lay(self, obstacles: Sequence[Obstacle], time_s: float) -> None:
         everything = [*obstacles, *self._pedestrians.obstacles(time_s)]

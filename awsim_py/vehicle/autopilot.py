@@ -23,7 +23,13 @@ GAIN = 1.5
 _JERK, _BRAKING_JERK = 3.0, 12.0
 _STEERING_RATE = 1.5
 """rad/s."""
+_AT_GOAL_M, _ARRIVAL_BRAKING, _FIRM_BRAKING = 1.0, 1.2, 3.5
 _UNDERSTEER = (1 / STIFFNESS[1] - 1 / STIFFNESS[0]) / GRAVITY
+
+
+def halt(ego: Ego) -> Command:
+    """For an autopilot that has arrived, or waits for room in the traffic."""
+    return Command(ego.steering.coming[-1], 2 * HOLD if ego.speed else HOLD, Gear.DRIVE)
 
 
 class Autopilot:
@@ -32,7 +38,7 @@ class Autopilot:
         self._arm, self._acceleration = 0.8 * ego.vehicle.wheel_base, 0.0
         self.offset = 0.0
         """m by which the ego is off its path."""
-        self.at_dead_end = False
+        self.at_dead_end = self.at_goal = False
 
     def drive(self) -> Command:
         ego, vehicle, coming = self._ego, self._ego.vehicle, self._ego.steering.coming
@@ -47,9 +53,12 @@ class Autopilot:
         ]
         advice = self._traffic.advise(point, self._arm + travel - vehicle.centre_offset, speed)
         self.offset, self.at_dead_end = abs(advice.offset), advice.at_dead_end and not ego.speed
+        to_goal = self._traffic.to_goal() + vehicle.centre_offset
+        self.at_goal = to_goal < _AT_GOAL_M and not ego.speed
+        wanted = min(advice.acceleration, _stopping(speed, to_goal))
         return Command(
             steering_angle=ego.steering.command_for(self._steering(advice, yaw, wheel_base)),
-            acceleration=ego.pedal.command_for(self._pedal(advice)),
+            acceleration=ego.pedal.command_for(self._pedal(wanted)),
             gear=Gear.DRIVE,
             indicator=advice.lamps & (Lamps.LEFT | Lamps.RIGHT),
         )
@@ -62,8 +71,8 @@ class Autopilot:
             max(math.atan(wheel_base / self._arm * math.tan(slip)), last - most), last + most
         )
 
-    def _pedal(self, advice: Advice) -> float:
-        wanted, ego, dt = advice.acceleration, self._ego, self._dt
+    def _pedal(self, wanted: float) -> float:
+        ego, dt = self._ego, self._dt
         if abs(ego.speed) < STANDSTILL and wanted < 0.2:
             self._acceleration = 0.0
             return HOLD
@@ -72,3 +81,11 @@ class Autopilot:
         pedal = self._acceleration - GRAVITY * math.sin(ego.pitch)
         # Downhill the brakes hold until the pedal is touched.
         return max(pedal, 0.01) if abs(ego.speed) < STANDSTILL else pedal
+
+
+def _stopping(speed: float, metres: float) -> float:
+    """The most m/s² that still lets it stop gently within `metres`."""
+    needed = speed**2 / (2 * max(metres - 0.2 * speed, 0.01))
+    if metres < _AT_GOAL_M:
+        return -min(max(needed, 0.3), _FIRM_BRAKING)
+    return -min(needed, _FIRM_BRAKING) if needed > _ARRIVAL_BRAKING else math.inf

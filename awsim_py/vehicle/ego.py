@@ -10,7 +10,7 @@ from awsim_py.physics.grip import Grip
 from awsim_py.physics.probes import Solids
 from awsim_py.physics.rigid import RIGID, Solid, box_corners, box_inertia
 from awsim_py.scene.world import World
-from awsim_py.snapshot import ActorKind, ControlMode, EgoState, Gear, Lamps, Weather
+from awsim_py.snapshot import ActorKind, EgoState, Gear, Lamps, Weather
 from awsim_py.vectors import cross, dot
 from awsim_py.vehicle.actuator import Actuator
 from awsim_py.vehicle.command import Command
@@ -27,11 +27,11 @@ _SETTLING_S = 4.0
 
 
 class Ego:
-    def __init__(
-        self, world: World, vehicle: VehicleSettings, grip: Grip, dt: float, keeps_to_road: bool
-    ) -> None:
-        """Call `place` before anything else. For `keeps_to_road`, see `dynamics.feel_ground`."""
-        self.vehicle, self._grip, self._dt, self._keeps_to_road = vehicle, grip, dt, keeps_to_road
+    def __init__(self, world: World, vehicle: VehicleSettings, grip: Grip, dt: float) -> None:
+        """Call `place` before anything else."""
+        self.vehicle, self._grip, self._dt = vehicle, grip, dt
+        self.keeps_to_road = False
+        """See `dynamics.feel_ground`."""
         self._car, self.solid = _build(vehicle)
         self.steering = Actuator(
             vehicle.steer_dead_time_s,
@@ -135,9 +135,8 @@ class Ego:
 
     def _follow(self, command: Command) -> None:
         """AWSIM's rules: P stops at once, N only brakes, and brakes never drive backwards."""
-        is_obeyed = command.mode == ControlMode.AUTONOMOUS
-        self.steering.step(command.steering_angle if is_obeyed else self.steering.coming[-1])
-        self.pedal.step(command.acceleration if is_obeyed else HOLD)
+        self.steering.step(command.steering_angle)
+        self.pedal.step(command.acceleration)
         self._gear, pedal = command.gear, self.pedal.value
         direction = {Gear.DRIVE: 1, Gear.REVERSE: -1}.get(command.gear, 0)
         # A lag never quite gets back to zero.
@@ -181,7 +180,7 @@ class Ego:
 
     def _feel(self) -> None:
         arguments = self._scenery, self._car, self.rigid, self._frictions
-        if not (self._keeps_to_road and feel_ground(*arguments, True, self._patches)):
+        if not (self.keeps_to_road and feel_ground(*arguments, True, self._patches)):
             feel_ground(*arguments, False, self._patches)
         self._grip.apply_zones(
             self._patches["friction"], self._patches["point"][:, :2], self._origin

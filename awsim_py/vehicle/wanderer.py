@@ -15,6 +15,7 @@ _ALONG = np.linspace(0, 1, 13)[1:]
 _GIVE_UP_S = 40.0
 _BACKING_S = 3.0
 _MARGIN_M = 0.4
+_ARRIVED_M = 2.0
 
 
 class Wanderer:
@@ -30,12 +31,24 @@ class Wanderer:
             0.0,
         )
 
+        self.destination: Floats | None = None
+        """(2,) where it goes and stays, in place of wandering."""
+
+    def leave_goal(self) -> None:
+        """Wander on, if it has arrived."""
+        if self._has_arrived():
+            self.destination = None
+
     def drive(self, time_s: float, loose: Floats) -> Command:
         """`loose` is (n, 3): x, y and radius of what may move."""
         pose = self._ego.state.pose
         if time_s > self._goal_until or math.dist(pose.position[:2], self._goal) < self._sight:
             self._goal = self._rng.uniform(-0.8, 0.8, 2) * self._terrain.half_m
             self._goal_until = time_s + _GIVE_UP_S
+        if self._has_arrived():
+            self._moved_at = time_s
+            return Command(twist=(0.0, 0.0))
+        self._goal = self._goal if self.destination is None else self.destination
         if abs(self._ego.speed) > 0.1 or self._goal_until < 0:
             self._moved_at = time_s
         discs = np.vstack([self._terrain.obstacles[0], loose])
@@ -59,8 +72,12 @@ class Wanderer:
             speed = self._cruise * free[best] * (1 - 0.4 * abs(_BENDS[best]))
         return Command(twist=(float(speed), float(speed * self._tightest * _BENDS[best])))
 
+    def _has_arrived(self) -> bool:
+        here = self._ego.state.pose.position[:2]
+        return self.destination is not None and math.dist(here, self.destination) < _ARRIVED_M
+
     def _arcs(self, direction: int, discs: Floats) -> tuple[Floats, Floats]:
-        """For each bend: the share of its arc that is free, and where it ends."""
+        """For each bend: the share of its arc that is free, and its end or nearest to the goal."""
         pose, vehicle, terrain = self._ego.state.pose, self._ego.vehicle, self._terrain
         lengths = direction * self._sight * np.r_[0, _ALONG]
         turns = np.clip(np.outer(_BENDS * self._tightest, lengths), -2, 2)
@@ -84,4 +101,10 @@ class Wanderer:
         # It may always go on where things are no worse than they are here.
         is_clear = gaps >= min(_MARGIN_M, gaps[0, 0])
         is_clear &= steepness <= max(0.55 * terrain.settings.friction, steepness[0, 0])
-        return is_clear[:, 1:].cumprod(axis=1).mean(axis=1), plan[:, -1, 1]
+        ahead = (
+            self._sight
+            if self.destination is None
+            else math.dist(pose.position[:2], self.destination)
+        )
+        end = min(max(round(ahead / self._sight * len(_ALONG)), 1), len(_ALONG))
+        return is_clear[:, 1:].cumprod(axis=1).mean(axis=1), plan[:, end, 1]

@@ -5,14 +5,17 @@ import functools
 import numpy as np
 from autoware_perception_msgs import msg as perception
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Pose, PoseStamped
 from nav_msgs.msg import Odometry
 
+from awsim_py.geometry import rotation_from_rpy
 from awsim_py.maps.network import RoadNetwork, TrafficLight
-from awsim_py.ros.messages.common import MAP, box_centres, header, pose_numbers
+from awsim_py.ros.messages.common import MAP, box_centres, header, orientation, point, pose_numbers
 from awsim_py.ros.messages.stencil import STENCILS_KEPT, Stencil
 from awsim_py.ros.streams import Message
 from awsim_py.settings.root import BASE_LINK
 from awsim_py.snapshot import ActorKind, Aspect, Snapshot
+from awsim_py.traffic.start import Start
 
 _CLASS, _ELEMENT = perception.ObjectClassification, perception.TrafficLightElement
 _LABELS = {
@@ -39,6 +42,13 @@ def odometry(snapshot: Snapshot, stamp: Time) -> bytes:
 @functools.cache
 def _odometry() -> Stencil:
     return Stencil(Odometry(header=header(Time(), MAP), child_frame_id=BASE_LINK))
+
+
+def goal_pose(goal: Start, _snapshot: Snapshot, stamp: Time) -> Message:
+    turn = orientation(rotation_from_rpy(0, 0, goal.yaw))
+    return PoseStamped(
+        header=header(stamp, MAP), pose=Pose(position=point(goal.position), orientation=turn)
+    )
 
 
 def tracked_objects(snapshot: Snapshot, stamp: Time) -> bytes:

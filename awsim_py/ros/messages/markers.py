@@ -1,4 +1,4 @@
-"""The map and the actors as rviz markers."""
+"""The map, the signals and the actors as rviz markers."""
 
 import functools
 import itertools
@@ -15,6 +15,7 @@ from awsim_py.maps.network import RoadNetwork
 from awsim_py.ros.messages.common import MAP, box_centres, header, point, vector
 from awsim_py.ros.messages.stencil import STENCILS_KEPT, Stencil
 from awsim_py.ros.streams import Message
+from awsim_py.scene.signal_bars import DOT_M, SignalBars
 from awsim_py.settings.root import BASE_LINK
 from awsim_py.snapshot import ActorKind, Snapshot
 from awsim_py.vehicle.settings import VehicleSettings
@@ -57,6 +58,24 @@ def _actors(count: int) -> Stencil:
     clearing = Marker(header=header(Time(), MAP), action=Marker.DELETEALL)
     boxes = [_marker("actors", Marker.CUBE, (0.0, 0.0, 0.0))] * count
     return Stencil(MarkerArray(markers=[clearing, *boxes]))
+
+
+class SignalMarkers:
+    def __init__(self, network: RoadNetwork) -> None:
+        self._bars = SignalBars(network)
+
+    def __call__(self, snapshot: Snapshot, stamp: Time) -> bytes:
+        colours = self._bars.dot_colours(snapshot.aspects) / 255
+        return self._stencil.fill(
+            stamp, {"colors": np.pad(colours, ((0, 0), (0, 1)), constant_values=1)}
+        )
+
+    @functools.cached_property
+    def _stencil(self) -> Stencil:
+        marker = _marker("signals", Marker.SPHERE_LIST, (1.0, 1.0, 1.0))
+        marker.scale, marker.points = vector([DOT_M] * 3), list(map(point, self._bars.dots))
+        marker.colors = [ColorRGBA()] * len(marker.points)
+        return Stencil(MarkerArray(markers=[marker] if marker.points else []))
 
 
 def ray_markers(pose: Pose, ends: Floats, stamp: Time) -> Message:

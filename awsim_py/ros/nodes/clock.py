@@ -4,28 +4,40 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable
+from typing import Protocol
 
 from rclpy.node import Node
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
-from awsim_py.clock import NANOSECONDS, ClockSettings, Pacer
+from awsim_py.clock import NANOSECONDS, ClockSettings, Pace, Pacer
 from awsim_py.ros.catalogue import CLOCK, CLOCK_STREAM
 from awsim_py.ros.followers import Followers
 from awsim_py.ros.internal import HEARTBEAT_S, PROGRESS, Progress
 from awsim_py.ros.pipeline import Outlet
 
 _REPORT_SLOWING_S = 10.0
+_LONGEST_WAIT_S = 0.02
+"""Orders are looked at this often."""
 
 logger = logging.getLogger(__name__)
+
+
+class Loop(Protocol):
+    def between_ticks(self) -> bool:
+        """False ends the run."""
+
+    def fixed_update(self) -> None: ...
+
+    def idle(self) -> None:
+        """While time stands still."""
 
 
 class ClockNode(Node):
     def __init__(self, settings: ClockSettings) -> None:
         super().__init__("clock")
         self._settings = settings
-        self._start_ns, self._outside_ns, self._outside_changed = 0, -1, threading.Condition()
+        self._now_ns, self._outside_ns, self._outside_changed = 0, -1, threading.Condition()
         self.outlets = []
         if settings.start == "external":
             self.create_subscription(CLOCK.type, CLOCK.name, self._on_outside_time, CLOCK.qos)
@@ -45,67 +57,80 @@ class ClockNode(Node):
         start = self._settings.start
         if start == "external":
             logger.info("Waiting for another node's /clock.")
-            self._wait_for_outside(0, stop)
-            self._start_ns = max(self._outside_ns, 0)
+            while not (stop.is_set() or self._outside_reaches(0)):
+                pass
+            self._now_ns = max(self._outside_ns, 0)
         else:
-            self._start_ns = (
+            self._now_ns = (
                 time.time_ns() // 10**6 * 10**6 if start == "now" else start * NANOSECONDS
             )
-        return self._start_ns
+        return self._now_ns
 
-    def run(
-        self,
-        fixed_update: Callable[[], None],
-        duration: float | None,
-        stop: threading.Event,
-        idle: Callable[[], None],
-    ) -> None:
-        """Call `fixed_update` once per tick. `idle` is called while a sensor holds the clock up."""
-        last_tick = self._settings.ticks(duration) if duration else math.inf
-        pacer, tick = Pacer(self._settings, time.monotonic()), 0
-        reported_at, reported_loss = time.monotonic(), 0.0
-        while tick < last_tick and not stop.is_set():
-            now = time.monotonic()
-            if self._settings.start == "external":
-                if not self._wait_for_outside(self._time_ns(tick + 1), stop):
-                    break
-            elif delay := pacer.delay(now):
-                stop.wait(delay)
-            fixed_update()
-            tick += 1
-            self._wait_for_followers(tick, tick == last_tick, stop, idle)
-            if now - reported_at > _REPORT_SLOWING_S:
-                if pacer.lost_s > reported_loss and not self._settings.lockstep_period_s:
-                    logger.warning(
-                        "The machine fell behind, so simulated time slowed: "
-                        "%.1f of the last %.0f s were lost.",
-                        pacer.lost_s - reported_loss,
-                        now - reported_at,
-                    )
-                reported_at, reported_loss = now, pacer.lost_s
+    def run(self, loop: Loop, pace: Pace, duration: float | None, stop: threading.Event) -> None:
+        step_ns = self._settings.step_ns
+        end_ns = self._now_ns + self._settings.ticks(duration) * step_ns if duration else math.inf
+        self._pacer = Pacer(self._settings.fixed_timestep, time.monotonic())
+        self._reported_at, self._reported_loss = time.monotonic(), 0.0
+        while self._now_ns < end_ns and not stop.is_set() and loop.between_ticks():
+            is_stepping = pace.paused
+            if pace.paused and not pace.steps:
+                self._stand_still(loop, stop)
+            elif self._is_due(pace, stop):
+                loop.fixed_update()
+                self._now_ns += step_ns
+                pace.steps -= is_stepping
+                self._wait_for_followers(loop, stop, finishing=False)
+                self._report_slowing()
+        self._wait_for_followers(loop, stop, finishing=True)
 
-    def _wait_for_followers(
-        self, tick: int, finishing: bool, stop: threading.Event, idle: Callable[[], None]
-    ) -> None:
+    def _is_due(self, pace: Pace, stop: threading.Event) -> bool:
+        """It waits a short while for the next tick's time."""
+        if self._settings.start == "external":
+            return self._outside_reaches(self._now_ns + self._settings.step_ns)
+        scale = "max" if pace.paused else pace.time_scale
+        if self._pacer.is_early(time.monotonic() + _LONGEST_WAIT_S, scale):
+            stop.wait(_LONGEST_WAIT_S)
+            return False
+        if delay := self._pacer.delay(time.monotonic(), scale):
+            time.sleep(delay)
+        return True
+
+    def _stand_still(self, loop: Loop, stop: threading.Event) -> None:
+        loop.idle()
+        self._repeat_time()
+        stop.wait(_LONGEST_WAIT_S)
+        self._pacer.restart(time.monotonic())
+
+    def _report_slowing(self) -> None:
+        now, lost_s = time.monotonic(), self._pacer.lost_s
+        if now - self._reported_at > _REPORT_SLOWING_S:
+            if lost_s > self._reported_loss and not self._settings.lockstep_period_s:
+                logger.warning(
+                    "The machine fell behind, so simulated time slowed: "
+                    "%.1f of the last %.0f s were lost.",
+                    lost_s - self._reported_loss,
+                    now - self._reported_at,
+                )
+            self._reported_at, self._reported_loss = now, lost_s
+
+    def _wait_for_followers(self, loop: Loop, stop: threading.Event, finishing: bool) -> None:
         while not stop.is_set() and (
-            late := self.followers.behind(tick, 2 * HEARTBEAT_S, finishing)
+            late := self.followers.behind(self._now_ns, 2 * HEARTBEAT_S, finishing)
         ):
-            idle()
-            # `/clock` is best effort, so a sensor may be waiting for a time that it never got.
-            if any(report.done >= report.clock for report in late):
-                for outlet in self.outlets:
-                    outlet.publishers[CLOCK].publish(
-                        Clock(clock=Time(nanoseconds=self._time_ns(tick)).to_msg())
-                    )
+            loop.idle()
+            if any(report.done_ns >= report.clock_ns for report in late):
+                self._repeat_time()
 
-    def _time_ns(self, tick: int) -> int:
-        return self._start_ns + tick * self._settings.step_ns
+    def _repeat_time(self) -> None:
+        """`/clock` is best effort and not latched, so a node may wait for a time it never got."""
+        for outlet in self.outlets:
+            outlet.publishers[CLOCK].publish(Clock(clock=Time(nanoseconds=self._now_ns).to_msg()))
 
-    def _wait_for_outside(self, time_ns: int, stop: threading.Event) -> bool:
+    def _outside_reaches(self, time_ns: int) -> bool:
         with self._outside_changed:
-            while self._outside_ns < time_ns and not stop.is_set():
-                self._outside_changed.wait(0.1)
-        return not stop.is_set()
+            return self._outside_changed.wait_for(
+                lambda: self._outside_ns >= time_ns, _LONGEST_WAIT_S
+            )
 
     def _on_outside_time(self, message: Clock) -> None:
         time_ns = Time.from_msg(message.clock).nanoseconds

@@ -1,31 +1,32 @@
 """The `environment` node: it owns the simulation, and publishes all that is not a sensor's."""
 
-import itertools
 import logging
-from collections import deque
+import time
 from importlib.util import find_spec
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
+from rclpy.time import Time
 from std_msgs.msg import String, UInt8MultiArray
-from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
+from awsim_py.gauges import Gauges
 from awsim_py.ros.catalogue import environment_streams
+from awsim_py.ros.controls import Controls
 from awsim_py.ros.graph import GraphWatch
 from awsim_py.ros.internal import SETTINGS, SNAPSHOT
 from awsim_py.ros.messages.common import with_data
+from awsim_py.ros.messages.diagnostics import DIAGNOSTICS, diagnostics
 from awsim_py.ros.messages.transforms import TF, TF_STATIC
 from awsim_py.ros.pipeline import Outlet
+from awsim_py.ros.rviz_tools import RvizTools
 from awsim_py.ros.streams import Message, Topic
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
-from awsim_py.snapshot import Snapshot
-from awsim_py.vehicle.command import Command
 
-_LOOK_S = 2.0
+_LOOK_S, _REPORT_S = 2.0, 1.0
 
 logger = logging.getLogger(__name__)
 
@@ -40,10 +41,22 @@ class EnvironmentNode(Node):
             Outlet(stream, {topic: self._publisher(topic) for topic in stream.outputs})
             for stream in environment_streams(self.simulation)
         ]
-        self._regenerations: deque[int] = deque()
-        self._seeds = itertools.count(settings.world.seed + 1)
-        if settings.is_terrain:
-            self.create_service(Trigger, "/awsim/regenerate_terrain", self._on_regenerate)
+        self._controls = Controls(self, self.simulation)
+        RvizTools(self, self.simulation.orders)
+
+    def report(self, gauges: Gauges) -> None:
+        """From now on, publish diagnostics and keep the parameters true."""
+        publisher = self._publisher(DIAGNOSTICS)
+
+        def report() -> None:
+            speeds, stamp = (
+                gauges.read(time.monotonic()),
+                Time(nanoseconds=self.simulation.snapshot.time_ns),
+            )
+            publisher.publish(diagnostics(speeds, self.simulation.pace, stamp.to_msg()))
+            self._controls.mirror()
+
+        self.create_timer(_REPORT_S, report, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def watch_graph(self, topics: list[Topic]) -> None:
         """Warn, once each, of the faults that `doctor` would find there."""
@@ -57,23 +70,11 @@ class EnvironmentNode(Node):
 
         self.create_timer(_LOOK_S, look, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def step(self, command: Command) -> Snapshot:
-        while self._regenerations:
-            self.simulation.regenerate(self._regenerations.popleft())
-        snapshot = self.simulation.step(command)
-        self.share_snapshot()
-        return snapshot
-
     def share_snapshot(self) -> None:
         if self._snapshots.get_subscription_count():
             self._snapshots.publish(
                 with_data(UInt8MultiArray(), self.simulation.snapshot.to_bytes())
             )
-
-    def _on_regenerate(self, _request: Message, response: Message) -> Message:
-        self._regenerations.append(seed := next(self._seeds))
-        response.success, response.message = True, f"world.seed is now {seed}."
-        return response
 
     def _publisher(self, topic: Topic) -> Any:
         if topic in (TF, TF_STATIC) and find_spec("tf2_ros"):

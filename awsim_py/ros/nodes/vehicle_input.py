@@ -16,8 +16,9 @@ from rclpy.time import Time
 from tier4_vehicle_msgs.msg import VehicleEmergencyStamped
 
 from awsim_py.ros.streams import Message
-from awsim_py.settings.root import Settings
+from awsim_py.simulation import Simulation
 from awsim_py.snapshot import ControlMode, Gear, Lamps
+from awsim_py.staging.orders import SetDriver
 from awsim_py.vehicle.command import Command
 
 MODE_SERVICES = ("/control/control_mode_request", "/input/control_mode_request")
@@ -39,9 +40,11 @@ logger = logging.getLogger(__name__)
 
 
 class VehicleInputNode(Node):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, simulation: Simulation) -> None:
         super().__init__("vehicle_input")
-        self._settings, self._obeyed, self._emergency = settings, not settings.has_autopilot, False
+        self._simulation, self._emergency = simulation, False
+        self._settings = settings = simulation.settings
+        simulation.on_fresh_start.append(self._forget)
         self._warnings: set[str] = set()
         self._arrived = threading.Condition()
         self._latest = self._taken = Command()
@@ -92,6 +95,16 @@ class VehicleInputNode(Node):
                 self._taken, acceleration=_TIMEOUT_BRAKING, twist=self._taken.twist and (0.0, 0.0)
             )
         return self._taken
+
+    @property
+    def _obeyed(self) -> bool:
+        return self._simulation.situation.automatic == "commands"
+
+    def _forget(self) -> None:
+        """Back to P, as at the start."""
+        with self._arrived:
+            self._latest = self._taken = Command()
+            self._taken_at_ns = None
 
     def _await_command(self, now_ns: int, stop: threading.Event) -> None:
         timeout_s = self._settings.clock.lockstep_timeout_s
@@ -163,7 +176,8 @@ class VehicleInputNode(Node):
             ControlMode.MANUAL,
         )
         if response.success:
-            self._change(mode=ControlMode(request.mode))
+            order = SetDriver(driver="manual" if request.mode == ControlMode.MANUAL else None)
+            self._simulation.orders.put(order, "The control mode request")
         return response
 
     def _warn_once(self, text: str) -> None:

@@ -20,7 +20,7 @@ from awsim_py.snapshot import ActorKind, Aspect, Lamps, Snapshot
 BLINK_NS = 500_000_000
 _USUAL_LATITUDE_DEG = 35.0
 _TAXI_YELLOW = (236, 190, 44)
-_PAINTS = np.array(
+PAINTS = np.array(
     [
         (238, 238, 236),
         (38, 40, 46),
@@ -88,7 +88,7 @@ class Stage:
             lamps & (int(Lamps.BRAKE) | sides * _blinks_on(time_ns)) | is_dark << NIGHT_LAMP
         )
         is_taxi = actors["kind"][:, None] == ActorKind.TAXI
-        placed["paint"] = np.where(is_taxi, _TAXI_YELLOW, _PAINTS[actors["id"] % len(_PAINTS)])
+        placed["paint"] = np.where(is_taxi, _TAXI_YELLOW, PAINTS[actors["id"] % len(PAINTS)])
         return placed
 
 

@@ -1,0 +1,93 @@
+"""The open terrain, with its loose obstacles and its wandering autopilot."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Ints, Records
+from awsim_py.errors import InputError
+from awsim_py.grounds.base import Grounds, new_ego
+from awsim_py.physics.settings import BodySettings
+from awsim_py.randomness import random_stream
+from awsim_py.scene.terrain import SHAPES, Terrain
+from awsim_py.scene.world import World
+from awsim_py.settings.root import Settings
+from awsim_py.snapshot import ACTOR, ActorKind
+from awsim_py.staging.places import Locator, Place
+from awsim_py.traffic.obstacles import Obstacle
+from awsim_py.traffic.start import Start
+from awsim_py.traffic.traffic import DECISION_INTERVAL_S
+from awsim_py.vehicle.command import Command
+from awsim_py.vehicle.ego import Ego
+from awsim_py.vehicle.settings import VehicleSettings
+from awsim_py.vehicle.wanderer import Wanderer
+
+
+class OffRoad(Grounds):
+    def __init__(
+        self, settings: Settings, world: World, terrain: Terrain, ego: Ego | None = None
+    ) -> None:
+        """`ego` is one to carry over from an earlier terrain."""
+        self.locator = Locator(world, None)
+        self.ego = ego or new_ego(settings, world, settings.ego.vehicle or VehicleSettings())
+        self.ego.enter(world)
+        self.move_ego(self._start(settings, terrain))
+        self.bodies = _loose_obstacles(terrain) | settings.physics.bodies
+        self._clock, self._command = settings.clock, Command()
+        self._wanderer = Wanderer(self.ego, terrain, random_stream(settings.seed, "wanderer"))
+
+    def use_autopilot(self, is_on: bool) -> None:
+        self._command = Command()
+        if is_on:
+            self._wanderer.leave_goal()
+
+    def autopilot(self, tick: int, bodies: Records) -> Command:
+        if (tick - 1) % self._clock.ticks(DECISION_INTERVAL_S) == 0:
+            loose = np.column_stack(
+                [bodies["position"][:, :2], bodies["size"].max(axis=1, initial=0)]
+            )
+            self._command = self._wanderer.drive(tick * self._clock.step_ns / 1e9, loose)
+        return self._command
+
+    def move_ego(self, to: Start) -> None:
+        self.ego.place(to.position, to.yaw, Command())
+
+    def head_for(self, goal: Start) -> None:
+        self._wanderer.destination = goal.position[:2]
+
+    def others(
+        self, tick: int, obstacles: Callable[[], list[Obstacle]] | None
+    ) -> tuple[Records, Ints]:
+        return np.zeros(0, ACTOR), np.zeros(0, np.uint8)
+
+    def _start(self, settings: Settings, terrain: Terrain) -> Start:
+        if settings.scenario_start:
+            return self.locator.find(settings.scenario_start, "scenario.start")
+        start = settings.ego.start or (*terrain.start, 0.0)
+        if isinstance(start, int) or max(map(abs, start[:2])) > terrain.half_m - 3:
+            raise InputError(
+                f"ego.start: on the terrain, give X,Y,YAW_DEG within ±{terrain.half_m - 3:g} m."
+            )
+        return self.locator.find(Place(x=start[0], y=start[1], yaw_deg=start[2]), "ego.start")
+
+
+def _loose_obstacles(terrain: Terrain) -> dict[str, BodySettings]:
+    settings, rng, bodies = terrain.settings, random_stream(terrain.seed, "terrain/loose"), {}
+    for number, (x, y, radius) in enumerate(terrain.obstacles[1].tolist(), 1):
+        kind, heading = SHAPES[rng.integers(len(SHAPES))], rng.uniform(0, 2 * np.pi)
+        velocity: Floats = rng.uniform(0, settings.top_speed) * np.array(
+            [np.cos(heading), np.sin(heading), 0]
+        )
+        bodies[f"obstacle {number}"] = BodySettings.model_validate(
+            {
+                "shape": kind.name.lower(),
+                "position": (x, y),
+                "size": [radius * (2**0.5 if kind == ActorKind.BOX else 2)] * 3,
+                "yaw_deg": math.degrees(heading),
+                "velocity": velocity.tolist(),
+                "friction": settings.friction,
+                "restitution": settings.restitution,
+            }
+        )
+    return bodies

@@ -1,0 +1,174 @@
+"""A road map with its traffic, of which the autopilot is a part."""
+
+import logging
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from awsim_py.arrays import Ints, Records
+from awsim_py.errors import InputError
+from awsim_py.grounds.base import Grounds, new_ego
+from awsim_py.physics.probes import ANY_LABEL
+from awsim_py.scene.labels import Label
+from awsim_py.scene.world import World
+from awsim_py.settings.root import Settings
+from awsim_py.staging.places import Locator
+from awsim_py.traffic.kinds import Envelope
+from awsim_py.traffic.navigation import Navigation
+from awsim_py.traffic.obstacles import Obstacle
+from awsim_py.traffic.roads import Survey
+from awsim_py.traffic.start import Start, find_start, start_at
+from awsim_py.traffic.traffic import Traffic
+from awsim_py.vehicle.autopilot import Autopilot, halt
+from awsim_py.vehicle.command import Command
+from awsim_py.vehicle.settings import CART, VehicleSettings
+
+ASTRAY_M = 0.6
+"""Beyond this from its path, others no longer trust the autopilot to be where it says it is."""
+
+logger = logging.getLogger(__name__)
+
+
+class OnRoads(Grounds):
+    def __init__(
+        self, settings: Settings, world: World, ids: Iterator[int], survey: Survey | None = None
+    ) -> None:
+        """`survey` is an earlier one of the same map."""
+        self.survey = survey = survey or Survey(world.network, world.surface)
+        self._settings, self.locator = settings, Locator(world, survey.graph)
+        vehicle, is_guided = _choose_vehicle(settings, survey), settings.has_autopilot
+        start = self._start = (
+            self.locator.find(settings.scenario_start, "scenario.start")
+            if settings.scenario_start
+            else find_start(survey, settings.ego.start)
+        )
+        self._envelope = Envelope(vehicle.length, vehicle.width, 0.0, 0.0)
+        guided = self._envelope if is_guided else None
+        self.traffic = Traffic(survey, settings.traffic, settings.clock, settings.seed, guided, ids)
+        self.bodies, self.ego = settings.physics.bodies, new_ego(settings, world, vehicle)
+        # Many lanes are tighter than a car can keep to, so the autopilot may brush their sides.
+        solid = [
+            Label.BUILDING,
+            Label.OBSTACLE,
+            *[Label.STRUCTURE] * (not world.settings.pointcloud),
+        ]
+        self._guided_labels = sum(1 << label for label in solid)
+        self._autopilot: Autopilot | None = None
+        """It is there only while the ego has its row in the traffic."""
+        self._has_arrived = False
+        self._keep_to_road(is_guided)
+        self.ego.place(start.position, start.yaw, Command())
+        if is_guided and not self._enter_traffic(start):
+            raise InputError(
+                "ego.start: the autopilot has no room to set off there. Start elsewhere."
+            )
+        if is_guided and not start.is_in_lane:
+            logger.warning(
+                "ego.start is off its lane or against it. The autopilot makes straight for it."
+            )
+
+    def use_autopilot(self, is_on: bool) -> None:
+        if is_on:
+            self._where_ego_is()
+            self.traffic.admit_ego(self._envelope)
+        if is_on and self._has_arrived:
+            self.traffic.navigate(None)
+        self._has_arrived &= not is_on
+        self._keep_to_road(is_on)
+        if not is_on:
+            self._leave_traffic()
+
+    def autopilot(self, tick: int, bodies: Records) -> Command:
+        if self.traffic.is_deciding(tick) and not self._has_arrived:
+            self._take_stock(tick)
+        return self._autopilot.drive() if self._autopilot else halt(self.ego)
+
+    def move_ego(self, to: Start) -> None:
+        self._leave_traffic()
+        self.ego.place(to.position, to.yaw, Command())
+
+    def head_for(self, goal: Start) -> None:
+        navigation = Navigation(self.survey, goal)
+        if not goal.is_in_lane:
+            raise InputError("goal: it is off the lanes or against them. Point it along a lane.")
+        if not navigation.leads_from(self._where_ego_is()):
+            raise InputError("goal: no road leads there from where the ego is. Choose another.")
+        self.traffic.navigate(navigation)
+        self._has_arrived = False
+
+    def others(
+        self, tick: int, obstacles: Callable[[], list[Obstacle]] | None
+    ) -> tuple[Records, Ints]:
+        traffic = self.traffic
+        if obstacles and traffic.is_deciding(tick):
+            in_the_way = obstacles()
+            if tick == 0:
+                traffic.populate([self.ego_box(), *in_the_way])
+            if not (self._autopilot and self._autopilot.offset < ASTRAY_M):
+                in_the_way.append(self.ego_box())
+            traffic.decide(tick, self.ego.state.pose.position, in_the_way)
+        return traffic.actors(tick), traffic.signals.mapped_aspects
+
+    def _take_stock(self, tick: int) -> None:
+        if self.ego.state.pose.rotation[2, 2] < 0.3:
+            x, y, _ = self.ego.state.pose.position
+            if self._restart():
+                logger.warning(
+                    "The ego overturned near x %.0f, y %.0f, so it is back at its start. Check the "
+                    "map's heights there.",
+                    x,
+                    y,
+                )
+        elif not self._autopilot:
+            with suppress(InputError):  # It has rolled too far from the lanes, and stays there.
+                _ = self.ego.speed > -0.1 and self._enter_traffic(self._where_ego_is(), True)
+        elif self._autopilot.at_goal or (self._autopilot.at_dead_end and self.traffic.navigation):
+            logger.info(
+                "The autopilot has stopped %s.",
+                "at its goal" if self._autopilot.at_goal else "at the road's end",
+            )
+            self._has_arrived = True
+            self._leave_traffic()
+        elif self._autopilot.at_dead_end and self._may_restart() and self._restart():
+            logger.warning(
+                "At %.1f s the road ended, so the ego is back at its start. "
+                "Set ego.at_dead_end to stop if it must never jump.",
+                tick * self._settings.clock.step_ns / 1e9,
+            )
+
+    def _may_restart(self) -> bool:
+        away = math.dist(self._start.position, self.ego.state.pose.position)
+        return self._settings.ego.at_dead_end == "restart" and away > self.ego.vehicle.length
+
+    def _restart(self) -> bool:
+        if has_room := self._enter_traffic(self._start):
+            self.ego.place(self._start.position, self._start.yaw, Command())
+        return has_room
+
+    def _enter_traffic(self, at: Start, is_there: bool = False) -> bool:
+        station = at.station + self.ego.vehicle.centre_offset
+        if has_room := self.traffic.place_ego(at.lane, station, is_there):
+            dt = self._settings.clock.step_ns / 1e9
+            self._autopilot = self._autopilot or Autopilot(self.ego, self.traffic, dt)
+        return has_room
+
+    def _leave_traffic(self) -> None:
+        self.traffic.remove_ego()
+        self._autopilot = None
+
+    def _keep_to_road(self, keeps: bool) -> None:
+        self.ego.keeps_to_road, self.ego_labels = keeps, self._guided_labels if keeps else ANY_LABEL
+
+    def _where_ego_is(self) -> Start:
+        pose = self.ego.state.pose
+        x, y, z = pose.position
+        return start_at(self.survey.graph, x, y, pose.yaw, "the ego", z)
+
+
+def _choose_vehicle(settings: Settings, survey: Survey) -> VehicleSettings:
+    if settings.ego.vehicle or not settings.has_autopilot or survey.suits_cars:
+        return settings.ego.vehicle or VehicleSettings()
+    logger.warning(
+        "The map is too tight for a car, so the ego is a cart. Set ego.vehicle to choose."
+    )
+    return CART

@@ -1,0 +1,39 @@
+"""Sets a scenario up in a new situation, and finds now what would be refused later."""
+
+from awsim_py.errors import InputError
+from awsim_py.settings.root import Settings
+from awsim_py.situation import Situation
+from awsim_py.staging.director import Director
+from awsim_py.staging.orders import Orders, SetGoal, Spawn
+from awsim_py.staging.referee import Referee
+
+
+def stage_scenario(settings: Settings, situation: Situation, orders: Orders) -> Referee | None:
+    scenario, grounds = settings.scenario, situation.grounds
+    if scenario is None:
+        return None
+    for name, actor in scenario.actors.items():
+        speed = actor.speed if scenario.begins == "at_once" else 0.0
+        spawn = Spawn(name=name, **dict(actor) | {"speed": speed})
+        try:
+            situation.placer.spawn(spawn, grounds.ego_box(), situation.cast.rows, bool(actor.speed))
+        except InputError as error:
+            raise InputError(f"scenario.actors.{name}.{error}") from None
+    if scenario.goal and settings.has_autopilot:
+        try:
+            situation.obey(SetGoal(goal=scenario.goal), situation.cast.rows)
+        except InputError as error:
+            raise InputError(f"scenario.{error}") from None
+    for number, event in enumerate(scenario.events):
+        for action in event.do:
+            if action.fail_sensor:
+                situation.check_sensor(action.fail_sensor.sensor, f"scenario.events.{number}")
+            if action.set_signal:
+                situation.traffic.signals.index(
+                    action.set_signal.light, f"scenario.events.{number}"
+                )
+    vehicle = grounds.ego.vehicle
+    director = Director(
+        scenario, grounds.locator, orders, situation.placer.ids, vehicle.centre_offset
+    )
+    return Referee(scenario, director, grounds.locator, vehicle.length - vehicle.rear_overhang)

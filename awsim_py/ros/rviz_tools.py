@@ -1,0 +1,130 @@
+"""What rviz2's tools publish, as orders: ROS's own, Autoware's and AWSIM's."""
+
+import logging
+import math
+from functools import partial
+from typing import Any
+
+from autoware_perception_msgs.msg import ObjectClassification
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+from rclpy.node import Node
+from std_msgs.msg import Float32, String
+from tier4_simulation_msgs import msg as simulation_messages
+
+from awsim_py.ros.messages.common import MAP
+from awsim_py.ros.streams import Message, Topic
+from awsim_py.staging.orders import MoveEgo, Order, Orders, Remove, SetGoal, Spawn, refusal
+
+DUMMY_OBJECTS = "/simulation/dummy_perception_publisher/object_info"
+_PLUGINS = "/awsim/awsim_rviz_plugins"
+_SPAWNER = f"{_PLUGINS}/npc_spawner"
+_DEPTH = 10
+
+_PLUGIN_KINDS = {
+    "Hatchback": "hatchback",
+    "SmallCar": "car",
+    "Taxi": "taxi",
+    "Van": "van",
+    "Truck": "truck",
+    "Bus": "bus",
+    "Pedestrian": "pedestrian",
+}
+_OTHER_NAMES = {"truck_2t": "truck", "humanelegant": "pedestrian", "smallcar": "car"}
+_DUMMY_KINDS = {
+    ObjectClassification.CAR: "car",
+    ObjectClassification.TRUCK: "truck",
+    ObjectClassification.TRAILER: "truck",
+    ObjectClassification.BUS: "bus",
+    ObjectClassification.MOTORCYCLE: "cart",
+    ObjectClassification.BICYCLE: "cart",
+    ObjectClassification.PEDESTRIAN: "pedestrian",
+}
+
+logger = logging.getLogger(__name__)
+
+
+class RvizTools:
+    def __init__(self, node: Node, orders: Orders) -> None:
+        self._orders, self._kind, self._speed = orders, "hatchback", 10 / 3.6
+        for topic in ("/initialpose", f"{_PLUGINS}/pose_teleport/pose_with_covariance"):
+            node.create_subscription(
+                PoseWithCovarianceStamped, topic, partial(self._on_teleport, topic), _DEPTH
+            )
+        node.create_subscription(PoseStamped, "/goal_pose", self._on_goal, _DEPTH)
+        # The plugin may have said these before the simulator started, or may not latch them.
+        for latched in (True, False):
+            qos = Topic("", String, latched=latched).qos
+            node.create_subscription(String, f"{_SPAWNER}/npc_name", self._on_name, qos)
+            node.create_subscription(Float32, f"{_SPAWNER}/npc_velocity", self._on_velocity, qos)
+        node.create_subscription(
+            PoseWithCovarianceStamped, f"{_SPAWNER}/pose_with_covariance", self._on_npc, _DEPTH
+        )
+        names = Topic(f"{_SPAWNER}/npc_name_list", String, latched=True)
+        node.create_publisher(String, names.name, names.qos).publish(
+            String(data=",".join(_PLUGIN_KINDS))
+        )
+        if dummy := getattr(simulation_messages, "DummyObject", None):
+            node.create_subscription(dummy, DUMMY_OBJECTS, self._on_dummy, _DEPTH)
+        else:
+            logger.info("This tier4_simulation_msgs has no DummyObject, so its buttons do nothing.")
+
+    def _on_teleport(self, topic: str, message: Message) -> None:
+        self._ask(topic, message, MoveEgo, to=_place(message.pose.pose))
+
+    def _on_goal(self, message: Message) -> None:
+        self._ask("/goal_pose", message, SetGoal, goal=_place(message.pose))
+
+    def _on_name(self, message: Message) -> None:
+        self._kind = _OTHER_NAMES.get(message.data.lower(), message.data.lower())
+
+    def _on_velocity(self, message: Message) -> None:
+        if math.isfinite(message.data):
+            self._speed = message.data / 3.6
+        else:
+            refusal(f"{_SPAWNER}/npc_velocity", "it should be a finite number of km/h.")
+
+    def _on_npc(self, message: Message) -> None:
+        self._spawn(_SPAWNER, message, message.pose.pose, self._speed, kind=self._kind)
+
+    def _on_dummy(self, message: Message) -> None:
+        name = f"dummy {bytes(message.id.uuid).hex()}"
+        if message.action in (message.DELETE, message.DELETEALL):
+            self._orders.put(
+                Remove(name=name if message.action == message.DELETE else None), DUMMY_OBJECTS
+            )
+            return
+        state, box = message.initial_state, message.shape.dimensions
+        size = (box.x, box.y, box.z)
+        self._spawn(
+            DUMMY_OBJECTS,
+            message,
+            state.pose_covariance.pose,
+            state.twist_covariance.twist.linear.x,
+            kind=_DUMMY_KINDS.get(message.classification.label, "box"),
+            size=size if all(size) else None,
+            name=name,
+        )
+
+    def _spawn(
+        self, topic: str, message: Message, pose: Message, speed: float, **values: Any
+    ) -> None:
+        place = _place(pose)
+        place["yaw_deg"] += 180 * (speed < 0)
+        self._ask(topic, message, Spawn, at=place, speed=abs(speed), goes_straight=True, **values)
+
+    def _ask(self, topic: str, message: Message, order: type[Order], /, **values: Any) -> None:
+        if message.header.frame_id in (MAP, ""):
+            self._orders.ask(topic, order, **values)
+        else:
+            refusal(
+                topic,
+                f"it is in the frame '{message.header.frame_id}'. Set the fixed frame to {MAP}.",
+            )
+
+
+def _place(pose: Message) -> dict[str, float]:
+    """A click has no useful height. A NaN there still shows that the pose is broken."""
+    at, q = pose.position, pose.orientation
+    yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z)
+    place = {"x": at.x, "y": at.y, "yaw_deg": math.degrees(yaw)}
+    return place if math.isfinite(at.z) else place | {"z": at.z}

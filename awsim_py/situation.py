@@ -1,0 +1,154 @@
+"""All that a reset makes anew, and what each order does to it."""
+
+import logging
+from collections.abc import Iterator
+
+import numpy as np
+
+from awsim_py.arrays import Records
+from awsim_py.errors import InputError
+from awsim_py.grounds.base import Grounds
+from awsim_py.grounds.off_road import OffRoad
+from awsim_py.grounds.roads import OnRoads
+from awsim_py.physics.contacts import Contacts
+from awsim_py.scene.world import World
+from awsim_py.schema import hint
+from awsim_py.settings.root import Settings
+from awsim_py.snapshot import ControlMode
+from awsim_py.staging import orders
+from awsim_py.staging.cast import Cast
+from awsim_py.staging.orders import Driver, Order
+from awsim_py.staging.placing import Placer, check_clear
+from awsim_py.traffic.obstacles import Obstacle
+from awsim_py.traffic.settings import parse_aspect
+from awsim_py.traffic.traffic import Traffic
+from awsim_py.vehicle.command import Command
+from awsim_py.vehicle.keyboard import Keyboard
+
+logger = logging.getLogger(__name__)
+
+
+class Situation:
+    def __init__(
+        self, settings: Settings, world: World, ids: Iterator[int], earlier: Grounds | None = None
+    ) -> None:
+        """`earlier` is the grounds of the same map before a reset."""
+        self._settings, self._ids, self._dt = settings, ids, settings.clock.step_ns / 1e9
+        self.weather, self.silent = settings.weather.at(settings.time_of_day), frozenset[str]()
+        self.automatic: Driver = "autopilot" if settings.has_autopilot else "commands"
+        """Who drives when nobody does by hand."""
+        self._keyboard: Keyboard | None = None
+        survey = earlier.survey if isinstance(earlier, OnRoads) else None
+        self._furnish(
+            world,
+            OffRoad(settings, world, world.terrain)
+            if world.terrain
+            else OnRoads(settings, world, ids, survey),
+        )
+
+    @property
+    def driver(self) -> Driver:
+        return "manual" if self._keyboard else self.automatic
+
+    @property
+    def traffic(self) -> Traffic:
+        if not isinstance(self.grounds, OnRoads):
+            raise InputError("The terrain has no traffic and no lights.")
+        return self.grounds.traffic
+
+    def command(self, tick: int, given: Command) -> Command:
+        """That of whoever drives."""
+        if given.twist and self.world.terrain and self.driver == "autopilot":
+            self._seat("commands")
+        if given.mode == ControlMode.MANUAL and self.driver == "commands":
+            return Keyboard(self.grounds.ego, self._dt).drive()
+        if self._keyboard:
+            return self._keyboard.drive()
+        if self.automatic == "autopilot":
+            return self.grounds.autopilot(tick, self.contacts.actors)
+        return given
+
+    def obstacles(self) -> list[Obstacle]:
+        """All but the ego that follows no traffic rules."""
+        return [*map(_obstacle, self.contacts.actors), *self.cast.obstacles()]
+
+    def obey(self, order: Order, actors: Records) -> None:
+        """`actors` is the present ACTOR rows. An InputError means that nothing has changed."""
+        match order:
+            case orders.Spawn():
+                self.placer.spawn(order, self.grounds.ego_box(), actors)
+            case orders.Remove():
+                self.placer.remove(order.name)
+            case orders.ChangeSpeed():
+                self.cast.change_speed(order)
+            case orders.ChangeLane():
+                self.cast.change_lane(order)
+            case orders.CrossRoad():
+                self.cast.cross_road(order)
+            case orders.SetNpcs():
+                self.traffic.set_npcs(order.npcs, self.grounds.ego.state.pose.position)
+            case orders.SetSignal():
+                self.traffic.signals.force(order.light, parse_aspect(order.aspect), "light")
+            case orders.SetWeather():
+                hour = self.weather.hour if order.time_of_day is None else order.time_of_day
+                self.weather = (
+                    order.weather.at(hour) if order.weather else self.weather._replace(hour=hour)
+                )
+            case orders.SwitchSensor():
+                self.check_sensor(order.sensor, "sensor")
+                self.silent = (
+                    self.silent - {order.sensor} if order.on else self.silent | {order.sensor}
+                )
+            case orders.SetDriver():
+                self._seat(order.driver or self.automatic)
+            case orders.Press():
+                self._seat(self.automatic if order.key == "c" else "manual")
+                if self._keyboard:
+                    self._keyboard.press(order.key)
+            case orders.MoveEgo():
+                place = self.grounds.locator.find(order.to, "pose")
+                check_clear(self.grounds.ego_box(place), actors, "pose")
+                self.grounds.move_ego(place)
+                self._keyboard = self._keyboard and Keyboard(self.grounds.ego, self._dt)
+            case orders.SetGoal():
+                self.grounds.head_for(self.grounds.locator.find(order.goal, "goal"))
+            case orders.Regenerate():
+                self.regenerate(self.world.settings.seed + 1)
+            case _:
+                raise TypeError(f"{order!r} is not for the situation.")
+
+    def check_sensor(self, name: str, key: str) -> None:
+        # One that is off in the settings may run in a process of its own.
+        if name not in (names := list(self._settings.sensors)):
+            raise InputError(f"{key}: the kit has no sensor '{name}'. {hint(name, names)}")
+
+    def regenerate(self, seed: int) -> None:
+        """Go on in another terrain, from its start."""
+        world = self.world.with_seed(seed)
+        if not world.terrain:
+            raise InputError("Only --map terrain can be regenerated.")
+        self._furnish(world, OffRoad(self._settings, world, world.terrain, self.grounds.ego))
+
+    def _furnish(self, world: World, grounds: Grounds) -> None:
+        self.world, self.grounds = world, grounds
+        self.contacts = Contacts(
+            world, grounds.ego.solid, grounds.bodies, self._ids, self._dt, grounds.ego_labels
+        )
+        if grounds.bodies or not self._settings.has_autopilot:
+            self.contacts.prepare()
+        self.cast = Cast(grounds.locator, world.surface, self._dt)
+        self.placer = Placer(grounds.locator, self.cast, self.contacts, self._ids)
+
+    def _seat(self, driver: Driver) -> None:
+        if driver != self.driver or driver == "autopilot":
+            self.grounds.use_autopilot(driver == "autopilot")
+            self.contacts.ego_labels = self.grounds.ego_labels
+            logger.info("The driver is now: %s.", driver)
+            self._keyboard = Keyboard(self.grounds.ego, self._dt) if driver == "manual" else None
+            self.automatic = self.automatic if self._keyboard else driver
+
+
+def _obstacle(body: Records) -> Obstacle:
+    """A body that has fallen over takes room for its height too."""
+    size = body["size"][:2] if np.abs(body["rpy"][:2]).max() < 0.4 else [body["size"].max()] * 2
+    return Obstacle(body["position"], body["rpy"][2], *size)

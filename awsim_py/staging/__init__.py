@@ -1,0 +1,1 @@
+"""Steering a run: the orders that change it, the actors that they place, and scenarios."""

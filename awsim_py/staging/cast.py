@@ -1,0 +1,175 @@
+"""The actors that orders place. They do as they are told, and heed no rule and nobody."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from awsim_py.arrays import Floats, Records
+from awsim_py.errors import InputError
+from awsim_py.geometry import wrap_angle
+from awsim_py.maps.network import Turn
+from awsim_py.maps.surface import RoadSurface
+from awsim_py.schema import hint
+from awsim_py.snapshot import ACTOR, ActorKind, Lamps
+from awsim_py.staging import tracks
+from awsim_py.staging.orders import ChangeLane, ChangeSpeed, CrossRoad, Spawn
+from awsim_py.staging.places import Locator
+from awsim_py.staging.tracks import Track
+from awsim_py.traffic.graph import NONE
+from awsim_py.traffic.obstacles import Obstacle
+from awsim_py.traffic.pedestrians import WARNING_S
+from awsim_py.traffic.start import Start, start_at
+
+MOST_ACTORS = 200
+
+_FORESIGHT_S = 8.0
+"""They never give way, so others need time to clear a whole junction ahead of them."""
+_SIGNALLING_M = 20.0
+_INDICATORS = {Turn.STRAIGHT: Lamps.NONE, Turn.LEFT: Lamps.LEFT, Turn.RIGHT: Lamps.RIGHT}
+
+
+@dataclass
+class _Actor:
+    row: Records
+    """(1,) ACTOR."""
+    track: Track
+    speed: float
+    wanted_speed: float
+    rate: float = math.inf
+    """m/s² towards the wanted speed."""
+    station: float = 0.0
+    indicator: Lamps = Lamps.NONE
+    indicates_until: float = 0.0
+    """A station."""
+
+
+class Cast:
+    def __init__(self, locator: Locator, surface: RoadSurface, dt: float) -> None:
+        self._locator, self._surface, self._dt = locator, surface, dt
+        self._actors: dict[str, _Actor] = {}
+        self.rows = np.zeros(0, ACTOR)
+        """Their ACTOR rows."""
+
+    def add(self, name: str, order: Spawn, start: Start, size: Floats, number: int) -> None:
+        """`number` is its id."""
+        if name not in self._actors and len(self._actors) >= MOST_ACTORS:
+            raise InputError(f"{MOST_ACTORS} actors have been placed already. Remove some.")
+        row = np.zeros(1, ACTOR)
+        row["id"], row["kind"], row["size"] = number, ActorKind[order.kind.upper()], size
+        actor = _Actor(row, self._track(order, start), order.speed, order.speed)
+        self._actors[name] = actor
+        self._pose(actor, 0.0)
+        row["yaw_rate"] = 0.0
+        self._gather()
+
+    def remove(self, name: str) -> None:
+        self._actors.pop(name, None)
+        self._gather()
+
+    def change_speed(self, order: ChangeSpeed) -> None:
+        actor = self._named(order.actor)
+        actor.wanted_speed, actor.rate = order.speed, order.acceleration or math.inf
+
+    def change_lane(self, order: ChangeLane) -> None:
+        actor, graph = self._named(order.actor), self._locator.graph
+        lane, target = actor.track.lane_at(actor.station), None
+        if graph and lane != NONE:
+            source = graph.sources[lane]
+            target = source.left_neighbour if order.side == "left" else source.right_neighbour
+        if not graph or target is None:
+            raise InputError(f"'{order.actor}' has no lane to its {order.side} to change to.")
+        metres = max(order.duration_s * actor.speed, 2 * actor.row["size"][0, 0])
+        (here,) = actor.track.at(np.array([actor.station]))
+        new = tracks.along_lanes(graph, target, here)
+        actor.track, actor.station = tracks.merging(actor.track, actor.station, new, metres), 0.0
+        actor.indicator, actor.indicates_until = Lamps[order.side.upper()], metres
+
+    def cross_road(self, order: CrossRoad) -> None:
+        actor, graph = self._named(order.actor), self._locator.graph
+        if not graph:
+            raise InputError("The terrain has no road to cross.")
+        x, y, z = position = actor.row["position"][0].copy()
+        near = start_at(graph, x, y, None, order.actor, z)
+        here = Start(position, near.yaw, near.lane, near.station)
+        actor.track, actor.station = tracks.across(self._locator, self._surface, here), 0.0
+        actor.wanted_speed, actor.rate = order.speed, math.inf
+
+    def step(self) -> None:
+        moving = [item for item in self._actors.items() if _is_moving(item[1])]
+        for name, actor in moving:
+            most = actor.rate * self._dt
+            change = min(max(actor.wanted_speed - actor.speed, -most), most)
+            metres = (actor.speed + change / 2) * self._dt
+            actor.speed, actor.station = actor.speed + change, actor.station + metres
+            actor.row["travelled"] += metres
+            if actor.station >= actor.track.stations[-1]:
+                actor.station, actor.speed, actor.wanted_speed = actor.track.stations[-1], 0.0, 0.0
+                if actor.track.is_exit:
+                    del self._actors[name]
+            self._pose(actor, change / self._dt if actor.rate < math.inf else 0.0)
+        if moving:
+            self._gather()
+
+    def obstacles(self) -> Iterator[Obstacle]:
+        """As the traffic sees them."""
+        for row in self.rows:
+            length, width, _ = row["size"]
+            box = Obstacle(row["position"], row["rpy"][2], length, width, row["speed"])
+            if row["kind"] == ActorKind.PEDESTRIAN:
+                yield replace(box.swept(WARNING_S), speed=0.0)
+            else:
+                yield replace(box, foresight_s=_FORESIGHT_S)
+
+    def _named(self, name: str) -> _Actor:
+        if name not in self._actors:
+            advice = hint(name, list(self._actors)) if self._actors else ""
+            raise InputError(f"No moving actor is called '{name}', or it has left. {advice}")
+        return self._actors[name]
+
+    def _track(self, order: Spawn, start: Start) -> Track:
+        graph = self._locator.graph
+        if order.path:
+            return tracks.through(self._locator, start.position, order.path)
+        if graph and (
+            order.route or _follows_lane(order, start, graph.yaw_at(start.lane, start.station))
+        ):
+            track = tracks.along_lanes(graph, start.lane, start.position, order.route)
+            return tracks.beside(track, start.position)
+        if order.route:
+            raise InputError("route: the terrain has no lanelets. Give a path.")
+        return tracks.straight(self._locator, start)
+
+    def _pose(self, actor: _Actor, acceleration: float) -> None:
+        row = actor.row[0]
+        *position, pitch, yaw = actor.track.pose(actor.station, row["size"][0])
+        is_vehicle = row["kind"] < ActorKind.PEDESTRIAN
+        row["yaw_rate"] = wrap_angle(yaw - row["rpy"][2]) / self._dt * (actor.speed > 0)
+        row["position"], row["rpy"] = position, (0, pitch * is_vehicle, yaw)
+        row["speed"], row["acceleration"] = actor.speed, acceleration
+        is_braking = acceleration < -0.5 or actor.speed < 0.1
+        row["lamps"] = is_vehicle * (self._indicator(actor) | Lamps.BRAKE * is_braking)
+
+    def _indicator(self, actor: _Actor) -> Lamps:
+        if actor.station < actor.indicates_until:
+            return actor.indicator
+        for ahead in (0.0, _SIGNALLING_M):
+            lane, graph = actor.track.lane_at(actor.station + ahead), self._locator.graph
+            if graph and lane != NONE and graph.sources[lane].turn:
+                return _INDICATORS[graph.sources[lane].turn]
+        return Lamps.NONE
+
+    def _gather(self) -> None:
+        data = b"".join(actor.row.tobytes() for actor in self._actors.values())
+        self.rows = np.frombuffer(bytearray(data), ACTOR)
+
+
+def _is_moving(actor: _Actor) -> bool:
+    return bool(actor.speed or actor.wanted_speed or actor.row["acceleration"][0])
+
+
+def _follows_lane(order: Spawn, start: Start, lane_yaw: float) -> bool:
+    is_vehicle = ActorKind[order.kind.upper()] < ActorKind.PEDESTRIAN
+    is_along = start.is_in_lane and abs(wrap_angle(start.yaw - lane_yaw)) < 0.3
+    return is_vehicle and is_along and not order.goes_straight

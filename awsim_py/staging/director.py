@@ -1,0 +1,108 @@
+"""Plays a scenario: it watches the snapshots, and gives orders when a trigger fires."""
+
+import logging
+import math
+from collections.abc import Mapping
+from concurrent.futures import Future
+
+from awsim_py.arrays import Floats
+from awsim_py.schema import Frozen
+from awsim_py.snapshot import Snapshot
+from awsim_py.staging.orders import ChangeSpeed, Order, Orders, SwitchSensor
+from awsim_py.staging.places import Locator
+from awsim_py.staging.scenario import EGO, Event, FailSensor, ScenarioSettings, Trigger
+
+_MOVING = 0.1
+"""m/s."""
+
+logger = logging.getLogger(__name__)
+
+
+class Director:
+    def __init__(
+        self,
+        scenario: ScenarioSettings,
+        locator: Locator,
+        orders: Orders,
+        ids: Mapping[str, int],
+        ego_centre_m: float,
+    ) -> None:
+        """`ids` has the actors' by name. The ego's centre is this far ahead of `base_link`."""
+        self._scenario, self._orders, self._ids = scenario, orders, ids
+        self._ego_centre_m = ego_centre_m
+        self._places = {
+            reaches: locator.find(reaches.place, f"scenario.events.{number}.when.reaches").position
+            for number, event in enumerate(scenario.events)
+            if (reaches := event.when.reaches)
+        }
+        self.unfired = dict(enumerate(scenario.events))
+        self._due: list[tuple[float, Order, str]] = []
+        self._given: list[tuple[str, Future[str]]] = []
+        self._began_s: float | None = None
+        self.time_s = 0.0
+        """Since the scenario began."""
+
+    @property
+    def refusals(self) -> list[str]:
+        """Of its orders."""
+        done = [(source, given.result()) for source, given in self._given if given.done()]
+        return [f"{source} was refused: {reason}" for source, reason in done if reason]
+
+    def watch(self, snapshot: Snapshot, run_s: float) -> None:
+        """Call it after every tick, from tick 0. `run_s` is that tick's time."""
+        if self._began_s is None:
+            if self._scenario.begins != "at_once" and abs(snapshot.ego.velocity[0]) < _MOVING:
+                return
+            self._begin(run_s)
+        self.time_s = now = run_s - (self._began_s or 0.0)
+        for number, event in list(self.unfired.items()):
+            if self._holds(event.when, snapshot):
+                self._fire(number, self.unfired.pop(number))
+        for due in [due for due in self._due if due[0] <= now + 1e-9]:
+            self._due.remove(due)
+            self._given.append((due[2], self._orders.put(*due[1:])))
+
+    def _begin(self, run_s: float) -> None:
+        self._began_s = run_s
+        for name, actor in self._scenario.actors.items():
+            if actor.speed and self._scenario.begins != "at_once":
+                order = ChangeSpeed(actor=name, speed=actor.speed)
+                self._due.append((0.0, order, f"scenario.actors.{name}"))
+
+    def _fire(self, number: int, event: Event) -> None:
+        logger.info("At %.2f s the scenario's event %d fires.", self.time_s, number)
+        for action in event.do:
+            for deed in action.deeds:
+                for after_s, order in _as_orders(deed):
+                    due_s = self.time_s + action.delay_s + after_s
+                    self._due.append((due_s, order, f"scenario.events.{number}"))
+
+    def _holds(self, trigger: Trigger, snapshot: Snapshot) -> bool:
+        if self.time_s + 1e-9 < (trigger.time_s or 0):
+            return False
+        near, reaches = trigger.near_ego, trigger.reaches
+        if near and self._apart(near.actor, self._ego(snapshot), snapshot) > near.within_m:
+            return False
+        return (
+            not reaches
+            or self._apart(reaches.actor, self._places[reaches], snapshot) <= reaches.within_m
+        )
+
+    def _ego(self, snapshot: Snapshot) -> Floats:
+        pose = snapshot.ego.pose
+        return pose.position + self._ego_centre_m * pose.rotation[:, 0]
+
+    def _apart(self, name: str, point: Floats, snapshot: Snapshot) -> float:
+        if name == EGO:
+            return math.dist(self._ego(snapshot), point)
+        found = snapshot.actors["position"][snapshot.actors["id"] == self._ids.get(name)]
+        return math.dist(found[0], point) if len(found) else math.inf
+
+
+def _as_orders(deed: Frozen) -> list[tuple[float, Order]]:
+    """Each with its delay in seconds."""
+    if isinstance(deed, Order):
+        return [(0.0, deed)]
+    assert isinstance(deed, FailSensor)
+    off, on = (SwitchSensor(sensor=deed.sensor, on=state) for state in (False, True))
+    return [(0.0, off), (deed.duration_s, on)] if deed.duration_s else [(0.0, off)]

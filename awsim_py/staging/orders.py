@@ -1,0 +1,193 @@
+"""All that can be asked of a running simulation, and the queue through which it is asked."""
+
+import logging
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from awsim_py.clock import TimeScale
+from awsim_py.errors import InputError
+from awsim_py.scene.weather import Hour, WeatherSettings
+from awsim_py.schema import Frozen, validate
+from awsim_py.staging.places import Place
+from awsim_py.traffic.settings import MOST_NPCS, AspectText, VehicleName
+from awsim_py.vehicle.keyboard import Key
+
+Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)]
+Speed = Annotated[float, Field(ge=0, le=100)]
+Driver = Literal["autopilot", "manual", "commands"]
+Obstacle = Literal["box", "barrel", "cone", "sphere"]
+_Side = Annotated[float, Field(ge=0.02, le=30)]
+
+logger = logging.getLogger(__name__)
+
+
+class Order(Frozen):
+    pass
+
+
+class Pause(Order):
+    paused: bool = True
+
+
+class Step(Order):
+    ticks: int = Field(default=1, ge=1, le=1_000_000)
+
+
+class SetTimeScale(Order):
+    time_scale: TimeScale
+
+
+class Reset(Order):
+    """What is given here stays for later resets."""
+
+    seed: int | None = Field(default=None, ge=0)
+    npcs: int | None = Field(default=None, ge=0, le=MOST_NPCS)
+
+
+class Regenerate(Order):
+    """The terrain of the next seed."""
+
+
+class SetNpcs(Order):
+    npcs: int = Field(ge=0, le=MOST_NPCS)
+
+
+class SetWeather(Order):
+    weather: WeatherSettings | None = None
+    """Or a preset's name. Unset: as it is."""
+    time_of_day: Hour | None = None
+
+
+class SetSignal(Order):
+    light: int
+    """A regulatory element's id. It shows this aspect from then on."""
+    aspect: AspectText
+
+
+class SwitchSensor(Order):
+    sensor: str
+    on: bool
+
+
+class SetDriver(Order):
+    driver: Driver | None = None
+    """Unset: whoever drove before manual control."""
+
+
+class Press(Order):
+    key: Key
+
+
+class MoveEgo(Order):
+    to: Place
+
+
+class SetGoal(Order):
+    goal: Place
+
+
+class ActorSettings(Frozen):
+    kind: VehicleName | Literal["pedestrian"] | Obstacle = "car"
+    at: Place
+    """Of its centre."""
+    speed: Speed = 0.0
+    """m/s from the start."""
+    size: tuple[_Side, _Side, _Side] | None = None
+    """m: length, width and height. Unset: usual for its kind."""
+    route: tuple[int, ...] = ()
+    """The lanelets that it takes after the one that it is on. After them it goes straight on."""
+    path: tuple[tuple[float, float], ...] = Field(default=(), max_length=1000)
+    """Map x and y of points to go through instead. It stays at the last."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> "ActorSettings":
+        if self.route and self.path:
+            raise ValueError("give a route or a path, not both")
+        return self
+
+
+class Spawn(Order, ActorSettings):
+    name: Name | None = None
+    """One that has this name already is replaced."""
+    goes_straight: bool = False
+    """Otherwise a vehicle that stands along a lane follows it."""
+
+
+class Remove(Order):
+    name: Name | None = None
+    """Unset: every actor that an order has placed."""
+
+
+class ChangeSpeed(Order):
+    actor: Name
+    speed: Speed
+    """m/s."""
+    acceleration: float | None = Field(default=None, gt=0, le=50)
+    """m/s², up or down. Unset: at once."""
+
+
+class ChangeLane(Order):
+    actor: Name
+    side: Literal["left", "right"]
+    duration_s: float = Field(default=3.0, ge=0.5, le=30)
+
+
+class CrossRoad(Order):
+    actor: Name
+    speed: float = Field(default=1.4, gt=0, le=10)
+    """m/s, straight across the nearest road to its far side."""
+
+
+class Orders:
+    """Any thread puts orders in. The simulation's own carries them out, between two ticks."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[tuple[Order, str, Future[str]]] = deque()
+        self.is_closed = False
+
+    def __bool__(self) -> bool:
+        return bool(self._waiting)
+
+    def put(self, order: Order, source: str) -> Future[str]:
+        """The future gives the reason why it was refused, or an empty string once it is done."""
+        self._waiting.append((order, source, outcome := Future[str]()))
+        if self.is_closed:
+            self.close()
+        return outcome
+
+    def close(self) -> None:
+        """The run has ended, so nobody may be left waiting."""
+        self.is_closed = True
+        with suppress(IndexError):
+            while True:
+                self._waiting.popleft()[2].set_result("The run has ended.")
+
+    def ask(self, source: str, kind: type[Order], /, **values: Any) -> Future[str]:
+        """As `put`, for values that have not been checked."""
+        try:
+            return self.put(validate(kind, values), source)
+        except InputError as error:
+            return refusal(source, str(error))
+
+    def carry_out(self, obey: Callable[[Order], None]) -> None:
+        for _ in range(len(self._waiting)):
+            order, source, outcome = self._waiting[0]
+            try:
+                obey(order)
+            except InputError as error:
+                outcome.set_result(refusal(source, str(error)).result())
+            else:
+                outcome.set_result("")
+            self._waiting.popleft()
+
+
+def refusal(source: str, reason: str) -> Future[str]:
+    logger.warning("%s was refused: %s", source, reason)
+    outcome = Future[str]()
+    outcome.set_result(reason)
+    return outcome

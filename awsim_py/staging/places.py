@@ -1,0 +1,114 @@
+"""Places as users give them, and where on the ground they are."""
+
+import math
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from awsim_py.arrays import Floats
+from awsim_py.errors import InputError
+from awsim_py.maps import polyline
+from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
+from awsim_py.scene.labels import Label
+from awsim_py.scene.world import World
+from awsim_py.schema import Frozen
+from awsim_py.traffic.graph import NONE, LaneGraph
+from awsim_py.traffic.start import Start, start_at
+
+_STEP_UP_M, _STEP_DOWN_M = 1.0, 3.0
+_UNDERFOOT = sum(
+    1 << label for label in (Label.ROAD, Label.MARKING, Label.PAVEMENT, Label.TERRAIN, Label.BRIDGE)
+)
+_PICK_STEP_M, _PICK_RANGE_M = 0.25, 2000.0
+_EDGE_M = 3.0
+
+
+class Place(Frozen):
+    lanelet: int | None = None
+    """Give this, or `x` and `y`."""
+    offset_m: float = 0.0
+    """Along the lanelet from its start or, if negative, back from its end."""
+    left_m: float = Field(default=0.0, ge=-30, le=30)
+    """From the lanelet's centre line."""
+    x: float | None = Field(default=None, ge=-1e8, le=1e8)
+    y: float | None = Field(default=None, ge=-1e8, le=1e8)
+    z: float | None = Field(default=None, ge=-1e5, le=1e5)
+    """It only chooses between roads that pass over one another. Unset: the lowest."""
+    yaw_deg: float | None = None
+    """In the map with `x` and `y`, or against the lanelet's direction. Unset: along the lane."""
+
+    @model_validator(mode="after")
+    def _one_form(self) -> "Place":
+        by_lanelet = self.lanelet is not None and (self.x, self.y, self.z) == (None, None, None)
+        by_pose = None not in (self.x, self.y) and not (self.offset_m or self.left_m)
+        if not (by_lanelet or (by_pose and self.lanelet is None)):
+            raise ValueError("give a lanelet with offset_m and left_m, or else x and y")
+        return self
+
+
+class Locator:
+    """One is for one thread. On the terrain there is no `graph`, and every lane is NONE."""
+
+    def __init__(self, world: World, graph: LaneGraph | None) -> None:
+        self.graph, self._world, self._origin = graph, world, world.network.origin
+        self._solids = Solids.of(world.scenery)
+
+    def find(self, place: Place, key: str) -> Start:
+        """`key` is what to blame if there is no such place."""
+        yaw = None if place.yaw_deg is None else math.radians(place.yaw_deg)
+        if self.graph is None:
+            return self._on_terrain(place, yaw or 0.0, key)
+        if place.x is None or place.y is None:
+            return _along_lanelet(self.graph, place, yaw or 0.0, key)
+        found = start_at(self.graph, place.x, place.y, yaw, key, place.z)
+        if self._under(found.position, np.inf, np.inf, 1 << Label.BUILDING) > -np.inf:
+            raise InputError(f"{key}: {place.x:g}, {place.y:g} is in a building. Choose a road.")
+        return found
+
+    def laid(self, line: Floats) -> Floats:
+        """(n, 3) close points, each brought to the ground that goes on from the one before."""
+        line, height = line.copy(), line[0, 2]
+        for point in line:
+            point[2] = height
+            found = self._under(point, _STEP_UP_M, _STEP_DOWN_M, _UNDERFOOT)
+            point[2] = height = found if found > -np.inf else height
+        return line
+
+    def pick(self, eye: Floats, direction: Floats) -> Floats | None:
+        """The (3,) map point at which a ray first meets the top of something."""
+        for distance in np.arange(0, _PICK_RANGE_M, _PICK_STEP_M):
+            point = eye + distance * direction
+            if (height := self._under(point, 2 * _PICK_STEP_M, 0.0, ANY_LABEL)) > -np.inf:
+                return np.append(point[:2], height)
+        return None
+
+    def _under(self, point: Floats, above: float, below: float, labels: int) -> float:
+        x, y, z = (point - self._origin).tolist()
+        return float(
+            ground_under(self._solids, x, y, z + above, z - below, labels)[0] + self._origin[2]
+        )
+
+    def _on_terrain(self, place: Place, yaw: float, key: str) -> Start:
+        assert self._world.terrain
+        reach = self._world.terrain.half_m - _EDGE_M
+        if place.x is None or place.y is None or max(abs(place.x), abs(place.y)) > reach:
+            raise InputError(f"{key}: on the terrain, give x and y within ±{reach:g} m.")
+        plan = np.array([place.x, place.y])
+        return Start(np.append(plan, self._world.standing_height(plan)), yaw, NONE, 0.0, False)
+
+
+def _along_lanelet(graph: LaneGraph, place: Place, turn: float, key: str) -> Start:
+    assert place.lanelet is not None
+    lane = graph.lanes_of_lanelet(place.lanelet, key)[0]
+    length = graph.lengths[lane]
+    if abs(place.offset_m) > length + 0.01:
+        raise InputError(
+            f"{key}: lanelet {place.lanelet} is only {length:.1f} m long. Shorten offset_m."
+        )
+    station = place.offset_m + length * (place.offset_m < 0)
+    yaw = graph.yaw_at(lane, station)
+    (centre,) = polyline.at_stations(graph.points[graph.samples(lane)], np.array([station]))
+    position = centre + place.left_m * np.array([-math.sin(yaw), math.cos(yaw), 0])
+    return Start(
+        position, yaw + turn, lane, station, abs(place.left_m) < 3 and math.cos(turn) > 0.5
+    )

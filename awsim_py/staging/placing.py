@@ -1,0 +1,87 @@
+"""Puts named actors into the world and takes them out: the cast, and loose bodies."""
+
+import itertools
+from collections.abc import Iterator
+from typing import get_args
+
+import numpy as np
+import shapely
+
+from awsim_py.arrays import Floats, Records
+from awsim_py.errors import InputError
+from awsim_py.maps.network import LEVEL_GAP_M
+from awsim_py.physics.bodies import USUAL_SIZES
+from awsim_py.physics.contacts import Contacts
+from awsim_py.physics.settings import BodySettings
+from awsim_py.schema import validate
+from awsim_py.snapshot import ActorKind
+from awsim_py.staging.cast import Cast
+from awsim_py.staging.orders import Obstacle, Spawn
+from awsim_py.staging.places import Locator
+from awsim_py.traffic import obstacles
+from awsim_py.traffic.kinds import KINDS, PEDESTRIAN_SIZE
+
+_SIZES = {kind.name.lower(): KINDS[kind].size for kind in KINDS} | USUAL_SIZES
+_SIZES["pedestrian"] = PEDESTRIAN_SIZE
+
+
+class Placer:
+    def __init__(
+        self, locator: Locator, cast: Cast, contacts: Contacts, ids: Iterator[int]
+    ) -> None:
+        self.cast, self._locator, self._contacts, self._ids = cast, locator, contacts, ids
+        self.ids: dict[str, int] = {}
+        """Of those that orders have placed, by name."""
+        self._unnamed = itertools.count(1)
+
+    def spawn(
+        self, order: Spawn, ego: obstacles.Obstacle, actors: Records, will_move: bool = False
+    ) -> None:
+        """`actors` is the ACTOR rows of all who are there. An obstacle at rest can be pushed."""
+        name = order.name or f"placed {next(self._unnamed)}"
+        start, size = self._locator.find(order.at, "at"), np.array(order.size or _SIZES[order.kind])
+        box = obstacles.Obstacle(start.position, start.yaw, *size[:2])
+        if _plan(box).intersects(_plan(ego)) and _is_level(box, ego.position):
+            raise InputError("at: the ego is there. Choose another place.")
+        check_clear(box, actors[actors["id"] != self.ids.get(name, 0)], "at")
+        number = self.ids.get(name) or next(self._ids)
+        if order.kind in get_args(Obstacle) and not (
+            will_move or order.speed or order.route or order.path
+        ):
+            (position,) = self._locator.laid(start.position[None]).tolist()
+            values = {"shape": order.kind, "position": position, "size": size.tolist()}
+            body = validate(BodySettings, values | {"yaw_deg": float(np.degrees(start.yaw))})
+            self._contacts.put(name, body, number)
+            self.cast.remove(name)
+        else:
+            self.cast.add(name, order, start, size, number)
+            self._contacts.remove(number)
+        self.ids[name], self._contacts.names[number] = number, name
+
+    def remove(self, name: str | None) -> None:
+        if name is not None and name not in self.ids:
+            raise InputError(f"No actor is called '{name}'.")
+        for each in [name] if name else list(self.ids):
+            self.cast.remove(each)
+            self._contacts.remove(self.ids.pop(each))
+
+
+def check_clear(box: obstacles.Obstacle, actors: Records, key: str) -> None:
+    reach = box.length + box.width + actors["size"][:, :2].sum(axis=1)
+    for row in actors[np.linalg.norm(actors["position"] - box.position, axis=1) < reach]:
+        other = obstacles.Obstacle(row["position"], row["rpy"][2], *row["size"][:2])
+        if _is_level(box, other.position) and _plan(box).intersects(_plan(other)):
+            kind = ActorKind(row["kind"]).name.lower()
+            raise InputError(f"{key}: {kind} {row['id']} is there. Choose another place.")
+
+
+def _is_level(box: obstacles.Obstacle, point: Floats) -> bool:
+    return bool(abs(box.position[2] - point[2]) < LEVEL_GAP_M)
+
+
+def _plan(box: obstacles.Obstacle) -> shapely.Polygon:
+    corners = (
+        box.length * np.array([1, 1, -1, -1]) + 1j * box.width * np.array([1, -1, -1, 1])
+    ) / 2
+    corners = corners * np.exp(1j * box.yaw) + complex(*box.position[:2])
+    return shapely.Polygon(np.column_stack([corners.real, corners.imag]))

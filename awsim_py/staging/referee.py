@@ -1,0 +1,80 @@
+"""Judges a scenario by its pass conditions."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from awsim_py.snapshot import Snapshot
+from awsim_py.staging.director import Director
+from awsim_py.staging.places import Locator
+from awsim_py.staging.red_lights import RedLights
+from awsim_py.staging.scenario import ScenarioSettings
+
+
+class Finding(NamedTuple):
+    condition: str
+    outcome: Literal["passed", "failed", "skipped"]
+    detail: str = ""
+
+
+class Referee:
+    """A scenario is over at its goal, at its time limit, or at the first fault."""
+
+    def __init__(
+        self, scenario: ScenarioSettings, director: Director, locator: Locator, front_m: float
+    ) -> None:
+        """The ego's front is `front_m` ahead of `base_link`."""
+        self.scenario, self.director, self._expect = scenario, director, scenario.expect
+        self.goal = scenario.goal and locator.find(scenario.goal, "scenario.goal")
+        watches_lights = locator.graph and self._expect.no_red_light
+        self._lights = (
+            RedLights(locator.graph, front_m) if locator.graph and watches_lights else None
+        )
+        self._faults: dict[str, str] = {}
+        self._to_goal_m = math.inf
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self._faults) or self._to_goal_m <= self._expect.goal_radius_m
+
+    def watch(self, snapshot: Snapshot, hit: Sequence[str]) -> None:
+        """Call it after the director. `hit` names what the ego has begun to touch."""
+        time_s, expect = self.director.time_s, self._expect
+        if self.is_over:
+            return
+        if hit and expect.no_collision:
+            self._faults["no_collision"] = f"At {time_s:.2f} s the ego collided with {hit[0]}."
+        if self._lights and (light := self._lights.watch(snapshot)) is not None:
+            self._faults["no_red_light"] = f"At {time_s:.2f} s the ego ran red light {light}."
+        if refusals := self.director.refusals:
+            self._faults["events"] = refusals[0]
+        if self.goal:
+            self._to_goal_m = math.dist(snapshot.ego.pose.position, self.goal.position)
+            if not self.is_over and time_s + 1e-9 >= (expect.goal_within_s or math.inf):
+                self._faults["goal"] = self._short_of_goal()
+
+    def findings(self) -> list[Finding]:
+        """As things stand. A goal that has not been reached by now has been missed."""
+        is_wanted = {
+            "goal": bool(self.goal),
+            "no_collision": self._expect.no_collision,
+            "no_red_light": self._expect.no_red_light,
+            "events": bool(self.scenario.events or "events" in self._faults),
+        }
+        return [self._finding(condition) for condition, wanted in is_wanted.items() if wanted]
+
+    def _finding(self, condition: str) -> Finding:
+        if condition in self._faults:
+            return Finding(condition, "failed", self._faults[condition])
+        if condition == "goal" and self._to_goal_m > self._expect.goal_radius_m:
+            return Finding(
+                condition, "skipped" if self._faults else "failed", self._short_of_goal()
+            )
+        if condition == "goal":
+            return Finding(condition, "passed", f"It was reached at {self.director.time_s:.2f} s.")
+        if condition == "events" and (unfired := list(self.director.unfired)):
+            return Finding(condition, "skipped", f"These never fired: {str(unfired)[1:-1]}.")
+        return Finding(condition, "passed")
+
+    def _short_of_goal(self) -> str:
+        return f"At {self.director.time_s:.2f} s the ego was {self._to_goal_m:.1f} m from its goal."

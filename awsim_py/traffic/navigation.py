@@ -1,0 +1,59 @@
+"""The autopilot's way to a goal. It is known from every lane, so a missed turn is made good."""
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import dijkstra
+
+from awsim_py.arrays import Floats, Ints
+from awsim_py.traffic.graph import NONE
+from awsim_py.traffic.kinds import Tier
+from awsim_py.traffic.roads import Survey
+from awsim_py.traffic.start import Start
+
+_CHANGE_M, _HURRIED_CHANGE_M = 40.0, 400.0
+"""What a lane change counts as: on a lane at least that long, and on a shorter one."""
+_TIGHT = 20.0
+"""How many times a lane counts that a car does not fit."""
+_MOST_CHANGES = 8
+
+
+class Navigation:
+    def __init__(self, survey: Survey, goal: Start) -> None:
+        self.goal, self._graph = goal, survey.graph
+        lengths, edges = self._graph.lanes["length"], self._graph.edges
+        fits = survey.fit(Tier.CAR).edges | (not survey.suits_cars)
+        self._metres = (lengths[edges["source"]] + 0.01) * np.where(fits, 1, _TIGHT)
+        self._metres[survey.closed[edges["target"]]] = np.inf
+        lanes, sides = np.nonzero(self._graph.lanes["neighbours"] != NONE)
+        self._changes = lanes, self._graph.lanes["neighbours"][lanes, sides]
+        costs = np.r_[
+            self._metres, np.where(lengths[lanes] < _CHANGE_M, _HURRIED_CHANGE_M, _CHANGE_M)
+        ]
+        ends = np.r_[edges["target"], self._changes[1]], np.r_[edges["source"], lanes]
+        backwards = coo_matrix((costs, ends), (len(lengths), len(lengths)))
+        self._to_go: Floats = dijkstra(backwards, indices=goal.lane)
+
+    def leads_from(self, start: Start) -> bool:
+        beside = [start.lane, *self._changes[1][self._changes[0] == start.lane]]
+        if self.goal.lane in beside and start.station < self.goal.station + 1:
+            return True
+        onward = [after for lane in beside for after in self._graph.successors[lane]]
+        return bool(np.isfinite(self._to_go[onward]).any())
+
+    def weights(self, usual: Floats) -> Floats:
+        """(edges,) odds that take only the best way on, or `usual` ones where there is none."""
+        edges = self._graph.edges
+        offered = self._metres + self._to_go[edges["target"]]
+        best = np.full(len(self._to_go), np.inf)
+        np.minimum.at(best, edges["source"], offered)
+        return np.where(np.isfinite(best[edges["source"]]), offered <= best[edges["source"]], usual)
+
+    def preferences(self) -> Ints:
+        """(lanes,) one less for each lane change that the best way begins with."""
+        lanes, neighbours = self._changes
+        is_wanted = self._to_go[neighbours] + _CHANGE_M / 2 < self._to_go[lanes]
+        lanes, neighbours = lanes[is_wanted], neighbours[is_wanted]
+        liking = np.where(np.isfinite(self._to_go), _MOST_CHANGES, 0)
+        for _ in range(_MOST_CHANGES):
+            np.minimum.at(liking, lanes, liking[neighbours] - 1)
+        return np.asarray(liking.clip(0))

@@ -1,0 +1,162 @@
+"""The 3D view. To follow the ego it moves the world, so the user can still orbit and zoom."""
+
+from typing import Literal
+
+import numpy as np
+import viser
+from scipy.spatial.transform import Rotation
+
+from awsim_py.arrays import Floats, Ints
+from awsim_py.geometry import Pose, quaternion, rotation_from_rpy
+from awsim_py.scene.figures import pose_figures
+from awsim_py.scene.materials import Material
+from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, NO_LAMP
+from awsim_py.scene.render.stage import PAINTS, lit_lamps
+from awsim_py.scene.signal_bars import SignalBars
+from awsim_py.scene.world import World
+from awsim_py.snapshot import ActorKind, Snapshot
+from awsim_py.vehicle.settings import VehicleSettings
+from awsim_py.viewer.glb import glb_of
+
+Viewpoint = Literal["Follow", "Bird's eye", "Free"]
+
+_SKY, _EGO_PAINT, _UNLIT = (170, 200, 235), (255, 140, 25), (60, 60, 60)
+_SIGHT_M = 600.0
+_PAINTED = (Material.BODYWORK, Material.CLOTH)
+
+
+class View:
+    """Its nodes hang from `/world`, in metres about the network's origin."""
+
+    def __init__(self, scene: viser.SceneApi, world: World, vehicle: VehicleSettings) -> None:
+        self._scene, self._vehicle = scene, vehicle
+        scene.set_background_image(np.full((2, 2, 3), _SKY, np.uint8))
+        scene.configure_default_lights(enabled=False, cast_shadow=False)
+        scene.configure_environment_map(None)
+        scene.add_light_hemisphere(
+            "/sky", ground_color=(150, 150, 150), intensity=1.6, position=(0, 0, 1)
+        )
+        self._root = scene.add_frame("/world", show_axes=False)
+        scene.add_light_directional("/world/sun", intensity=1.5, position=(-4e4, -6e4, 9e4))
+        self._anchor = Pose.identity()
+        """The viewer's own frame, seen from the network's origin."""
+        self._models: dict[int, viser.BatchedGlbHandle] = {}
+        self._cloud = scene.add_point_cloud(
+            "/world/cloud",
+            np.zeros((0, 3)),
+            np.zeros((0, 3), np.uint8),
+            point_size=0.06,
+            point_shading="flat",
+        )
+        self.enter(world)
+
+    def enter(self, world: World) -> None:
+        self.world, mesh = world, world.scenery.mesh
+        lamps = mesh.faces["lamp"]
+        is_bulb = (lamps != NO_LAMP) & (lamps % LAMPS_PER_LIGHT != NIGHT_LAMP)
+        colours = np.where(is_bulb[:, None], _UNLIT, mesh.faces["colour"])
+        self._scene.add_glb(
+            "/world/scenery",
+            glb_of(mesh.triangles, colours),
+            cast_shadow=False,
+            receive_shadow=False,
+        )
+        self._bulbs, self._bars, self._lit = (
+            mesh[np.flatnonzero(is_bulb)],
+            SignalBars(world.network),
+            b"",
+        )
+
+    def eye(self, viewpoint: Viewpoint) -> tuple[Floats, Floats]:
+        """Where a camera stands and what it looks at, in the viewer's own frame."""
+        scale = max(self._vehicle.length, 1.5) / 4.9
+        if viewpoint == "Bird's eye":
+            return np.array([0, -1, 130 * scale]), np.zeros(3)
+        return scale * np.array([-11.0, 0, 6]), scale * np.array([7.0, 0, 0])
+
+    def in_map(self, eye: Floats, direction: Floats) -> tuple[Floats, Floats]:
+        """A ray of the viewer's own frame."""
+        anchor = self._anchor
+        return (
+            self.world.network.origin + anchor.position + anchor.rotation @ eye,
+            anchor.rotation @ direction,
+        )
+
+    def show(self, snapshot: Snapshot, viewpoint: Viewpoint) -> None:
+        if viewpoint != "Free":
+            pose = snapshot.ego.pose
+            turn = rotation_from_rpy(0, 0, pose.yaw if viewpoint == "Follow" else 0)
+            self._anchor = Pose(pose.position - self.world.network.origin, turn)
+            _put(self._root, self._anchor.inverse)
+        self._show_actors(snapshot)
+        self._show_signals(snapshot)
+
+    def show_cloud(self, points: Floats, intensities: Ints, sensor: Pose) -> None:
+        """(n, 3) in the frame of a sensor that has this pose in the map."""
+        warmth = np.minimum(intensities / 80, 1)[:, None]
+        self._cloud.points = points
+        self._cloud.colors = ((1 - warmth) * (0, 120, 255) + warmth * (255, 230, 0)).astype(
+            np.uint8
+        )
+        _put(self._cloud, Pose(sensor.position - self.world.network.origin, sensor.rotation))
+
+    def _show_actors(self, snapshot: Snapshot) -> None:
+        world = self.world
+        figures = pose_figures(
+            [snapshot], world.models, world.network.origin, _SIGHT_M, self._vehicle.body
+        )
+        # One stride serves all pedestrians, or each would need a batch of its own.
+        models = np.where(
+            figures.actors["kind"] == ActorKind.PEDESTRIAN, ActorKind.PEDESTRIAN, figures.models
+        )
+        turns = np.roll(Rotation.from_matrix(figures.rotations[0]).as_quat(), 1, axis=1)
+        for model in {*models.tolist(), *self._models}:
+            rows = models == model
+            batch = self._models.get(model) or self._add_model(model)
+            batch.batched_wxyzs = turns[rows].astype(np.float32)
+            batch.batched_positions = figures.positions[0, rows].astype(np.float32)
+            batch.batched_scales = figures.actors["size"][rows].astype(np.float32)
+
+    def _add_model(self, model: int) -> viser.BatchedGlbHandle:
+        models = self.world.models
+        mesh = models.mesh[np.flatnonzero(models.owners == model)]
+        paint = _EGO_PAINT if model == models.ego else PAINTS[(model + 3) % len(PAINTS)]
+        tints = np.where(np.isin(mesh.faces["material"], _PAINTED)[:, None], paint, 255) / 255
+        self._models[model] = batch = self._scene.add_batched_glb(
+            f"/world/actors/{model}",
+            glb_of(mesh.triangles, mesh.faces["colour"] * tints),
+            np.zeros((0, 4), np.float32),
+            np.zeros((0, 3), np.float32),
+            batched_scales=np.zeros((0, 3), np.float32),
+            lod="off",
+            cast_shadow=False,
+            receive_shadow=False,
+        )
+        return batch
+
+    def _show_signals(self, snapshot: Snapshot) -> None:
+        """The lit bulbs, and a bar across each stop line, which shows from above too."""
+        lit = lit_lamps(snapshot, is_dark=False)
+        if lit.tobytes() == self._lit or not len(snapshot.aspects):
+            return
+        self._lit, bulbs = (
+            lit.tobytes(),
+            self._bulbs[np.flatnonzero(lit[self._bulbs.faces["lamp"]])],
+        )
+        points = np.concatenate(
+            [bulbs.triangles.mean(axis=1), self._bars.dots - self.world.network.origin]
+        )
+        colours = np.concatenate([bulbs.faces["colour"], self._bars.dot_colours(snapshot.aspects)])
+        self._scene.add_point_cloud(
+            "/world/signals",
+            points,
+            colours.astype(np.uint8),
+            point_size=0.45,
+            point_shape="circle",
+            precision="float32",
+            point_shading="flat",
+        )
+
+
+def _put(node: viser.SceneNodeHandle, pose: Pose) -> None:
+    node.position, node.wxyz = pose.position, np.roll(quaternion(pose.rotation), 1)
