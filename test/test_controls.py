@@ -1,4 +1,4 @@
-"""Steering a live run from ROS, over DDS. One simulator serves all of these, with a reset between."""
+"""Steering a live run over DDS. One simulator serves all of these, with a reset between."""
 
 import math
 import signal
@@ -143,7 +143,7 @@ def place(tracked):
 @pytest.mark.parametrize("topic", ["/initialpose", f"{PLUGINS}/pose_teleport/pose_with_covariance"])
 def test_a_pose_moves_the_ego_on_to_the_road(remote, topic):
     remote.send(topic, posed(PoseWithCovarianceStamped(), -1.75, -80, 90))
-    pose = remote.step(1)[0].pose.pose
+    pose = remote.step(10)[0].pose.pose
     assert xyz(pose.position) == pytest.approx((-1.75, -80, 0), abs=0.01)
     assert (pose.orientation.z, pose.orientation.w) == pytest.approx((0.5**0.5, 0.5**0.5), abs=1e-3)
 

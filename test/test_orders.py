@@ -92,7 +92,7 @@ def test_obstacles_are_loose_bodies_and_all_can_be_replaced_and_removed():
         (orders.MoveEgo, {"to": at(500, 500)}, "from any lane"),
         (orders.MoveEgo, {"to": at(-62, 1.75)}, "car 1 is there"),
         (orders.MoveEgo, {"to": {"lanelet": 999_999}}, "no lanelet 999999"),
-        (orders.SetGoal, {"goal": at(-110, -1.75, 180)}, "no road leads there"),
+        (orders.SetGoal, {"goal": at(-100, -1.75, 180)}, "no road leads there"),
         (orders.SetGoal, {"goal": at(60, 20)}, "off the lanes"),
         (orders.Spawn, {"at": at(-98, 1.75)}, "the ego is there"),
         (orders.Spawn, {"at": at(-40, 1.75), "speed": math.inf}, "finite"),
@@ -126,7 +126,7 @@ def test_a_pose_snaps_to_the_road_under_a_bridge_unless_its_height_says_otherwis
 
 @pytest.mark.parametrize("goal", [(1.75, -60, -90), (-5.25, 60, 90), (-35, 5.25, 0)])
 def test_the_autopilot_drives_to_a_goal_changing_lanes_if_it_must_and_stays(goal):
-    simulation = parked(ego__driver="autopilot", ego__start="-112,1.75,0")
+    simulation = parked(ego__driver="autopilot", ego__start="-103,1.75,0")
     assert not give(simulation, orders.SetGoal, goal=at(*goal))
     frames = drive(simulation, 40)
     assert plan(frames[-1]) == pytest.approx(goal[:2], abs=1.0)
@@ -213,7 +213,7 @@ def test_a_reset_and_the_same_orders_repeat_the_run_while_time_and_ids_go_on():
 
 def test_the_robot_goes_to_a_goal_on_the_terrain():
     simulation = simulate("terrain", kit="robot", terrain__dynamic_obstacles=False)
-    goal = plan(simulation.snapshot) + (6, 5)
+    goal = np.add(plan(simulation.snapshot), (6, 5))
     assert not give(simulation, orders.SetGoal, goal=at(*goal))
     assert "within ±97 m" in give(simulation, orders.MoveEgo, to=at(99, 0))
     last = drive(simulation, 20)[-1]
