@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from awsim_py.scene.settings import MeshFile
+from awsim_py.scene.settings import Coordinate, MeshFile
 from awsim_py.schema import Frozen
 
 MOST_BODIES = 200
@@ -14,7 +14,7 @@ _Speed = Annotated[float, Field(ge=-100, le=100)]
 
 
 class SlipperyZone(Frozen):
-    outline: tuple[tuple[float, float], ...] = Field(min_length=3)
+    outline: tuple[tuple[Coordinate, Coordinate], ...] = Field(min_length=3)
     """Map x and y of its corners."""
     friction: float = Field(ge=0.01, le=3)
 
@@ -23,7 +23,7 @@ class BodySettings(Frozen):
     shape: Literal["box", "barrel", "cone", "sphere", "mesh"] = "box"
     mesh: MeshFile | None = None
     """For the shape `mesh`. It collides as its convex hull."""
-    position: tuple[float, float, float] | tuple[float, float]
+    position: tuple[Coordinate, Coordinate, Coordinate] | tuple[Coordinate, Coordinate]
     """Map x, y and z of the middle of its underside. Without z, it stands on the ground."""
     yaw_deg: float = 0.0
     size: tuple[_Side, _Side, _Side] | None = None
@@ -48,7 +48,7 @@ class BodySettings(Frozen):
 class PhysicsSettings(Frozen):
     road_friction: float = Field(default=0.9, ge=0.01, le=3)
     """Between a tyre and dry paving. Rain and snow lower it."""
-    slippery_zones: dict[str, SlipperyZone] = Field(default_factory=dict)
+    slippery_zones: dict[str, SlipperyZone] = Field(default_factory=dict, max_length=1000)
     bodies: dict[str, BodySettings] = Field(default_factory=dict, max_length=MOST_BODIES)
     """Loose rigid bodies, by any name."""
 

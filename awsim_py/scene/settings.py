@@ -9,6 +9,7 @@ from awsim_py.errors import InputError
 from awsim_py.schema import Frozen
 
 POINT_CLOUD_FILE = "pointcloud_map.pcd"
+FURTHEST_M = 1e7
 
 StaticClass = Literal[
     "road",
@@ -26,7 +27,7 @@ StaticClass = Literal[
     "obstacle",
 ]
 ModelKind = Literal["car", "hatchback", "taxi", "van", "truck", "bus", "cart", "pedestrian"]
-_Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
+Coordinate = Annotated[float, Field(ge=-FURTHEST_M, le=FURTHEST_M)]
 
 
 class MeshFile(Frozen):
@@ -38,7 +39,7 @@ class MeshFile(Frozen):
 
 
 class PlacedMesh(MeshFile):
-    position: tuple[_Coordinate, _Coordinate, _Coordinate] | tuple[_Coordinate, _Coordinate] = (
+    position: tuple[Coordinate, Coordinate, Coordinate] | tuple[Coordinate, Coordinate] = (
         0.0,
         0.0,
         0.0,
@@ -61,7 +62,7 @@ class WorldSettings(Frozen):
     """False leaves out our road surface and its paint, for `meshes` that have their own."""
     pointcloud: Path | None = None
     """A PCD file or a folder of tiles. Unset: `pointcloud_map.pcd` beside the map."""
-    meshes: dict[str, PlacedMesh] = Field(default_factory=dict)
+    meshes: dict[str, PlacedMesh] = Field(default_factory=dict, max_length=1000)
     """The user's own props or city, by any name."""
     models: dict[ModelKind, MeshFile] = Field(default_factory=dict)
     """Meshes for kinds of actor, stretched to each one's size. Turn them to face +x."""

@@ -1,11 +1,17 @@
 """Traffic settings. Whatever is left unset is derived from the map."""
 
+import math
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from awsim_py.schema import Frozen, hint
 from awsim_py.snapshot import Aspect
+
+MOST_VEHICLES = 20_000
+MOST_PEDESTRIANS = 2000
+MOST_SCRIPTED_M = 200_000
+_DAY_S = 86_400
 
 VehicleName = Literal["car", "hatchback", "taxi", "van", "truck", "bus", "cart"]
 
@@ -35,21 +41,21 @@ Vehicle = Annotated[VehicleName, BeforeValidator(_lower_case)]
 
 
 class SignalStep(Frozen):
-    duration_s: float = Field(ge=0.1)
+    duration_s: float = Field(ge=0.1, le=_DAY_S)
     lights: dict[int, AspectText] = Field(default_factory=dict)
     """By regulatory element id. The junction's other lights show red."""
 
 
 class SignalSettings(Frozen):
-    walk_s: float = Field(default=15.0, ge=0.1)
+    walk_s: float = Field(default=15.0, ge=0.1, le=_DAY_S)
     """Green for vehicles and pedestrians."""
-    walk_flashing_s: float = Field(default=5.0, ge=0)
-    walk_end_s: float = Field(default=1.0, ge=0)
+    walk_flashing_s: float = Field(default=5.0, ge=0, le=_DAY_S)
+    walk_end_s: float = Field(default=1.0, ge=0, le=_DAY_S)
     """Vehicles still have green, pedestrians red."""
-    amber_s: float = Field(default=5.0, ge=0)
-    arrow_s: float = Field(default=8.0, ge=0)
+    amber_s: float = Field(default=5.0, ge=0, le=_DAY_S)
+    arrow_s: float = Field(default=8.0, ge=0, le=_DAY_S)
     """A protected turn after the green, where a light has an arrow for it."""
-    all_red_s: float = Field(default=3.0, ge=0)
+    all_red_s: float = Field(default=3.0, ge=0, le=_DAY_S)
     v2i_range_m: float = Field(default=150.0, ge=0)
     """Lights this near the ego go out on Autoware's V2I topic. 0 switches the topic off."""
     sequences: tuple[Annotated[tuple[SignalStep, ...], Field(min_length=1)], ...] = ()
@@ -82,11 +88,11 @@ class Priority(Frozen):
 
 
 class TrafficSettings(Frozen):
-    npcs: int | None = Field(default=None, ge=0, le=20_000)
+    npcs: int | None = Field(default=None, ge=0, le=MOST_VEHICLES)
     """Random vehicles. Unset: one per 150 m of lane, at most 50."""
-    pedestrians: int | None = Field(default=None, ge=0, le=2000)
+    pedestrians: int | None = Field(default=None, ge=0, le=MOST_PEDESTRIANS)
     """Random pedestrians. Unset: one per 300 m of lane, at most 30."""
-    mix: dict[Vehicle, NonNegativeFloat] | None = None
+    mix: dict[Vehicle, Annotated[float, Field(ge=0, le=1e6)]] | None = None
     """Shares where all fit; less for a kind that fits less. Unset: mostly cars, or carts."""
     driving_side: Literal["left", "right"] | None = None
     lane_changes: bool = True
@@ -94,4 +100,21 @@ class TrafficSettings(Frozen):
     """These overrule the map and the derived rules."""
     signals: SignalSettings = SignalSettings()
     routes: tuple[RouteSpawner, ...] = ()
-    scripted_pedestrians: tuple[ScriptedPedestrian, ...] = ()
+    scripted_pedestrians: tuple[ScriptedPedestrian, ...] = Field(
+        default=(), max_length=MOST_PEDESTRIANS
+    )
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> "TrafficSettings":
+        if (count := sum(route.count for route in self.routes)) > MOST_VEHICLES:
+            raise ValueError(
+                f"its routes have {count:,} vehicles, beyond the limit of {MOST_VEHICLES:,}. "
+                "Lower their counts"
+            )
+        lines = [pedestrian.points for pedestrian in self.scripted_pedestrians]
+        if sum(sum(map(math.dist, line, line[1:])) for line in lines) > MOST_SCRIPTED_M:
+            raise ValueError(
+                "the lines of its scripted_pedestrians add up to more than the limit of "
+                f"{MOST_SCRIPTED_M // 1000} km. Check their points"
+            )
+        return self
