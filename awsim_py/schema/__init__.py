@@ -1,0 +1,28 @@
+"""The base of all settings, and the way users' files become validated settings."""
+
+from awsim_py.schema.files import (
+    dump_yaml,
+    parse_yaml,
+    read_bytes,
+    read_json,
+    read_yaml_mapping,
+)
+from awsim_py.schema.keys import hint, merged, nested, refuse_misspelling, respelt
+from awsim_py.schema.models import Foreign, Frozen, TopicName, validate
+
+__all__ = [
+    "Foreign",
+    "Frozen",
+    "TopicName",
+    "dump_yaml",
+    "hint",
+    "merged",
+    "nested",
+    "parse_yaml",
+    "read_bytes",
+    "read_json",
+    "read_yaml_mapping",
+    "refuse_misspelling",
+    "respelt",
+    "validate",
+]

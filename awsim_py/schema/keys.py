@@ -1,0 +1,74 @@
+"""Keys: their spelling, their dotted form, and layers of them."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any, get_args, get_origin
+
+from pydantic import BaseModel
+
+from awsim_py.errors import InputError
+
+_ONE_SLIP = 0.88
+"""A likeness that a slip of the finger keeps, but that two real keys of one file do not reach."""
+
+
+def hint(word: object, choices: list[str]) -> str:
+    """A sentence that points from a wrong word to the right one."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(str(word).lower(), by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[nearest[0]]}'?"
+    return f"Use one of: {', '.join(choices)}."
+
+
+def refuse_misspelling(keys: Iterable[str], wanted: Iterable[str], where: str = "") -> None:
+    """Where unknown keys are ignored, a misspelt one would silently leave a default in force."""
+    given, known = set(keys), set(wanted)
+    for key in sorted(known - given):
+        if slips := difflib.get_close_matches(key, given - known, 1, _ONE_SLIP):
+            raise InputError(f"{where}{slips[0]}: unknown key. Did you mean '{key}'?")
+
+
+def respelt(annotation: Any, values: Any, where: str = "") -> Any:
+    """`values` with the keys of a model and its sections in lower case. Users' names are kept."""
+    parts = get_args(annotation)
+    if get_origin(annotation) is dict and isinstance(values, Mapping):
+        return {key: respelt(parts[1], value, f"{where}{key}.") for key, value in values.items()}
+    if get_origin(annotation) in (list, tuple) and isinstance(values, list):
+        return [respelt(parts[0], item, f"{where}{at}.") for at, item in enumerate(values)]
+    if get_origin(annotation):
+        for part in parts:
+            values = respelt(part, values, where)
+        return values
+    is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    if not is_model or not isinstance(values, Mapping):
+        return values
+    # A section may turn out to be any kind of its model, as a sensor's does.
+    kinds = (annotation, *annotation.__subclasses__())
+    fields = {name: field for kind in kinds for name, field in kind.model_fields.items()}
+    result = {}
+    for key, value in values.items():
+        if (name := str(key).lower()) not in fields:
+            result[key] = value
+        elif name in result:
+            raise InputError(f"{where}{key}: it is a duplicate key in other letter case. Keep one.")
+        else:
+            result[name] = respelt(fields[name].annotation, value, f"{where}{name}.")
+    return result
+
+
+def nested(dotted_key: str, value: Any) -> dict[str, Any]:
+    """`a.b` and 1 as `{"a": {"b": 1}}`."""
+    first, _, rest = dotted_key.partition(".")
+    return {first: nested(rest, value) if rest else value}
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge sections key by key. Later layers win, and an empty section changes nothing."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            if isinstance(result.get(key), Mapping) and isinstance(value, Mapping | None):
+                result[key] = merged(result[key], value or {})
+            else:
+                result[key] = value
+    return result
