@@ -74,6 +74,17 @@ def test_settings_correct_what_was_inferred(tmp_path, caplog):
             },
             "vehicle_info.param.yaml: wheel_base",
         ),
+        (
+            {"sensors_calibration.yaml": f"base_link: {{imu: {MOUNT.replace('1', '1,5')}}}"},
+            "base_link.imu.5: .*not a comma",
+        ),
+        (
+            {
+                "sensors_calibration.yaml": f"base_link: {{imu: {MOUNT}}}",
+                "vehicle_info.param.yaml": "wheel_base: 2\nmax_steer_angel: 0.5",
+            },
+            "max_steer_angel: .*Did you mean 'max_steer_angle'",
+        ),
     ],
 )
 def test_a_bad_kit_folder_is_named(tmp_path, files, message):
@@ -81,6 +92,16 @@ def test_a_bad_kit_folder_is_named(tmp_path, files, message):
         (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=message):
         load_settings(options={"kit": tmp_path})
+
+
+def test_a_kit_folder_in_other_letter_case(tmp_path):
+    (tmp_path / "Sensors_Calibration.YAML").write_text(f"base_link: {{Imu: {MOUNT.upper()}}}")
+    (tmp_path / "vehicle_info.param.yaml").write_text(
+        "/**: {ros__parameters: {Wheel_Base: 2, MAX_STEER_ANGLE: 5e-1, 7: unused}}"
+    )
+    settings = load_settings(options={"kit": tmp_path})
+    assert settings.mount("Imu").position.tolist() == [1, 0, 2]
+    assert (settings.ego.vehicle.wheel_base, settings.ego.vehicle.max_steer_angle_rad) == (2, 0.5)
 
 
 def test_the_labs_kit_and_every_optional_topic_in_a_bag(tmp_path):

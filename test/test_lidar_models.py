@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -80,6 +81,7 @@ def test_real_calibration_files(shared, file, beams, columns, reach, channel, el
         "Laser id,Elevation,Azimuth\n1,2.5,-1\n2,-3,1.25\n",
         "\ufeffLASER ID;Elevation (deg);Azimuth\r\n\r\n2;-3;1,25\r\n1; 2,5 ;-1\r\n;;\r\n",
         'EEFF,1,1\n"Channel","Azimuth","Elevation"\n# mine\n1,-1,"2,5"\n2,1.25,-3e0\n' + "ab" * 32,
+        "Elevations\n# id, azimuth, elevation\nID\tElevation\tAzimuth\n1\t2,5\t-1\n2\t-3\t1,25",
     ],
 )
 def test_a_csv_as_people_save_it(tmp_path, text):
@@ -98,7 +100,10 @@ def test_a_csv_as_people_save_it(tmp_path, text):
         ("a.csv", "Laser id,Elevation,Azimuth\n", "has 0 beams"),
         ("a.yaml", "lasers: [{laser_id: 0, vert_correction: 15}]", "units"),
         ("a.yaml", "lasers: [{laser_id: 0}]", "vert_correction: this key is missing"),
+        ("a.yaml", "lasers: [{laser_id: 0, rot_corection: 1}]", "mean 'rot_correction'"),
+        ("a.csv", "Laser id,Elevation,Azimuth\n1,2,1e300\n", "azimuth is beyond"),
         ("a.json", "{", "not valid JSON"),
+        ("a.json", '{"a": {"lidar_mode": 1, "lidar_mode": 2}}', "'lidar_mode' is a duplicate"),
         (
             "a.json",
             json.dumps({"beam_altitude_angles": [0] * 256, "beam_azimuth_angles": [0] * 256}),
@@ -111,3 +116,14 @@ def test_a_bad_calibration_is_named(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         read_calibration(tmp_path / name, None)
+
+
+@pytest.mark.parametrize("file", ["VLP16.yaml", "ouster_128_fw3.0.1.json"])
+def test_a_calibration_in_upper_case_with_a_byte_order_mark(shared, tmp_path, file):
+    text = (shared / "lidar" / file).read_text()
+    shouted = re.sub(r'\w+"?:', lambda match: match[0].upper(), text)
+    (tmp_path / file).write_text(shouted, encoding="utf-8-sig", newline="\r\n")
+    saved, clean = (read_calibration(at / file, None) for at in (tmp_path, shared / "lidar"))
+    assert saved.columns == clean.columns
+    assert saved.beams.elevations.tolist() == clean.beams.elevations.tolist()
+    assert saved.beams.azimuths.tolist() == clean.beams.azimuths.tolist()

@@ -1,4 +1,5 @@
 import json
+import re
 import runpy
 
 import pytest
@@ -6,6 +7,9 @@ from harness import awsim_py
 from networks import ROOT
 
 from awsim_py import InputError
+from awsim_py.datasets.plan import read_plan
+from awsim_py.sensors.camera_info import read_camera_info
+from awsim_py.sensors.imu import read_kalibr
 from awsim_py.settings.load import load_settings, parse_assignment
 
 
@@ -51,6 +55,10 @@ def test_numbers_and_encodings_as_people_save_them(tmp_path, value, encoding):
         ("ego: {start: '1,2'}", "ego.start: .*X,Y,YAW_DEG"),
         ("traffic: {signals: {forced: {5: gren}}}", "Did you mean 'green'"),
         ("seed: 1\nseed: 2", "line 2.*duplicate"),
+        ("ego: {<<: {start: 1}, driver: commands, driver: autopilot}", "line 1.*duplicate"),
+        ("duration: 1,5", "duration: .*not a comma"),
+        ("frames: {a: {x: 1,5}}", "frames.a.5: .*not a comma"),
+        ("noise: !!bool perhaps", "not valid YAML"),
         ("- 1", "no settings"),
     ],
 )
@@ -122,3 +130,47 @@ def test_the_settings_page_is_current():
 def test_saved_settings_keep_a_long_path_with_spaces_on_one_line():
     path = "/" + "my maps/" * 20 + "town"
     assert load_settings(options={"map": path}).to_yaml().startswith(f"map: {path}\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"seed": 1, "seed": 2}', "'seed' is a duplicate key"),
+        ('{"seed": 1, "Seed": 2}', "Seed: .*duplicate key"),
+        ('{"TimeScale": 1, "timeScale": 2}', "timescale is a duplicate key"),
+        ('{"TimeScale": 1, "MaxVehicleCont": 2}', "Did you mean 'maxvehiclecount'"),
+        ('{"TimeScale": 1 // fast\n}', "line 1 .*JSON has no comments"),
+    ],
+)
+def test_bad_json_names_the_cause(tmp_path, text, message):
+    (tmp_path / "a.json").write_text(text)
+    with pytest.raises(InputError, match=f"a.json: .*{message}"):
+        load_settings(tmp_path / "a.json")
+
+
+def test_keys_in_json_may_have_any_case_and_names_keep_theirs(tmp_path):
+    values = {"Kit": "robot", "Sensors": {"Rear": {"Kind": "imu", "Output_Hz": 1e2}}}
+    (tmp_path / "é.json").write_text(json.dumps(values), encoding="utf-8-sig")
+    settings = load_settings(tmp_path / "é.json")
+    assert (settings.kit, settings.sensors["Rear"].output_hz) == ("robot", 100)
+
+
+def test_keys_of_a_plan_may_have_any_case(tmp_path):
+    (tmp_path / "plan.yaml").write_text("Duration: 1\nSEEDS: {Low: 3, High: 4}")
+    assert [episode.values["seeds"] for episode in read_plan(tmp_path / "plan.yaml")] == [3, 4]
+
+
+@pytest.mark.parametrize(
+    ("read", "file", "key"),
+    [
+        (read_camera_info, "camera/traffic_light_camera.yaml", "distortion_coefficients"),
+        (read_kalibr, "imu/zed_mini_kalibr_result_imu.yaml", "gyroscope_random_walk"),
+    ],
+)
+def test_a_calibration_may_have_any_case_but_no_slip(shared, tmp_path, read, file, key):
+    text, saved = (shared / file).read_text(), tmp_path / "é unit.yaml"
+    saved.write_text(re.sub(r"\w+:|plumb_bob", lambda match: match[0].upper(), text))
+    assert read(saved) == read(shared / file)
+    saved.write_text(text.replace(key, key[:-1]))
+    with pytest.raises(InputError, match=f"unit.yaml: {key[:-1]}: .*Did you mean '{key}'"):
+        read(saved)

@@ -12,7 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from awsim_py.cache import digest_of
 from awsim_py.errors import InputError
 from awsim_py.randomness import random_stream
-from awsim_py.schema import Frozen, read_yaml_mapping, validate
+from awsim_py.schema import Frozen, read_yaml_mapping, respelt, validate
 from awsim_py.settings.load import anchored, load_settings
 
 MOST_EPISODES = 100_000
@@ -29,8 +29,8 @@ _WHOLE = ("npcs", "pedestrians", "seeds")
 
 
 class Range(Frozen):
-    low: float
-    high: float
+    low: float = Field(ge=-1e15, le=1e15)
+    high: float = Field(ge=-1e15, le=1e15)
     samples: int | None = Field(default=None, ge=1, le=MOST_EPISODES)
     """Values to draw, which multiply the episodes. Unset: each episode draws its own."""
 
@@ -76,12 +76,13 @@ class Episode:
 
 
 def read_plan(path: Path) -> list[Episode]:
-    plan = validate(Plan, read_yaml_mapping(path), str(path))
-    axes = {name: _choices(name, axis) for name in _KEYS if (axis := getattr(plan, name))}
-    if (count := math.prod(map(len, axes.values()))) > MOST_EPISODES:
+    plan = validate(Plan, respelt(Plan, read_yaml_mapping(path), f"{path}: "), str(path))
+    given = {name: axis for name in _KEYS if (axis := getattr(plan, name))}
+    if (count := math.prod(_count(name, axis) for name, axis in given.items())) > MOST_EPISODES:
         raise InputError(
             f"{path}: has {count:,} episodes, beyond the limit of {MOST_EPISODES:,}. Split it."
         )
+    axes = {name: _choices(name, axis) for name, axis in given.items()}
     episodes = {}
     for choices in itertools.product(*axes.values()):
         values = {
@@ -114,17 +115,19 @@ def read_plan(path: Path) -> list[Episode]:
     return list(episodes.values())
 
 
+def _count(name: str, axis: Range | tuple[Any, ...]) -> int:
+    if not isinstance(axis, Range):
+        return len(axis)
+    return axis.samples or (int(axis.high) - int(axis.low) + 1 if name == "seeds" else 1)
+
+
 def _choices(name: str, axis: Range | tuple[Any, ...]) -> list[Any]:
     if not isinstance(axis, Range):
         return list(axis)
     if axis.samples:
         return [_drawn(name, axis, str(number)) for number in range(axis.samples)]
     # A range of seeds is each of them.
-    return (
-        list(range(int(axis.low), min(int(axis.high), int(axis.low) + MOST_EPISODES) + 1))
-        if name == "seeds"
-        else [axis]
-    )
+    return list(range(int(axis.low), int(axis.high) + 1)) if name == "seeds" else [axis]
 
 
 def _drawn(name: str, axis: Range, key: str) -> float:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from PIL import Image
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from awsim_py.arrays import Floats, Ints, lean_kernel
 from awsim_py.errors import InputError
@@ -33,6 +33,9 @@ LAYERS: dict[Output, str] = {
     "instance": "instances",
 }
 """Each output's field of `Images`."""
+
+MOST_SAMPLES = 2 * LARGEST_SIDE**2
+"""In one picture. It allows 3840 by 2160 with 16 in each pixel."""
 
 _NOISE_POOL = 2**17
 
@@ -65,6 +68,18 @@ class CameraSettings(SensorSettings):
     @classmethod
     def _one_or_several(cls, outputs: Any) -> Any:
         return outputs.lower().replace(",", " ").split() if isinstance(outputs, str) else outputs
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> "CameraSettings":
+        width, height = self.width, self.height
+        if self.calibration and self.samples > 1 and self.calibration.is_file():
+            width, height, *_ = read_camera_info(self.calibration).lens
+        if width * height * self.samples > MOST_SAMPLES:
+            raise ValueError(
+                f"samples: {self.samples} in each of {width} by {height} pixels is beyond the "
+                f"limit of {MOST_SAMPLES:,} in a picture. Lower it, or use fewer pixels."
+            )
+        return self
 
     def build(self, site: Site) -> "Camera":
         return Camera(self, site)

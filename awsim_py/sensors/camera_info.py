@@ -3,20 +3,20 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from awsim_py.errors import InputError
 from awsim_py.scene.render.lens import Lens
-from awsim_py.schema import read_yaml_mapping, validate
+from awsim_py.schema import Foreign, read_yaml_mapping, validate
 
 LARGEST_SIDE = 8192
 
 
-class _Matrix(BaseModel, allow_inf_nan=False):
+class _Matrix(Foreign):
     data: list[float]
 
 
-class CameraInfo(BaseModel):
+class CameraInfo(Foreign):
     image_width: Annotated[int, Field(ge=1, le=LARGEST_SIDE)]
     image_height: Annotated[int, Field(ge=1, le=LARGEST_SIDE)]
     camera_matrix: _Matrix

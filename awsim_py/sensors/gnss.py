@@ -76,9 +76,9 @@ class GnssSettings(SensorSettings):
     """Unset: `pose` beside Autoware or on a map with no georeference, else `both`."""
     namespace: TopicName = "/sensing/gnss"
     grade: Literal["rtk", "standalone"] = "rtk"
-    horizontal_noise_m: float | None = Field(default=None, ge=0)
+    horizontal_noise_m: float | None = Field(default=None, ge=0, le=10_000)
     """Standard deviation of the whole error, east and north each. Unset: 0.02 or 1.5, by grade."""
-    vertical_noise_m: float | None = Field(default=None, ge=0)
+    vertical_noise_m: float | None = Field(default=None, ge=0, le=10_000)
     """Unset: 0.04 or 3, by grade."""
     wander_share: float = Field(default=0.5, ge=0, le=1)
     """The share of the variance that wanders slowly. The rest is white."""
@@ -89,7 +89,7 @@ class GnssSettings(SensorSettings):
     """Buildings and bridges worsen the accuracy and the fix."""
     origin: Origin | None = None
     """Where the origin of a map with no georeference lies. Its x is then east and its y north."""
-    geoid_height_m: float | None = None
+    geoid_height_m: float | None = Field(default=None, ge=-10_000, le=10_000)
     """Added to map z to give the altitude. An EGM2008 map needs it."""
 
     def build(self, site: Site) -> "Gnss":

@@ -12,25 +12,27 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from awsim_py.arrays import Floats
 from awsim_py.errors import InputError
 from awsim_py.geometry import GRAVITY, rotation_from_rpy
 from awsim_py.randomness import Wander, random_stream
-from awsim_py.schema import TopicName, read_yaml_mapping, validate
+from awsim_py.schema import Foreign, TopicName, read_yaml_mapping, validate
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.snapshot import Past
 from awsim_py.vectors import cross
 
+_MOST_NOISE = 1000
 
-class Densities(BaseModel, allow_inf_nan=False):
+
+class Densities(Foreign):
     """The keys of a Kalibr file that describe noise."""
 
-    accelerometer_noise_density: float = Field(ge=0)
-    gyroscope_noise_density: float = Field(ge=0)
-    accelerometer_random_walk: float = Field(ge=0)
-    gyroscope_random_walk: float = Field(ge=0)
+    accelerometer_noise_density: float = Field(ge=0, le=_MOST_NOISE)
+    gyroscope_noise_density: float = Field(ge=0, le=_MOST_NOISE)
+    accelerometer_random_walk: float = Field(ge=0, le=_MOST_NOISE)
+    gyroscope_random_walk: float = Field(ge=0, le=_MOST_NOISE)
 
 
 _USUAL = Densities(
@@ -65,26 +67,26 @@ class ImuSettings(SensorSettings):
     """True reads +g upwards at rest, as REP 145 has it. False gives AWSIM's output."""
     calibration: Path | None = None
     """A Kalibr IMU file. It supplies those of the next four that are unset."""
-    accelerometer_noise_density: float | None = Field(default=None, ge=0)
+    accelerometer_noise_density: float | None = Field(default=None, ge=0, le=_MOST_NOISE)
     """m/s²/√Hz. Unset: 0.002."""
-    gyroscope_noise_density: float | None = Field(default=None, ge=0)
+    gyroscope_noise_density: float | None = Field(default=None, ge=0, le=_MOST_NOISE)
     """rad/s/√Hz. Unset: 0.0002."""
-    accelerometer_random_walk: float | None = Field(default=None, ge=0)
+    accelerometer_random_walk: float | None = Field(default=None, ge=0, le=_MOST_NOISE)
     """m/s³/√Hz. Unset: 0.0001."""
-    gyroscope_random_walk: float | None = Field(default=None, ge=0)
+    gyroscope_random_walk: float | None = Field(default=None, ge=0, le=_MOST_NOISE)
     """rad/s²/√Hz. Unset: 0.000002."""
-    accelerometer_turn_on_bias: float = Field(default=0.005, ge=0)
+    accelerometer_turn_on_bias: float = Field(default=0.005, ge=0, le=_MOST_NOISE)
     """m/s². The standard deviation of a bias that each seed draws once."""
-    gyroscope_turn_on_bias: float = Field(default=0.0001, ge=0)
+    gyroscope_turn_on_bias: float = Field(default=0.0001, ge=0, le=_MOST_NOISE)
     """rad/s."""
     accelerometer_range: float = Field(default=160.0, gt=0)
     """m/s², at which each axis saturates."""
     gyroscope_range: float = Field(default=35.0, gt=0)
     """rad/s."""
-    orientation_noise_rad: float = Field(default=0.002, ge=0)
+    orientation_noise_rad: float = Field(default=0.002, ge=0, le=_MOST_NOISE)
     magnetic_field_t: tuple[float, float, float] = (-4e-6, 30e-6, -35e-6)
     """Tesla along the map's x, y and z. The default is about Tokyo's."""
-    magnetometer_noise_t: float = Field(default=2e-7, ge=0)
+    magnetometer_noise_t: float = Field(default=2e-7, ge=0, le=_MOST_NOISE)
 
     def build(self, site: Site) -> "Imu":
         return Imu(self, site)

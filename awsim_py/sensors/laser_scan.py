@@ -36,7 +36,7 @@ class LaserScanSettings(SensorSettings):
     """The first and last ray, anticlockwise from x. A full turn leaves the last one out."""
     min_range_m: float = Field(default=0.1, ge=0)
     max_range_m: float = Field(default=20.0, gt=0, le=10_000)
-    range_noise_m: float = Field(default=0.01, ge=0)
+    range_noise_m: float = Field(default=0.01, ge=0, le=100)
     """Standard deviation."""
     classes: tuple[str, ...] | None = Field(default=None, min_length=1)
     """Those that it detects; it sees through the rest. Unset: all but `ego`."""

@@ -1,14 +1,15 @@
 """AWSIM's own JSON configuration files, as a layer of our settings."""
 
-import json
 import logging
 import math
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from awsim_py.errors import InputError
-from awsim_py.schema import merged, nested, read_bytes
+from awsim_py.schema import merged, nested, read_json, refuse_misspelling, respelt
+from awsim_py.settings.root import Settings
 
 _SAME = {
     "timescale": "clock.time_scale",
@@ -27,6 +28,17 @@ _SECTIONS = (
     "simulationconfiguration",
     "egoconfiguration",
 )
+_WORDS = (
+    "timescale",
+    "timesource",
+    "randomtrafficseed",
+    "maxvehiclecount",
+    "position",
+    "eulerangles",
+    "usetraffic",
+    "_maxsteertireangleinput",
+)
+"""Parts of keys in which a slip would otherwise lose a setting."""
 _STARTS = {
     "unity": 0,
     "0": 0,
@@ -45,13 +57,11 @@ logger = logging.getLogger(__name__)
 
 def read_awsim_json(path: Path) -> dict[str, Any]:
     """A JSON file that has none of AWSIM's keys holds our own settings."""
-    try:
-        values = json.loads(read_bytes(path))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid JSON: {error}. Correct it.") from None
+    values = read_json(path)
     if not isinstance(values, dict):
         raise InputError(f"{path}: holds no settings. Write them as a JSON object.")
-    flat = dict(_flattened(values))
+    pairs = list(_flattened(values))
+    flat = dict(pairs)
     own_keys = (
         *_SAME,
         *_POSITIONS,
@@ -60,10 +70,14 @@ def read_awsim_json(path: Path) -> dict[str, Any]:
         *(f"{name}." for name in _SECTIONS[1:]),
     )
     if not any(key.startswith(own_keys) for key in flat):
-        return values
+        return dict(respelt(Settings, values, f"{path}: "))
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise InputError(f"{path}: {key} is a duplicate key in other letter case. Keep one.")
+    refuse_misspelling({word for key in flat for word in key.split(".")}, _WORDS, f"{path}: ")
     try:
         layer = merged(*(nested(*setting) for setting in _translated(flat)))
-    except (TypeError, ValueError, KeyError) as error:
+    except (TypeError, ValueError, KeyError, OverflowError) as error:
         raise InputError(
             f"{path}: a value is not one that AWSIM takes: {error}. Correct it."
         ) from None

@@ -1,17 +1,20 @@
 """A kit from Autoware's calibration files. Sensors are inferred from the names of its frames."""
 
+import itertools
 import logging
 import math
 import re
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, RootModel
+from pydantic import RootModel
 
 from awsim_py.errors import InputError
-from awsim_py.schema import read_yaml_mapping, validate
+from awsim_py.schema import Foreign, read_yaml_mapping, refuse_misspelling, validate
 from awsim_py.vehicle.settings import VehicleSettings
 
+MOST_FILES = 100_000
+MOST_FRAMES = 256
 _MOUNT_FILES = ("sensors_calibration.yaml", "sensor_kit_calibration.yaml")
 _VEHICLE_FILE = "vehicle_info.param.yaml"
 _LIDAR_WORDS = "velodyne|lidar|hesai|pandar|ouster|livox|robosense|seyond|vlp|vls"
@@ -26,7 +29,7 @@ _KINDS = {
 logger = logging.getLogger(__name__)
 
 
-class _Mount(BaseModel, extra="ignore", allow_inf_nan=False):
+class _Mount(Foreign):
     x: float
     y: float
     z: float
@@ -42,7 +45,13 @@ class _Mounts(RootModel[dict[str, dict[str, _Mount]]]):
 def read_user_kit(folder: Path) -> dict[str, Any]:
     """A layer of settings. The files may lie anywhere under `folder`."""
     frames: dict[str, dict[str, Any]] = {}
-    for path in filter(None, (_find(folder, name) for name in _MOUNT_FILES)):
+    files = list(itertools.islice(folder.rglob("*"), MOST_FILES + 1))
+    if len(files) > MOST_FILES:
+        raise InputError(
+            f"{folder}: holds more than the limit of {MOST_FILES:,} files. Give the kit's own "
+            "folder."
+        )
+    for path in filter(None, (_find(folder, files, name) for name in _MOUNT_FILES)):
         mounts = validate(_Mounts, read_yaml_mapping(path), str(path)).root
         if not mounts:
             raise InputError(f"{path}: is empty. Put the frames in it, or remove it.")
@@ -57,6 +66,11 @@ def read_user_kit(folder: Path) -> dict[str, Any]:
                     "y": mount.y,
                     "z": mount.z,
                 } | angles
+    if len(frames) > MOST_FRAMES:
+        raise InputError(
+            f"{folder}: has {len(frames):,} frames, beyond the limit of {MOST_FRAMES}. "
+            "Remove those that are not needed."
+        )
     parents = {frame["parent"] for frame in frames.values()}
     if "base_link" not in parents:
         raise InputError(
@@ -70,7 +84,7 @@ def read_user_kit(folder: Path) -> dict[str, Any]:
     for frame in [name for name in frames if name not in parents]:
         _add_sensor(frame, sensors, frames)
     layer: dict[str, Any] = {"frames": frames, "sensors": sensors}
-    if vehicle_file := _find(folder, _VEHICLE_FILE):
+    if vehicle_file := _find(folder, files, _VEHICLE_FILE):
         layer["ego"] = {"vehicle": read_vehicle_info(vehicle_file)}
     return layer
 
@@ -78,19 +92,20 @@ def read_user_kit(folder: Path) -> dict[str, Any]:
 def read_vehicle_info(path: Path) -> dict[str, Any]:
     """The keys of `ego.vehicle` that Autoware's `vehicle_info.param.yaml` has."""
     values = read_yaml_mapping(path)
-    while (
-        "wheel_base" not in values
-        and len(values) == 1
-        and isinstance(inner := next(iter(values.values())), dict)
-    ):
+    while len(values) == 1 and isinstance(inner := next(iter(values.values())), dict):
         values = inner
-    if "wheel_base" not in values:
+    ours = {name: name for name in VehicleSettings.model_fields}
+    ours["max_steer_angle"] = ours.pop("max_steer_angle_rad")
+    keys = [str(key).lower() for key in values]
+    for key in ours:
+        if keys.count(key) > 1:
+            raise InputError(f"{path}: {key} is a duplicate key in other letter case. Keep one.")
+    refuse_misspelling(keys, ours, f"{path}: ")
+    if "wheel_base" not in keys:
         raise InputError(f"{path}: has no wheel_base under ros__parameters. Add it.")
-    values = {
-        key.replace("max_steer_angle", "max_steer_angle_rad"): value
-        for key, value in values.items()
+    known = {
+        ours[key]: value for key, value in zip(keys, values.values(), strict=True) if key in ours
     }
-    known = {key: value for key, value in values.items() if key in VehicleSettings.model_fields}
     validate(VehicleSettings, known, str(path))
     return known
 
@@ -110,8 +125,8 @@ def describe_choices(folder: Path, frames: dict[str, Any], sensors: dict[str, An
         logger.info("  No sensor at: %s", ", ".join(unused))
 
 
-def _find(folder: Path, name: str) -> Path | None:
-    found = sorted(path for path in folder.rglob("*") if path.name.lower() == name)
+def _find(folder: Path, files: list[Path], name: str) -> Path | None:
+    found = sorted(path for path in files if path.name.lower() == name)
     if len(found) > 1:
         raise InputError(f"{folder}: holds both {found[0]} and {found[1]}. Give one kit's folder.")
     return found[0] if found else None
