@@ -64,6 +64,19 @@ AS_SAVED = {
     "other case and spaces": lambda text: text.replace('"road"', '" Road "').replace(
         '"left"', '"LEFT"'
     ),
+    "tags in upper case": lambda text: re.sub(
+        r'(?<= [kv]=")[^"]*', lambda match: match[0].upper(), text
+    ),
+    "comments and a doctype": lambda text: text.replace("<osm>", "<!DOCTYPE osm><osm>").replace(
+        "<way", "<!-- <way/> --><way"
+    ),
+    "a tag said twice": lambda text: re.sub(r'<tag k="subtype"[^>]*>', r"\g<0>\g<0>", text),
+    "exponents": lambda text: text.replace('"10"', '"1e1"').replace('"36"', '"3.6E+1"'),
+    "a hidden lanelet": lambda text: text.replace(
+        "</osm>",
+        '<relation id="9" visible="False"><member type="way" ref="1" role="left"/>'
+        '<member type="way" ref="2" role="right"/><tag k="type" v="lanelet"/></relation></osm>',
+    ),
     "decimal commas": lambda text: re.sub(r'(v="-?\d+)\.', r"\1,", text),
     "units": lambda text: text.replace('"36"', '"10 m/s"'),
     "no subtype": lambda text: text.replace('<tag k="subtype" v="road"/>', ""),
@@ -109,8 +122,21 @@ def test_a_map_as_tools_save_it_reads_like_a_clean_one(change):
         (TWO_LANELETS.replace('way id="1"', 'way id="x"'), "line 9.*integer"),
         (TWO_LANELETS.replace('"road"', '"walkway"'), "no lane that a vehicle may use"),
         (TWO_LANELETS.replace('v="30"', 'v="3e7"', 1), "node 3 lies"),
+        (
+            TWO_LANELETS.replace('"36"/>', '"36"/><tag k="Speed_Limit" v="5"/>'),
+            "line 12.*duplicate",
+        ),
     ],
-    ids=["truncated", "empty", "other XML", "plain OSM", "bad id", "no roads", "stray node"],
+    ids=[
+        "truncated",
+        "empty",
+        "other XML",
+        "plain OSM",
+        "bad id",
+        "no roads",
+        "stray node",
+        "two limits",
+    ],
 )
 def test_broken_maps_are_refused_with_the_cause(text, message):
     with pytest.raises(InputError, match=f"lanelet2_map.osm.*{message}"):

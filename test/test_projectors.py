@@ -74,7 +74,13 @@ def test_a_map_that_mgrs_would_tear_stays_whole(origin, end):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("projector_type: mgrs", "Did you mean 'MGRS'"),
+        ("projector_type: mgsr", "Did you mean 'MGRS'"),
+        ("projector_type: Local\nscale_factr: 1", "scale_factr: .*Did you mean 'scale_factor'"),
+        ("projector_type: Local\nscale_factor: 1e-300", "scale_factor: .*0.5"),
+        ("projector_type: Local\nProjector_Type: MGRS", "Projector_Type: .*duplicate"),
+        ("projecter: Local", "projector_type: .*correct 'projecter'"),
+        ("projector_type: Local\nmap_origin: {latitude: 35,6, longitude: 1}", "not a comma"),
+        ("projector_type: Local\nscale_factor: 0,9996", "not a comma"),
         ("projector_type: MGRS", "mgrs_grid"),
         ("projector_type: LocalCartesian", "map_origin"),
         ("projector_type: MGRS\nmgrs_grid: 99XXX", "54SUE"),
@@ -85,3 +91,17 @@ def test_bad_projector_files_name_the_cause(tmp_path, text, message):
     (tmp_path / "p.yaml").write_text(text)
     with pytest.raises(InputError, match=f"p.yaml.*{message}"):
         read_projector(tmp_path / "p.yaml")
+
+
+def test_a_projector_file_in_other_letter_case(tmp_path, caplog):
+    drawn = Projector(projector_type="TransverseMercator", map_origin=TOKYO, scale_factor=1)
+    folder = tmp_path / "ma carte é"
+    folder.mkdir()
+    roads([(0, 0), (100, 0)], projector=drawn).rename(folder / "Lanelet2_Map.OSM")
+    (folder / "backup.osm").touch()
+    (folder / "Map_Projector_Info.yaml").write_bytes(
+        "\ufeff# é\r\nProjector_Type: transversemercator\r\n\r\nVERTICAL_DATUM: wgs84\r\n"
+        "Map_Origin: {Latitude: 35.6762, Longitude: 1.396503e2}\r\nScale_Factor: 1\r\n".encode()
+    )
+    assert load_map(folder).projector == drawn
+    assert "Autoware needs 'projector_type: TransverseMercator'" in caplog.text

@@ -5,15 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from awsim_py.arrays import Floats
-from awsim_py.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Line, Strip
 from awsim_py.maps.notes import Notes
 from awsim_py.maps.osm import Relation, Way
 from awsim_py.maps.placement import PlacedMap
 from awsim_py.maps.tags import Use, use_of
-
-MAX_BOUND_M = 50_000
 
 
 @dataclass(frozen=True)
@@ -92,14 +89,7 @@ def chained(ways: list[Way]) -> list[Way]:
 def bound_of(placed: PlacedMap, relation: Relation, role: str) -> Way | None:
     """Some editors split a bound into several ways of the same role."""
     chains = chained(placed.ways(list(dict.fromkeys(relation.refs("way", role)))))
-    if len(chains) != 1:
-        return None
-    if (length := polyline.stations(placed.points(chains[0]))[-1]) > MAX_BOUND_M:
-        raise InputError(
-            f"{placed.document.name}: way {chains[0].id} is {length / 1000:,.0f} km long, beyond "
-            f"the limit of {MAX_BOUND_M // 1000} km. Check its nodes' coordinates, or split it."
-        )
-    return chains[0]
+    return chains[0] if len(chains) == 1 else None
 
 
 def _aligned(placed: PlacedMap, left: Way, right: Way) -> tuple[Bound, Bound]:

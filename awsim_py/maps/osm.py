@@ -1,6 +1,8 @@
 """OSM XML to nodes, ways and relations. Each of the three has its own id space."""
 
+import io
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -8,6 +10,10 @@ from lxml import etree
 
 from awsim_py.errors import InputError
 from awsim_py.maps.notes import Notes
+
+MOST_MAP_BYTES = 128 * 10**6
+MOST_XML_TAGS = 5_000_000
+MOST_MEMBERS = 2000
 
 Tags = dict[str, str]
 """Keys and values, trimmed and in lower case."""
@@ -82,10 +88,10 @@ def parse_osm(xml: bytes, name: str, notes: Notes) -> OsmDocument:
         "way": document.ways,
         "relation": document.relations,
     }
-    for element in _root(xml, name, notes).iterchildren("{*}node", "{*}way", "{*}relation"):
+    for element in _elements(xml, name, notes):
         kind = element.tag.rpartition("}")[2]
         element_id = _integer(element, "id", name)
-        if element.get("action") == "delete" or element.get("visible") == "false":
+        if _word(element, "action") == "delete" or _word(element, "visible") == "false":
             notes.add("Elements marked as deleted were left out", f"{kind} {element_id}")
             continue
         parsed = _parse_element(element, kind, element_id, name)
@@ -94,29 +100,72 @@ def parse_osm(xml: bytes, name: str, notes: Notes) -> OsmDocument:
     return document
 
 
-def _root(xml: bytes, name: str, notes: Notes) -> Any:
-    parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
-    try:
-        root = etree.fromstring(xml, parser)
-    except etree.XMLSyntaxError:
-        root = None
-    if root is None:
-        raise InputError(f"{name}: holds no XML. Give a Lanelet2 map in OSM format.")
-    # Recovery inside the document would silently lose roads, as it would from a truncated file.
+def _elements(xml: bytes, name: str, notes: Notes) -> Iterator[Any]:
+    """One at a time: a whole tree takes twenty times the file's size."""
+    _check_start(xml, name)
+    parser = _parser(xml, events=("end",), tag=("{*}node", "{*}way", "{*}relation"))
+    for _, element in parser:
+        _refuse_damage(parser, name)
+        parent = element.getparent()
+        if parent.getparent() is None:
+            yield element
+            element.clear()
+            del parent[: parent.index(element)]
+    _refuse_damage(parser, name)
     for error in parser.error_log.filter_from_errors():
-        if error.type_name not in _HARMLESS:
+        notes.add("Stray text around the XML document was ignored", f"line {error.line}")
+
+
+def _parser(xml: bytes, **options: Any) -> Any:
+    return etree.iterparse(
+        io.BytesIO(xml), recover=True, resolve_entities=False, no_network=True, **options
+    )
+
+
+def _check_start(xml: bytes, name: str) -> None:
+    if xml.count(b"<") > MOST_XML_TAGS:
+        raise InputError(
+            f"{name}: has more than the limit of {MOST_XML_TAGS:,} XML tags. Cut the map down."
+        )
+    try:
+        _, root = next(_parser(xml, events=("start",)))
+    except (etree.XMLSyntaxError, StopIteration):
+        raise InputError(f"{name}: holds no XML. Give a Lanelet2 map in OSM format.") from None
+    # libxml2 expands entities in attributes even when it is told not to resolve any.
+    if (types := root.getroottree().docinfo.internalDTD) is not None and types.entities():
+        raise InputError(
+            f"{name}: declares XML entities, which are never resolved. Remove its <!DOCTYPE>, "
+            "and write their values in place."
+        )
+    if root.tag.rpartition("}")[2] != "osm":
+        raise InputError(f"{name}: holds <{root.tag}>, not <osm>. Give a Lanelet2 map.")
+
+
+def _refuse_damage(parser: Any, name: str) -> None:
+    """Recovery inside the document would silently lose roads, as it would from a truncated file."""
+    for error in parser.error_log:
+        is_loss = error.level >= etree.ErrorLevels.ERROR or "ENTITY" in error.type_name
+        if is_loss and error.type_name not in _HARMLESS:
             raise InputError(
                 f"{name}, line {error.line}: the XML is damaged: {error.message.strip()}. "
                 "Correct it, or save the map again."
             )
-        notes.add("Stray text around the XML document was ignored", f"line {error.line}")
-    if etree.QName(root).localname != "osm":
-        raise InputError(f"{name}: holds <{root.tag}>, not <osm>. Give a Lanelet2 map.")
-    return root
+
+
+def _tags(element: Any, name: str) -> Tags:
+    tags: Tags = {}
+    for tag in element.iterchildren("{*}tag"):
+        key, value = _word(tag, "k"), _word(tag, "v")
+        if tags.setdefault(key, value) != value and key:
+            raise InputError(
+                f"{name}, line {tag.sourceline}: the tag '{key}' is a duplicate key, with both "
+                f"'{tags[key]}' and '{value}'. Keep one."
+            )
+    return tags
 
 
 def _parse_element(element: Any, kind: str, element_id: int, name: str) -> Node | Way | Relation:
-    tags = {_word(tag, "k"): _word(tag, "v") for tag in element.iterchildren("{*}tag")}
+    tags = _tags(element, name)
     if kind == "node":
         texts = (element.get("lat"), element.get("lon"), *map(tags.get, ("local_x", "local_y")))
         latitude, longitude, x, y = map(number, texts)
@@ -128,6 +177,11 @@ def _parse_element(element: Any, kind: str, element_id: int, name: str) -> Node 
         Member(_word(member, "type"), _integer(member, "ref", name), _word(member, "role"))
         for member in element.iterchildren("{*}member")
     )
+    if len(members) > MOST_MEMBERS:
+        raise InputError(
+            f"{name}: relation {element_id} has {len(members):,} members, beyond the limit of "
+            f"{MOST_MEMBERS:,}. Split it."
+        )
     return Relation(element_id, members, tags)
 
 

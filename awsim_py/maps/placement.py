@@ -13,6 +13,7 @@ from awsim_py.maps.projector import MapOrigin, Projector, mgrs_square
 
 MAX_EXTENT_M = 200_000
 MAX_HEIGHT_M = 20_000
+MAX_COORDINATE_M = 100_000_000
 LOCAL_XY_TOLERANCE_M = 0.1
 
 
@@ -45,6 +46,11 @@ def place(document: OsmDocument, declared: Projector | None, notes: Notes) -> Pl
     notes.add_each("Ways skip nodes that do not exist", sorted(used - document.nodes.keys()))
     ids = sorted(used & document.nodes.keys())
     table = np.array([document.nodes[node][:5] for node in ids]).reshape(-1, 5)
+    if (beyond := np.abs(table[:, 2:]) > MAX_COORDINATE_M).any():
+        raise InputError(
+            f"{document.name}: node {ids[beyond.any(axis=1).argmax()]} lies beyond the limit of "
+            f"{MAX_COORDINATE_M // 1000:,} km from the origin. Correct its coordinates."
+        )
     geodetic, local = _real_coordinates(table[:, :2]), table[:, 2:4]
     located, has_local = finite_rows(geodetic), finite_rows(local)
     if not located.any() and not has_local.any():
@@ -180,5 +186,6 @@ def _check_extent(name: str, positions: dict[int, Floats]) -> None:
         row = int(excess.max(axis=1).argmax())
         raise InputError(
             f"{name}: node {list(positions)[row]} lies {offsets[row].max() / 1000:,.0f} km from "
-            "the rest of the map. Correct its coordinates."
+            f"the rest of the map, beyond the limit of {MAX_EXTENT_M // 1000} km, or "
+            f"{MAX_HEIGHT_M // 1000} km in height. Correct its coordinates."
         )

@@ -1,16 +1,17 @@
 """Autoware's five map projectors, and `map_projector_info.yaml`."""
 
 import functools
+import logging
 import re
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 from pyproj import Transformer
 
 from awsim_py.arrays import Floats, Ints
-from awsim_py.schema import hint, read_yaml_mapping, validate
+from awsim_py.schema import Foreign, hint, read_yaml_mapping, validate
 
 ProjectorType = Literal[
     "MGRS", "LocalCartesianUTM", "LocalCartesian", "TransverseMercator", "Local"
@@ -21,32 +22,28 @@ _BANDS = "CDEFGHJKLMNPQRSTUVWX"
 _COLUMNS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
 _ROWS = "ABCDEFGHJKLMNPQRSTUV"
 
-
-class _Lenient(BaseModel):
-    """Autoware ignores keys that it does not know, so we do too."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+logger = logging.getLogger(__name__)
 
 
-class MapOrigin(_Lenient):
+class MapOrigin(Foreign):
     latitude: float = Field(ge=-90, le=90)
     longitude: float = Field(ge=-180, le=180)
 
 
-class Projector(_Lenient):
+class Projector(Foreign):
     """The link between map coordinates and WGS 84. Fields are the keys of the projector file."""
 
     projector_type: ProjectorType
     vertical_datum: Literal["WGS84", "EGM2008"] = "WGS84"
     mgrs_grid: str | None = None
     map_origin: MapOrigin | None = None
-    scale_factor: float = Field(default=0.9996, gt=0)
+    scale_factor: float = Field(default=0.9996, ge=0.5, le=2)
 
     @field_validator("projector_type", mode="before")
     @classmethod
     def _known_type(cls, value: Any) -> Any:
         known = list(get_args(ProjectorType))
-        if value not in known:
+        if str(value).lower() not in map(str.lower, known):
             raise ValueError(f"Autoware does not know it. {hint(value, known)}")
         return value
 
@@ -97,7 +94,15 @@ class Projector(_Lenient):
 
 
 def read_projector(path: Path) -> Projector:
-    return validate(Projector, read_yaml_mapping(path), str(path))
+    values = read_yaml_mapping(path)
+    projector = validate(Projector, values, str(path))
+    if values.get("projector_type") != projector.projector_type:
+        logger.warning(
+            "%s: Autoware needs 'projector_type: %s' in just that letter case.",
+            path,
+            projector.projector_type,
+        )
+    return projector
 
 
 def utm_zones(latitude: Floats, longitude: Floats) -> Ints:

@@ -12,10 +12,11 @@ from awsim_py.maps.lanelets import chained, line, read_lanelets
 from awsim_py.maps.lanes import directed, link_lanes
 from awsim_py.maps.network import Area, RoadNetwork, Strip
 from awsim_py.maps.notes import Notes
-from awsim_py.maps.osm import parse_osm
+from awsim_py.maps.osm import MOST_MAP_BYTES, parse_osm
 from awsim_py.maps.placement import PlacedMap, place
 from awsim_py.maps.projector import Projector, read_projector
 from awsim_py.maps.regulations import Regulations
+from awsim_py.maps.sizes import check_sizes
 from awsim_py.maps.tags import Use, flag
 from awsim_py.schema import read_bytes
 
@@ -43,9 +44,19 @@ def _source(path: Path | None) -> tuple[bytes, str, Projector | None]:
     if path is None:
         return town.lanelet2_xml(), "the built-in town", town.PROJECTOR
     osm_file = find_osm_file(path)
-    projector_file = osm_file.with_name(PROJECTOR_FILE)
+    projector_file = find_projector_file(osm_file)
     projector = read_projector(projector_file) if projector_file.exists() else None
-    return read_bytes(osm_file), str(osm_file), projector
+    return read_bytes(osm_file, MOST_MAP_BYTES), str(osm_file), projector
+
+
+def _in_any_case(folder: Path, name: str) -> Path:
+    found = (file for file in folder.glob("*") if file.name.lower() == name)
+    return folder / name if (folder / name).exists() else min(found, default=folder / name)
+
+
+def find_projector_file(osm_file: Path) -> Path:
+    """It need not exist."""
+    return _in_any_case(osm_file.parent, PROJECTOR_FILE)
 
 
 def find_osm_file(path: Path) -> Path:
@@ -53,8 +64,8 @@ def find_osm_file(path: Path) -> Path:
         raise InputError(f"{path}: no such map. Give an Autoware map folder or an .osm file.")
     if not path.is_dir():
         return path
-    if (path / MAP_FILE).exists():
-        return path / MAP_FILE
+    if (usual := _in_any_case(path, MAP_FILE)).exists():
+        return usual
     found = sorted(file for file in path.iterdir() if file.suffix.lower() == ".osm")
     if len(found) != 1:
         content = ", ".join(file.name for file in found) or "no other .osm file"
@@ -70,6 +81,7 @@ def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetw
             f"{name}: holds no lanelets. Give a Lanelet2 map; plain OpenStreetMap data is not one."
         )
     placed = place(document, projector, notes)
+    check_sizes(placed)
     lanelets = read_lanelets(placed, notes)
     driven = directed(lanelets)
     lanes = link_lanes(placed, driven, notes)
