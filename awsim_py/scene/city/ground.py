@@ -1,5 +1,7 @@
 """Terrain that follows the roads' height, and stays under all of them."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import Delaunay, cKDTree
@@ -15,6 +17,17 @@ _GRIDS = ((5.0, 3), (25.0, 5), (150.0, 7))
 """The size of a cell in metres, and how many lie either side of a road."""
 
 
+class _Triangulation(Delaunay):  # type: ignore[misc]
+    @cached_property
+    def transform(self) -> Floats:
+        """SciPy's own calls LAPACK for each triangle, whose threads crawl on a busy machine."""
+        corners = self.points[self.simplices]
+        (a, c), (b, d) = (corners[:, :2] - corners[:, 2:]).transpose(1, 2, 0)
+        area = a * d - b * c
+        inverse = np.column_stack([d, -b, -c, a]) / np.where(area, area, np.nan)[:, None]
+        return np.hstack([inverse, corners[:, 2]]).reshape(-1, 3, 2)
+
+
 class Ground:
     """Grids around the roads, so that its size follows their length and not their extent."""
 
@@ -22,7 +35,7 @@ class Ground:
         self._origin = origin
         road = surface.points - origin
         grids = [_grid(road, *grid) for grid in _GRIDS]
-        self._plan = Delaunay(np.unique(np.concatenate(grids), axis=0))
+        self._plan = _Triangulation(np.unique(np.concatenate(grids), axis=0))
         self._heights = _blend(_grounded(road), self._plan.points) - BELOW_ROAD_M
         self.sink_under(np.concatenate([surface.points, surface.triangles.mean(axis=1)]))
 
@@ -50,11 +63,12 @@ class Ground:
 
 def _grid(road: Floats, cell_m: float, reach: int) -> Floats:
     """(n, 2) grid points within `reach` cells of the road."""
-    cells = np.unique((road[:, :2] / cell_m).round(), axis=0)
+    x, y = (road[:, :2] / cell_m).round().T
+    cells = np.unique(x + 1j * y)  # Complex numbers sort far quicker than rows do.
     steps = np.arange(-reach, reach + 1)
-    for axis in np.eye(2):
-        cells = np.unique((cells[:, None] + np.outer(steps, axis)).reshape(-1, 2), axis=0)
-    return np.asarray(cells * cell_m)
+    for axis in (1, 1j):
+        cells = np.unique(cells[:, None] + steps * axis)
+    return np.column_stack([cells.real, cells.imag]) * cell_m
 
 
 def _grounded(road: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Kerbs and pavements, along every bound that has no road beyond it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -39,7 +40,7 @@ class Kerbs:
     widths: Floats
     """(n,) m of pavement behind each."""
 
-    @property
+    @cached_property
     def lengths(self) -> Floats:
         return np.asarray(np.linalg.norm(self.ends[:, 1] - self.ends[:, 0], axis=1))
 
