@@ -29,10 +29,14 @@ def digest_of(*parts: bytes | str | Path) -> str:
     """A path stands for its file's content."""
     digest = hashlib.sha256()
     for part in parts:
-        content = part.read_bytes() if isinstance(part, Path) else part
-        digest.update(
-            hashlib.sha256(content.encode() if isinstance(content, str) else content).digest()
-        )
+        own = hashlib.sha256()
+        if isinstance(part, Path):
+            with part.open("rb") as file:  # A point cloud may be larger than the memory.
+                while block := file.read(2**20):
+                    own.update(block)
+        else:
+            own.update(part.encode() if isinstance(part, str) else part)
+        digest.update(own.digest())
     return digest.hexdigest()
 
 
@@ -53,6 +57,8 @@ def cached_arrays(kind: str, digest: str, build: Callable[[], Arrays]) -> Arrays
 
 
 def _store(path: Path, arrays: Arrays) -> None:
+    if any(np.asarray(array).dtype.hasobject for array in arrays.values()):
+        raise TypeError("NumPy would pickle an array of objects.")
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         np.savez(Path(scratch, path.name), **arrays)

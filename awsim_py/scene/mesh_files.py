@@ -12,11 +12,13 @@ from awsim_py.geometry import rotation_from_rpy
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.settings import MeshFile, PlacedMesh
+from awsim_py.scene.settings import FURTHEST_M, MeshFile, PlacedMesh
 from awsim_py.scene.textures import Texture
 from awsim_py.schema import read_bytes
 
 MOST_TRIANGLES = 5_000_000
+"""In all meshes together."""
+MOST_MESH_BYTES = 512 * 10**6
 _LARGEST_TEXTURE = 1024
 _MATERIALS = {
     Label.ROAD: Material.ASPHALT,
@@ -33,6 +35,7 @@ class MeshReader:
 
     def __init__(self) -> None:
         self.images: list[Ints] = []
+        self._room = MOST_TRIANGLES
 
     def placed(self, settings: PlacedMesh, standing_height: Callable[[Floats], float]) -> Mesh:
         """In the map frame."""
@@ -53,12 +56,19 @@ class MeshReader:
         return Mesh((mesh.triangles - low) / size - (0.5, 0.5, 0), mesh.faces), size
 
     def _read(self, settings: MeshFile, label: Label) -> Mesh:
-        parts = [self._part(part, label) for part in _load(settings)]
-        mesh = Mesh.joined(parts)
-        if not 0 < len(mesh) <= MOST_TRIANGLES or not np.isfinite(mesh.triangles).all():
+        try:
+            mesh = Mesh.joined([self._part(part, label) for part in _load(settings, self._room)])
+        except InputError:
+            raise
+        except Exception as error:  # trimesh and Pillow raise whatever a damaged file leads to.
             raise InputError(
-                f"{settings.file}: has {len(mesh):,} triangles. It should have 1 to "
-                f"{MOST_TRIANGLES:,}, with finite corners."
+                f"{settings.file}: is not a readable mesh ({error!r}). Export it again."
+            ) from None
+        self._room -= len(mesh)
+        if not (np.abs(mesh.triangles) <= FURTHEST_M).all():
+            raise InputError(
+                f"{settings.file}: has corners that are not finite, or beyond the limit of "
+                f"{FURTHEST_M / 1000:,.0f} km from its origin. Export it in metres."
             )
         is_y_up = settings.up == "y" or (
             not settings.up and settings.file.suffix.lower()[:3] == ".gl"
@@ -90,17 +100,28 @@ class MeshReader:
         return Mesh.of(np.array(part.triangles), material, label, colour).textured(texture, uv)
 
 
-def _load(settings: MeshFile) -> list[Any]:
+def _load(settings: MeshFile, room: int) -> list[Any]:
+    """`room` is the number of triangles that it may have."""
     import trimesh  # noqa: PLC0415 - slow, and most runs read no mesh
 
     path = settings.file
     if path.suffix.lower() not in (".gltf", ".glb", ".obj", ".ply"):
         raise InputError(f"{path}: is no mesh that we read. Give glTF, GLB, OBJ or PLY.")
-    read_bytes(path)
-    try:
-        parts = trimesh.load_scene(path, process=False).dump()
-    except Exception as error:  # Its readers raise whatever a damaged file leads them to.
-        raise InputError(f"{path}: is not a readable mesh ({error!r}). Export it again.") from None
+    read_bytes(path, MOST_MESH_BYTES)
+    scene = trimesh.load_scene(path, process=False)
+    # Counted before instances are copied, since a small glTF file can repeat a part without end.
+    count = sum(
+        len(getattr(scene.geometry.get(name), "faces", ())) * len(nodes)
+        for name, nodes in scene.graph.geometry_nodes.items()
+    )
+    if not count:
+        raise InputError(f"{path}: has 0 triangles. Export it with its faces.")
+    if count > room:
+        raise InputError(
+            f"{path}: its {count:,} triangles take the meshes beyond the limit of "
+            f"{MOST_TRIANGLES:,} in all. Simplify it."
+        )
+    parts = scene.dump()
     return [part for part in parts if isinstance(part, trimesh.Trimesh) and len(part.faces)]
 
 

@@ -12,6 +12,7 @@ from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
+from awsim_py.scene.pcd_header import check_header
 from awsim_py.scene.rays.open3d_tracer import open3d
 
 REACH_M = 100.0
@@ -35,6 +36,7 @@ def cloud_files(path: Path) -> list[Path]:
 
 def read_cloud(path: Path) -> Floats:
     """(n, 3) m."""
+    check_header(path)
     library = open3d()
     with library.utility.VerbosityContextManager(library.utility.VerbosityLevel.Error):
         cloud = library.io.read_point_cloud(str(path), format="pcd")
