@@ -43,6 +43,12 @@ def test_a_huge_file_is_not_read(tmp_path, read, name, megabytes):
         read(tmp_path / name)
 
 
+def test_a_windows_path_that_yaml_reads_as_an_escape(tmp_path):
+    (tmp_path / "a.yaml").write_text(r'ego: {vehicle_info: "cars\01.yaml"}')
+    with pytest.raises(InputError, match=r"cars.*backslashes"):
+        load_settings(tmp_path / "a.yaml")
+
+
 def aliases(first, later, count):
     """Each anchor's value names the one before it wherever `later` has a *."""
     lines = [f"a{n}: &a{n} " + later.replace("*", f"*a{n - 1}") for n in range(1, count)]

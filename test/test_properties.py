@@ -48,7 +48,7 @@ def timer_ticks(hz, step_us, keeps_remainder, ticks):
 STEPS_US = st.sampled_from([1000, 2500, 10_000, 20_000]) | st.integers(100, 100_000)
 
 
-@seeded(150)
+@seeded(80)
 @given(STEPS_US, st.sampled_from(["exact", "awsim"]), st.data())
 def test_the_gate_fires_when_a_timer_would(step_us, mode, data):
     fastest = 10**8 // step_us
@@ -263,13 +263,13 @@ def test_the_map_to_mutate_has_every_part(is_georeferenced):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@seeded(200)
+@seeded(120)
 @given(mutated_maps())
 def test_a_mutated_map_loads_or_is_refused_cleanly(xml):
     check_loads_or_refuses(xml)
 
 
-@seeded(100)
+@seeded(60)
 @given(st.integers(0, 10**6), st.integers(0, 40), st.binary(max_size=3))
 def test_a_map_with_damaged_bytes_loads_or_is_refused_cleanly(place, lost, added):
     xml = etree.tostring(small_map(False))

@@ -27,6 +27,8 @@ def read_bytes(path: Path, most: int = MOST_TEXT_BYTES) -> bytes:
             content = file.read(most + 1) if size <= most else b""
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
+    except ValueError as error:
+        raise InputError(f"{str(path)!r}: is no path: {error}. Check its backslashes.") from None
     if max(size, len(content)) > most:
         raise InputError(
             f"{path}: is larger than the limit of {most // 10**6} MB for its kind of file. "

@@ -68,7 +68,7 @@ def _grid(road: Floats, cell_m: float, reach: int) -> Floats:
     steps = np.arange(-reach, reach + 1)
     for axis in (1, 1j):
         cells = np.unique(cells[:, None] + steps * axis)
-    return np.column_stack([cells.real, cells.imag]) * cell_m
+    return np.column_stack([cells.real * cell_m, cells.imag * cell_m])
 
 
 def _grounded(road: Floats) -> Floats:
