@@ -155,6 +155,11 @@ def test_keys_in_json_may_have_any_case_and_names_keep_theirs(tmp_path):
     assert (settings.kit, settings.sensors["Rear"].output_hz) == ("robot", 100)
 
 
+def test_keys_in_yaml_may_have_any_case(tmp_path):
+    text = "MAP: a\nKit: awsim_labs\nSensors: {imu: {Output_Hz: 50}}\nEgo: {Start: 7}"
+    assert load(tmp_path, text) == load(tmp_path, text.lower())
+
+
 def test_keys_of_a_plan_may_have_any_case(tmp_path):
     (tmp_path / "plan.yaml").write_text("Duration: 1\nSEEDS: {Low: 3, High: 4}")
     assert [episode.values["seeds"] for episode in read_plan(tmp_path / "plan.yaml")] == [3, 4]

@@ -13,7 +13,7 @@ from awsim_py.datasets.bag import SETTINGS_FILE
 from awsim_py.datasets.episode import EpisodeError, WorkerLostError, run_episode
 from awsim_py.datasets.plan import Episode
 from awsim_py.errors import SetupError
-from awsim_py.maps.reader import PROJECTOR_FILE, find_osm_file
+from awsim_py.maps.reader import find_osm_file, find_projector_file
 from awsim_py.scene.settings import POINT_CLOUD_FILE
 from awsim_py.schema import dump_yaml, parse_yaml
 from awsim_py.settings.load import PATH_KEYS
@@ -85,7 +85,7 @@ def _inputs(settings: dict[str, Any]) -> set[Path]:
         path = Path(section[key])
         if key == "map":
             path = find_osm_file(path)
-            paths.append(path.with_name(PROJECTOR_FILE))
+            paths.append(find_projector_file(path))
             paths += [path.with_name(POINT_CLOUD_FILE)] * (
                 settings["world"]["source"] == "pointcloud"
             )

@@ -8,7 +8,7 @@ from typing import Any
 
 from awsim_py.errors import InputError
 from awsim_py.scene.weather import spelt_out
-from awsim_py.schema import hint, merged, nested, parse_yaml, read_yaml_mapping, validate
+from awsim_py.schema import hint, merged, nested, parse_yaml, read_yaml_mapping, respelt, validate
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.awsim_json import read_awsim_json
 from awsim_py.settings.root import TERRAIN, Settings
@@ -88,7 +88,11 @@ def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    return read_awsim_json(path) if path.suffix.lower() == ".json" else read_yaml_mapping(path)
+    return read_awsim_json(path) if path.suffix.lower() == ".json" else _read_layer(path)
+
+
+def _read_layer(path: Path) -> dict[str, Any]:
+    return dict(respelt(Settings, read_yaml_mapping(path), f"{path}: "))
 
 
 def _vehicle_layer(values: dict[str, Any]) -> dict[str, Any]:
@@ -104,7 +108,7 @@ def _read_kit(kit: str) -> dict[str, Any]:
         raise InputError(
             f"kit: {kit} is no built-in kit, file or folder. {hint(path.name, sorted(_KITS))}"
         )
-    values = anchored(read_yaml_mapping(path), path.parent)
+    values = anchored(_read_layer(path), path.parent)
     if "extends" not in values:
         return values
     if (base := str(values.pop("extends"))) not in _KITS:

@@ -32,9 +32,9 @@ class Frame(Frozen):
     """A frame fixed to the ego, as in Autoware's calibration files. Metres and radians."""
 
     parent: str = BASE_LINK
-    x: float = 0.0
-    y: float = 0.0
-    z: float = 0.0
+    x: float = Field(default=0.0, ge=-1000, le=1000)
+    y: float = Field(default=0.0, ge=-1000, le=1000)
+    z: float = Field(default=0.0, ge=-1000, le=1000)
     roll_rad: float = 0.0
     pitch_rad: float = 0.0
     yaw_rad: float = 0.0
@@ -77,8 +77,8 @@ class Settings(Frozen):
     scenario: ScenarioSettings | None = None
     """See [Scenarios](scenarios.md)."""
     viewer: ViewerSettings = ViewerSettings()
-    frames: dict[str, Frame] = Field(default_factory=dict)
-    sensors: dict[str, SerializeAsAny[SensorSettings]] = Field(default_factory=dict)
+    frames: dict[str, Frame] = Field(default_factory=dict, max_length=256)
+    sensors: dict[str, SerializeAsAny[SensorSettings]] = Field(default_factory=dict, max_length=64)
 
     @field_validator("sensors", mode="before")
     @classmethod

@@ -14,7 +14,7 @@ from awsim_py.errors import InputError
 from awsim_py.scene.weather import Hour, WeatherSettings
 from awsim_py.schema import Frozen, validate
 from awsim_py.staging.places import Place
-from awsim_py.traffic.settings import MOST_NPCS, AspectText, VehicleName
+from awsim_py.traffic.settings import MOST_VEHICLES, AspectText, VehicleName
 from awsim_py.vehicle.keyboard import Key
 
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)]
@@ -46,7 +46,7 @@ class Reset(Order):
     """What is given here stays for later resets."""
 
     seed: int | None = Field(default=None, ge=0)
-    npcs: int | None = Field(default=None, ge=0, le=MOST_NPCS)
+    npcs: int | None = Field(default=None, ge=0, le=MOST_VEHICLES)
 
 
 class Regenerate(Order):
@@ -54,7 +54,7 @@ class Regenerate(Order):
 
 
 class SetNpcs(Order):
-    npcs: int = Field(ge=0, le=MOST_NPCS)
+    npcs: int = Field(ge=0, le=MOST_VEHICLES)
 
 
 class SetWeather(Order):

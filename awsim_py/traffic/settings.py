@@ -8,7 +8,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from awsim_py.schema import Frozen, hint
 from awsim_py.snapshot import Aspect
 
-MOST_NPCS = 20_000
 MOST_VEHICLES = 20_000
 MOST_PEDESTRIANS = 2000
 MOST_SCRIPTED_M = 200_000
@@ -89,7 +88,6 @@ class Priority(Frozen):
 
 
 class TrafficSettings(Frozen):
-    npcs: int | None = Field(default=None, ge=0, le=MOST_NPCS)
     npcs: int | None = Field(default=None, ge=0, le=MOST_VEHICLES)
     """Random vehicles. Unset: one per 150 m of lane, at most 50."""
     pedestrians: int | None = Field(default=None, ge=0, le=MOST_PEDESTRIANS)

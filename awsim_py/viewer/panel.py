@@ -12,7 +12,7 @@ from awsim_py.scene.weather import PRESETS, preset_of
 from awsim_py.simulation import Simulation
 from awsim_py.staging import orders
 from awsim_py.staging.orders import Order
-from awsim_py.traffic.settings import MOST_NPCS
+from awsim_py.traffic.settings import MOST_VEHICLES
 from awsim_py.vehicle.keyboard import HELP
 
 _SOURCE = "The cockpit's request"
@@ -102,7 +102,7 @@ class Panel:
         self._npcs = None
         if not simulation.settings.is_terrain:
             self._npcs = gui.add_number(
-                "Vehicles", simulation.situation.traffic.npcs, min=0, max=MOST_NPCS, step=1
+                "Vehicles", simulation.situation.traffic.npcs, min=0, max=MOST_VEHICLES, step=1
             )
             self._bind(
                 self._npcs,

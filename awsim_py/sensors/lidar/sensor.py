@@ -67,7 +67,7 @@ class LidarSettings(SensorSettings):
     """Boxes of every actor, and the class and id of each point: see [Datasets](datasets.md)."""
     distortion: bool = True
     """Each ray has its own time. False casts them all at the stamp, as AWSIM does by default."""
-    range_noise_m: float = Field(default=0.02, ge=0)
+    range_noise_m: float = Field(default=0.02, ge=0, le=100)
     """Standard deviation."""
     angle_noise_rad: float = Field(default=0.001, ge=0, le=0.02)
     angle_noise_on: Literal["ray", "point"] = "ray"
@@ -77,7 +77,7 @@ class LidarSettings(SensorSettings):
     returns: Literal["first", "last", "strongest", "dual"] = "strongest"
     beam_divergence_deg: tuple[_Width, _Width] | None = None
     """Width and height. Unset: a thin beam for `strongest`, else 0.172 by 0.086."""
-    blockages: dict[str, Blockage] = Field(default_factory=dict)
+    blockages: dict[str, Blockage] = Field(default_factory=dict, max_length=64)
     """Directions in which it is blind."""
     ego_body: Literal["blocks", "reflects", "absent"] = "blocks"
     """`blocks` gives no points on the ego, as after Autoware's crop box; `reflects` gives them."""
