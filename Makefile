@@ -16,6 +16,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: lint
+	@PYTHON="$(PYTHON)" scripts/setup.sh --browser
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(ARGS)
 
 soak: setup

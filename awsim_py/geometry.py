@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from awsim_py.arrays import Floats, subroutine
+from awsim_py.arrays import Floats, Records, subroutine
 
 GRAVITY = 9.80665
 """m/s²."""
@@ -39,6 +39,20 @@ def rotations_from_rpy(rpy: Floats) -> Floats:
 def quaternion(rotation: Floats) -> tuple[float, float, float, float]:
     """x, y, z, w of a (3, 3) rotation matrix. SciPy's checks cost more than a tick's traffic."""
     return quaternion_of(rotation.tolist())
+
+
+def quaternions(rpy: Floats) -> Floats:
+    """(n, 3) roll, pitch and yaw in rad to (n, 4) x, y, z, w, with w never negative."""
+    (sr, sp, sy), (cr, cp, cy) = np.sin(rpy.T / 2), np.cos(rpy.T / 2)
+    x, y = sr * cp * cy - cr * sp * sy, cr * sp * cy + sr * cp * sy
+    z, w = cr * cp * sy - sr * sp * cy, cr * cp * cy + sr * sp * sy
+    return np.asarray(np.column_stack([x, y, z, w]) * np.copysign(1, w)[:, None])
+
+
+def box_centres(actors: Records) -> Floats:
+    """(n, 3) m: the middle of each ACTOR row's box, in the map."""
+    ups = rotations_from_rpy(actors["rpy"])[:, :, 2]
+    return np.asarray(actors["position"] + ups * actors["size"][:, 2:] / 2)
 
 
 @subroutine
@@ -81,6 +95,11 @@ class Pose:
     @property
     def yaw(self) -> float:
         return math.atan2(self.rotation[1, 0], self.rotation[0, 0])
+
+    @property
+    def numbers(self) -> list[float]:
+        """Its position and its quaternion."""
+        return [*self.position.tolist(), *quaternion(self.rotation)]
 
     @property
     def inverse(self) -> "Pose":

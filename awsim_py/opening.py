@@ -14,7 +14,7 @@ def stage_scenario(settings: Settings, situation: Situation, orders: Orders) -> 
         return None
     for name, actor in scenario.actors.items():
         speed = actor.speed if scenario.begins == "at_once" else 0.0
-        spawn = Spawn(name=name, **dict(actor) | {"speed": speed})
+        spawn = Spawn.model_validate(dict(actor) | {"name": name, "speed": speed})
         try:
             situation.placer.spawn(spawn, grounds.ego_box(), situation.cast.rows, bool(actor.speed))
         except InputError as error:

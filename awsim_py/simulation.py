@@ -47,6 +47,8 @@ def load_world(settings: Settings) -> World:
 
 
 class Simulation:
+    snapshot: Snapshot
+
     def __init__(self, settings: Settings, world: World) -> None:
         self.orders, self.pace = Orders(), Pace(settings.clock.time_scale)
         self.on_fresh_start: list[Callable[[], None]] = []

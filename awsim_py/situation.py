@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from awsim_py.arrays import Records
+from awsim_py.arrays import Record, Records
 from awsim_py.errors import InputError
 from awsim_py.grounds.base import Grounds
 from awsim_py.grounds.off_road import OffRoad
@@ -148,7 +148,7 @@ class Situation:
             self.automatic = self.automatic if self._keyboard else driver
 
 
-def _obstacle(body: Records) -> Obstacle:
+def _obstacle(body: Record) -> Obstacle:
     """A body that has fallen over takes room for its height too."""
     size = body["size"][:2] if np.abs(body["rpy"][:2]).max() < 0.4 else [body["size"].max()] * 2
     return Obstacle(body["position"], body["rpy"][2], *size)

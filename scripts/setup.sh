@@ -16,6 +16,10 @@ for pair in libusb-1.0.so.0=libusb-1.0-0 libEGL.so.1=libegl1 libGL.so.1=libgl1 \
   libX11.so.6=libx11-6 libidn2.so.0=libidn2-0; do
   [[ $libraries == *"${pair%=*}"* ]] || missing+=("${pair#*=}")
 done
+# The tests open the cockpit in it.
+if [[ ${1:-} == --browser ]]; then
+  [[ -n $(type -P "${CHROMIUM:-chromium}" chromium-browser google-chrome) ]] || missing+=(chromium)
+fi
 command -v g++ >/dev/null || missing+=(g++)
 [[ -z ${ROS_DISTRO:-} ]] || command -v ninja >/dev/null || missing+=(ninja-build)
 release=$("$python" -c 'import sysconfig; print(sysconfig.get_python_version())')

@@ -187,7 +187,7 @@ def test_nan_or_a_pose_off_the_map_is_refused_and_changes_nothing(remote, topic,
 
 
 def test_a_goal_routes_the_autopilot(remote):
-    remote.send("/initialpose", posed(PoseWithCovarianceStamped(), -13, 1.75))
+    remote.send("/initialpose", posed(PoseWithCovarianceStamped(), -22, 1.75))
     remote.send("/goal_pose", posed(PoseStamped(), 1.75, -25, -90))
     ego, _ = remote.step(1500)
     assert xyz(ego.pose.pose.position) == pytest.approx((1.75, -25, 0), abs=1)

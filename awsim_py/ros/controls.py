@@ -1,6 +1,7 @@
 """The environment's live parameters and its services, as orders."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, TimeoutError
 from contextlib import suppress
 from functools import partial
@@ -46,8 +47,11 @@ class Controls:
             if given.value != value and (order := _order(given, "ROS parameters of environment")):
                 simulation.orders.put(order, f"The parameter {name}")
         node.add_on_set_parameters_callback(self._on_parameters)
-        services = {"step": self._step, "reset": partial(self._ask, orders.Reset())}
-        services["remove_actors"] = partial(self._ask, orders.Remove())
+        services: dict[str, Callable[..., Message]] = {
+            "step": self._step,
+            "reset": partial(self._ask, orders.Reset()),
+            "remove_actors": partial(self._ask, orders.Remove()),
+        }
         if simulation.settings.is_terrain:
             services["regenerate_terrain"] = partial(self._ask, orders.Regenerate())
         for name, serve in services.items():

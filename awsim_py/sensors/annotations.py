@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.geometry import Pose, quaternion, rotations_from_rpy
+from awsim_py.geometry import Pose, box_centres, rotations_from_rpy
 from awsim_py.scene.render.lens import NEAR_M, Lens
 from awsim_py.scene.vehicles import label_of
 from awsim_py.sensors.base import Site
@@ -51,7 +51,7 @@ def _labels(site: Site, knots: Past) -> Labels:
     first, actors = knots[0], knots[0].actors
     turns = rotations_from_rpy(actors["rpy"])
     velocities = np.einsum("aij,aj->ai", turns, np.column_stack([actors["speed"], actors["drift"]]))
-    centres = actors["position"] + turns[:, :, 2] * actors["size"][:, 2:] / 2
+    centres = box_centres(actors)
     numbers = (
         table.round(4).tolist()
         for table in (centres, actors["rpy"], actors["size"], velocities, actors["yaw_rate"])
@@ -59,8 +59,8 @@ def _labels(site: Site, knots: Past) -> Labels:
     keys = ("id", "class", "kind", "centre", "rpy", "size", "velocity", "yaw_rate")
     return {
         "stamp_ns": first.time_ns,
-        "mount": _flat(site.mount),
-        "ego": [[(knot.time_ns - first.time_ns) / 1e9, *_flat(knot.ego.pose)] for knot in knots],
+        "mount": site.mount.numbers,
+        "ego": [[(knot.time_ns - first.time_ns) / 1e9, *knot.ego.pose.numbers] for knot in knots],
         "objects": [
             dict(zip(keys, (number, *_NAMES[kind], *rest), strict=True))
             for number, kind, *rest in zip(
@@ -68,10 +68,6 @@ def _labels(site: Site, knots: Past) -> Labels:
             )
         ],
     }
-
-
-def _flat(pose: Pose) -> list[float]:
-    return [*pose.position.tolist(), *quaternion(pose.rotation)]
 
 
 def _truncations(camera: Pose, lens: Lens, actors: Records) -> Floats:

@@ -47,7 +47,7 @@ class Track:
         return body_pose(*self.at(station + length * np.array(SUPPORTS)).tolist())
 
     def lane_at(self, station: float) -> int:
-        return int(self.lanes[min(np.searchsorted(self.stations, station), len(self.lanes) - 1)])
+        return int(self.lanes[np.searchsorted(self.stations[:-1], station)])
 
     @cached_property
     def _extended(self) -> tuple[Floats, Floats]:

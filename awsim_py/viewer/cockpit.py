@@ -8,7 +8,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, get_args
 
 import numpy as np
@@ -45,18 +45,13 @@ class _Server(viser.ViserServer):
 def cockpit(simulation: Simulation, gauges: Gauges) -> Iterator[str]:
     """Gives its address."""
     host, done = simulation.settings.viewer.host, threading.Event()
-    _check_host(host)
+    check_host(host)
     with contextlib.redirect_stdout(io.StringIO()):
         server = _Server(host, simulation.settings.viewer.port, "awsim_py", verbose=False)
     try:
         with ThreadPoolExecutor(1, "cockpit") as thread:
             drawing = thread.submit(_Cockpit(server, simulation, gauges).draw, done)
-            drawing.add_done_callback(
-                lambda ended: (
-                    ended.exception()
-                    and logger.error("The cockpit has stopped: %r", ended.exception())
-                )
-            )
+            drawing.add_done_callback(_report_fault)
             try:
                 yield f"http://{f'[{host}]' if ':' in host else host}:{server.get_port()}"
             finally:
@@ -66,7 +61,12 @@ def cockpit(simulation: Simulation, gauges: Gauges) -> Iterator[str]:
             server.stop()
 
 
-def _check_host(host: str) -> None:
+def _report_fault(drawing: Future[None]) -> None:
+    if fault := drawing.exception():
+        logger.error("The cockpit has stopped, and the simulation goes on without it: %r", fault)
+
+
+def check_host(host: str) -> None:
     try:
         family, *_, address = socket.getaddrinfo(host, 0, type=socket.SOCK_STREAM)[0]
         with socket.socket(family) as trial:

@@ -38,7 +38,7 @@ class Panel:
         self._add_clicks()
         with gui.add_folder("World"):
             self._add_world()
-        with gui.add_folder("Sensors", expand_by_default=False):
+        with gui.add_folder("Sensors"):
             self.rates = gui.add_html("")
             for name in simulation.settings.enabled_sensors:
                 self._bind(
@@ -79,7 +79,9 @@ class Panel:
         self._button("Step", orders.Step)
         self._button(
             "Reset",
-            lambda: orders.Reset(seed=self._seed.value, npcs=self._npcs and self._npcs.value),
+            lambda: orders.Reset(
+                seed=self._seed.value, npcs=self._npcs.value if self._npcs else None
+            ),
         )
         self._scale = gui.add_dropdown("Time scale", _SCALES, initial_value="1")
         self._bind(

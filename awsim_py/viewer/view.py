@@ -4,14 +4,13 @@ from typing import Literal
 
 import numpy as np
 import viser
-from scipy.spatial.transform import Rotation
 
 from awsim_py.arrays import Floats, Ints
-from awsim_py.geometry import Pose, quaternion, rotation_from_rpy
+from awsim_py.geometry import Pose, quaternion, quaternions, rotation_from_rpy
 from awsim_py.scene.figures import pose_figures
 from awsim_py.scene.materials import Material
-from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, NO_LAMP
-from awsim_py.scene.render.stage import PAINTS, lit_lamps
+from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, NO_LAMP, Colour
+from awsim_py.scene.render.stage import lit_lamps
 from awsim_py.scene.signal_bars import SignalBars
 from awsim_py.scene.world import World
 from awsim_py.snapshot import ActorKind, Snapshot
@@ -21,6 +20,15 @@ from awsim_py.viewer.glb import glb_of
 Viewpoint = Literal["Follow", "Bird's eye", "Free"]
 
 _SKY, _EGO_PAINT, _UNLIT = (170, 200, 235), (255, 140, 25), (60, 60, 60)
+_USUAL_PAINT = (225, 228, 232)
+_PAINTS: dict[int, Colour] = {
+    ActorKind.CAR: (190, 40, 40),
+    ActorKind.HATCHBACK: (60, 110, 210),
+    ActorKind.TAXI: (236, 200, 44),
+    ActorKind.BUS: (60, 150, 110),
+    ActorKind.PEDESTRIAN: (230, 80, 180),
+}
+"""One for each model, since a model's copies are drawn together."""
 _SIGHT_M = 600.0
 _PAINTED = (Material.BODYWORK, Material.CLOTH)
 
@@ -49,6 +57,16 @@ class View:
             point_shading="flat",
         )
         self.enter(world)
+        # Not in a batch, which a slow browser draws a frame later than it moves the world.
+        self._ego, (low, high) = scene.add_frame("/world/ego", show_axes=False), vehicle.body
+        scene.add_glb(
+            "/world/ego/body",
+            self._glb(world.models.ego, _EGO_PAINT),
+            scale=tuple((high - low).tolist()),
+            position=(*(low + high)[:2] / 2, 0),
+            cast_shadow=False,
+            receive_shadow=False,
+        )
 
     def enter(self, world: World) -> None:
         self.world, mesh = world, world.scenery.mesh
@@ -83,10 +101,13 @@ class View:
         )
 
     def show(self, snapshot: Snapshot, viewpoint: Viewpoint) -> None:
+        pose = Pose(
+            snapshot.ego.pose.position - self.world.network.origin, snapshot.ego.pose.rotation
+        )
+        _put(self._ego, pose)
         if viewpoint != "Free":
-            pose = snapshot.ego.pose
             turn = rotation_from_rpy(0, 0, pose.yaw if viewpoint == "Follow" else 0)
-            self._anchor = Pose(pose.position - self.world.network.origin, turn)
+            self._anchor = Pose(pose.position, turn)
             _put(self._root, self._anchor.inverse)
         self._show_actors(snapshot)
         self._show_signals(snapshot)
@@ -102,14 +123,12 @@ class View:
 
     def _show_actors(self, snapshot: Snapshot) -> None:
         world = self.world
-        figures = pose_figures(
-            [snapshot], world.models, world.network.origin, _SIGHT_M, self._vehicle.body
-        )
+        figures = pose_figures([snapshot], world.models, world.network.origin, _SIGHT_M, None)
         # One stride serves all pedestrians, or each would need a batch of its own.
         models = np.where(
             figures.actors["kind"] == ActorKind.PEDESTRIAN, ActorKind.PEDESTRIAN, figures.models
         )
-        turns = np.roll(Rotation.from_matrix(figures.rotations[0]).as_quat(), 1, axis=1)
+        turns = np.roll(quaternions(figures.actors["rpy"]), 1, axis=1)
         for model in {*models.tolist(), *self._models}:
             rows = models == model
             batch = self._models.get(model) or self._add_model(model)
@@ -117,14 +136,15 @@ class View:
             batch.batched_positions = figures.positions[0, rows].astype(np.float32)
             batch.batched_scales = figures.actors["size"][rows].astype(np.float32)
 
-    def _add_model(self, model: int) -> viser.BatchedGlbHandle:
-        models = self.world.models
-        mesh = models.mesh[np.flatnonzero(models.owners == model)]
-        paint = _EGO_PAINT if model == models.ego else PAINTS[(model + 3) % len(PAINTS)]
+    def _glb(self, model: int, paint: Colour) -> bytes:
+        mesh = self.world.models.mesh[np.flatnonzero(self.world.models.owners == model)]
         tints = np.where(np.isin(mesh.faces["material"], _PAINTED)[:, None], paint, 255) / 255
+        return glb_of(mesh.triangles, mesh.faces["colour"] * tints)
+
+    def _add_model(self, model: int) -> viser.BatchedGlbHandle:
         self._models[model] = batch = self._scene.add_batched_glb(
             f"/world/actors/{model}",
-            glb_of(mesh.triangles, mesh.faces["colour"] * tints),
+            self._glb(model, _PAINTS.get(model, _USUAL_PAINT)),
             np.zeros((0, 4), np.float32),
             np.zeros((0, 3), np.float32),
             batched_scales=np.zeros((0, 3), np.float32),

@@ -7,11 +7,10 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs import msg as geometry
 from pydantic_core import to_json
-from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header, String
 
 from awsim_py.arrays import Floats, Records
-from awsim_py.geometry import Pose, quaternion, rotations_from_rpy
+from awsim_py.geometry import box_centres, quaternion, quaternions
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.annotations import LABELS_NAMESPACE, Labels
 
@@ -37,17 +36,9 @@ def orientation(rotation: Floats) -> geometry.Quaternion:
     return geometry.Quaternion(x=x, y=y, z=z, w=w)
 
 
-def pose_numbers(value: Pose) -> list[float]:
-    return [*value.position.tolist(), *quaternion(value.rotation)]
-
-
-def box_centres(actors: Records) -> Floats:
+def box_poses(actors: Records) -> Floats:
     """(n, 7) the position and quaternion of the middle of each ACTOR row's box, in the map."""
-    if not len(actors):
-        return np.zeros((0, 7))
-    turns = rotations_from_rpy(actors["rpy"])
-    centres = actors["position"] + turns[:, :, 2] * actors["size"][:, 2:] / 2
-    return np.column_stack([centres, Rotation.from_euler("xyz", actors["rpy"]).as_quat(True)])
+    return np.column_stack([box_centres(actors), quaternions(actors["rpy"])])
 
 
 def label_outputs(sensor: str, labels: Callable[[Any], Labels]) -> Outputs:

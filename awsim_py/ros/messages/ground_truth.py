@@ -10,7 +10,7 @@ from nav_msgs.msg import Odometry
 
 from awsim_py.geometry import rotation_from_rpy
 from awsim_py.maps.network import RoadNetwork, TrafficLight
-from awsim_py.ros.messages.common import MAP, box_centres, header, orientation, point, pose_numbers
+from awsim_py.ros.messages.common import MAP, box_poses, header, orientation, point
 from awsim_py.ros.messages.stencil import STENCILS_KEPT, Stencil
 from awsim_py.ros.streams import Message
 from awsim_py.settings.root import BASE_LINK
@@ -36,7 +36,7 @@ _BULBS = {
 def odometry(snapshot: Snapshot, stamp: Time) -> bytes:
     ego = snapshot.ego
     twist = [*ego.velocity, *ego.angular_velocity]
-    return _odometry().fill(stamp, {"pose.pose": pose_numbers(ego.pose), "twist.twist": twist})
+    return _odometry().fill(stamp, {"pose.pose": ego.pose.numbers, "twist.twist": twist})
 
 
 @functools.cache
@@ -61,7 +61,7 @@ def tracked_objects(snapshot: Snapshot, stamp: Time) -> bytes:
         "uuid": uuids.view(np.uint8),
         "label": [_LABELS.get(kind, _CLASS.CAR) for kind in actors["kind"].tolist()],
         "dimensions": actors["size"],
-        "pose": box_centres(actors),
+        "pose": box_poses(actors),
         "twist.linear": velocities,
         "twist.angular.z": actors["yaw_rate"],
         "accel.linear.x": actors["acceleration"],

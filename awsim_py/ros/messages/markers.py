@@ -12,7 +12,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from awsim_py.arrays import Floats
 from awsim_py.geometry import Pose
 from awsim_py.maps.network import RoadNetwork
-from awsim_py.ros.messages.common import MAP, box_centres, header, point, vector
+from awsim_py.ros.messages.common import MAP, box_poses, header, point, vector
 from awsim_py.ros.messages.stencil import STENCILS_KEPT, Stencil
 from awsim_py.ros.streams import Message
 from awsim_py.scene.signal_bars import DOT_M, SignalBars
@@ -45,7 +45,7 @@ def actor_markers(snapshot: Snapshot, stamp: Time) -> bytes:
     walks = actors["kind"][:, None] == ActorKind.PEDESTRIAN
     values = {
         "id": actors["id"],
-        "pose": box_centres(actors),
+        "pose": box_poses(actors),
         "scale": actors["size"],
         "color": np.where(walks, (0.9, 0.3, 0.7, _ALPHA), (0.2, 0.55, 1.0, _ALPHA)),
     }

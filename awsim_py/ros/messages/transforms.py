@@ -8,7 +8,7 @@ from geometry_msgs.msg import Transform, TransformStamped
 from tf2_msgs.msg import TFMessage
 
 from awsim_py.geometry import Pose
-from awsim_py.ros.messages.common import MAP, header, orientation, pose_numbers, vector
+from awsim_py.ros.messages.common import MAP, header, orientation, vector
 from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Message, Topic
 from awsim_py.settings.root import BASE_LINK, Frame
@@ -19,7 +19,7 @@ TF_STATIC = Topic("/tf_static", TFMessage, latched=True)
 
 
 def ego_transform(snapshot: Snapshot, stamp: Time) -> bytes:
-    return _ego().fill(stamp, {"transform": pose_numbers(snapshot.ego.pose)})
+    return _ego().fill(stamp, {"transform": snapshot.ego.pose.numbers})
 
 
 @functools.cache
