@@ -97,8 +97,8 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            f"{NAME} = {NAME}.cli.main:main",
-            *(f"{node}_node = {NAME}.cli.nodes:{node}" for node in NODES),
+            f"{NAME} = {NAME}.cli.entry:main",
+            *(f"{node}_node = {NAME}.cli.entry:{node}" for node in NODES),
         ]
     },
 )

@@ -1,5 +1,5 @@
 """`python -m awsim_py`."""
 
-from awsim_py.cli.main import main
+from awsim_py.cli.entry import main
 
 main()

@@ -1,9 +1,6 @@
 """Array types, and the decorator that compiles hot loops."""
 
-import functools
-import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,7 +8,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from awsim_py.cache import cache_directory, digest_of
+from awsim_py.kernel_cache import KernelCache
 
 # The names tell the reader what an array holds. NumPy's stubs follow element types differently
 # in each release that we support, so the type checker is told only that these are arrays.
@@ -63,17 +60,6 @@ def slicing_subroutine(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: bool) -> Function:
-    # numba notices a change to a kernel's own file only, not to the kernels and record layouts
-    # that it uses from its neighbours, so each package's cache is keyed by all of its source.
-    users_choice = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _kernel_cache(Path(inspect.getfile(function)).parent)
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
-    numba.config.CACHE_DIR = users_choice
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled._cache = KernelCache(function)  # as `cache=True` does, with a cache of our own
     return cast(Function, compiled)
-
-
-@functools.cache
-def _kernel_cache(package: Path) -> str:
-    shared = [Path(__file__).with_name(name) for name in ("snapshot.py", "simd.py", "vectors.py")]
-    sources = [*shared, *sorted(package.glob("*.py"))]
-    return str(cache_directory() / "kernels" / f"{package.name}-{digest_of(*sources)[:16]}")

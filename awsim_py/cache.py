@@ -1,9 +1,9 @@
 """Generated files that are kept between runs."""
 
+import functools
 import hashlib
 import logging
 import tempfile
-import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -40,10 +40,19 @@ def digest_of(*parts: bytes | str | Path) -> str:
     return digest.hexdigest()
 
 
+@functools.cache
+def source_digest(*patterns: str) -> str:
+    """Of our own files, by glob patterns within the package."""
+    return digest_of(
+        *(file for pattern in patterns for file in sorted(Path(__file__).parent.glob(pattern)))
+    )
+
+
 def cached_arrays(kind: str, digest: str, build: Callable[[], Arrays]) -> Arrays:
     """What `build` returns. A cache that is damaged is rebuilt, and a read-only one bypassed."""
     path = cache_directory() / kind / f"{digest[:32]}.npz"
-    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), path.open("rb") as file:
+    # A damaged zip or array header can raise anything.
+    with suppress(Exception), path.open("rb") as file:
         arrays = dict(np.load(file, allow_pickle=False))
         with suppress(OSError):
             path.touch()

@@ -2,6 +2,9 @@ import os
 import subprocess
 import sys
 
+# As the simulator's executables do. It must come before NumPy's import.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+
 import pytest
 from harness import Processes, next_domain
 from networks import ROOT, SHARED

@@ -91,7 +91,7 @@ def test_colcon_installs_everything_where_ros_looks(colcon_install, tmp_path):
     assert executables == {"awsim_py", *(f"{node}_node" for node in NODES)}
     assert (colcon_install / "share/ament_index/resource_index/packages/awsim_py").exists()
     assert f"<version>{__version__}<" in (colcon_install / "share/awsim_py/package.xml").read_text()
-    for file in (*ROOT.glob("launch/*.py"), *ROOT.glob("config/*")):
+    for file in (*ROOT.glob("launch/*.py"), *ROOT.glob("config/**/*.*")):
         assert (colcon_install / "share/awsim_py" / file.relative_to(ROOT)).exists()
     installed = next(colcon_install.glob("**/awsim_py/simulation.py")).parent
     for pattern in ("**/*.msg", "**/*.srv", "**/*.cmake", "**/*.xml", "**/*.yaml"):

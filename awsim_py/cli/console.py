@@ -1,14 +1,16 @@
 """The terminal: logs, progress, errors and exit codes."""
 
 import ctypes
+import gc
 import logging
+import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from rich.console import Console
 from rich.live import Live
@@ -40,16 +42,49 @@ def command_line(log_level: int = logging.INFO) -> Iterator[None]:
     logger.addHandler(_LogHandler())
     logger.setLevel(log_level)
     _keep_freed_memory()
-    for number in _STOP_SIGNALS:
-        signal.signal(number, signal.default_int_handler)
+    interruption = _Interruption()
     try:
         yield
-    except (InputError, SetupError, OSError) as error:
+    except BaseException as error:
+        # A library that is interrupted may raise an error of its own, and typer exits.
+        if interruption.has_come:
+            interruption.end()
+        if not isinstance(error, InputError | SetupError | OSError):
+            raise
         messages.print(f"error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
-    except KeyboardInterrupt:
+    finally:
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+
+
+class _Interruption:
+    """The first Ctrl-C or SIGTERM raises KeyboardInterrupt. More would spoil the tidying up."""
+
+    def __init__(self) -> None:
+        self.has_come = False
+        sys.unraisablehook = self._on_lost_error
+        for number in _STOP_SIGNALS:
+            signal.signal(number, self._on_signal)
+
+    def end(self) -> NoReturn:
         messages.print("Stopped before it was done.")
-        sys.exit(1)
+        sys.stdout.flush()
+        gc.collect()  # Fast DDS removes its shared memory when its last handle goes.
+        os._exit(1)  # An ordinary exit can crash under work that was left running.
+
+    def _on_signal(self, *_: object) -> None:
+        if not self.has_come:
+            self.has_come = True
+            raise KeyboardInterrupt
+
+    def _on_lost_error(self, lost: Any) -> None:
+        """Python drops an exception that is raised in a finaliser, so it is raised again."""
+        if lost.exc_type is KeyboardInterrupt:
+            self.has_come = False
+            threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
+        else:
+            sys.__unraisablehook__(lost)
 
 
 def _keep_freed_memory() -> None:
@@ -62,6 +97,7 @@ def _keep_freed_memory() -> None:
 def stop_on_signals() -> threading.Event:
     """From now on Ctrl-C and SIGTERM set the event, so that loops can end in good order."""
     stop = threading.Event()
+    gc.freeze()  # All is ready, and going over it again would hold up a tick.
     for number in _STOP_SIGNALS:
         # On a thread: the handler may have interrupted a wait that holds the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())

@@ -1,6 +1,5 @@
 """The `awsim_py` command. Each command imports what it needs, so that `--help` is quick."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -215,7 +214,7 @@ def split_ros_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
     return arguments[:at], arguments[at:]
 
 
-def main(arguments: list[str] | None = None) -> None:
-    own, ros_arguments = split_ros_arguments(sys.argv[1:] if arguments is None else arguments)
+def main(arguments: list[str]) -> None:
+    own, ros_arguments = split_ros_arguments(arguments)
     with command_line():
         app(own, prog_name="awsim_py", obj=ros_arguments)

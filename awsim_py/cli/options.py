@@ -45,7 +45,7 @@ Set = Annotated[
 Kit = Annotated[str | None, Option(metavar="NAME|PATH", help="The sensor kit. Default: awsim.")]
 Without = Annotated[
     list[str] | None,
-    Option(metavar="KINDS", help="Sensor kinds to leave out, such as camera,lidar."),
+    Option(metavar="KINDS", help="Sensor kinds to leave out, such as camera,lidar, or all."),
 ]
 Start = Annotated[str | None, Option(metavar="X,Y,YAW_DEG|LANELET", help="Where the ego starts.")]
 Npcs = Annotated[str | None, Option(metavar="N", help="How many vehicles drive at random.")]

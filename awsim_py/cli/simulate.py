@@ -25,6 +25,7 @@ from awsim_py.settings.load import load_settings
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
 from awsim_py.snapshot import Snapshot, Weather
+from awsim_py.waiting import interruptible
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +77,6 @@ def run_live(
 
             address = live.enter_context(cockpit(live.simulation, live.gauges()))
             logger.info("The cockpit is at %s", address)
-        stop = stop_on_signals()
         _introduce(live.settings, live.simulation.world.network)
         if settings.autoware and not settings.is_terrain:
             _print_autoware_command(live.simulation)
@@ -85,6 +85,7 @@ def run_live(
                 "This is the ROS of the Python wheels (Kilted), whose graph discovery differs from "
                 "Humble's. Beside Autoware, source Autoware's own ROS and build the package there."
             )
+        stop = stop_on_signals()
         with (
             terminal_keys(live.simulation.orders),
             StatusLine(settings.duration, settings.clock.fixed_timestep) as status,
@@ -108,10 +109,10 @@ def record_drive(settings: Settings, bag: Destination) -> None:
 
     bag.check()
     clear_report(settings)
-    simulation = Simulation(settings, load_world(settings))
+    simulation = interruptible(lambda: Simulation(settings, load_world(settings)))
     if settings.clock.start == "now":
         simulation.start_at(int(time.time()) * 10**9)
-    recording, stop = Recording(simulation), stop_on_signals()
+    recording, stop = interruptible(lambda: Recording(simulation)), stop_on_signals()
     _introduce(settings, simulation.world.network)
     with StatusLine(settings.duration, settings.clock.fixed_timestep) as status:
         recording.write(bag, settings.clock.ticks(settings.duration), status.on_tick, stop)
@@ -146,7 +147,6 @@ def _print_autoware_command(simulation: Simulation) -> None:
 
 
 def compile_kernels() -> None:
-    logger.info("Compiling the simulator's kernels.")
     settings = load_settings()
     simulation = Simulation(settings, load_world(settings))
     terrain = load_settings(options={"map": "terrain"})

@@ -57,7 +57,7 @@ class Recording:
         self._simulation, self._streams = simulation, every_stream(simulation)
         all_topics(self._streams)
         self._outlets = list(map(Outlet, self._streams))
-        warm_up(self._outlets, simulation.snapshot)
+        warm_up(self._streams, simulation.snapshot)
 
     def write(
         self,

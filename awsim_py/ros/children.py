@@ -22,7 +22,7 @@ class SensorProcesses:
         self._followers = followers
         self._running = {
             name: subprocess.Popen(
-                [sys.executable, "-m", "awsim_py.cli.nodes", sensor.kind, name, *ros_arguments],
+                [sys.executable, "-m", "awsim_py.cli.entry", sensor.kind, name, *ros_arguments],
                 # Each ends when this pipe closes, so not even SIGKILL leaves one behind. In a
                 # session of its own, it does not get the terminal's Ctrl-C as well.
                 stdin=subprocess.PIPE,

@@ -4,26 +4,31 @@ import logging
 import os
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
+import numpy as np
 import rclpy
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.time import Time
 
 from awsim_py.errors import SetupError
+from awsim_py.geometry import Pose
 from awsim_py.ros.catalogue import CLOCK
 from awsim_py.ros.internal import HEARTBEAT_S, PROGRESS, SETTINGS, SNAPSHOT, Progress
 from awsim_py.ros.messages.sensors import sensor_stream
 from awsim_py.ros.nodes.sensor import SensorNode
 from awsim_py.ros.pipeline import Pipeline, warm_up
 from awsim_py.ros.session import ros_context, spinning
-from awsim_py.ros.streams import Message
+from awsim_py.ros.streams import Message, Stream
+from awsim_py.scene.world import World
 from awsim_py.schema import parse_yaml, validate
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import load_world
-from awsim_py.snapshot import Snapshot
+from awsim_py.snapshot import ACTOR, ControlMode, EgoState, Gear, Lamps, Snapshot
+from awsim_py.waiting import interruptible
 
 LEAST_SLACK_S = 0.1
 """A fast sensor may lag this far, so that the clock need not hear from it on every tick."""
@@ -32,25 +37,29 @@ logger = logging.getLogger(__name__)
 
 
 def run_sensor(
-    kind: str, node_name: str, ros_arguments: Sequence[str], stop: threading.Event
+    kind: str,
+    node_name: str,
+    ros_arguments: Sequence[str],
+    take_signals: Callable[[], threading.Event],
 ) -> None:
-    with ros_context(ros_arguments):
+    """`take_signals` gives the event that Ctrl-C sets from then on, instead of raising."""
+    with ros_context(ros_arguments), ExitStack() as ending:
         node = SensorNode(node_name)
+        ending.callback(node.destroy_node)
         texts: list[str] = []
         node.create_subscription(
             SETTINGS.type, SETTINGS.name, lambda message: texts.append(message.data), SETTINGS.qos
         )
         logger.info("%s is waiting for an environment.", node.get_name())
-        while not texts and not stop.is_set():
+        while not texts:
             rclpy.spin_once(node, timeout_sec=0.1)
-        if texts:
-            settings = validate(Settings, parse_yaml(texts[0], SETTINGS.name), SETTINGS.name)
-            settings, name = _choose_sensor(settings, kind, [node.get_name(), node_name])
-            settings = node.configure(settings, name)
-            if settings.enabled_sensors:
-                _Follower(node, settings, name, texts).run(stop)
-            else:
-                logger.warning("%s ends, since its parameter 'enabled' is false.", name)
+        settings = validate(Settings, parse_yaml(texts[0], SETTINGS.name), SETTINGS.name)
+        settings, name = _choose_sensor(settings, kind, [node.get_name(), node_name])
+        settings = node.configure(settings, name)
+        if settings.enabled_sensors:
+            _Follower(node, settings, name, texts).run(take_signals())
+        else:
+            logger.warning("%s ends, since its parameter 'enabled' is false.", name)
 
 
 def _choose_sensor(settings: Settings, kind: str, preferred: list[str]) -> tuple[Settings, str]:
@@ -63,6 +72,34 @@ def _choose_sensor(settings: Settings, kind: str, preferred: list[str]) -> tuple
     ), name
 
 
+def _ready_stream(settings: Settings, name: str) -> Stream:
+    world = load_world(settings)
+    stream = sensor_stream(settings.build_sensor(name, world))
+    warm_up([stream], _blank(settings, world))
+    return stream
+
+
+def _blank(settings: Settings, world: World) -> Snapshot:
+    """A parked ego, alone."""
+    zero = np.zeros(3)
+    ego = EgoState(
+        Pose(world.network.origin, np.eye(3)),
+        zero,
+        zero,
+        zero,
+        zero,
+        0.0,
+        Gear.PARK,
+        ControlMode.AUTONOMOUS,
+        Lamps.NONE,
+    )
+    aspects, weather = (
+        np.zeros(len(world.network.traffic_lights), np.uint8),
+        settings.weather.at(settings.time_of_day),
+    )
+    return Snapshot(0, 0, ego, np.zeros(0, ACTOR), aspects, weather, settings.world.seed)
+
+
 class _Follower:
     def __init__(
         self, node: SensorNode, settings: Settings, name: str, settings_texts: list[str]
@@ -73,7 +110,7 @@ class _Follower:
             settings_texts,
         )
         gate = settings.gate(name)
-        self._outlet = node.outlet(sensor_stream(settings.build_sensor(name, load_world(settings))))
+        self._outlet = node.outlet(interruptible(lambda: _ready_stream(settings, name)))
         self._pipeline = Pipeline([self._outlet])
         self._slack = max(gate.period_ticks, settings.clock.ticks(LEAST_SLACK_S))
         self._arrived = threading.Condition()
@@ -106,8 +143,6 @@ class _Follower:
         )
 
     def _work(self, snapshot: Snapshot) -> None:
-        if self._done_ns is None:
-            warm_up([self._outlet], snapshot)
         self._pipeline.feed(snapshot)
         self._pipeline.flush()
         self._done_ns = snapshot.time_ns

@@ -15,8 +15,9 @@ from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
 from awsim_py.ros.session import ros_context, spinning
 from awsim_py.ros.streams import Stream
 from awsim_py.settings.root import Settings
-from awsim_py.simulation import Simulation
+from awsim_py.simulation import Simulation, load_world
 from awsim_py.snapshot import Snapshot
+from awsim_py.waiting import interruptible
 
 OpenBag = Callable[[Simulation, list[Stream]], AbstractContextManager[Sink]]
 
@@ -36,13 +37,19 @@ class LiveRun(ExitStack):
         self.enter_context(ros_context(ros_arguments))
         sensors = {name: SensorNode(name) for name in settings.enabled_sensors}
         for name, node in sensors.items():
+            self.callback(node.destroy_node)
             settings = node.configure(settings, name)
             if many_processes or not settings.sensors[name].enabled:
                 node.destroy_node()
         self.settings, self._clock = settings, ClockNode(settings.clock)
-        self._environment = EnvironmentNode(settings)
-        self.simulation = simulation = self._environment.simulation
+        self.callback(self._clock.destroy_node)
+        self.simulation = simulation = interruptible(
+            lambda: Simulation(settings, load_world(settings))
+        )
+        self._environment = EnvironmentNode(simulation)
+        self.callback(self._environment.destroy_node)
         self._input = VehicleInputNode(simulation)
+        self.callback(self._input.destroy_node)
 
         # Beside sensors in other processes, the bag gets its own copies: they give the same
         # readings, whereas best-effort topics could lose some.
@@ -59,7 +66,7 @@ class LiveRun(ExitStack):
         else:
             self._nodes += [sensors[stream.name] for stream in streams]
             outlets += [sensors[stream.name].outlet(stream) for stream in streams]
-        warm_up(outlets, simulation.snapshot)
+        interruptible(lambda: warm_up([outlet.stream for outlet in outlets], simulation.snapshot))
         bag = open_bag(simulation, [outlet.stream for outlet in outlets]) if open_bag else None
         self._pipeline = self.enter_context(closing(Pipeline(outlets, bag)))
         self._environment.watch_graph(topics)

@@ -30,11 +30,11 @@ class Outlet:
     """Empty for a stream that is only recorded."""
 
 
-def warm_up(outlets: Iterable[Outlet], snapshot: Snapshot) -> None:
+def warm_up(streams: Iterable[Stream], snapshot: Snapshot) -> None:
     """Compile and load what the first readings need, before the clock starts."""
-    for outlet in outlets:
-        reading = outlet.stream.read([snapshot])
-        for convert in outlet.stream.outputs.values():
+    for stream in streams:
+        reading = stream.read([snapshot])
+        for convert in stream.outputs.values():
             convert(reading, Time())
 
 

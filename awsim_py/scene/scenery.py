@@ -2,12 +2,11 @@
 
 import logging
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from awsim_py.arrays import Floats, Records
-from awsim_py.cache import Arrays, cached_arrays, digest_of
+from awsim_py.cache import Arrays, cached_arrays, digest_of, source_digest
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene import point_cloud
@@ -62,14 +61,13 @@ def load_scenery(
     network: RoadNetwork, surface: RoadSurface, settings: WorldSettings, own: Mesh
 ) -> Scenery:
     """`own` is the user's meshes, in the map frame."""
-    package = Path(__file__).parents[1]
     digest = digest_of(
         network.digest,
         settings.model_dump_json(exclude={"pointcloud", "meshes", "models"}),
         own.triangles.tobytes(),
         own.faces.tobytes(),
         *(point_cloud.cloud_files(settings.pointcloud) if settings.pointcloud else ()),
-        *sorted(file for part in ("maps", "scene") for file in (package / part).rglob("*.py")),
+        source_digest("maps/*.py", "scene/*.py", "scene/city/*.py", "scene/rays/tree.py"),
     )
     arrays = cached_arrays("worlds", digest, lambda: _build(network, surface, settings, own))
     return Scenery.of(arrays, digest)

@@ -15,11 +15,11 @@ from awsim_py.scene.models import Models
 from awsim_py.scene.rays.caster import RayCaster, Showroom
 from awsim_py.scene.rays.open3d_tracer import Open3dTracer
 from awsim_py.scene.rays.packet_tracer import PacketTracer
+from awsim_py.scene.render.atlas import load_atlas
 from awsim_py.scene.render.stage import Stage
 from awsim_py.scene.scenery import Scenery, load_scenery, terrain_scenery
 from awsim_py.scene.settings import MeshFile, WorldSettings
 from awsim_py.scene.terrain import Terrain
-from awsim_py.scene.textures import generate_textures
 from awsim_py.scene.vehicles import label_of
 from awsim_py.snapshot import ActorKind
 
@@ -120,8 +120,8 @@ class World:
     @cached_property
     def stage(self) -> Stage:
         """What all cameras share."""
-        images = [*generate_textures(self.settings.seed), *self._reader.images]
-        return Stage(self.scenery, self.models, images, self.network)
+        atlas = load_atlas(self.settings.seed, self._reader.images)
+        return Stage(self.scenery, self.models, atlas, self.network)
 
     @cached_property
     def _showroom(self) -> Showroom:

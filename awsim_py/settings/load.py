@@ -1,7 +1,7 @@
 """Combines the layers of settings: options win over the file, and the file over the kit."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ _BUILT_IN = {"kit": tuple(_KITS), "map": (TERRAIN,)}
 def load_settings(
     config: Path | None = None,
     options: Mapping[str, Any] | None = None,
-    without: Iterable[str] = (),
+    without: Collection[str] = (),
 ) -> Settings:
     """`options` has dotted keys. `without` names sensor kinds to leave out."""
     from_file = anchored(_read_config(config), config.parent) if config else {}
@@ -129,9 +129,9 @@ def _without_replaced_kinds(kit: dict[str, Any], given: dict[str, Any]) -> dict[
     return kit
 
 
-def _switch_off(values: dict[str, Any], kinds: Iterable[str]) -> None:
+def _switch_off(values: dict[str, Any], kinds: Collection[str]) -> None:
     sensors = values["sensors"] if isinstance(values["sensors"], dict) else {}
-    for kind in kinds:
+    for kind in SENSOR_KINDS if "all" in kinds else kinds:
         if kind not in SENSOR_KINDS:
             raise InputError(
                 f"--without: '{kind}' is no sensor kind. {hint(kind, list(SENSOR_KINDS))}"

@@ -10,6 +10,7 @@ import shapely
 from scipy.spatial import cKDTree
 
 from awsim_py.arrays import Floats, Ints, Records
+from awsim_py.cache import cached_arrays, digest_of, source_digest
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
@@ -56,6 +57,15 @@ class Footpaths:
 
 def find_footpaths(graph: LaneGraph, surface: RoadSurface, reach: Floats) -> Footpaths:
     """`reach` is the widest sweep of any vehicle at each sample."""
+    digest = digest_of(
+        graph.network.digest, reach.tobytes(), source_digest("maps/*.py", "traffic/*.py")
+    )
+    return Footpaths(
+        **cached_arrays("footpaths", digest, lambda: vars(_find(graph, surface, reach)))
+    )
+
+
+def _find(graph: LaneGraph, surface: RoadSurface, reach: Floats) -> Footpaths:
     lines = _pavements(graph, surface, reach)
     mapped = [
         polyline.resampled(strip.centre, _SPACING_M)

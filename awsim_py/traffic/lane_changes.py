@@ -71,7 +71,7 @@ def consider_lane_change(roads: Roads, fleet: Fleet, row: int) -> None:
 
 @subroutine
 def _liking(roads: Roads, lane: int, tier: int) -> int:
-    return np.int64(roads.lanes[lane]["liking"][tier])
+    return int(np.int64(roads.lanes[lane]["liking"][tier]))
 
 
 @subroutine

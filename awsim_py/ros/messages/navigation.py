@@ -95,4 +95,4 @@ def gnss_outputs(sensor: Gnss) -> Outputs:
 def pose_outputs(sensor: PoseSensor) -> Outputs:
     topic = Topic(sensor.settings.topic, PoseStamped)
     stencil = Stencil(PoseStamped(header=header(Time(), MAP)))
-    return {topic: lambda pose, stamp: stencil.fill(stamp, {"pose": common.pose.numbers})}
+    return {topic: lambda pose, stamp: stencil.fill(stamp, {"pose": pose.numbers})}

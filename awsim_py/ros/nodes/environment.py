@@ -23,8 +23,7 @@ from awsim_py.ros.messages.transforms import TF, TF_STATIC
 from awsim_py.ros.pipeline import Outlet
 from awsim_py.ros.rviz_tools import RvizTools
 from awsim_py.ros.streams import Message, Topic
-from awsim_py.settings.root import Settings
-from awsim_py.simulation import Simulation, load_world
+from awsim_py.simulation import Simulation
 
 _LOOK_S, _REPORT_S = 2.0, 1.0
 
@@ -32,9 +31,9 @@ logger = logging.getLogger(__name__)
 
 
 class EnvironmentNode(Node):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, simulation: Simulation) -> None:
         super().__init__("environment")
-        self.simulation = Simulation(settings, load_world(settings))
+        self.simulation = simulation
         self._publisher(SETTINGS).publish(String(data=self.simulation.settings.to_yaml()))
         self._snapshots = self._publisher(SNAPSHOT)
         self.outlets = [

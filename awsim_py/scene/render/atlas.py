@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.arrays import Ints, inlined
+from awsim_py.cache import cached_arrays, digest_of, source_digest
+from awsim_py.scene.textures import generate_textures
 from awsim_py.simd import (
     Vector,
     floor,
@@ -33,7 +35,21 @@ class Atlas(NamedTuple):
     """(textures, 3) int32: the first texel, and the powers of two of the width and the height."""
 
 
-def build_atlas(images: Sequence[Ints]) -> Atlas:
+def load_atlas(seed: int, own: Sequence[Ints]) -> Atlas:
+    """The generated textures of a world seed, followed by the user's `own`."""
+    digest = digest_of(
+        f"{seed} {[image.shape for image in own]}",
+        *(image.tobytes() for image in own),
+        source_digest("randomness.py", "scene/textures.py", "scene/render/atlas.py"),
+    )
+    return Atlas(
+        **cached_arrays(
+            "textures", digest, lambda: _build_atlas([*generate_textures(seed), *own])._asdict()
+        )
+    )
+
+
+def _build_atlas(images: Sequence[Ints]) -> Atlas:
     """From (height, width, 4) uint8 images."""
     sheets = [
         _halvings(_halvings(image.astype(np.float32)).swapaxes(0, 1)).swapaxes(0, 1)

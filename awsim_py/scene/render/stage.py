@@ -1,7 +1,5 @@
 """The scenery and the models as the rasteriser reads them, and the actors' pieces put in place."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from awsim_py.arrays import Floats, Ints, Records
@@ -10,7 +8,7 @@ from awsim_py.maps.network import RoadNetwork
 from awsim_py.scene.figures import Figures
 from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, Mesh
 from awsim_py.scene.models import Models
-from awsim_py.scene.render.atlas import build_atlas
+from awsim_py.scene.render.atlas import Atlas
 from awsim_py.scene.render.raster import Soup, Views
 from awsim_py.scene.render.surfaces import PLACED
 from awsim_py.scene.scenery import Scenery
@@ -39,10 +37,10 @@ PAINTS = np.array(
 
 class Stage:
     def __init__(
-        self, scenery: Scenery, models: Models, images: Sequence[Ints], network: RoadNetwork
+        self, scenery: Scenery, models: Models, atlas: Atlas, network: RoadNetwork
     ) -> None:
         self.scenery, self.tree, self.lamps = _soup(scenery.mesh), scenery.tree, scenery.lamps
-        self.models, self.catalogue, self.atlas = _soup(models.mesh), models, build_atlas(images)
+        self.models, self.catalogue, self.atlas = _soup(models.mesh), models, atlas
         self.origin, self.latitude_deg = network.origin, _USUAL_LATITUDE_DEG
         if network.projector.georeferenced:
             self.latitude_deg = float(network.projector.to_geodetic(network.origin[None])[0, 0])

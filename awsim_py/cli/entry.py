@@ -1,0 +1,52 @@
+"""The executables. They import nothing until the process is ready for it."""
+
+import gc
+import os
+import signal
+import sys
+from functools import partial
+
+
+def main(*first_arguments: str) -> None:
+    _prepare()
+    from awsim_py.cli.main import main
+
+    main([*first_arguments, *sys.argv[1:]])
+
+
+def environment() -> None:
+    """`awsim_py run` without any sensor."""
+    main("run", "--without=all")
+
+
+def _sensor(kind: str, name: str | None = None) -> None:
+    _prepare()
+    from awsim_py.cli.sensor_node import run_sensor_node
+
+    run_sensor_node(kind, name or kind, sys.argv[1:])
+
+
+lidar = partial(_sensor, "lidar", "lidar_top")
+laser_scan = partial(_sensor, "laser_scan")
+imu = partial(_sensor, "imu")
+gnss = partial(_sensor, "gnss")
+camera = partial(_sensor, "camera")
+pose = partial(_sensor, "pose")
+vehicle_status = partial(_sensor, "vehicle_status")
+
+
+def _prepare() -> None:
+    # Until there is something to tidy up, Ctrl-C ends the process at once, with no traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Our matrices are small, and idle threads of these libraries spin on cores that sensors need.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    # Imports make millions of objects and hardly any garbage.
+    gc.set_threshold(50_000, 20, 100)
+
+
+if __name__ == "__main__":  # a child of `run --processes many`
+    _prepare()
+    from awsim_py.cli.sensor_node import run_child
+
+    run_child(sys.argv[1], sys.argv[2], sys.argv[3:])

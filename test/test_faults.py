@@ -1,0 +1,114 @@
+"""Signals at any moment, and caches in any state."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from harness import DEADLINE_S, SMALL_CAMERA, payloads, read_bag, wait_until
+from networks import crossroads
+
+from awsim_py.cache import cache_directory
+
+SCENE = ("--map", crossroads(True, "signals"), "--npcs", 2, "--pedestrians", 2, *SMALL_CAMERA)
+KERNEL = """
+import numpy as np
+from awsim_py.sensors.camera import _add_noise
+rows = np.full((1, 2), 250, np.uint8)
+_add_noise(rows, np.array([3, 9], np.int16), np.zeros(1, int))
+print(rows.tolist(), sum(_add_noise.stats.cache_hits.values()))
+"""
+
+
+def shared_memory(process):
+    """The segments that it has made. Those of ports are shared, and go with their last user."""
+    with suppress(psutil.Error):
+        locks = [file.path for file in process.open_files() if file.path.startswith("/dev/shm/")]
+        return {Path(path.removesuffix("_el")) for path in locks if "port" not in path}
+    return set()
+
+
+def has_loaded(library):
+    return lambda process: library in Path(f"/proc/{process.pid}/maps").read_text()
+
+
+MOMENTS = {
+    "importing": (has_loaded("llvmlite"), signal.SIGINT, "one"),
+    "building": (shared_memory, signal.SIGTERM, "one"),
+    "starting sensors": (
+        lambda process: any(map(shared_memory, process.children())),
+        signal.SIGINT,
+        "many",
+    ),
+}
+
+
+@pytest.mark.parametrize("moment", MOMENTS)
+def test_a_signal_during_start_up_leaves_nothing_behind(processes, moment):
+    has_come, number, mode = MOMENTS[moment]
+    options = ("--processes", mode, "--without", "lidar,camera,gnss,vehicle_status")
+    simulator = processes.start("awsim_py", "run", *SCENE, *options)
+    process = psutil.Process(simulator.pid)
+    wait_until(lambda: has_come(process), moment)
+    family = [process, *process.children(recursive=True)]
+    segments = set().union(*map(shared_memory, family))
+    for _ in range(2):
+        simulator.send_signal(number)
+        time.sleep(0.05)
+    assert simulator.wait(DEADLINE_S) in (0, 1)
+    assert not any(member.is_running() for member in family)
+    assert "Traceback" not in processes.output(simulator)
+    assert not any(segment.exists() for segment in segments)
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty one, but for the kernels and messages, which take minutes to make."""
+    folder = tmp_path / "cache" / "awsim_py"
+    folder.mkdir(parents=True)
+    for name in ("kernels", "messages"):
+        (folder / name).symlink_to(cache_directory() / name)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder.parent))
+    return folder
+
+
+def test_cold_and_damaged_caches_give_the_same_data_to_two_at_once(processes, cache, tmp_path):
+    def recorded(*names):
+        options = ("--duration", 0.2, "--without", "gnss", *SCENE)
+        for process in [
+            processes.start("awsim_py", "record", "--out", tmp_path / name, *options)
+            for name in names
+        ]:
+            processes.finish(process)
+        return [payloads(read_bag(tmp_path / name)) for name in names]
+
+    one, other = recorded("one", "other")
+    files = sorted(cache.glob("*/*.npz"))
+    assert [file.parent.name for file in files] == ["footpaths", "textures", "worlds"]
+    files[0].write_bytes(b"")
+    os.truncate(files[1], 5000)
+    content = bytearray(files[2].read_bytes())
+    content[len(content) // 2] ^= 0xFF
+    files[2].write_bytes(content)
+    assert [one, one] == [other, *recorded("after damage")]
+
+
+def test_a_damaged_or_unwritable_kernel_cache_is_rebuilt_or_bypassed(tmp_path):
+    def run(cache):
+        environment = os.environ | {"XDG_CACHE_HOME": str(cache)}
+        return subprocess.check_output(
+            [sys.executable, "-c", KERNEL], env=environment, text=True
+        ).strip()
+
+    assert run(tmp_path) == "[[253, 255]] 0"
+    for file in tmp_path.rglob("*.nb[ic]"):
+        os.truncate(file, 20)
+    assert [run(tmp_path), run(tmp_path)] == ["[[253, 255]] 0", "[[253, 255]] 1"]
+    # Nothing can be made under a file, not even by root.
+    (tmp_path / "file").touch()
+    assert run(tmp_path / "file") == "[[253, 255]] 0"
