@@ -63,7 +63,7 @@ class View:
             "/world/ego/body",
             self._glb(world.models.ego, _EGO_PAINT),
             scale=tuple((high - low).tolist()),
-            position=(*(low + high)[:2] / 2, 0),
+            position=(low + high) * (0.5, 0.5, 0),
             cast_shadow=False,
             receive_shadow=False,
         )
