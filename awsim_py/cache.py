@@ -1,8 +1,11 @@
 """Generated files that are kept between runs."""
 
+import atexit
 import functools
 import hashlib
 import logging
+import os
+import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,12 +20,28 @@ Arrays = dict[str, Any]
 _ROOM_BYTES = 2 * 2**30
 """For each kind of arrays. Beyond it, those unused for longest go."""
 
+_STAND_IN = "_AWSIM_PY_CACHE_STAND_IN"
+"""It passes that folder on to child processes."""
+
 logger = logging.getLogger(__name__)
 
 
 def cache_directory() -> Path:
     """`$XDG_CACHE_HOME/awsim_py`, by default `~/.cache/awsim_py`. It is always safe to delete."""
     return user_cache_path("awsim_py")
+
+
+@functools.cache
+def writable_cache() -> Path:
+    """For files that must be on disk: the cache or, if that is read-only, a folder for this run."""
+    with suppress(OSError):
+        cache_directory().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache_directory()).close()
+        return cache_directory()
+    if _STAND_IN not in os.environ:
+        os.environ[_STAND_IN] = folder = tempfile.mkdtemp(prefix="awsim_py-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(os.environ[_STAND_IN])
 
 
 def digest_of(*parts: bytes | str | Path) -> str:

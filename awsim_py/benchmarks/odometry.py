@@ -6,7 +6,6 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from awsim_py.benchmarks.timing import busy_town
-from awsim_py.errors import SetupError
 
 SECONDS, SEEDS = 60.0, (0, 1)
 
@@ -19,13 +18,9 @@ class Figure:
 
 
 def measure(seed: int) -> Figure:
-    try:
-        from kiss_icp.config import load_config  # noqa: PLC0415 - only this benchmark needs it
-        from kiss_icp.kiss_icp import KissICP  # noqa: PLC0415
-    except ImportError as error:
-        raise SetupError(
-            f"KISS-ICP does not load: {error}. Run `make bench`, which installs it."
-        ) from None
+    from kiss_icp.config import load_config  # noqa: PLC0415 - only this benchmark needs it
+    from kiss_icp.kiss_icp import KissICP  # noqa: PLC0415
+
     simulation = busy_town(
         {"sensors.lidar_top.model": "VelodyneVLP32C", "traffic.npcs": None, "seed": seed}
     )

@@ -1,12 +1,13 @@
 """How fast `record` is, and whether its memory grows. The peer is real time."""
 
+import os
 import tempfile
 import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from awsim_py.benchmarks.timing import busy_town
+from awsim_py.benchmarks.timing import busy_town, memory_mb
 from awsim_py.datasets.bag import Destination
 from awsim_py.datasets.recording import Recording
 from awsim_py.snapshot import Snapshot
@@ -30,10 +31,7 @@ def measure() -> Figure:
 
     def on_tick(snapshot: Snapshot) -> None:
         if snapshot.tick % minute == 0:
-            status = dict(
-                line.split(":") for line in Path("/proc/self/status").read_text().splitlines()
-            )
-            megabytes.append(int(status["VmRSS"].split()[0]) / 1000)
+            megabytes.append(memory_mb(os.getpid(), "VmRSS"))
 
     with tempfile.TemporaryDirectory() as folder:
         started = time.monotonic()

@@ -1,7 +1,8 @@
-"""What the sensor benchmarks share."""
+"""What the benchmarks share."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from awsim_py.settings.load import load_settings
@@ -31,3 +32,12 @@ def cpu_seconds(work: Callable[..., Any], *arguments: Any) -> float:
     started = time.process_time()
     work(*arguments)
     return time.process_time() - started
+
+
+def memory_mb(process: int, field: str) -> float:
+    """`VmRSS` is what is resident now, and `VmHWM` the most that has been."""
+    return (
+        int(Path(f"/proc/{process}/status").read_text().partition(f"{field}:")[2].split()[0])
+        * 1024
+        / 1e6
+    )

@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 from awsim_py.clock import ClockSettings
-from awsim_py.errors import SetupError
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.reader import read_network
 from awsim_py.maps.streets import Control, Point, Street, StreetPlan
@@ -119,13 +118,9 @@ def _ours(vehicles: int, side: int) -> _Contender:
 
 @contextmanager
 def _sumo(vehicles: int, side: int) -> Iterator[_Contender]:
-    try:
-        import libsumo  # noqa: PLC0415 - only this benchmark needs it
-        import sumo  # noqa: PLC0415
-    except ImportError as error:
-        raise SetupError(
-            f"SUMO does not load: {error}. Run `make bench`, which installs it."
-        ) from None
+    import libsumo  # noqa: PLC0415 - only this benchmark needs it
+    import sumo  # noqa: PLC0415
+
     with tempfile.TemporaryDirectory() as folder:
         network = f"{folder}/grid.net.xml"
         grid = [

@@ -1,68 +1,168 @@
-"""`bench`: prints each benchmark beside its peer."""
+"""`bench`: prints each benchmark beside its peer, and saves the figures as JSON."""
 
+import json
+import os
+import platform
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from awsim_py import __version__
 from awsim_py.benchmarks import camera, lidar, odometry, traffic
 from awsim_py.cli.console import prepare_ros, results
+from awsim_py.datasets.folders import make, write_file
+from awsim_py.errors import InputError, SetupError
+from awsim_py.ros.bootstrap import configure_dds
+from awsim_py.schema import hint
+
+Rows = Iterator[tuple[str, dict[str, Any]]]
+"""Each case as a sentence and as figures."""
+
+_PEERS = {"traffic": "libsumo", "odometry": "kiss_icp"}
 
 
-def print_traffic() -> None:
-    own_costs = []
-    for ours, peer in traffic.measure():
-        for figure in (ours, peer):
-            results.print(
-                f"{figure.simulator:<12} {figure.vehicles:>6} vehicles "
-                f"at {figure.mean_speed * 3.6:.0f} km/h: "
-                f"{figure.cpu_s * 1000:6.1f} ms of CPU per simulated second, "
-                f"{1 / figure.cpu_s:.1f} times real time"
+def run_benchmarks(names: Sequence[str], map_path: Path | None, file: Path) -> None:
+    """With no names, all of them. The file is written after each case."""
+    for name in names:
+        if name not in _BENCHMARKS:
+            raise InputError(f"There is no benchmark '{name}'. {hint(name, list(_BENCHMARKS))}")
+    names = names or list(_BENCHMARKS)
+    if missing := [
+        _PEERS[name] for name in names if name in _PEERS and not find_spec(_PEERS[name])
+    ]:
+        raise SetupError(f"The peer {missing[0]} is not installed. `make bench` installs them all.")
+    if file.exists():
+        raise InputError(
+            f"{file}: exists already, and is never overwritten. Name another with --json."
+        )
+    make(file.parent)
+    saved: dict[str, Any] = {
+        "awsim_py": __version__,
+        "python": platform.python_version(),
+        "cores": len(os.sched_getaffinity(0)),
+    }
+    for name in names:
+        for text, figures in _BENCHMARKS[name](map_path):
+            results.print(text)
+            saved.setdefault(name, []).append(figures)
+            write_file(file, json.dumps(saved, indent=1) + "\n")
+    results.print(f"The figures are in {file}.")
+
+
+def _traffic(_map_path: Path | None) -> Rows:
+    pairs = traffic.measure()
+    for ours, peer in pairs:
+        lines = [
+            f"{figure.simulator:<12} {figure.vehicles:>6} vehicles "
+            f"at {figure.mean_speed * 3.6:.0f} km/h: "
+            f"{figure.cpu_s * 1000:6.1f} ms of CPU per simulated second, "
+            f"{1 / figure.cpu_s:.1f} times real time"
+            for figure in (ours, peer)
+        ]
+        lines.append(f"awsim_py takes {ours.cpu_s / peer.cpu_s:.2f} of SUMO's time.")
+        if ours is not pairs[0][0]:
+            lines.append(
+                f"Ten times the vehicles cost {ours.cpu_s / pairs[0][0].cpu_s:.1f} times as much."
             )
-        results.print(f"awsim_py takes {ours.cpu_s / peer.cpu_s:.2f} of SUMO's time.")
-        own_costs.append(ours.cpu_s)
-    results.print(f"Ten times the vehicles cost {own_costs[-1] / own_costs[0]:.1f} times as much.")
+        yield "\n".join(lines), asdict(ours) | {"peer": asdict(peer)}
 
 
-def print_lidar() -> None:
+def _lidar(_map_path: Path | None) -> Rows:
     for model, tracer in lidar.CASES:
         figure = lidar.measure(model, tracer)
-        results.print(
+        text = (
             f"{model}, {figure.rays:,} rays, tracer {tracer}: "
             f"a whole scan takes {figure.whole_scan_s * 1000:.1f} ms of CPU, "
             f"{figure.whole_scan_s / figure.open3d_s:.2f} of Open3D's bare cast "
             f"({figure.open3d_s * 1000:.1f} ms). {figure.agreement:.3%} of ranges are within 1 cm."
         )
         if figure.mitsuba_s:
-            results.print(
-                f"  Mitsuba's bare cast takes {figure.mitsuba_s * 1000:.1f} ms, "
+            text += (
+                f"\n  Mitsuba's bare cast takes {figure.mitsuba_s * 1000:.1f} ms, "
                 f"{figure.mitsuba_s / figure.open3d_s:.2f} of Open3D's."
             )
+        yield text, {"model": model, "tracer": tracer} | asdict(figure)
 
 
-def print_camera() -> None:
+def _camera(_map_path: Path | None) -> Rows:
     for name, hour in camera.CASES.items():
         figure = camera.measure(hour)
-        results.print(
+        text = (
             f"1080p with depth and ids, {name}: a frame takes {figure.frame_s * 1000:.1f} ms of "
             f"CPU, {figure.frame_s / figure.open3d_s:.3f} of Open3D's bare cast "
             f"({figure.open3d_s * 1000:.0f} ms)."
         )
+        yield text, {"light": name} | asdict(figure)
 
 
-def print_odometry() -> None:
+def _odometry(_map_path: Path | None) -> Rows:
     for seed in odometry.SEEDS:
         figure = odometry.measure(seed)
-        results.print(
+        text = (
             f"KISS-ICP, seed {seed}: after {figure.driven_m:.0f} m it is "
             f"{figure.final_error_m:.2f} m off, "
             f"{figure.final_error_m / figure.driven_m:.2%} of the distance. "
             f"Its worst is {figure.worst_error_m:.2f} m."
         )
+        yield text, {"seed": seed} | asdict(figure)
 
 
-def print_recording() -> None:
+def _record(_map_path: Path | None) -> Rows:
     prepare_ros()
     from awsim_py.benchmarks import recording
 
     figure = recording.measure()
-    results.print(
+    text = (
         f"record runs at {figure.real_time_factor:.1f} times real time. Its memory is "
         f"{figure.first_minute_mb:.0f} MB after 1 simulated minute, and "
         f"{figure.last_minute_mb:.0f} MB after {recording.MINUTES}."
     )
+    yield text, asdict(figure)
+
+
+def _live(map_path: Path | None) -> Rows:
+    _prepare_dds()
+    from awsim_py.benchmarks import live
+
+    live.measure(map_path, [], 1.0)  # It warms the caches.
+    for name, (options, seconds) in live.LOADS.items():
+        figure = live.measure(map_path, options, seconds)
+        text = (
+            f"Live, {name}, {figure.topics} topics for {figure.seconds:.0f} s: "
+            f"{figure.real_time_factor:.3f} times real time on {figure.cores:.2f} cores. "
+            f"{figure.arrived:.2%} of clouds and images arrive, and 99% of /clock's gaps are under "
+            f"{figure.clock_gap_ms:.1f} ms. The first scan comes after {figure.first_scan_s:.1f} "
+            "s, "
+            f"and memory peaks at {figure.peak_memory_mb:.0f} MB."
+        )
+        yield text, {"load": name, "map": map_path and map_path.name} | asdict(figure)
+
+
+def _memory(map_path: Path | None) -> Rows:
+    _prepare_dds()
+    from awsim_py.benchmarks import live
+
+    for minute, (now_mb, peak_mb) in enumerate(live.measure_memory(map_path), 1):
+        if minute == 1 or minute % 10 == 0:
+            text = (
+                f"Live, after minute {minute}: {now_mb:.0f} MB, and {peak_mb:.0f} MB at the peak."
+            )
+            yield text, {"minute": minute, "memory_mb": now_mb, "peak_memory_mb": peak_mb}
+
+
+def _prepare_dds() -> None:
+    prepare_ros()
+    configure_dds(leave_loopback=False)
+
+
+_BENCHMARKS: dict[str, Callable[[Path | None], Rows]] = {
+    "lidar": _lidar,
+    "camera": _camera,
+    "odometry": _odometry,
+    "traffic": _traffic,
+    "record": _record,
+    "live": _live,
+    "memory": _memory,
+}

@@ -1,5 +1,6 @@
 """The `awsim_py` command. Each command imports what it needs, so that `--help` is quick."""
 
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -19,10 +20,6 @@ app = typer.Typer(
 )
 map_app = typer.Typer(help="Work with maps.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(map_app, name="map")
-bench_app = typer.Typer(
-    help="Measure speed beside peers.", no_args_is_help=True, rich_markup_mode=None
-)
-app.add_typer(bench_app, name="bench")
 
 
 @app.command()
@@ -160,44 +157,26 @@ def doctor(
         raise typer.Exit(1)
 
 
-@bench_app.command()
-def traffic() -> None:
-    """1,000 and 10,000 NPCs beside SUMO. It takes several minutes."""
-    from awsim_py.cli.bench import print_traffic
+@app.command()
+def bench(
+    names: Annotated[
+        list[str] | None,
+        Argument(
+            help="lidar, camera, odometry, traffic, record, live or memory. "
+            "Default: all, which takes well over an hour."
+        ),
+    ] = None,
+    map_path: Annotated[
+        Path | None, Option("--map", help="For live and memory. Default: the built-in town.")
+    ] = None,
+    file: Annotated[
+        Path | None, Option("--json", metavar="FILE", help="Default: bench-TIME.json.")
+    ] = None,
+) -> None:
+    """Measure speed beside peers."""
+    from awsim_py.cli.bench import run_benchmarks
 
-    print_traffic()
-
-
-@bench_app.command()
-def lidar() -> None:
-    """A whole scan beside bare casts by Open3D and, if it is installed, Mitsuba."""
-    from awsim_py.cli.bench import print_lidar
-
-    print_lidar()
-
-
-@bench_app.command()
-def camera() -> None:
-    """A whole 1080p frame beside a bare cast by Open3D."""
-    from awsim_py.cli.bench import print_camera
-
-    print_camera()
-
-
-@bench_app.command()
-def odometry() -> None:
-    """The drift of KISS-ICP over a minute in the built-in town."""
-    from awsim_py.cli.bench import print_odometry
-
-    print_odometry()
-
-
-@bench_app.command("record")
-def bench_record() -> None:
-    """Ten simulated minutes of `record` without the camera: its speed and its memory."""
-    from awsim_py.cli.bench import print_recording
-
-    print_recording()
+    run_benchmarks(names or [], map_path, file or Path(time.strftime("bench-%Y%m%d-%H%M%S.json")))
 
 
 @app.command(hidden=True)

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from awsim_py.cache import cache_directory, writable_cache
 from awsim_py.cli.console import StatusLine, prepare_ros, results, stop_on_signals
 from awsim_py.cli.keys import terminal_keys
 from awsim_py.cli.verdict import announce, clear_report
@@ -128,6 +129,10 @@ def record_drive(settings: Settings, bag: Destination) -> None:
 
 def export_map_folder(settings: Settings, folder: Path | None, tiled: bool) -> None:
     if folder is None:
+        if writable_cache() != cache_directory():
+            raise SetupError(
+                f"{cache_directory()} cannot be written. Set XDG_CACHE_HOME, or give --out."
+            )
         results.print(str(folder_for_autoware(settings, load_world(settings))))
         return
     check_free(folder)

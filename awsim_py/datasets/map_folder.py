@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from awsim_py.arrays import Floats
-from awsim_py.cache import cache_directory, digest_of
+from awsim_py.cache import digest_of, writable_cache
 from awsim_py.datasets.folders import staged
 from awsim_py.maps.export import autoware_osm, projector_yaml
 from awsim_py.maps.reader import MAP_FILE, PROJECTOR_FILE, load_placed
@@ -34,7 +34,7 @@ def folder_for_autoware(settings: Settings, world: World) -> Path:
     if cloud and cloud.name == POINT_CLOUD_FILE and (cloud.parent / MAP_FILE).exists():
         return cloud.parent
     digest = digest_of(world.scenery.digest, Path(__file__))
-    folder = cache_directory() / "maps" / digest[:16]
+    folder = writable_cache() / "maps" / digest[:16]
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:

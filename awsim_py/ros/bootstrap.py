@@ -23,15 +23,18 @@ def prepare(progress: Callable[[list[str]], Iterable[str]] = iter) -> None:
         )
     if generation.uses_wheels():
         _add_ament_prefix(Path(sys.prefix))
-    missing = [package for package in generation.packages() if find_spec(package) is None]
-    for package in missing:
-        _add_ament_prefix(generation.prefix_of(package))
+    missing = {
+        package: generation.prefix_of(package)
+        for package in generation.packages()
+        if find_spec(package) is None
+    }
+    for prefix in missing.values():
+        _add_ament_prefix(prefix)
     # In the order of their names, each comes after those that it uses.
-    if absent := [package for package in missing if not generation.is_generated(package)]:
+    if absent := [package for package in missing if not generation.is_whole(missing[package])]:
         for package in progress(absent):
             generation.generate(package)
-    for package in missing:
-        prefix = generation.prefix_of(package)
+    for prefix in missing.values():
         sys.path.append(str(prefix / generation.PYTHON_FOLDER))
         # ROS opens type support by file name, which finds a library that is already loaded.
         for library in sorted((prefix / "lib").glob("lib*.so")):

@@ -1,6 +1,5 @@
 """Builds the message packages that no installed ROS provides, with ROS's own generators."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -8,17 +7,19 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from contextlib import suppress
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
 from filelock import FileLock
 
-from awsim_py.cache import cache_directory
+from awsim_py.cache import cache_directory, digest_of, writable_cache
 from awsim_py.errors import SetupError
 
 INTERFACES = Path(__file__).with_name("interfaces")
 PYTHON_FOLDER = "python"
+_SEAL = "checksum"
 
 _MANIFEST = """<package format="3">
   <name>{package}</name>
@@ -43,11 +44,9 @@ def prefix_of(package: str) -> Path:
     build = (ros, sysconfig.get_config_var("SOABI"), version("numpy").partition(".")[0])
     sources = [INTERFACES / "package.cmake", *_files(package)]
     content = repr([*build, *((file.name, file.read_text()) for file in sources)])
-    return (
-        cache_directory()
-        / "messages"
-        / f"{package}-{hashlib.sha256(content.encode()).hexdigest()[:16]}"
-    )
+    name = f"{package}-{digest_of(content)[:16]}"
+    kept = cache_directory() / "messages" / name
+    return kept if is_whole(kept) else writable_cache() / "messages" / name
 
 
 def uses_wheels() -> bool:
@@ -59,15 +58,11 @@ def uses_wheels() -> bool:
     return is_local and find_spec("ros_wheels_bootstrapper") is not None
 
 
-def is_generated(package: str) -> bool:
-    return (prefix_of(package) / "complete").exists()
-
-
 def generate(package: str) -> None:
     prefix = prefix_of(package)
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{prefix}.lock"), tempfile.TemporaryDirectory(prefix="awsim_py-") as folder:
-        if is_generated(package):
+        if is_whole(prefix):
             return
         # ROS's CMake code cannot take spaces in paths, so it builds away from the user's home.
         source, build, install = (Path(folder) / name for name in ("source", "build", "install"))
@@ -79,7 +74,24 @@ def generate(package: str) -> None:
         _cmake(package, "--build", str(build), "--target", "install")
         shutil.rmtree(prefix, ignore_errors=True)
         shutil.copytree(install, prefix)
-        (prefix / "complete").touch()
+        (prefix / _SEAL).write_text(_checksum(prefix))
+
+
+def is_whole(prefix: Path) -> bool:
+    with suppress(OSError):
+        return (prefix / _SEAL).read_bytes() == _checksum(prefix).encode()
+    return False
+
+
+def _checksum(prefix: Path) -> str:
+    """Of what is loaded. A damaged library would crash the process."""
+    patterns = (
+        "lib/*.so",
+        f"{PYTHON_FOLDER}/**/*.so",
+        f"{PYTHON_FOLDER}/**/*.py",
+        "share/*/msg/*.msg",
+    )
+    return digest_of(*(file for pattern in patterns for file in sorted(prefix.glob(pattern))))
 
 
 def _files(package: str) -> list[Path]:
