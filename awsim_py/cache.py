@@ -5,6 +5,7 @@ import functools
 import hashlib
 import logging
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -22,6 +23,8 @@ _ROOM_BYTES = 2 * 2**30
 
 _STAND_IN = "_AWSIM_PY_CACHE_STAND_IN"
 """It passes that folder on to child processes."""
+
+_IMPORT = re.compile(r"^from (awsim_py[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 logger = logging.getLogger(__name__)
 
@@ -60,19 +63,47 @@ def digest_of(*parts: bytes | str | Path) -> str:
 
 
 @functools.cache
-def source_digest(*patterns: str) -> str:
-    """Of our own files, by glob patterns within the package."""
-    return digest_of(
-        *(file for pattern in patterns for file in sorted(Path(__file__).parent.glob(pattern)))
-    )
+def source_digest(module: str) -> str:
+    """Of one of our modules, and of all of ours that it imports, directly or not."""
+    found, waiting = set(), {module}
+    while waiting:
+        found |= waiting
+        waiting = {other for name in waiting for other in _source(name)[1]} - found
+    return digest_of(*(_source(name)[0] for name in sorted(found)))
 
 
-def cached_arrays(kind: str, digest: str, build: Callable[[], Arrays]) -> Arrays:
-    """What `build` returns. A cache that is damaged is rebuilt, and a read-only one bypassed."""
+@functools.cache
+def _source(module: str) -> tuple[str, list[str]]:
+    """Its digest, and what it imports. Parsing every file would add a second to each start."""
+    file = _file_of(module)
+    assert file
+    text = file.read_text("utf-8")
+    names = [
+        name
+        for package, words in _IMPORT.findall(text)
+        for name in (package, *(f"{package}.{word}" for word in re.findall(r"\b[a-z]\w*", words)))
+    ]
+    return digest_of(text), [name for name in names if name != __package__ and _file_of(name)]
+
+
+def _file_of(module: str) -> Path | None:
+    path = Path(__file__).parents[1].joinpath(*module.split("."))
+    return next(filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")), None)
+
+
+def cached_arrays(
+    kind: str, digest: str, build: Callable[[], Arrays], **layouts: np.dtype[Any]
+) -> Arrays:
+    """What `build` returns. A cache that is damaged is rebuilt, and a read-only one bypassed.
+
+    `layouts` has the type of each record array. A file forgets that one is aligned, and numba would
+    then compile its kernels twice, and take milliseconds over each call to choose between them.
+    """
     path = cache_directory() / kind / f"{digest[:32]}.npz"
     # A damaged zip or array header can raise anything.
     with suppress(Exception), path.open("rb") as file:
         arrays = dict(np.load(file, allow_pickle=False))
+        arrays |= {name: arrays[name].view(layout) for name, layout in layouts.items()}
         with suppress(OSError):
             path.touch()
         return arrays

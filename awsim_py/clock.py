@@ -71,6 +71,7 @@ class Gate:
         self.period_ticks = max(1, math.ceil((self._period_ns - GATE_SLACK_NS) / self._step_ns))
         if clock.gate == "awsim" or self._period_ns < self._step_ns:
             self._period_ns = Fraction(self.period_ticks * self._step_ns)
+        self._numerator, self._denominator = self._period_ns.as_integer_ratio()
 
     @classmethod
     def at_most(cls, output_hz: float, clock: ClockSettings) -> "Gate":
@@ -90,7 +91,7 @@ class Gate:
 
     def _fired_by(self, tick: int) -> int:
         timer_ns = tick * self._step_ns + GATE_SLACK_NS
-        return timer_ns * self._period_ns.denominator // self._period_ns.numerator
+        return timer_ns * self._denominator // self._numerator
 
 
 @dataclass

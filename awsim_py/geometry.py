@@ -32,8 +32,10 @@ def _rotation(sines: Iterable[Any], cosines: Iterable[Any]) -> Floats:
 
 def rotations_from_rpy(rpy: Floats) -> Floats:
     """(..., 3) roll, pitch and yaw in rad to (..., 3, 3) matrices."""
-    angles = np.moveaxis(rpy, -1, 0)
-    return np.moveaxis(_rotation(np.sin(angles), np.cos(angles)), (0, 1), (-2, -1)).copy()
+    angles = rpy.reshape(-1, 3).T
+    return (
+        _rotation(np.sin(angles), np.cos(angles)).transpose(2, 0, 1).copy().reshape(*rpy.shape, 3)
+    )
 
 
 def quaternion(rotation: Floats) -> tuple[float, float, float, float]:

@@ -2,7 +2,7 @@
 
 Its own cache notices a change to a kernel's file only, not to the kernels and record layouts that
 it uses from its neighbours. It also compiles afresh for each installed copy, and fails on a damaged
-file. This one goes by the content of a package's source, and never fails.
+file. This one goes by the content of a module and its imports, and never fails.
 """
 
 import functools
@@ -17,8 +17,6 @@ from numba.core import caching
 
 from awsim_py.cache import cache_directory, source_digest
 
-_SHARED = ("snapshot.py", "simd.py", "vectors.py", "geometry.py")
-
 logger = logging.getLogger(__name__)
 
 
@@ -27,11 +25,13 @@ class _Locator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
     def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
         return cls(function, file)
 
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        name = f"{Path(file).stem}-{source_digest(function.__module__)[:16]}"
+        self._folder = str(cache_directory() / "kernels" / name)
+
     def get_cache_path(self) -> str:
-        package = Path(self._py_file).parent
-        own = package.relative_to(Path(__file__).parent) / "*.py"
-        digest = source_digest(*_SHARED, str(own))
-        return str(cache_directory() / "kernels" / f"{package.name}-{digest[:16]}")
+        return self._folder
 
     def get_source_stamp(self) -> int:
         return 0

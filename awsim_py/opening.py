@@ -12,11 +12,15 @@ def stage_scenario(settings: Settings, situation: Situation, orders: Orders) -> 
     scenario, grounds = settings.scenario, situation.grounds
     if scenario is None:
         return None
+    deeds = [deed for event in scenario.events for action in event.do for deed in action.deeds]
+    directed = {getattr(deed, "actor", None) for deed in deeds}
     for name, actor in scenario.actors.items():
         speed = actor.speed if scenario.begins == "at_once" else 0.0
         spawn = Spawn.model_validate(dict(actor) | {"name": name, "speed": speed})
         try:
-            situation.placer.spawn(spawn, grounds.ego_box(), situation.cast.rows, bool(actor.speed))
+            situation.placer.spawn(
+                spawn, grounds.ego_box(), situation.cast.rows, bool(actor.speed) or name in directed
+            )
         except InputError as error:
             raise InputError(f"scenario.actors.{name}.{error}") from None
     if scenario.goal and settings.has_autopilot:

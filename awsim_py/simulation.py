@@ -128,6 +128,8 @@ class Simulation:
         while next(self._ids) % len(PAINTS):  # An actor's paint follows from its id.
             pass
         situation = Situation(settings, self._first_world, self._ids, self.situation.grounds)
+        if self.referee:
+            self.referee.director.withdraw()
         self._begin(settings, situation, self.snapshot.time_ns)
         logger.info("The simulation is back at its start, with the seed %d.", settings.seed)
 

@@ -14,7 +14,7 @@ from awsim_py.physics.contacts import Contacts
 from awsim_py.scene.world import World
 from awsim_py.schema import hint
 from awsim_py.settings.root import Settings
-from awsim_py.snapshot import ControlMode
+from awsim_py.snapshot import Gear
 from awsim_py.staging import orders
 from awsim_py.staging.cast import Cast
 from awsim_py.staging.orders import Driver, Order
@@ -22,6 +22,7 @@ from awsim_py.staging.placing import Placer, check_clear
 from awsim_py.traffic.obstacles import Obstacle
 from awsim_py.traffic.settings import parse_aspect
 from awsim_py.traffic.traffic import Traffic
+from awsim_py.vehicle.autopilot import halt
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.keyboard import Keyboard
 
@@ -38,6 +39,7 @@ class Situation:
         self.automatic: Driver = "autopilot" if settings.has_autopilot else "commands"
         """Who drives when nobody does by hand."""
         self._keyboard: Keyboard | None = None
+        self._is_handing_over = False
         survey = earlier.survey if isinstance(earlier, OnRoads) else None
         self._furnish(
             world,
@@ -60,13 +62,15 @@ class Situation:
         """That of whoever drives."""
         if given.twist and self.world.terrain and self.driver == "autopilot":
             self._seat("commands")
-        if given.mode == ControlMode.MANUAL and self.driver == "commands":
-            return Keyboard(self.grounds.ego, self._dt).drive()
         if self._keyboard:
             return self._keyboard.drive()
         if self.automatic == "autopilot":
             return self.grounds.autopilot(tick, self.contacts.actors)
-        return given
+        # Commands start in P, which would stop a car that is handed over moving within a tick.
+        self._is_handing_over &= (
+            given.gear == Gear.PARK and not given.twist and bool(self.grounds.ego.speed)
+        )
+        return halt(self.grounds.ego) if self._is_handing_over else given
 
     def obstacles(self) -> list[Obstacle]:
         """All but the ego that follows no traffic rules."""
@@ -106,10 +110,7 @@ class Situation:
                 if self._keyboard:
                     self._keyboard.press(order.key)
             case orders.MoveEgo():
-                place = self.grounds.locator.find(order.to, "pose")
-                check_clear(self.grounds.ego_box(place), actors, "pose")
-                self.grounds.move_ego(place)
-                self._keyboard = self._keyboard and Keyboard(self.grounds.ego, self._dt)
+                self._move_ego(order, actors)
             case orders.SetGoal():
                 self.grounds.head_for(self.grounds.locator.find(order.goal, "goal"))
             case orders.Regenerate():
@@ -124,10 +125,20 @@ class Situation:
 
     def regenerate(self, seed: int) -> None:
         """Go on in another terrain, from its start."""
+        if self._settings.scenario:
+            raise InputError("The terrain cannot be regenerated under a scenario.")
         world = self.world.with_seed(seed)
         if not world.terrain:
             raise InputError("Only --map terrain can be regenerated.")
         self._furnish(world, OffRoad(self._settings, world, world.terrain, self.grounds.ego))
+
+    def _move_ego(self, order: orders.MoveEgo, actors: Records) -> None:
+        grounds, place = self.grounds, self.grounds.locator.find(order.to, "pose")
+        box = grounds.ego_box(place)
+        check_clear(box, actors, "pose")
+        grounds.locator.check_room(box, grounds.ego.vehicle.body[1, 2], grounds.ego_labels, "pose")
+        grounds.move_ego(place)
+        self._keyboard = self._keyboard and Keyboard(grounds.ego, self._dt)
 
     def _furnish(self, world: World, grounds: Grounds) -> None:
         self.world, self.grounds = world, grounds
@@ -143,6 +154,7 @@ class Situation:
         if driver != self.driver or driver == "autopilot":
             self.grounds.use_autopilot(driver == "autopilot")
             self.contacts.ego_labels = self.grounds.ego_labels
+            self._is_handing_over = True
             logger.info("The driver is now: %s.", driver)
             self._keyboard = Keyboard(self.grounds.ego, self._dt) if driver == "manual" else None
             self.automatic = self.automatic if self._keyboard else driver

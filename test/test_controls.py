@@ -259,6 +259,7 @@ def test_the_parameters_are_live(remote):
         ("step_ticks", 0),
     ]:
         assert "is not accepted" in remote.set(**{name: value})
+    assert "cannot be deleted" in remote.set(weather=None)
     assert remote.get("time_scale").double_value == 0.25
 
 
@@ -289,6 +290,7 @@ def test_diagnostics_and_signal_markers(remote):
     listener = remote.listener
     listener.listen("/diagnostics", DiagnosticArray)
     listener.listen("/awsim/markers/signals", MarkerArray)
+    listener.hear("/awsim/markers/signals", 1)
     remote.set(time_scale=0.5, paused=False)
     statuses = {
         status.name: {pair.key: pair.value for pair in status.values}

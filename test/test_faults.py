@@ -8,12 +8,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from harness import DEADLINE_S, SMALL_CAMERA, payloads, read_bag, wait_until
 from networks import crossroads
 
-from awsim_py.cache import cache_directory
+from awsim_py.cache import cache_directory, cached_arrays
 
 SCENE = ("--map", crossroads(True, "signals"), "--npcs", 2, "--pedestrians", 2, *SMALL_CAMERA)
 KERNEL = """
@@ -96,6 +97,13 @@ def test_cold_and_damaged_caches_give_the_same_data_to_two_at_once(processes, ca
     content[len(content) // 2] ^= 0xFF
     files[2].write_bytes(content)
     assert [one, one] == [other, *recorded("after damage")]
+
+
+def test_cached_records_keep_their_layout(cache):
+    layout = np.dtype([("a", "u1"), ("b", "f8")], align=True)
+    cached_arrays("trial", "0", lambda: {"rows": np.ones(2, layout)})
+    rows = cached_arrays("trial", "0", dict, rows=layout)["rows"]
+    assert (rows.dtype.isalignedstruct, rows.tolist()) == (True, [(1, 1.0)] * 2)
 
 
 def test_a_damaged_or_unwritable_kernel_cache_is_rebuilt_or_bypassed(tmp_path):

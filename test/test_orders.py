@@ -112,6 +112,23 @@ def test_a_bad_order_is_refused_and_changes_nothing(kind, values, words, caplog)
     assert simulation.snapshot.to_bytes() == before
 
 
+def test_the_ego_is_not_put_into_scenery():
+    simulation = simulate("terrain", ego__driver="commands", terrain__dynamic_obstacles=False)
+    for x, y, radius in simulation.world.terrain.obstacles[0][:5]:
+        for place in (at(x, y, 0), at(x - radius / 2 - 3.5, y, 0)):
+            assert "class obstacle is there" in give(simulation, orders.MoveEgo, to=place)
+
+
+def test_a_car_that_is_handed_to_commands_brakes_and_a_goal_needs_room():
+    simulation = parked(ego__driver="autopilot")
+    x, y = plan(drive(simulation, 5)[-1])
+    assert "no road leads there" in give(simulation, orders.SetGoal, goal=at(x + 4, y))
+    give(simulation, orders.SetDriver, driver="commands")
+    frames = drive(simulation, 4)
+    assert min(now.ego.acceleration[0] for now in frames) == pytest.approx(-3, abs=0.5)
+    assert (frames[-1].ego.gear, frames[-1].ego.velocity[0]) == (Gear.PARK, 0)
+
+
 def test_a_pose_snaps_to_the_road_under_a_bridge_unless_its_height_says_otherwise():
     simulation = simulate(None, ego__driver="commands")
     for place, height in [

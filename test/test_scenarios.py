@@ -8,6 +8,7 @@ from awsim_py.maps.reader import load_map
 from awsim_py.settings.load import load_settings
 from awsim_py.simulation import Simulation, load_world
 from awsim_py.snapshot import Aspect, Gear
+from awsim_py.staging.orders import MoveEgo, Reset
 from awsim_py.vehicle.command import Command
 
 SHIPPED = ROOT / "config" / "scenarios"
@@ -103,6 +104,26 @@ def test_triggers_fire_when_they_should_and_a_late_ego_fails():
     assert centres[flashing - 50] == pytest.approx(-47, abs=0.15)
     outcomes = {finding.condition: finding.outcome for finding in simulation.referee.findings()}
     assert (len(frames), outcomes["goal"], outcomes["events"]) == (600, "failed", "skipped")
+
+
+def test_neither_a_jump_to_the_goal_nor_never_setting_off_passes():
+    simulation = on_the_crossing()
+    simulation.orders.put(MoveEgo(to={"x": 40, "y": 1.75}), "A test")
+    assert play(simulation)["goal"].outcome == "failed"
+    simulation = on_the_crossing(goal=None, begins="when_ego_moves")
+    simulation.step()
+    assert simulation.referee.findings()[0][:2] == ("completed", "failed")
+
+
+def test_an_event_that_fires_just_before_a_reset_does_not_act_after_it():
+    events = [{"when": {"time_s": 0.02}, "do": [{"change_speed": {"actor": "ball", "speed": 9}}]}]
+    simulation = on_the_crossing(
+        events=events, actors={"ball": {"kind": "sphere", "at": {"x": -30, "y": 1.75}}}
+    )
+    simulation.step()
+    simulation.orders.put(Reset(), "A test")
+    simulation.advance()
+    assert [simulation.step().actors["speed"][0] for _ in range(3)] == [0, 0, 9]
 
 
 def test_an_action_that_cannot_be_done_fails_the_scenario():

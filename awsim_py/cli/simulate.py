@@ -92,10 +92,10 @@ def run_live(
             StatusLine(settings.duration, settings.clock.fixed_timestep) as status,
         ):
             watchers.append(status.on_tick)
-            live.run(on_tick, stop)
+            was_stopped = live.run(on_tick, stop)
     if bag:
         logger.info("Recorded to %s.", bag.folder)
-    announce(live.simulation.referee)
+    announce(live.simulation.referee, was_stopped and settings.duration is not None)
 
 
 def record_drive(settings: Settings, bag: Destination) -> None:
@@ -124,7 +124,7 @@ def record_drive(settings: Settings, bag: Destination) -> None:
         simulation.snapshot.tick * settings.clock.fixed_timestep,
         bag.folder,
     )
-    announce(simulation.referee)
+    announce(simulation.referee, stop.is_set())
 
 
 def export_map_folder(settings: Settings, folder: Path | None, tiled: bool) -> None:

@@ -21,10 +21,12 @@ def clear_report(settings: Settings) -> None:
         path.unlink(missing_ok=True)
 
 
-def announce(referee: Referee | None) -> None:
+def announce(referee: Referee | None, is_cut_short: bool) -> None:
     """Exits with 1 if the scenario failed."""
     if referee is None:
         return
+    if is_cut_short:
+        referee.cut_short()
     if referee.scenario.junit:
         write_file(referee.scenario.junit, junit_xml(referee))
     findings = referee.findings()

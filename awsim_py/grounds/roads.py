@@ -91,7 +91,7 @@ class OnRoads(Grounds):
         navigation = Navigation(self.survey, goal)
         if not goal.is_in_lane:
             raise InputError("goal: it is off the lanes or against them. Point it along a lane.")
-        if not navigation.leads_from(self._where_ego_is()):
+        if not navigation.leads_from(self._where_ego_is(), abs(self.ego.speed)):
             raise InputError("goal: no road leads there from where the ego is. Choose another.")
         self.traffic.navigate(navigation)
         self._has_arrived = False

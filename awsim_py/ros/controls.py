@@ -113,6 +113,8 @@ class Controls:
 
 def _order(parameter: Any, source: str = "") -> Order | None:
     """An InputError if its value is wrong, and None if it asks for nothing."""
+    if parameter.value is None and parameter.name in (*_PARAMETERS, _STEP_TICKS):
+        raise InputError(f"{parameter.name}: it cannot be deleted.")
     if parameter.name == _STEP_TICKS:
         validate(orders.Step, {"ticks": parameter.value}, source)
     if parameter.name not in _PARAMETERS:

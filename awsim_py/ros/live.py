@@ -1,6 +1,7 @@
 """A live run: the nodes of this process, wired together."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 
@@ -22,6 +23,7 @@ from awsim_py.waiting import interruptible
 OpenBag = Callable[[Simulation, list[Stream]], AbstractContextManager[Sink]]
 
 _CHECK_TICKS = 20
+_SHOW_S = 0.5
 
 
 class LiveRun(ExitStack):
@@ -57,7 +59,7 @@ class LiveRun(ExitStack):
         outlets = [*self._clock.outlets, *self._environment.outlets]
         topics = all_topics([*(outlet.stream for outlet in outlets), *streams])
         self._nodes = [self._clock, self._input]
-        self._children = None
+        self._children, self._shown_at = None, 0.0
         if many_processes:
             self._children = self.enter_context(
                 closing(SensorProcesses(settings, ros_arguments, self._clock.followers))
@@ -76,7 +78,8 @@ class LiveRun(ExitStack):
             self.simulation, lambda: self._pipeline.readings | self._clock.followers.readings()
         )
 
-    def run(self, on_tick: Callable[[Snapshot], None], stop: threading.Event) -> None:
+    def run(self, on_tick: Callable[[Snapshot], None], stop: threading.Event) -> bool:
+        """Returns whether `stop` ended it."""
         self._on_tick, self._stop, simulation = on_tick, stop, self.simulation
         with (
             spinning(self._nodes, stop),
@@ -91,12 +94,16 @@ class LiveRun(ExitStack):
             self._environment.report(self.gauges())
             self._give_out(simulation.snapshot)
             self._clock.run(self, simulation.pace, self.settings.duration, stop)
+            return stop.is_set()
 
     def between_ticks(self) -> bool:
         if self.simulation.orders:
             self.simulation.carry_out_orders()
             if self.simulation.snapshot.tick == 0:
                 self._give_out(self.simulation.snapshot)
+        if self.simulation.pace.paused and time.monotonic() > self._shown_at + _SHOW_S:
+            self._environment.show_standstill(latched_too=not self._shown_at)
+            self._shown_at = time.monotonic()
         return not self.simulation.is_over
 
     def fixed_update(self) -> None:

@@ -21,8 +21,8 @@ from awsim_py.scene.city.roadside import pavements
 from awsim_py.scene.city.signs import Signs
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
-from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.rays.tree import build_tree
+from awsim_py.scene.mesh import FACE, Mesh
+from awsim_py.scene.rays.tree import NODE, build_tree
 from awsim_py.scene.settings import WorldSettings
 from awsim_py.scene.terrain import Terrain
 from awsim_py.scene.textures import with_own_textures
@@ -67,9 +67,12 @@ def load_scenery(
         own.triangles.tobytes(),
         own.faces.tobytes(),
         *(point_cloud.cloud_files(settings.pointcloud) if settings.pointcloud else ()),
-        source_digest("maps/*.py", "scene/*.py", "scene/city/*.py", "scene/rays/tree.py"),
+        source_digest(__name__),
+        source_digest("awsim_py.maps.reader"),
     )
-    arrays = cached_arrays("worlds", digest, lambda: _build(network, surface, settings, own))
+    arrays = cached_arrays(
+        "worlds", digest, lambda: _build(network, surface, settings, own), faces=FACE, tree=NODE
+    )
     return Scenery.of(arrays, digest)
 
 

@@ -20,11 +20,11 @@ class SignalBars:
         self.dots: Floats = np.concatenate([np.zeros((0, 3)), *rows])
         """(n, 3) m, map frame."""
         self._lights = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+        self._colours = np.array([_colour(Aspect(bits)) for bits in range(2 * Aspect.FLASHING)])
 
     def dot_colours(self, aspects: Ints) -> Ints:
         """(n, 3) RGB. A red light with a green arrow is cyan."""
-        colours = [_colour(Aspect(aspect)) for aspect in aspects.tolist()]
-        return np.reshape(colours, (-1, 3))[self._lights]
+        return np.asarray(self._colours[aspects[self._lights]])
 
 
 def _dots(light: TrafficLight) -> Floats:

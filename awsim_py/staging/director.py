@@ -45,8 +45,21 @@ class Director:
     @property
     def refusals(self) -> list[str]:
         """Of its orders."""
-        done = [(source, given.result()) for source, given in self._given if given.done()]
+        done = [
+            (source, given.result())
+            for source, given in self._given
+            if given.done() and not given.cancelled()
+        ]
         return [f"{source} was refused: {reason}" for source, reason in done if reason]
+
+    @property
+    def has_begun(self) -> bool:
+        return self._began_s is not None
+
+    def withdraw(self) -> None:
+        """Those of its orders that are still waiting."""
+        for _, given in self._given:
+            given.cancel()
 
     def watch(self, snapshot: Snapshot, run_s: float) -> None:
         """Call it after every tick, from tick 0. `run_s` is that tick's time."""

@@ -177,12 +177,13 @@ class Orders:
     def carry_out(self, obey: Callable[[Order], None]) -> None:
         for _ in range(len(self._waiting)):
             order, source, outcome = self._waiting[0]
-            try:
-                obey(order)
-            except InputError as error:
-                outcome.set_result(refusal(source, str(error)).result())
-            else:
-                outcome.set_result("")
+            if not outcome.cancelled():
+                try:
+                    obey(order)
+                except InputError as error:
+                    outcome.set_result(refusal(source, str(error)).result())
+                else:
+                    outcome.set_result("")
             self._waiting.popleft()
 
 

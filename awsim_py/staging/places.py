@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import shapely
 from pydantic import Field, model_validator
 
 from awsim_py.arrays import Floats
@@ -13,12 +14,16 @@ from awsim_py.scene.labels import Label
 from awsim_py.scene.world import World
 from awsim_py.schema import Frozen
 from awsim_py.traffic.graph import NONE, LaneGraph
+from awsim_py.traffic.obstacles import Obstacle
 from awsim_py.traffic.start import Start, start_at
 
 _STEP_UP_M, _STEP_DOWN_M = 1.0, 3.0
+_STEP_M = 0.2
+"""The ego's body clears what is lower."""
 _UNDERFOOT = sum(
     1 << label for label in (Label.ROAD, Label.MARKING, Label.PAVEMENT, Label.TERRAIN, Label.BRIDGE)
 )
+_HOLLOW = (Label.BUILDING, Label.OBSTACLE)
 _PICK_STEP_M, _PICK_RANGE_M = 0.25, 2000.0
 _EDGE_M = 3.0
 
@@ -64,6 +69,34 @@ class Locator:
         if self._under(found.position, np.inf, np.inf, 1 << Label.BUILDING) > -np.inf:
             raise InputError(f"{key}: {place.x:g}, {place.y:g} is in a building. Choose a road.")
         return found
+
+    def check_room(self, box: Obstacle, height: float, labels: int, key: str) -> None:
+        """Refuse a box that would reach into scenery of these labels, which would hurl it out."""
+        mesh, centre = self._world.scenery.mesh, box.position - self._origin
+        reach = np.array([box.length + box.width] * 2)
+        low, high = centre - np.r_[reach, -_STEP_M], centre + np.r_[reach, max(height, _STEP_M)]
+        near = mesh[
+            np.flatnonzero(
+                ((mesh.triangles.min(axis=1) < high) & (mesh.triangles.max(axis=1) > low)).all(
+                    axis=1
+                )
+            )
+        ]
+        outlines = shapely.convex_hull(
+            shapely.multipoints(near.triangles[..., :2] + self._origin[:2])
+        )
+        met = near.faces["label"][shapely.intersects(outlines, box.outline)].tolist()
+        met += [
+            label
+            for label in _HOLLOW
+            if self._under(box.position, np.inf, -_STEP_M, 1 << label) > -np.inf
+        ]
+        for label in met:
+            if (labels & ~_UNDERFOOT) >> label & 1:
+                name = Label(label).name.lower().replace("_", " ")
+                raise InputError(
+                    f"{key}: scenery of the class {name} is there. Choose another place."
+                )
 
     def laid(self, line: Floats) -> Floats:
         """(n, 3) close points, each brought to the ground that goes on from the one before."""

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import get_args
 
 import numpy as np
-import shapely
 
 from awsim_py.arrays import Floats, Records
 from awsim_py.errors import InputError
@@ -41,7 +40,7 @@ class Placer:
         name = order.name or f"placed {next(self._unnamed)}"
         start, size = self._locator.find(order.at, "at"), np.array(order.size or _SIZES[order.kind])
         box = obstacles.Obstacle(start.position, start.yaw, *size[:2])
-        if _plan(box).intersects(_plan(ego)) and _is_level(box, ego.position):
+        if box.outline.intersects(ego.outline) and _is_level(box, ego.position):
             raise InputError("at: the ego is there. Choose another place.")
         check_clear(box, actors[actors["id"] != self.ids.get(name, 0)], "at")
         number = self.ids.get(name) or next(self._ids)
@@ -70,18 +69,10 @@ def check_clear(box: obstacles.Obstacle, actors: Records, key: str) -> None:
     reach = box.length + box.width + actors["size"][:, :2].sum(axis=1)
     for row in actors[np.linalg.norm(actors["position"] - box.position, axis=1) < reach]:
         other = obstacles.Obstacle(row["position"], row["rpy"][2], *row["size"][:2])
-        if _is_level(box, other.position) and _plan(box).intersects(_plan(other)):
+        if _is_level(box, other.position) and box.outline.intersects(other.outline):
             kind = ActorKind(row["kind"]).name.lower()
             raise InputError(f"{key}: {kind} {row['id']} is there. Choose another place.")
 
 
 def _is_level(box: obstacles.Obstacle, point: Floats) -> bool:
     return bool(abs(box.position[2] - point[2]) < LEVEL_GAP_M)
-
-
-def _plan(box: obstacles.Obstacle) -> shapely.Polygon:
-    corners = (
-        box.length * np.array([1, 1, -1, -1]) + 1j * box.width * np.array([1, -1, -1, 1])
-    ) / 2
-    corners = corners * np.exp(1j * box.yaw) + complex(*box.position[:2])
-    return shapely.Polygon(np.column_stack([corners.real, corners.imag]))

@@ -10,6 +10,8 @@ from awsim_py.staging.places import Locator
 from awsim_py.staging.red_lights import RedLights
 from awsim_py.staging.scenario import ScenarioSettings
 
+_JUMP_M = 10.0
+
 
 class Finding(NamedTuple):
     condition: str
@@ -49,13 +51,26 @@ class Referee:
         if refusals := self.director.refusals:
             self._faults["events"] = refusals[0]
         if self.goal:
-            self._to_goal_m = math.dist(snapshot.ego.pose.position, self.goal.position)
+            before, self._to_goal_m = (
+                self._to_goal_m,
+                math.dist(snapshot.ego.pose.position, self.goal.position),
+            )
+            if snapshot.tick and before - self._to_goal_m > _JUMP_M:
+                self._faults["goal"] = (
+                    f"At {time_s:.2f} s the ego was put nearer, instead of driving."
+                )
             if not self.is_over and time_s + 1e-9 >= (expect.goal_within_s or math.inf):
                 self._faults["goal"] = self._short_of_goal()
+
+    def cut_short(self) -> None:
+        """The run was stopped before its duration."""
+        if not self.is_over:
+            self._faults["completed"] = f"The run was stopped at {self.director.time_s:.2f} s."
 
     def findings(self) -> list[Finding]:
         """As things stand. A goal that has not been reached by now has been missed."""
         is_wanted = {
+            "completed": "completed" in self._faults or not self.director.has_begun,
             "goal": bool(self.goal),
             "no_collision": self._expect.no_collision,
             "no_red_light": self._expect.no_red_light,
@@ -66,6 +81,8 @@ class Referee:
     def _finding(self, condition: str) -> Finding:
         if condition in self._faults:
             return Finding(condition, "failed", self._faults[condition])
+        if condition == "completed":
+            return Finding(condition, "failed", "The scenario never began, as the ego never moved.")
         if condition == "goal" and self._to_goal_m > self._expect.goal_radius_m:
             return Finding(
                 condition, "skipped" if self._faults else "failed", self._short_of_goal()

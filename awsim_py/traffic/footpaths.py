@@ -58,10 +58,19 @@ class Footpaths:
 def find_footpaths(graph: LaneGraph, surface: RoadSurface, reach: Floats) -> Footpaths:
     """`reach` is the widest sweep of any vehicle at each sample."""
     digest = digest_of(
-        graph.network.digest, reach.tobytes(), source_digest("maps/*.py", "traffic/*.py")
+        graph.network.digest,
+        reach.tobytes(),
+        source_digest(__name__),
+        source_digest("awsim_py.maps.reader"),
     )
     return Footpaths(
-        **cached_arrays("footpaths", digest, lambda: vars(_find(graph, surface, reach)))
+        **cached_arrays(
+            "footpaths",
+            digest,
+            lambda: vars(_find(graph, surface, reach)),
+            nodes=NODE,
+            zones=CROSSING_ZONE,
+        )
     )
 
 

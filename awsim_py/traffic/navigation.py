@@ -5,8 +5,10 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from awsim_py.arrays import Floats, Ints
+from awsim_py.traffic.following import AMBER_BRAKING
 from awsim_py.traffic.graph import NONE
 from awsim_py.traffic.kinds import Tier
+from awsim_py.traffic.lane_changes import DURATION_S
 from awsim_py.traffic.roads import Survey
 from awsim_py.traffic.start import Start
 
@@ -33,9 +35,13 @@ class Navigation:
         backwards = coo_matrix((costs, ends), (len(lengths), len(lengths)))
         self._to_go: Floats = dijkstra(backwards, indices=goal.lane)
 
-    def leads_from(self, start: Start) -> bool:
+    def leads_from(self, start: Start, speed: float) -> bool:
+        """Either it has room to stop there, or there is a way round."""
         beside = [start.lane, *self._changes[1][self._changes[0] == start.lane]]
-        if self.goal.lane in beside and start.station < self.goal.station + 1:
+        room = speed**2 / (2 * AMBER_BRAKING) - 1
+        if start.lane != self.goal.lane:
+            room += _CHANGE_M / 2 + DURATION_S * speed
+        if self.goal.lane in beside and start.station + room < self.goal.station:
             return True
         onward = [after for lane in beside for after in self._graph.successors[lane]]
         return bool(np.isfinite(self._to_go[onward]).any())

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from awsim_py.arrays import Floats, Ints, Records, kernel
 from awsim_py.maps.network import LEVEL_GAP_M
@@ -27,6 +28,13 @@ class Obstacle:
     is_ego: bool = False
     foresight_s: float = 4.0
     """How far ahead others keep out of its way at a junction."""
+
+    @property
+    def outline(self) -> shapely.Polygon:
+        """In plan."""
+        corners = self.length * np.array([1, 1, -1, -1]) + self.width * np.array([1j, -1j, -1j, 1j])
+        corners = corners / 2 * np.exp(1j * self.yaw) + complex(*self.position[:2])
+        return shapely.Polygon(np.column_stack([corners.real, corners.imag]))
 
     def swept(self, seconds: float) -> "Obstacle":
         """The box that covers it from now until then."""

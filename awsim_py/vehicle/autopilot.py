@@ -28,7 +28,7 @@ _UNDERSTEER = (1 / STIFFNESS[1] - 1 / STIFFNESS[0]) / GRAVITY
 
 
 def halt(ego: Ego) -> Command:
-    """For an autopilot that has arrived, or waits for room in the traffic."""
+    """For whoever has arrived, or is not ready to drive yet."""
     return Command(ego.steering.coming[-1], 2 * HOLD if ego.speed else HOLD, Gear.DRIVE)
 
 

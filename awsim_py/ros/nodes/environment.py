@@ -11,6 +11,7 @@ from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 from std_msgs.msg import String, UInt8MultiArray
 from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
 
 from awsim_py.gauges import Gauges
 from awsim_py.ros.catalogue import environment_streams
@@ -68,6 +69,15 @@ class EnvironmentNode(Node):
                     logger.warning("%s", fault)
 
         self.create_timer(_LOOK_S, look, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def show_standstill(self, latched_too: bool) -> None:
+        """While paused, rviz2 should still see the map and what is placed. Nothing is recorded."""
+        snapshot = self.simulation.snapshot
+        stamp = Time(nanoseconds=snapshot.time_ns).to_msg()
+        for outlet in self.outlets:
+            for topic, publisher in outlet.publishers.items():
+                if latched_too if topic.latched else topic.type is MarkerArray:
+                    publisher.publish(outlet.stream.outputs[topic](snapshot, stamp))
 
     def share_snapshot(self) -> None:
         if self._snapshots.get_subscription_count():

@@ -40,7 +40,7 @@ def load_atlas(seed: int, own: Sequence[Ints]) -> Atlas:
     digest = digest_of(
         f"{seed} {[image.shape for image in own]}",
         *(image.tobytes() for image in own),
-        source_digest("randomness.py", "scene/textures.py", "scene/render/atlas.py"),
+        source_digest(__name__),
     )
     return Atlas(
         **cached_arrays(

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records, lean_kernel
+from awsim_py.arrays import Bools, Floats, Ints, Records, lean_kernel
 from awsim_py.geometry import Pose
 from awsim_py.scene.figures import Figures, pose_figures
 from awsim_py.scene.render import raster
@@ -70,7 +70,9 @@ class Renderer:
             )
         if is_coloured and is_dark:
             lamps = lamplight(eye, forward, stage.lamps, _headlamps(figures))
-        pieces = pieces if self._shows_ego else pieces[pieces["instance"] > 0]
+        pieces = pieces[
+            _is_ahead(pieces, eye, forward) & ((pieces["instance"] > 0) | self._shows_ego)
+        ]
         views, scene = (
             views_from(camera.rotation.T, eye, pieces),
             Scene(lights, axes, stage.atlas, shade, lamps),
@@ -110,6 +112,13 @@ def _blank(lens: Lens, layers: Collection[str]) -> Images:
             for name, (depth, kind) in _LAYERS.items()
         )
     )
+
+
+def _is_ahead(pieces: Records, eye: Floats, forward: Floats) -> Bools:
+    """A piece behind the camera has no outline, so every tile would have to look at it."""
+    along = forward @ pieces["to_world"]
+    furthest = np.maximum(along[:, :3] * pieces["low"], along[:, :3] * pieces["high"]).sum(axis=1)
+    return np.asarray(furthest + along[:, 3] > forward @ eye)
 
 
 def _headlamps(figures: Figures) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from awsim_py.arrays import Ints, Records, lean_kernel, subroutine
+from awsim_py.arrays import Floats, Ints, Record, Records, inlined, lean_kernel, subroutine
 from awsim_py.scene.render import raster
 from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.surfaces import Look
@@ -59,12 +59,22 @@ def _measure(
             open_tile(tile, lens, float(left), float(top))
             for number in range(len(rows)):
                 first, last = starts[number], starts[number + 1]
+                if not _reaches(frame, views.outlines, first, last):
+                    continue
                 own = raster.Views(
                     views.scenery, views.pieces[first:last], views.outlines[first:last]
                 )
                 raster.draw_pieces(tile, models, pieces[first:last], own, look)
                 if frame["drawn"] > 1:
                     _count_and_clear(tile, left, top, instances, rows[number])
+
+
+@inlined
+def _reaches(frame: Record, outlines: Floats, first: int, last: int) -> bool:
+    x, y, reaches = frame["x"], frame["y"], False
+    for piece in range(first, last):
+        reaches |= raster.overlaps(outlines[piece], x["low"], x["high"], y["low"], y["high"])
+    return reaches
 
 
 @subroutine
