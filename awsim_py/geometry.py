@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -98,7 +99,7 @@ class Pose:
     def yaw(self) -> float:
         return math.atan2(self.rotation[1, 0], self.rotation[0, 0])
 
-    @property
+    @cached_property
     def numbers(self) -> list[float]:
         """Its position and its quaternion."""
         return [*self.position.tolist(), *quaternion(self.rotation)]

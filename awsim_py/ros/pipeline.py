@@ -1,8 +1,9 @@
 """Feeds each tick's snapshot to the streams, and their messages to DDS, to a bag, or to both."""
 
+import functools
 from collections import deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,6 +22,8 @@ _Serialised = list[tuple[Topic, bytes]]
 _Results = list[_Serialised | Future[_Serialised]]
 _TICKS_A_WRITE, _WRITES_PENDING = 10, 3
 """Waking the writer's thread costs more than a tick's small messages do."""
+_READINGS_BEHIND = 1
+"""That a slow stream may have unfinished when it is due again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,7 @@ def warm_up(streams: Iterable[Stream], snapshot: Snapshot) -> None:
 
 
 class Pipeline:
-    """Each slow stream has a thread. The sink gets messages in the same order however they run."""
+    """Slow streams have threads. The sink gets messages in the same order however they run."""
 
     def __init__(
         self, outlets: Iterable[Outlet], bag: AbstractContextManager[Sink] | None = None
@@ -48,13 +51,13 @@ class Pipeline:
         self.readings = {outlet.stream.name: 0 for outlet in self._outlets}
         """How many each stream has given."""
         self._workers = {
-            outlet: ThreadPoolExecutor(1, outlet.stream.name)
+            outlet: ThreadPoolExecutor(outlet.stream.threads, outlet.stream.name)
             for outlet in self._outlets
-            if outlet.stream.is_slow
+            if outlet.stream.threads
         }
         span = max((outlet.stream.span_ticks for outlet in self._outlets), default=0)
         self._past: deque[Snapshot] = deque(maxlen=span + 1)
-        self._busy: dict[Outlet, Future[_Serialised]] = {}
+        self._busy = {outlet: deque[Future[_Serialised]]() for outlet in self._workers}
         self._writer = ThreadPoolExecutor(1, "bag")
         self._writes: deque[Future[None]] = deque()
         self._unwritten: list[tuple[int, _Results]] = []
@@ -63,7 +66,7 @@ class Pipeline:
         self._sink = self._writer.submit(lambda: bag and self._open.enter_context(bag)).result()
 
     def feed(self, snapshot: Snapshot) -> None:
-        """Waits for a slow stream that is due again before it has finished. Start at tick 0."""
+        """Waits for a slow stream that is more than a period behind. Start at tick 0."""
         if not snapshot.tick:
             self._past.clear()
         self._past.append(snapshot)
@@ -74,13 +77,8 @@ class Pipeline:
             if is_due and (topics := self._wanted(outlet)):
                 past = [self._past[index] for index in range(-1 - span, 0)]
                 self.readings[outlet.stream.name] += 1
-                if outlet in self._busy:
-                    self._busy[outlet].result()
-                if outlet in self._workers:
-                    self._busy[outlet] = self._workers[outlet].submit(
-                        self._emit, outlet, topics, past
-                    )
-                results.append(self._busy.get(outlet) or self._emit(outlet, topics, past))
+                is_slow = outlet in self._workers
+                results.append((self._submit if is_slow else self._emit)(outlet, topics, past))
         if self._sink:
             self._unwritten.append((snapshot.time_ns, results))
         if len(self._unwritten) >= _TICKS_A_WRITE:
@@ -90,8 +88,9 @@ class Pipeline:
 
     def flush(self) -> None:
         self._hand_over()
-        for reading in self._busy.values():
-            reading.result()
+        for busy in self._busy.values():
+            while busy:
+                busy.popleft().result()
         for write in self._writes:
             write.result()
 
@@ -118,20 +117,44 @@ class Pipeline:
             if topic.latched or publisher.get_subscription_count()
         ]
 
-    def _emit(self, outlet: Outlet, topics: list[Topic], past: Past) -> _Serialised:
-        sec, nanosec = divmod(past[-1 - outlet.stream.lag_ticks].time_ns, NANOSECONDS)
-        reading, stamp = outlet.stream.read(past), Time(sec=sec, nanosec=nanosec)
+    def _submit(self, outlet: Outlet, topics: list[Topic], past: Past) -> Future[_Serialised]:
+        busy = self._busy[outlet]
+        while busy and (busy[0].done() or len(busy) > _READINGS_BEHIND):
+            busy.popleft().result()
+        busy.append(self._workers[outlet].submit(self._emit, outlet, topics, past, list(busy)))
+        return busy[-1]
+
+    def _emit(
+        self,
+        outlet: Outlet,
+        topics: list[Topic],
+        past: Past,
+        earlier: Sequence[Future[_Serialised]] = (),
+    ) -> _Serialised:
+        """Nothing is published before the `earlier` readings have been."""
+        reading, stamp = (
+            outlet.stream.read(past),
+            _stamp(past[-1 - outlet.stream.lag_ticks].time_ns),
+        )
         serialised = []
         for topic in topics:
             message = outlet.stream.outputs[topic](reading, stamp)
             if message is None:
                 continue
             if topic in outlet.publishers:
+                if earlier:
+                    wait(earlier)
                 outlet.publishers[topic].publish(message)
             if self._sink:
                 data = message if isinstance(message, bytes) else serialize_message(message)
                 serialised.append((topic, data))
         return serialised
+
+
+@functools.lru_cache(4)
+def _stamp(time_ns: int) -> Time:
+    sec, nanosec = divmod(time_ns, NANOSECONDS)
+    return Time(sec=sec, nanosec=nanosec)
 
 
 def _write(sink: Sink, ticks: list[tuple[int, _Results]]) -> None:

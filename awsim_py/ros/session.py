@@ -12,6 +12,9 @@ from rclpy.signals import SignalHandlerOptions
 
 from awsim_py.errors import InputError
 
+_IDLE_S = 1.0
+"""Each wake of an executor costs about 2 ms."""
+
 
 @contextmanager
 def ros_context(ros_arguments: Sequence[str]) -> Iterator[None]:
@@ -41,7 +44,7 @@ def spinning(nodes: Sequence[Node], stop: threading.Event) -> Iterator[None]:
     def spin() -> None:
         try:
             while not done.is_set():
-                executor.spin_once(timeout_sec=0.2)
+                executor.spin_once(timeout_sec=_IDLE_S)
         finally:
             stop.set()
 
@@ -51,5 +54,6 @@ def spinning(nodes: Sequence[Node], stop: threading.Event) -> Iterator[None]:
             yield
         finally:
             done.set()
+            executor.wake()
             spun.result()
             executor.shutdown()

@@ -62,7 +62,7 @@ class Stream:
     fires: Callable[[int], bool]
     outputs: Outputs
     read: Callable[[Past], Any] = _present
-    is_slow: bool = False
+    threads: int = 0
     span_ticks: int = 0
     """How far back `read` looks."""
     lag_ticks: int = 0

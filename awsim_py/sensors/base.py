@@ -90,8 +90,8 @@ Reading = TypeVar("Reading")
 
 
 class Sensor(ABC, Generic[Settings, Reading]):
-    is_slow: ClassVar[bool] = False
-    """Slow sensors are read off the clock's thread."""
+    threads: ClassVar[int] = 0
+    """How many readings may be under way at once, off the clock's thread. 0 reads on it."""
     span_ticks = 0
     """How far back its readings look."""
     lag_ticks = 0

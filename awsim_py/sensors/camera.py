@@ -2,7 +2,9 @@
 
 import io
 import math
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -15,9 +17,7 @@ from awsim_py.arrays import Floats, Ints, lean_kernel
 from awsim_py.errors import InputError
 from awsim_py.randomness import random_stream
 from awsim_py.scene.render.lens import Lens
-from awsim_py.scene.render.renderer import Renderer
-from awsim_py.scene.render.shading import Images
-from awsim_py.scene.render.stage import Stage
+from awsim_py.scene.render.renderer import Picture, Renderer
 from awsim_py.schema import TopicName
 from awsim_py.sensors.annotations import Labels, picture_labels
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
@@ -88,14 +88,18 @@ class CameraSettings(SensorSettings):
 class Frame:
     """It is rendered when it is first looked at, so CameraInfo alone costs nothing."""
 
-    def __init__(self, render: Callable[[], Images], now: Snapshot) -> None:
+    def __init__(self, render: Callable[[], Picture], now: Snapshot) -> None:
         self._render, self.snapshot = render, now
-        self._images: Images | None = None
+        self._picture: Picture | None = None
+
+    @property
+    def picture(self) -> Picture:
+        self._picture = self._picture or self._render()
+        return self._picture
 
     def __getitem__(self, output: Output) -> Floats:
         """(height, width): float32 m for depth, uint8 Label, or int32 ids; or (…, 3) BGR."""
-        self._images = self._images or self._render()
-        return np.asarray(getattr(self._images, LAYERS[output]))
+        return np.asarray(getattr(self.picture.images, LAYERS[output]))
 
     def jpeg(self, quality: int) -> bytes:
         pixels, file = self["rgb"], io.BytesIO()
@@ -106,7 +110,7 @@ class Frame:
 
 
 class Camera(Sensor[CameraSettings, Frame]):
-    is_slow = True
+    threads = 2
 
     def __init__(self, settings: CameraSettings, site: Site) -> None:
         super().__init__(settings, site)
@@ -122,7 +126,7 @@ class Camera(Sensor[CameraSettings, Frame]):
                 f"sensors.{site.name}: this distortion folds over before the picture's corners. "
                 "Use a narrower field of view or milder coefficients."
             )
-        self._renderer: Renderer | None = None
+        self._idle, self._choosing, self._limits = list[Renderer](), threading.Lock(), lens.limits
         self.intrinsics = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
         self.rectification, self.projection = np.eye(3), self.intrinsics @ np.eye(3, 4)
         if info and info.rectification_matrix and info.projection_matrix:
@@ -137,31 +141,35 @@ class Camera(Sensor[CameraSettings, Frame]):
         return Frame(lambda: self._render(past[-1]), past[-1])
 
     def labels(self, frame: Frame) -> Labels:
-        """Of the frame that was rendered last."""
-        instances = frame["instance"]
-        assert self._renderer
-        return picture_labels(
-            self.site, [frame.snapshot], self.lens, self._renderer.silhouettes(instances)
-        )
+        picture = frame.picture
+        with self._renderer(frame.snapshot) as renderer:
+            silhouettes = renderer.silhouettes(picture)
+        return picture_labels(self.site, [frame.snapshot], self._limits, silhouettes)
 
-    def _render(self, now: Snapshot) -> Images:
+    def _render(self, now: Snapshot) -> Picture:
         layers = [LAYERS[output] for output in self.settings.outputs]
         layers += [LAYERS["instance"]] * self.settings.labels
-        images = self._renderer_of(self.site.world_at(now).stage).render(
-            self.site.pose(now), now, layers
-        )
+        with self._renderer(now) as renderer:
+            picture = renderer.render(self.site.pose(now), now, layers)
         if self.settings.pixel_noise and self.site.noise:
-            rows = images.colour.reshape(len(images.colour), 3 * self.lens.width)
+            rows = picture.images.colour.reshape(-1, 3 * self.lens.width)
             _add_noise(
                 rows, self._noise, self.site.random(now).integers(_NOISE_POOL, size=len(rows))
             )
-        return images
+        return picture
 
-    def _renderer_of(self, stage: Stage) -> Renderer:
-        if self._renderer is None or self._renderer.stage is not stage:
-            body, settings = self.site.body_beside_mount, self.settings
-            self._renderer = Renderer(stage, self.lens, body, settings.shows_ego, settings.samples)
-        return self._renderer
+    @contextmanager
+    def _renderer(self, now: Snapshot) -> Iterator[Renderer]:
+        """One that no other thread has. A second is made only when two frames overlap."""
+        stage, settings = self.site.world_at(now).stage, self.settings
+        with self._choosing:
+            renderer = self._idle.pop() if self._idle else None
+        if renderer is None or renderer.stage is not stage:
+            renderer = Renderer(
+                stage, self.lens, self.site.body_beside_mount, settings.shows_ego, settings.samples
+            )
+        yield renderer
+        self._idle.append(renderer)
 
     @cached_property
     def _noise(self) -> Ints:

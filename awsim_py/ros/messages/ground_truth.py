@@ -1,6 +1,7 @@
 """The true state of the ego, the actors and the signals."""
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 from autoware_perception_msgs import msg as perception
@@ -35,13 +36,15 @@ _BULBS = {
 
 def odometry(snapshot: Snapshot, stamp: Time) -> bytes:
     ego = snapshot.ego
-    twist = [*ego.velocity, *ego.angular_velocity]
-    return _odometry().fill(stamp, {"pose.pose": ego.pose.numbers, "twist.twist": twist})
+    return _odometry()(
+        stamp, *ego.pose.numbers, *ego.velocity.tolist(), *ego.angular_velocity.tolist()
+    )
 
 
 @functools.cache
-def _odometry() -> Stencil:
-    return Stencil(Odometry(header=header(Time(), MAP), child_frame_id=BASE_LINK))
+def _odometry() -> Callable[..., bytes]:
+    blank = Odometry(header=header(Time(), MAP), child_frame_id=BASE_LINK)
+    return Stencil(blank).packer("pose.pose", "twist.twist")
 
 
 def goal_pose(goal: Start, _snapshot: Snapshot, stamp: Time) -> Message:

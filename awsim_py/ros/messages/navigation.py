@@ -5,8 +5,9 @@ from geometry_msgs.msg import Pose, PoseStamped, PoseWithCovariance, PoseWithCov
 from sensor_msgs import msg as sensor_msgs
 from sensor_msgs.msg import MagneticField, NavSatFix, NavSatStatus
 
+from awsim_py.geometry import quaternion
 from awsim_py.ros.messages import common
-from awsim_py.ros.messages.common import MAP, diagonal, header, orientation, vector
+from awsim_py.ros.messages.common import MAP, diagonal, header, vector
 from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.gnss import Fix, Gnss, GnssReading
@@ -20,20 +21,19 @@ def imu_outputs(sensor: Imu) -> Outputs:
     settings = sensor.settings
     force, rate, field, angle = (diagonal([sigma**2] * 3) for sigma in sensor.sigmas.ravel())
 
-    def imu(reading: ImuReading, stamp: Time) -> Message:
-        message = sensor_msgs.Imu(header=header(stamp, settings.frame_id))
-        message.linear_acceleration_covariance[:] = (
-            force if settings.accelerometer else _NOT_MEASURED
+    blank = sensor_msgs.Imu(header=header(Time(), settings.frame_id))
+    blank.linear_acceleration_covariance[:] = force if settings.accelerometer else _NOT_MEASURED
+    blank.angular_velocity_covariance[:] = rate if settings.gyroscope else _NOT_MEASURED
+    blank.orientation_covariance[:] = angle if settings.orientation else _NOT_MEASURED
+    pack = Stencil(blank).packer("linear_acceleration", "angular_velocity", "orientation")
+
+    def imu(reading: ImuReading, stamp: Time) -> bytes:
+        return pack(
+            stamp,
+            *(reading.specific_force.tolist() if settings.accelerometer else (0, 0, 0)),
+            *(reading.angular_velocity.tolist() if settings.gyroscope else (0, 0, 0)),
+            *(quaternion(reading.orientation) if settings.orientation else (0, 0, 0, 1)),
         )
-        message.angular_velocity_covariance[:] = rate if settings.gyroscope else _NOT_MEASURED
-        message.orientation_covariance[:] = angle if settings.orientation else _NOT_MEASURED
-        if settings.accelerometer:
-            message.linear_acceleration = vector(reading.specific_force)
-        if settings.gyroscope:
-            message.angular_velocity = vector(reading.angular_velocity)
-        if settings.orientation:
-            message.orientation = orientation(reading.orientation)
-        return message
 
     def magnetic_field(reading: ImuReading, stamp: Time) -> Message:
         return MagneticField(
@@ -94,5 +94,5 @@ def gnss_outputs(sensor: Gnss) -> Outputs:
 
 def pose_outputs(sensor: PoseSensor) -> Outputs:
     topic = Topic(sensor.settings.topic, PoseStamped)
-    stencil = Stencil(PoseStamped(header=header(Time(), MAP)))
-    return {topic: lambda pose, stamp: stencil.fill(stamp, {"pose": pose.numbers})}
+    pack = Stencil(PoseStamped(header=header(Time(), MAP))).packer("pose")
+    return {topic: lambda pose, stamp: pack(stamp, *pose.numbers)}

@@ -20,5 +20,5 @@ _OUTPUTS: dict[str, Callable[[Any], Outputs]] = {
 
 def sensor_stream(sensor: Sensor[Any, Any]) -> Stream:
     outputs = _OUTPUTS[sensor.settings.kind](sensor)
-    timing = sensor.is_slow, sensor.span_ticks, sensor.lag_ticks
+    timing = sensor.threads, sensor.span_ticks, sensor.lag_ticks
     return Stream(sensor.site.name, sensor.fires, outputs, sensor.read, *timing)

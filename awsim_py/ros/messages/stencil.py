@@ -6,7 +6,7 @@ blank message once, and this module works out where CDR has put each of its fiel
 
 import array
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,13 +25,14 @@ _TYPES = {"double": "f8", "float": "f4", "boolean": "u1", "octet": "u1"}
 class Stencil:
     """Fields are named by dotted paths with no indices. A path stands for all the numbers in it."""
 
-    def __init__(self, blank: Message) -> None:
+    def __init__(self, blank: Message, stamp_path: str = "stamp") -> None:
+        self._stamp_path = stamp_path
         self._blank = np.frombuffer(serialize_message(blank), np.uint8)
         self._fields: list[tuple[str, np.dtype[Any], int, int]] = []
         self._places: dict[str, tuple[np.dtype[Any], Any]] = {}
         self._offset = 0
         self._walk(blank, ".")
-        self._stamps = self._find(".stamp.")[1].reshape(-1, 8)
+        self._stamps = self._find(f".{stamp_path}.")[1].reshape(-1, 8)
         if not 0 <= len(self._blank) - _ENCAPSULATION_BYTES - self._offset < 8:
             raise TypeError(f"{type(blank).__name__} is not serialised as plain CDR.")
 
@@ -43,6 +44,30 @@ class Stencil:
             data[places] = np.frombuffer(np.asarray(numbers, dtype).tobytes(), np.uint8)
         data[self._stamps] = np.frombuffer(struct.pack("iI", stamp.sec, stamp.nanosec), np.uint8)
         return data.tobytes()
+
+    def packer(self, *paths: str) -> Callable[..., bytes]:
+        """Far quicker than `fill` for a small message. It takes the stamp, then each number."""
+        blank, parts, taken = self._blank.tobytes(), [], 0
+        for path in (self._stamp_path, *paths):
+            fields = [field for field in self._fields if f".{path}." in field[0]]
+            codes = "".join(
+                dtype.char * ((end - start) // dtype.itemsize) for _, dtype, start, end in fields
+            )
+            layout, offset = struct.Struct(f"={codes}"), fields[0][2]
+            if offset + layout.size != fields[-1][3]:
+                raise TypeError(f"The numbers of {path} are not side by side.")
+            parts.append(
+                (layout.pack_into, _ENCAPSULATION_BYTES + offset, taken, taken + len(codes))
+            )
+            taken += len(codes)
+
+        def pack(stamp: Time, *numbers: float) -> bytes:
+            data, numbers = bytearray(blank), (stamp.sec, stamp.nanosec, *numbers)
+            for pack_into, offset, first, last in parts:
+                pack_into(data, offset, *numbers[first:last])
+            return bytes(data)
+
+        return pack
 
     def _find(self, path: str) -> tuple[np.dtype[Any], Any]:
         """The type and the indices of the bytes of the fields whose names have `path` in them."""

@@ -1,7 +1,7 @@
 """The TF tree: `map` to `base_link`, and the kit's frames below it."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Transform, TransformStamped
@@ -19,13 +19,13 @@ TF_STATIC = Topic("/tf_static", TFMessage, latched=True)
 
 
 def ego_transform(snapshot: Snapshot, stamp: Time) -> bytes:
-    return _ego().fill(stamp, {"transform": snapshot.ego.pose.numbers})
+    return _ego()(stamp, *snapshot.ego.pose.numbers)
 
 
 @functools.cache
-def _ego() -> Stencil:
+def _ego() -> Callable[..., bytes]:
     blank = TransformStamped(header=header(Time(), MAP), child_frame_id=BASE_LINK)
-    return Stencil(TFMessage(transforms=[blank]))
+    return Stencil(TFMessage(transforms=[blank])).packer("transform")
 
 
 def kit_transforms(frames: Mapping[str, Frame], stamp: Time) -> Message:

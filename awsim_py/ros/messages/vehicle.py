@@ -1,10 +1,13 @@
 """The vehicle's reports."""
 
+from collections.abc import Callable, Iterable
+
 from autoware_vehicle_msgs import msg as vehicle
 from builtin_interfaces.msg import Time
 from tier4_vehicle_msgs.msg import ActuationStatus, ActuationStatusStamped
 
 from awsim_py.ros.messages.common import header
+from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.vehicle_status import VehicleStatus
 from awsim_py.snapshot import EgoState, Lamps
@@ -17,13 +20,11 @@ def vehicle_status_outputs(sensor: VehicleStatus) -> Outputs:
     turn, hazard = vehicle.TurnIndicatorsReport, vehicle.HazardLightsReport
     sides = {Lamps.NONE: turn.DISABLE, Lamps.LEFT: turn.ENABLE_LEFT, Lamps.RIGHT: turn.ENABLE_RIGHT}
 
-    def velocity(ego: EgoState, stamp: Time) -> Message:
-        return vehicle.VelocityReport(
-            header=header(stamp, sensor.settings.frame_id),
-            longitudinal_velocity=float(ego.velocity[0]),
-            lateral_velocity=float(ego.velocity[1]),
-            heading_rate=float(ego.angular_velocity[2]),
-        )
+    def report(
+        name: str, blank: Message, *paths: str, numbers: Callable[[EgoState], Iterable[float]]
+    ) -> Outputs:
+        pack = Stencil(blank).packer(*paths)
+        return {topic(name, type(blank)): lambda ego, stamp: pack(stamp, *numbers(ego))}
 
     def topic(name: str, message_type: type) -> Topic:
         return Topic(f"{sensor.settings.namespace}/{name}", message_type)
@@ -37,21 +38,36 @@ def vehicle_status_outputs(sensor: VehicleStatus) -> Outputs:
         return ActuationStatusStamped(header=header(stamp, sensor.settings.frame_id), status=status)
 
     pedals: Outputs = {topic("actuation_status", ActuationStatusStamped): actuation}
-    return (pedals if sensor.settings.actuation_status else {}) | {
-        topic("velocity_status", vehicle.VelocityReport): velocity,
-        topic("steering_status", vehicle.SteeringReport): lambda ego, stamp: vehicle.SteeringReport(
-            stamp=stamp, steering_tire_angle=float(ego.steering_angle)
+    return {
+        **(pedals if sensor.settings.actuation_status else {}),
+        **report(
+            "velocity_status",
+            vehicle.VelocityReport(header=header(Time(), sensor.settings.frame_id)),
+            "longitudinal_velocity",
+            "lateral_velocity",
+            "heading_rate",
+            numbers=lambda ego: (*ego.velocity[:2], ego.angular_velocity[2]),
         ),
-        topic("gear_status", vehicle.GearReport): lambda ego, stamp: vehicle.GearReport(
-            stamp=stamp, report=int(ego.gear)
+        **report(
+            "steering_status",
+            vehicle.SteeringReport(),
+            "steering_tire_angle",
+            numbers=lambda ego: [ego.steering_angle],
         ),
-        topic("control_mode", vehicle.ControlModeReport): lambda ego, stamp: (
-            vehicle.ControlModeReport(stamp=stamp, mode=int(ego.mode))
+        **report("gear_status", vehicle.GearReport(), "report", numbers=lambda ego: [ego.gear]),
+        **report(
+            "control_mode", vehicle.ControlModeReport(), "mode", numbers=lambda ego: [ego.mode]
         ),
-        topic("turn_indicators_status", turn): lambda ego, stamp: turn(
-            stamp=stamp, report=sides[ego.lamps & (Lamps.LEFT | Lamps.RIGHT)]
+        **report(
+            "turn_indicators_status",
+            turn(),
+            "report",
+            numbers=lambda ego: [sides[ego.lamps & (Lamps.LEFT | Lamps.RIGHT)]],
         ),
-        topic("hazard_lights_status", hazard): lambda ego, stamp: hazard(
-            stamp=stamp, report=hazard.ENABLE if ego.lamps & Lamps.HAZARD else hazard.DISABLE
+        **report(
+            "hazard_lights_status",
+            hazard(),
+            "report",
+            numbers=lambda ego: [hazard.ENABLE if ego.lamps & Lamps.HAZARD else hazard.DISABLE],
         ),
     }

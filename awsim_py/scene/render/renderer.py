@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Bools, Floats, Ints, Records, lean_kernel
+from awsim_py.arrays import Bools, Floats, Records, lean_kernel
 from awsim_py.geometry import Pose
 from awsim_py.scene.figures import Figures, pose_figures
 from awsim_py.scene.render import raster
@@ -33,6 +34,12 @@ _PLASTIC = 1.324717957244746
 """Its powers spread any number of samples evenly over a pixel."""
 
 
+class Picture(NamedTuple):
+    images: Images
+    shown: tuple[Records, raster.Views, Look]
+    """The PLACED pieces in it, and how they were seen."""
+
+
 class Renderer:
     """`ego_body` always casts its shadow, but is in the picture only with `shows_ego`."""
 
@@ -43,8 +50,8 @@ class Renderer:
         self._ego_body, self._shows_ego = ego_body, shows_ego
         self._tile, self._shadows = new_tile(1 / NEAR_M, 1 / FAR_M, is_flat=False), Shadows(stage)
 
-    def render(self, camera: Pose, now: Snapshot, layers: Collection[str]) -> Images:
-        """`camera` is the optical frame in the map, and `layers` names fields of the result."""
+    def render(self, camera: Pose, now: Snapshot, layers: Collection[str]) -> Picture:
+        """`camera` is the optical frame in the map, and `layers` names fields of `Images`."""
         stage, lens, weather = self.stage, self._lens, now.weather
         eye, axes = (
             camera.position - stage.origin,
@@ -78,8 +85,6 @@ class Renderer:
             Scene(lights, axes, stage.atlas, shade, lamps),
         )
 
-        self._shown = pieces, views, look
-
         def draw(wanted: Collection[str], sample: int) -> Images:
             images = _blank(lens, wanted)
             x, y = [(0.5 + sample / _PLASTIC**power) % 1 - 0.5 for power in (1, 2)]
@@ -95,12 +100,13 @@ class Renderer:
         if is_falling:
             brightness = min(1.15 * math.sqrt(lights["horizon"].mean()) + 0.2 * is_dark, 1)
             draw_precipitation(images.colour, images.depth, camera, lens, now, brightness)
-        return Images(*(np.ascontiguousarray(image[:, : lens.width]) for image in images))
+        images = Images(*(np.ascontiguousarray(image[:, : lens.width]) for image in images))
+        return Picture(images, (pieces, views, look))
 
-    def silhouettes(self, instances: Ints) -> Records:
-        """SILHOUETTE rows for the latest picture, whose instance layer this is."""
+    def silhouettes(self, picture: Picture) -> Records:
+        """SILHOUETTE rows, for one that has an instance layer."""
         return measure_silhouettes(
-            self._tile, self._lens, self.stage.models, *self._shown, instances
+            self._tile, self._lens, self.stage.models, *picture.shown, picture.images.instances
         )
 
 

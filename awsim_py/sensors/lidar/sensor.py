@@ -103,7 +103,7 @@ class LidarSettings(SensorSettings):
 
 
 class Lidar(Sensor[LidarSettings, Scan]):
-    is_slow = True
+    threads = 1
 
     def __init__(self, settings: LidarSettings, site: Site) -> None:
         super().__init__(settings, site)
