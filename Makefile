@@ -27,8 +27,9 @@ bench: setup
 		eclipse-sumo kiss-icp libsumo mitsuba
 	$(BIN)/awsim_py bench $(ARGS)
 
-# Needs uv. The second file is for a sourced ROS, whose compiled modules need NumPy 1.
+# Needs uv. The second file is for a sourced ROS, whose compiled modules need NumPy 1, and whose
+# colcon needs a setuptools before 80.
 PIN := uv pip compile setup.py --quiet --universal --python-version 3.10 --no-header --no-annotate
 constraints:
 	$(PIN) --all-extras --output-file constraints/standalone.txt
-	echo 'numpy<2' | $(PIN) --extra dev --extra viewer --constraint - --output-file constraints/sourced-ros.txt
+	printf 'numpy<2\nsetuptools<80\n' | $(PIN) --extra dev --extra viewer --constraint - --output-file constraints/sourced-ros.txt

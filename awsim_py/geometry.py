@@ -10,6 +10,8 @@ import numpy as np
 
 from awsim_py.arrays import Floats, Records, subroutine
 
+BOX_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T - 0.5
+"""(8, 3) of a unit box about its centre."""
 GRAVITY = 9.80665
 """m/s²."""
 

@@ -20,6 +20,7 @@ from awsim_py.scene.settings import MeshFile
 from awsim_py.schema import parse_yaml
 from awsim_py.sensors.lidar.calibration import read_calibration
 from awsim_py.settings.load import load_settings
+from awsim_py.traffic.graph import LaneGraph
 
 
 def read_mesh(path):
@@ -279,3 +280,15 @@ def test_the_cache_neither_reads_nor_writes_a_pickle(tmp_path, monkeypatch):
     assert cached_arrays("things", "a", lambda: {"values": np.ones(1)})["values"].tolist() == [1]
     with np.load(file, allow_pickle=False) as rebuilt:
         assert rebuilt["values"].tolist() == [1]
+
+
+def test_an_endless_number_is_refused():
+    with pytest.raises(InputError, match="line 2: this number is beyond the limit"):
+        parse_yaml("a: 1\nseed: 0x" + "f" * 9000, "file")
+
+
+def test_duplicated_short_lanelets_are_refused_before_their_ways_multiply():
+    path = roads(*[[(x / 2, 0), (x / 2 + 0.5, 0)] for x in range(40) for _ in range(4)])
+    graph = LaneGraph(load_map(path))
+    with pytest.raises(InputError, match="duplicated lanelets"):
+        list(graph.paths(0, 12.0, graph.successors))

@@ -17,7 +17,7 @@ from awsim_py.datasets.nuscenes import export_nuscenes
 from awsim_py.datasets.plan import read_plan
 from awsim_py.datasets.reading import Recorded
 from awsim_py.datasets.summary import Summary
-from awsim_py.errors import InputError, SetupError
+from awsim_py.errors import SetupError
 
 logger = logging.getLogger(__name__)
 
@@ -32,10 +32,7 @@ def export_dataset(recording: Path, layout: str, folder: Path) -> None:
 
 
 def recover_bag(folder: Path) -> None:
-    if not (folder / bag.SETTINGS_FILE).is_file():
-        raise InputError(
-            f"{folder}: is no recording. Give the folder of `record` or `run --record`."
-        )
+    bag.check_recording(folder)
     summary = Summary((folder / bag.SETTINGS_FILE).read_text("utf-8"))
     count = bag.recover(folder, summary.take)
     summary.save(folder)

@@ -152,6 +152,13 @@ def _appender(writer: Writer, channels: Sequence[Channel]) -> Write:
     return append
 
 
+def check_recording(folder: Path, *files: str) -> None:
+    if not all((folder / name).is_file() for name in (SETTINGS_FILE, *files)):
+        raise InputError(
+            f"{folder}: is no recording. Give the folder of `record` or `run --record`."
+        )
+
+
 def recover(folder: Path, also: Write) -> int:
     """Make an unfinished bag whole, passing each message to `also`. Returns how many."""
     if not (folder / UNFINISHED_FILE).is_file():

@@ -11,7 +11,7 @@ from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
 from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.geometry import Pose, rotation_from_rpy
+from awsim_py.geometry import BOX_CORNERS, Pose, rotation_from_rpy
 from awsim_py.sensors.annotations import LABELS_NAMESPACE
 
 _TYPES = {
@@ -21,7 +21,6 @@ _TYPES = {
     "camera_info": "sensor_msgs/msg/CameraInfo",
 }
 _FIELD_TYPES = {2: "u1", 4: "<u2", 6: "<u4", 7: "<f4"}
-_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T - 0.5
 
 
 def parts_by_topic(settings: dict[str, Any]) -> dict[str, tuple[str, str]]:
@@ -55,7 +54,7 @@ def pose_of(numbers: Floats | list[float]) -> Pose:
 def box_corners(entry: dict[str, Any]) -> Floats:
     """(8, 3) in the map, of a labelled object."""
     return np.asarray(
-        entry["centre"] + (_CORNERS * entry["size"]) @ rotation_from_rpy(*entry["rpy"]).T
+        entry["centre"] + (BOX_CORNERS * entry["size"]) @ rotation_from_rpy(*entry["rpy"]).T
     )
 
 

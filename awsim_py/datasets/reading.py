@@ -7,7 +7,7 @@ from typing import Any
 
 from rosbags.rosbag2 import Reader, ReaderError
 
-from awsim_py.datasets.bag import FORMAT_VERSION, SETTINGS_FILE, UNFINISHED_FILE
+from awsim_py.datasets.bag import FORMAT_VERSION, SETTINGS_FILE, UNFINISHED_FILE, check_recording
 from awsim_py.datasets.frames import Reading, parts_by_topic
 from awsim_py.errors import InputError
 from awsim_py.schema import read_yaml_mapping
@@ -24,10 +24,7 @@ class Recorded:
                 f"{folder}: is unfinished. If nothing is recording to it, run `awsim_py recover` "
                 "on it."
             )
-        if not (folder / SETTINGS_FILE).is_file() or not (folder / "metadata.yaml").is_file():
-            raise InputError(
-                f"{folder}: is no recording. Give the folder of `record` or `run --record`."
-            )
+        check_recording(folder, "metadata.yaml")
         metadata = read_yaml_mapping(folder / "metadata.yaml").get(
             "rosbag2_bagfile_information", {}
         )

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -126,14 +127,20 @@ def _cmake(package: str, *arguments: str) -> None:
     remedy = "It needs: sudo apt-get install cmake ninja-build g++ python3-dev"
     if not shutil.which("cmake", path=environment["PATH"]):
         raise SetupError(f"The message package {package} cannot be generated. {remedy}")
-    result = subprocess.run(
+    # In a session of its own, so that its compilers can be ended with it.
+    with subprocess.Popen(
         ["cmake", *arguments],
         env=environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        check=False,
-    )
-    if result.returncode:
+        start_new_session=True,
+    ) as cmake:
+        try:
+            output, _ = cmake.communicate()
+        except KeyboardInterrupt:
+            os.killpg(cmake.pid, signal.SIGTERM)
+            raise
+    if cmake.returncode:
         log = Path(f"{prefix_of(package)}.log")
-        log.write_bytes(result.stdout)
+        log.write_bytes(output)
         raise SetupError(f"Generating the message package {package} failed: see {log}. {remedy}")

@@ -7,7 +7,7 @@ from awsim_py.schema.files import (
     read_json,
     read_yaml_mapping,
 )
-from awsim_py.schema.keys import hint, merged, nested, refuse_misspelling, respelt
+from awsim_py.schema.keys import flattened, hint, merged, nested, refuse_misspelling, respelt
 from awsim_py.schema.models import Foreign, Frozen, TopicName, validate
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Frozen",
     "TopicName",
     "dump_yaml",
+    "flattened",
     "hint",
     "merged",
     "nested",

@@ -17,6 +17,7 @@ from awsim_py.errors import InputError
 MOST_TEXT_BYTES = 10**6
 MOST_VALUES = 50_000
 MOST_LEVELS = 32
+MOST_DIGITS = 100
 
 
 def read_bytes(path: Path, most: int = MOST_TEXT_BYTES) -> bytes:
@@ -108,6 +109,11 @@ class _BoundedComposer(Composer):
         _check_counts(self._values, self._levels)
         node = super().compose_node(parent, index)
         self._levels -= 1
+        if str(node.tag).endswith(":int") and len(node.value) > MOST_DIGITS:
+            raise InputError(
+                f", line {node.start_mark.line + 1}: this number is beyond the limit of "
+                f"{MOST_DIGITS} digits. Correct it."
+            )
         if isinstance(node, MappingNode):
             _check_keys(node)
         if not self._levels:

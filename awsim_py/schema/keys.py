@@ -1,7 +1,7 @@
 """Keys: their spelling, their dotted form, and layers of them."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
@@ -60,6 +60,15 @@ def nested(dotted_key: str, value: Any) -> dict[str, Any]:
     """`a.b` and 1 as `{"a": {"b": 1}}`."""
     first, _, rest = dotted_key.partition(".")
     return {first: nested(rest, value) if rest else value}
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value with its dotted key."""
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.geometry import Pose, box_centres, rotations_from_rpy
+from awsim_py.geometry import BOX_CORNERS, Pose, box_centres, rotations_from_rpy
 from awsim_py.scene.render.lens import NEAR_M
 from awsim_py.scene.vehicles import label_of
 from awsim_py.sensors.base import Site
@@ -16,7 +16,6 @@ LABELS_NAMESPACE = "/awsim/labels"
 Labels = dict[str, Any]
 
 _NAMES = {kind: (label_of(kind).name.lower(), kind.name.lower()) for kind in ActorKind}
-_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T - (0.5, 0.5, 0)
 
 
 def scan_labels(site: Site, knots: Past, instances: Ints) -> Labels:
@@ -72,8 +71,10 @@ def _labels(site: Site, knots: Past) -> Labels:
 
 def _truncations(camera: Pose, limits: Floats, actors: Records) -> Floats:
     """(n,) the share of each box's upright outline that lies outside the picture."""
-    corners = _CORNERS * actors["size"][:, None] @ rotations_from_rpy(actors["rpy"]).swapaxes(1, 2)
-    seen = (corners + (actors["position"] - camera.position)[:, None]) @ camera.rotation
+    corners = (
+        BOX_CORNERS * actors["size"][:, None] @ rotations_from_rpy(actors["rpy"]).swapaxes(1, 2)
+    )
+    seen = (corners + (box_centres(actors) - camera.position)[:, None]) @ camera.rotation
     directions = seen[..., :2] / np.maximum(seen[..., 2:], NEAR_M)
     low, high = directions.min(axis=1), directions.max(axis=1)
     inside = (np.minimum(high, limits[1]) - np.maximum(low, limits[0])).clip(0)

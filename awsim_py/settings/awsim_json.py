@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from awsim_py.errors import InputError
-from awsim_py.schema import merged, nested, read_json, refuse_misspelling, respelt
+from awsim_py.schema import flattened, merged, nested, read_json, refuse_misspelling, respelt
 from awsim_py.settings.root import Settings
 
 _SAME = {
@@ -60,7 +60,7 @@ def read_awsim_json(path: Path) -> dict[str, Any]:
     values = read_json(path)
     if not isinstance(values, dict):
         raise InputError(f"{path}: holds no settings. Write them as a JSON object.")
-    pairs = list(_flattened(values))
+    pairs = [(key.lower(), value) for key, value in flattened(values)]
     flat = dict(pairs)
     own_keys = (
         *_SAME,
@@ -86,14 +86,6 @@ def read_awsim_json(path: Path) -> dict[str, Any]:
             "%s: these have no counterpart here, and are ignored: %s.", path, ", ".join(flat)
         )
     return layer
-
-
-def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key.lower()}.")
-        else:
-            yield f"{prefix}{key.lower()}", value
 
 
 def _translated(flat: dict[str, Any]) -> Iterator[tuple[str, Any]]:

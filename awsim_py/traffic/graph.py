@@ -18,6 +18,7 @@ from awsim_py.traffic.kinds import Tier
 
 NONE = -1
 TIERS = len(Tier)
+MOST_PATHS = 10_000
 _BLEND_SAMPLES = 12
 
 LANE = np.dtype(
@@ -172,10 +173,16 @@ class LaneGraph:
         self, lane: int, beyond_m: float, successors: Sequence[list[int]]
     ) -> Iterator[list[int]]:
         """Every way on from `lane`, each going `beyond_m` past its end or to a dead end."""
-        unfinished = [([lane], 0.0)]
+        unfinished, count = [([lane], 0.0)], 0
         while unfinished:
             path, covered = unfinished.pop()
             if covered >= beyond_m or not successors[path[-1]]:
+                if (count := count + 1) > MOST_PATHS:
+                    raise InputError(
+                        f"{self.network.name}: the ways on from lanelet {self.sources[lane].id} "
+                        f"are beyond the limit of {MOST_PATHS:,}. Remove the duplicated lanelets "
+                        "after it."
+                    )
                 yield path
             else:
                 # The floor on a lane's length ends the search in loops of zero-length lanes.

@@ -1,6 +1,5 @@
 """A sensor's node: its settings as ROS parameters, and its publishers."""
 
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
@@ -8,7 +7,7 @@ from rclpy.node import Node
 
 from awsim_py.ros.pipeline import Outlet
 from awsim_py.ros.streams import Stream
-from awsim_py.schema import merged, nested, validate
+from awsim_py.schema import flattened, merged, nested, validate
 from awsim_py.settings.root import Settings
 
 _ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
@@ -31,7 +30,7 @@ class SensorNode(Node):
         settings = validate(
             Settings, dict(settings) | {"sensors": settings.sensors | {name: values}}, source
         )
-        for key, value in _flattened(settings.sensors[name].model_dump(mode="json")):
+        for key, value in flattened(settings.sensors[name].model_dump(mode="json")):
             if value not in (None, []) and not self.has_parameter(key):
                 self.declare_parameter(key, value)
         self.add_on_set_parameters_callback(_refuse_changes)
@@ -45,14 +44,6 @@ class SensorNode(Node):
                 for topic in stream.outputs
             },
         )
-
-
-def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def _refuse_changes(parameters: list[Any]) -> SetParametersResult:
