@@ -13,7 +13,11 @@ from awsim_py.ros.session import ros_context
 from awsim_py.ros.streams import Message, Topic
 
 _ANY_PUBLISHER = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
-_LOOKS, _LOOK_S = 5, 0.8
+_LOOKS, _MOST_LOOKS, _LOOK_S = 5, 15, 0.8
+_LISTENING_LOOKS = 4
+_UNNAMED = "_NODE_NAME_UNKNOWN_"
+_UNNAMED_LOOKS = 3
+"""A node's name arrives a little after its topics, and from some other distributions never."""
 _ODOMETRY = "/awsim/ground_truth/localization/kinematic_state"
 
 
@@ -22,7 +26,9 @@ def look_around(topics: Iterable[Topic]) -> Iterator[str]:
     with ros_context([]):
         node = Node("doctor")
         watch = GraphWatch(node, topics)
-        for _ in range(_LOOKS):
+        for look in range(_MOST_LOOKS):
+            if look >= _LOOKS and not watch.is_listening:
+                break
             until = time.monotonic() + _LOOK_S
             while time.monotonic() < until:
                 rclpy.spin_once(node, timeout_sec=0.05)
@@ -39,9 +45,23 @@ class GraphWatch:
         self._subscriptions: list[object] = []
         self._poses: list[tuple[int, int, float]] = []
         self._transforms: list[tuple[int, int, float]] = []
-        self._looks = 0
+        self._looks = self._unnamed_looks = 0
+
+    @property
+    def is_listening(self) -> bool:
+        """To /tf, and it has yet to decide."""
+        return bool(self._subscriptions)
 
     def faults(self) -> Iterator[str]:
+        found = list(self._faults())
+        self._unnamed_looks = (self._unnamed_looks + 1) * any(_UNNAMED in fault for fault in found)
+        yield from (
+            fault
+            for fault in found
+            if _UNNAMED not in fault or self._unnamed_looks > _UNNAMED_LOOKS
+        )
+
+    def _faults(self) -> Iterator[str]:
         yield from self._mismatches()
         if "/clock" in self._topics:
             for name in self._strangers("/clock", "clock"):
@@ -75,16 +95,17 @@ class GraphWatch:
         """Others may publish other frames, so when one appears, /tf is read for a moment."""
         if self._subscriptions:
             self._looks += 1
-            if self._looks > 1:
+            has_rival = self._looks > 1 and self._has_rival()
+            if has_rival or self._looks >= _LISTENING_LOOKS:
                 for subscription in self._subscriptions:
                     self._node.destroy_subscription(subscription)
                 self._subscriptions = []
-                if self._has_rival():
-                    yield (
-                        f"One of {', '.join(self._suspects)} publishes a transform to base_link "
-                        "too. "
-                        "Stop it, or run with --autoware so that the simulator publishes no TF."
-                    )
+            if has_rival:
+                self._suspects = self._strangers("/tf", "environment") or self._suspects
+                yield (
+                    f"One of {', '.join(self._suspects)} publishes a transform to base_link too. "
+                    "Stop it, or run with --autoware so that the simulator publishes no TF."
+                )
         elif (suspects := self._strangers("/tf", "environment")) != self._suspects:
             self._suspects, self._transforms, self._looks = suspects, [], 0
             self._poses.clear()

@@ -35,6 +35,9 @@ _WORDS = (
     "maxvehiclecount",
     "position",
     "eulerangles",
+    "egoposition",
+    "egoeulerangles",
+    "timesourcetype",
     "usetraffic",
     "_maxsteertireangleinput",
 )
