@@ -28,7 +28,7 @@ def run_benchmarks(names: Sequence[str], map_path: Path | None, file: Path) -> N
     for name in names:
         if name not in _BENCHMARKS:
             raise InputError(f"There is no benchmark '{name}'. {hint(name, list(_BENCHMARKS))}")
-    names = names or list(_BENCHMARKS)
+    names = [name for name in _BENCHMARKS if name in names or not names]
     if missing := [
         _PEERS[name] for name in names if name in _PEERS and not find_spec(_PEERS[name])
     ]:
@@ -158,11 +158,11 @@ def _prepare_dds() -> None:
 
 
 _BENCHMARKS: dict[str, Callable[[Path | None], Rows]] = {
+    "record": _record,  # first, since it measures this process's memory
     "lidar": _lidar,
     "camera": _camera,
     "odometry": _odometry,
     "traffic": _traffic,
-    "record": _record,
     "live": _live,
     "memory": _memory,
 }
