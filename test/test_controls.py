@@ -2,6 +2,7 @@
 
 import math
 import signal
+import time
 
 import numpy as np
 import pytest
@@ -240,18 +241,17 @@ def test_awsims_plugin_spawns_what_it_has_chosen(remote):
 def test_the_parameters_are_live(remote):
     listener, image = remote.listener, "/sensing/camera/traffic_light/image_raw"
     listener.listen(image, Image)
-    assert remote.set(npcs=5, time_scale="max", paused=False) == ""
-    assert len(listener.hear(OBJECTS, 3)[-1].objects) == 5
-    day = np.mean(listener.hear(image, 3)[-1].data)
+    assert remote.set(npcs=5, step_ticks=1, time_scale="max", paused=False) == ""
+    listener.until(lambda: len(listener.hear(OBJECTS, 1)[0].objects) == 5, "the vehicles")
+    day = np.mean(listener.hear(image, 1)[0].data)
     assert remote.set(paused=True, time_of_day="01:30", weather="FOG") == ""
+    dusk_ns, started = remote.call("step"), time.monotonic()
     remote.set(time_scale=0.25, paused=False)
-    assert np.mean(listener.hear(image, 3)[-1].data) < day / 2
+    listener.until(lambda: stamp_ns(listener.heard[image][-1]) > dusk_ns + 3e8, "the night")
+    assert np.mean(listener.heard[image][-1].data) < day / 2
+    assert (remote.call("step") - dusk_ns) / 1e9 <= 0.25 * (time.monotonic() - started) + 0.03
     listener.until(lambda: remote.get("time_of_day").double_value == 1.5, "the true value")
     assert remote.get("weather").string_value == "fog"
-
-    before = stamp_ns(listener.hear("/clock", 2)[-1])
-    elapsed = listener.pause(1)
-    assert stamp_ns(listener.heard["/clock"][-1]) - before <= (0.25 * elapsed + 0.15) * 1e9
     for name, value in [
         ("time_scale", math.nan),
         ("npcs", -1),

@@ -29,7 +29,9 @@ print(rows.tolist(), sum(_add_noise.stats.cache_hits.values()))
 def shared_memory(process):
     """The segments that it has made. Those of ports are shared, and go with their last user."""
     with suppress(psutil.Error):
-        locks = [file.path for file in process.open_files() if file.path.startswith("/dev/shm/")]
+        locks = [
+            file.path for file in process.open_files() if file.path.startswith("/dev/shm/fast")
+        ]
         return {Path(path.removesuffix("_el")) for path in locks if "port" not in path}
     return set()
 

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -48,6 +49,7 @@ def command_line(log_level: int = logging.INFO) -> Iterator[None]:
     except BaseException as error:
         # A library that is interrupted may raise an error of its own, and typer exits.
         if interruption.has_come:
+            traceback.clear_frames(error.__traceback__)  # They may hold a half-made node.
             interruption.end()
         if not isinstance(error, InputError | SetupError | OSError):
             raise
