@@ -88,8 +88,8 @@ def test_the_cockpit_shows_the_world_and_steers_it(processes, listener):
         page.get_by_text("manual", exact=True).wait_for()
         page.get_by_role("button", name="Reset", exact=True).click()
         listener.until(lambda: not listener.heard[OBJECTS][-1].objects, "the reset")
-    first, *_, last = map(stamp_ns, listener.hear("/clock", 20))
-    assert last > first
+    closed_ns = stamp_ns(listener.hear(OBJECTS, 1)[0])
+    listener.until(lambda: stamp_ns(listener.heard[OBJECTS][-1]) > closed_ns + 10**9, "time")
     assert "error" not in processes.finish(simulator, signal.SIGINT)
 
 
