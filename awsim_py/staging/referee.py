@@ -27,7 +27,7 @@ class Referee:
     ) -> None:
         """The ego's front is `front_m` ahead of `base_link`."""
         self.scenario, self.director, self._expect = scenario, director, scenario.expect
-        self.goal = scenario.goal and locator.find(scenario.goal, "scenario.goal")
+        self.goal = locator.find(scenario.goal, "scenario.goal") if scenario.goal else None
         watches_lights = locator.graph and self._expect.no_red_light
         self._lights = (
             RedLights(locator.graph, front_m) if locator.graph and watches_lights else None
