@@ -111,14 +111,14 @@ class Simulation:
             case _:
                 self.situation.obey(order, self.snapshot.actors)
                 self._observe(self.snapshot.tick, again=True)
-        is_engaging = order == orders.SetDriver(driver="autopilot")
+        is_engaging = isinstance(order, orders.SetDriver) and order.driver == "autopilot"
         if is_engaging or isinstance(order, orders.Reset | orders.MoveEgo):
             for callback in self.on_fresh_start:
                 callback()
 
     def _reset(self, order: orders.Reset) -> None:
         """Ticks count from 0 again, so that gates and noise repeat. Time and ids go on."""
-        settings = self.begun_with
+        settings = self._begun_with
         npcs = settings.traffic.npcs if order.npcs is None else order.npcs
         changes = {
             "seed": settings.seed if order.seed is None else order.seed,
@@ -135,7 +135,7 @@ class Simulation:
 
     def _begin(self, settings: Settings, situation: Situation, time_ns: int) -> None:
         self.referee: Referee | None = stage_scenario(settings, situation, self.orders)
-        self.begun_with, self.situation, self._start_ns = settings, situation, time_ns
+        self._begun_with, self.situation, self._start_ns = settings, situation, time_ns
         self._step_ns = settings.clock.step_ns
         self._observe(tick=0)
         self._judge([])

@@ -46,8 +46,8 @@ def prefix_of(package: str) -> Path:
     sources = [INTERFACES / "package.cmake", *_files(package)]
     content = repr([*build, *((file.name, file.read_text()) for file in sources)])
     name = f"{package}-{digest_of(content)[:16]}"
-    kept = cache_directory() / "messages" / name
-    return kept if is_whole(kept) else writable_cache() / "messages" / name
+    kept, writable = (root / "messages" / name for root in (cache_directory(), writable_cache()))
+    return kept if kept == writable or is_whole(kept) else writable
 
 
 def uses_wheels() -> bool:

@@ -28,7 +28,7 @@ class Placer:
     def __init__(
         self, locator: Locator, cast: Cast, contacts: Contacts, ids: Iterator[int]
     ) -> None:
-        self.cast, self._locator, self._contacts, self._ids = cast, locator, contacts, ids
+        self._cast, self._locator, self._contacts, self._ids = cast, locator, contacts, ids
         self.ids: dict[str, int] = {}
         """Of those that orders have placed, by name."""
         self._unnamed = itertools.count(1)
@@ -51,9 +51,9 @@ class Placer:
             values = {"shape": order.kind, "position": position, "size": size.tolist()}
             body = validate(BodySettings, values | {"yaw_deg": float(np.degrees(start.yaw))})
             self._contacts.put(name, body, number)
-            self.cast.remove(name)
+            self._cast.remove(name)
         else:
-            self.cast.add(name, order, start, size, number)
+            self._cast.add(name, order, start, size, number)
             self._contacts.remove(number)
         self.ids[name], self._contacts.names[number] = number, name
 
@@ -61,7 +61,7 @@ class Placer:
         if name is not None and name not in self.ids:
             raise InputError(f"No actor is called '{name}'.")
         for each in [name] if name else list(self.ids):
-            self.cast.remove(each)
+            self._cast.remove(each)
             self._contacts.remove(self.ids.pop(each))
 
 
