@@ -27,7 +27,10 @@ def find_chromium():
 def browse(address, width=900, height=900):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=_FLAGS)
-        page = browser.new_page(viewport={"width": width, "height": height})
+        # Software graphics draw without pause, so a quarter of the pixels spares a whole core.
+        page = browser.new_page(
+            viewport={"width": width, "height": height}, device_scale_factor=0.5
+        )
         page.set_default_timeout(DEADLINE_S * 1000)
         page.goto(address)
         yield page
@@ -35,7 +38,9 @@ def browse(address, width=900, height=900):
 
 
 def pixels(page):
-    return np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB")).astype(int)
+    return np.asarray(Image.open(io.BytesIO(page.screenshot(scale="css"))).convert("RGB")).astype(
+        int
+    )
 
 
 def choose(page, label, option):

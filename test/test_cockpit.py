@@ -82,7 +82,7 @@ def test_the_cockpit_shows_the_world_and_steers_it(processes, listener):
         place = xyz(car.kinematics.pose_with_covariance.pose.position)
         assert place == pytest.approx((-43, 1.75, 0.74), abs=0.4)
 
-        page.get_by_text("Real-time factor").click()
+        page.get_by_label("Paused").blur()  # Keys do not drive while an input has the focus.
         page.keyboard.press("ArrowDown")
         listener.until(lambda: listener.heard[MODE][-1].mode == ControlModeReport.MANUAL, "the key")
         page.get_by_text("manual", exact=True).wait_for()
