@@ -1,6 +1,6 @@
 """Array types, and the decorator that compiles hot loops."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 import numba
@@ -25,6 +25,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def finite_rows(table: Floats) -> Bools:
     return np.asarray(np.isfinite(table).all(axis=1))
+
+
+def joined_records(parts: Iterable[Records], layout: np.dtype[Any]) -> Records:
+    """As bytes, since `np.concatenate` compares the layouts of its parts field by field."""
+    return np.frombuffer(bytearray().join(part.tobytes() for part in parts), layout)
 
 
 def kernel(function: Function) -> Function:

@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,9 @@ from platformdirs import user_cache_path
 
 Arrays = dict[str, Any]
 
-_ROOM_BYTES = 2 * 2**30
-"""For each kind of arrays. Beyond it, those unused for longest go."""
-
+_ROOM_BYTES, _ROOM_FILES = 2 * 2**30, 1000
+"""For each kind of arrays. Beyond them, those unused for longest go."""
+_SEAL = "checksum"
 _STAND_IN = "_AWSIM_PY_CACHE_STAND_IN"
 """It passes that folder on to child processes."""
 
@@ -86,6 +86,7 @@ def _source(module: str) -> tuple[str, list[str]]:
     return digest_of(text), [name for name in names if name != __package__ and _file_of(name)]
 
 
+@functools.cache
 def _file_of(module: str) -> Path | None:
     path = Path(__file__).parents[1].joinpath(*module.split("."))
     return next(filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")), None)
@@ -122,8 +123,23 @@ def _store(path: Path, arrays: Arrays) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         np.savez(Path(scratch, path.name), **arrays)
         Path(scratch, path.name).replace(path)
-    used = 0
-    for file in sorted(path.parent.glob("*.npz"), key=lambda file: -file.stat().st_mtime):
+    used, files = 0, sorted(path.parent.glob("*.npz"), key=lambda file: -file.stat().st_mtime)
+    for count, file in enumerate(files, 1):
         used += file.stat().st_size
-        if used > _ROOM_BYTES and file != path:
+        if (used > _ROOM_BYTES or count > _ROOM_FILES) and file != path:
             file.unlink()
+
+
+def seal(folder: Path, patterns: Iterable[str]) -> None:
+    """Note the content of the files that match, so that `is_sealed` sees any damage."""
+    (folder / _SEAL).write_text(_checksum(folder, patterns))
+
+
+def is_sealed(folder: Path, patterns: Iterable[str]) -> bool:
+    with suppress(OSError):
+        return (folder / _SEAL).read_bytes() == _checksum(folder, patterns).encode()
+    return False
+
+
+def _checksum(folder: Path, patterns: Iterable[str]) -> str:
+    return digest_of(*(file for pattern in patterns for file in sorted(folder.glob(pattern))))

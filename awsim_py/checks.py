@@ -53,8 +53,7 @@ def cloud_faults(map_path: Path | None, world: World) -> Iterator[str]:
     if len(seen) and is_matched.mean() < _ENOUGH_SHARE:
         yield (
             f"{cloud} does not line up with the simulated world: it has {is_matched.mean():.0%} "
-            "of what "
-            "the LiDAR sees. Give Autoware the folder from `awsim_py map export`, or set "
+            "of what the LiDAR sees. Give Autoware the folder from `awsim_py map export`, or set "
             "world.source to pointcloud."
         )
 
@@ -79,7 +78,6 @@ def rate_faults(simulation: Simulation) -> Iterator[str]:
     if (factor := min(1 / loads[heaviest], cores / sum(loads.values()))) < scale:
         yield (
             f"This machine holds the sensors' rates at only {factor:.2f} of real time. The "
-            "heaviest is "
-            f"{heaviest}, at {loads[heaviest]:.2f} of a core. Lower its output_hz or size, or use "
-            "--time-scale."
+            f"heaviest is {heaviest}, at {loads[heaviest]:.2f} of a core. Lower its output_hz or "
+            "size, or use --time-scale."
         )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Records
+from awsim_py.arrays import Records, joined_records
 from awsim_py.clock import Pace
 from awsim_py.maps.reader import load_map, roadless_network
 from awsim_py.opening import stage_scenario
@@ -171,7 +171,4 @@ class Simulation:
 
 
 def _joined(actors: Records, more: Records) -> Records:
-    # As bytes, since NumPy compares record layouts field by field.
-    return (
-        np.frombuffer(bytearray(actors.tobytes() + more.tobytes()), ACTOR) if len(more) else actors
-    )
+    return joined_records((actors, more), ACTOR) if len(more) else actors

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -52,6 +52,9 @@ class Aspect(IntFlag):
     FLASHING = 64
 
 
+ARROWS = Aspect.LEFT_ARROW | Aspect.UP_ARROW | Aspect.RIGHT_ARROW
+
+
 def bulb_aspect(colour: str, arrow: str) -> Aspect:
     """The aspect that lights a bulb with a map's `color` and `arrow` tags."""
     if colour != "green":
@@ -76,6 +79,23 @@ class ActorKind(IntEnum):
     SPHERE = 11
     MESH = 12
 
+
+VehicleName = Literal["car", "hatchback", "taxi", "van", "truck", "bus", "cart"]
+USUAL_SIZES = {
+    ActorKind.CAR: (4.5, 1.82, 1.48),
+    ActorKind.HATCHBACK: (4.02, 1.78, 1.54),
+    ActorKind.TAXI: (4.64, 1.8, 1.56),
+    ActorKind.VAN: (4.7, 1.94, 1.82),
+    ActorKind.TRUCK: (9.2, 2.5, 3.6),
+    ActorKind.BUS: (10.5, 2.5, 3.2),
+    ActorKind.CART: (1.5, 0.7, 1.3),
+    ActorKind.PEDESTRIAN: (0.5, 0.5, 1.7),
+    ActorKind.BOX: (0.6, 0.6, 0.6),
+    ActorKind.BARREL: (0.6, 0.6, 0.9),
+    ActorKind.CONE: (0.4, 0.4, 0.7),
+    ActorKind.SPHERE: (0.5, 0.5, 0.5),
+}
+"""m: length, width and height."""
 
 ACTOR = np.dtype(
     [
@@ -153,6 +173,11 @@ class Snapshot:
         # Sensors on several threads share one snapshot.
         self.actors.flags.writeable = False
         self.aspects.flags.writeable = False
+
+    def head_count(self) -> tuple[int, int]:
+        """Of the vehicles other than the ego, and of the pedestrians."""
+        kinds = self.actors["kind"]
+        return int((kinds < ActorKind.PEDESTRIAN).sum()), int((kinds == ActorKind.PEDESTRIAN).sum())
 
     def to_bytes(self) -> bytes:
         ego = self.ego

@@ -62,3 +62,5 @@ if [[ $(cat .venv/installed 2>/dev/null) != "$wanted" ]]; then
   .venv/bin/awsim_py setup
   echo "$wanted" >.venv/installed
 fi
+# pip leaves an editable package uncompiled, and many containers forbid Python to do it as it goes.
+.venv/bin/python -m compileall -q awsim_py

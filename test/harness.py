@@ -29,6 +29,7 @@ SMALL_CAMERA = ("--set", "sensors.camera.width=160", "--set", "sensors.camera.he
 # Each of pytest-xdist's workers has its own ten domains.
 _first_domain = 20 + 10 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 8)
 _domains = itertools.count(os.getpid())
+_latest_world = {}
 
 
 def next_domain(monkeypatch):
@@ -54,7 +55,14 @@ def simulate(map_path, **options):
     settings = load_settings(
         options=given | {key.replace("__", "."): value for key, value in options.items()}
     )
-    return Simulation(settings, load_world(settings))
+    if settings.world.meshes or settings.world.models or settings.world.source != "generated":
+        return Simulation(settings, load_world(settings))
+    # A run never changes its world, so the next test on this map can have the same one.
+    key = settings.model_dump_json(include={"map", "world", "terrain", "physics"})
+    if key not in _latest_world:
+        _latest_world.clear()
+        _latest_world[key] = load_world(settings)
+    return Simulation(settings, _latest_world[key])
 
 
 def drive(simulation, seconds, command=None):

@@ -177,10 +177,8 @@ class Judge:
             for row in rows[
                 shapely.intersects(shapely.linestrings(np.stack([start[rows], end[rows]], 1)), line)
             ]:
-                shown, lamps = (
-                    aspects[frames[row] - self._first_frame - 1, number],
-                    after["lamps"][row],
-                )
+                shown = aspects[frames[row] - self._first_frame - 1, number]
+                lamps = after["lamps"][row]
                 arrow = (
                     Aspect.LEFT_ARROW
                     if lamps & Lamps.LEFT

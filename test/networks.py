@@ -1,5 +1,6 @@
 """Maps for tests: the shared real ones, and tiny or random ones made on the spot."""
 
+import functools
 import itertools
 import math
 import tempfile
@@ -10,6 +11,7 @@ from lxml import etree
 
 from awsim_py.maps import polyline
 from awsim_py.maps.projector import Projector
+from awsim_py.maps.reader import load_map
 from awsim_py.maps.streets import Street, StreetPlan
 from awsim_py.maps.writer import MapWriter
 
@@ -34,6 +36,10 @@ def map_named(name):
     return None if name == "town" else SHARED / "maps" / name if name in SHARED_MAPS else Path(name)
 
 
+network_of = functools.lru_cache(8)(load_map)
+"""For a map that never changes."""
+
+
 def lanelet(writer, centre, width=3.5, **tags):
     """A lanelet along (n, 2) or (n, 3) points. Ends join where points and directions agree."""
     centre = np.array([[*point, 0][:3] for point in centre], float)
@@ -49,6 +55,7 @@ def roads(*centres, projector=LOCAL, **options):
     return saved(writer.to_xml())
 
 
+@functools.cache
 def crossroads(keep_left, control=None, arm=120.0, major=False, lanes=1):
     """Four streets that meet at the origin. With `major`, the east-west one has the higher rank."""
     ends = [(-arm, 0.0), (arm, 0.0), (0.0, -arm), (0.0, arm)]
@@ -60,6 +67,7 @@ def crossroads(keep_left, control=None, arm=120.0, major=False, lanes=1):
     )
 
 
+@functools.cache
 def roundabout(keep_left, radius=16.0):
     """A ring, with a way in and a way out at each of four sides."""
     writer, mirror = MapWriter(LOCAL), np.array([1, -1 if keep_left else 1, 1])

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from harness import simulate
 from judge import EGO_ID, Judge, ego_row
+from networks import network_of
 
-from awsim_py.maps.reader import load_map
+from awsim_py.arrays import joined_records
+from awsim_py.snapshot import ACTOR
 
 both_sides = pytest.mark.parametrize("keep_left", [True, False], ids=["left", "right"])
 WEST, EAST, SOUTH, NORTH = (-120, 0), (120, 0), (0, -120), (0, 120)
@@ -15,7 +17,7 @@ WEST, EAST, SOUTH, NORTH = (-120, 0), (120, 0), (0, -120), (0, 120)
 
 def way(path, start, end, kind="car", **spawner):
     """A route spawner for the shortest drive from near one point to near another."""
-    lanes = load_map(path).lanes
+    lanes = network_of(path).lanes
 
     def nearest(point, at):
         return min(
@@ -44,21 +46,18 @@ class Scene:
             "world__buildings": False,
         }
         self.simulation = simulation = simulate(path, **given | options)
-        judge, rows, self.aspects = Judge(simulation.world.network, simulation.vehicle), [], []
-        for frame in range(seconds * 10):
+        judge, frames, self.aspects = Judge(simulation.world.network, simulation.vehicle), [], []
+        for _ in range(seconds * 10):
             snapshot = simulation.snapshot
             judge.watch(snapshot)
-            rows += [
-                (frame / 10, row)
-                for row in (*snapshot.actors, *ego_row(snapshot, simulation.vehicle))
-            ]
+            frames.append(
+                joined_records([snapshot.actors, ego_row(snapshot, simulation.vehicle)], ACTOR)
+            )
             self.aspects.append(snapshot.aspects)
             for _ in range(10):
                 simulation.step()
-        self.times, self.rows = (
-            np.array([time for time, _ in rows]),
-            np.array([row for _, row in rows]),
-        )
+        self.times = np.repeat(np.arange(len(frames)) / 10, list(map(len, frames)))
+        self.rows = joined_records(frames, ACTOR)
         judge.verdict()
         for kind, faults in judge.faults.items():
             parked_ego = kind in ("off the road", "stuck") and simulation.settings.autoware

@@ -126,10 +126,8 @@ def test_an_actor_has_its_size_class_and_id():
     ids=["brake", "indicator", "rolling", "steering", "paint", "walking"],
 )
 def test_an_actors_state_shows(kind, before, after):
-    simulation, size = (
-        on_plain(sensors__camera=SMALL),
-        (4.5, 1.8, 1.5) if kind == ActorKind.CAR else (0.5, 0.5, 1.7),
-    )
+    simulation = on_plain(sensors__camera=SMALL)
+    size = (4.5, 1.8, 1.5) if kind == ActorKind.CAR else (0.5, 0.5, 1.7)
     one, other = (
         frame(simulation, actor(8, -2, kind, size, 0.6, **state)) for state in (before, after)
     )
@@ -293,10 +291,8 @@ def in_base_link(topics, frame_id):
     matrix = np.eye(4)
     while frame_id != "base_link":
         step, transform = np.eye(4), by_child[frame_id].transform
-        step[:3, :3], step[:3, 3] = (
-            Rotation.from_quat(xyzw(transform.rotation)).as_matrix(),
-            xyz(transform.translation),
-        )
+        step[:3, :3] = Rotation.from_quat(xyzw(transform.rotation)).as_matrix()
+        step[:3, 3] = xyz(transform.translation)
         matrix, frame_id = step @ matrix, by_child[frame_id].header.frame_id
     return matrix
 

@@ -92,10 +92,8 @@ def test_it_drives_500_m_on_its_own_localisation(processes, listener, tmp_path, 
     assert np.linalg.norm(np.diff(places, axis=0), axis=1).sum() > 495
     assert errors.max() < 0.2
 
-    network, turns = (
-        load_map(map_named(name)),
-        Rotation.from_quat([xyzw(pose.orientation) for pose in poses]),
-    )
+    network = load_map(map_named(name))
+    turns = Rotation.from_quat([xyzw(pose.orientation) for pose in poses])
     centres = shapely.MultiLineString([lane.strip.centre[:, :2] for lane in network.lanes])
     assert shapely.distance(centres, shapely.points(places[:, :2])).max() < 0.6
     outlines = [

@@ -130,10 +130,8 @@ def posed(message, x, y, yaw_deg=0.0, frame="map"):
     )
     pose, message.header.frame_id = getattr(pose, "pose", pose), frame
     pose.position.x, pose.position.y, pose.position.z = float(x), float(y), 77.0
-    pose.orientation.z, pose.orientation.w = (
-        math.sin(math.radians(yaw_deg) / 2),
-        math.cos(math.radians(yaw_deg) / 2),
-    )
+    pose.orientation.z = math.sin(math.radians(yaw_deg) / 2)
+    pose.orientation.w = math.cos(math.radians(yaw_deg) / 2)
     return message
 
 
@@ -199,11 +197,9 @@ def test_autowares_buttons_add_move_and_delete_objects(remote):
         message = posed(DummyObject(action=action), x, -1.75, 180)
         message.id.uuid[0], message.classification.label = number, label
         message.initial_state.twist_covariance.twist.linear.x = speed
-        message.shape.dimensions.x, message.shape.dimensions.y, message.shape.dimensions.z = (
-            1.0,
-            1.2,
-            2.0,
-        )
+        message.shape.dimensions.x = 1.0
+        message.shape.dimensions.y = 1.2
+        message.shape.dimensions.z = 2.0
         remote.send(DUMMY, message)
 
     dummy(1, DummyObject.ADD, label=7, x=-50, speed=2.0)

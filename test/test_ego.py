@@ -185,10 +185,8 @@ def test_a_snapshot_survives_the_trip_to_another_process():
 def test_the_autopilot_keeps_driving_smoothly_on_the_road(name):
     simulation = simulate(map_named(name), clock__fixed_timestep=0.02, sensors__pose__enabled=False)
     egos = [snapshot.ego for snapshot in drive(simulation, 120)]
-    positions, speeds = (
-        np.array([ego.pose.position for ego in egos]),
-        np.array([ego.velocity[0] for ego in egos]),
-    )
+    positions = np.array([ego.pose.position for ego in egos])
+    speeds = np.array([ego.velocity[0] for ego in egos])
     assert speeds[:3000].sum() * 0.02 > 40
     assert speeds[3000:].sum() * 0.02 > 40
     assert np.abs(np.diff(speeds)).max() / 0.02 < 3.5

@@ -5,16 +5,19 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
-from harness import DEADLINE_S, SMALL_CAMERA, payloads, read_bag, wait_until
-from networks import crossroads
+from harness import DEADLINE_S, SMALL_CAMERA, payloads, read_bag, simulate, wait_until
+from networks import crossroads, roads
+from rigs import BARE
 
 from awsim_py.cache import cache_directory, cached_arrays
+from awsim_py.datasets.map_folder import folder_for_autoware
 
 SCENE = ("--map", crossroads(True, "signals"), "--npcs", 2, "--pedestrians", 2, *SMALL_CAMERA)
 KERNEL = """
@@ -92,13 +95,26 @@ def test_cold_and_damaged_caches_give_the_same_data_to_two_at_once(processes, ca
 
     one, other = recorded("one", "other")
     files = sorted(cache.glob("*/*.npz"))
-    assert [file.parent.name for file in files] == ["footpaths", "textures", "worlds"]
-    files[0].write_bytes(b"")
-    os.truncate(files[1], 5000)
-    content = bytearray(files[2].read_bytes())
-    content[len(content) // 2] ^= 0xFF
-    files[2].write_bytes(content)
+    kinds = {"fits", "footpaths", "sweeps", "textures", "worlds", "zones"}
+    assert {file.parent.name for file in files} == kinds
+    for number, file in enumerate(files):
+        content = file.read_bytes()
+        middle = len(content) // 2
+        flipped = content[:middle] + bytes([content[middle] ^ 0xFF]) + content[middle + 1 :]
+        file.write_bytes([b"", content[:middle], flipped][number % 3])
     assert [one, one] == [other, *recorded("after damage")]
+
+
+def test_a_damaged_export_in_the_cache_is_made_again(cache):
+    simulation = simulate(roads([(0, 0), (10, 0)]), **BARE)
+    folder = folder_for_autoware(simulation.settings, simulation.world)
+    tile = min(folder.glob("pointcloud_map.pcd/*"))
+    content, written = tile.read_bytes(), tile.stat().st_mtime_ns
+    assert folder_for_autoware(simulation.settings, simulation.world) == folder
+    assert tile.stat().st_mtime_ns == written
+    os.truncate(tile, 100)
+    assert folder_for_autoware(simulation.settings, simulation.world) == folder
+    assert tile.read_bytes() == content
 
 
 def test_cached_records_keep_their_layout(cache):
@@ -108,14 +124,16 @@ def test_cached_records_keep_their_layout(cache):
     assert (rows.dtype.isalignedstruct, rows.tolist()) == (True, [(1, 1.0)] * 2)
 
 
-def test_a_damaged_or_unwritable_kernel_cache_is_rebuilt_or_bypassed(tmp_path):
+def test_a_kernel_cache_is_shared_rebuilt_when_damaged_and_bypassed_when_unwritable(tmp_path):
     def run(cache):
         environment = os.environ | {"XDG_CACHE_HOME": str(cache)}
         return subprocess.check_output(
             [sys.executable, "-c", KERNEL], env=environment, text=True
         ).strip()
 
-    assert run(tmp_path) == "[[253, 255]] 0"
+    with ThreadPoolExecutor() as together:
+        assert {output[:-2] for output in together.map(run, [tmp_path] * 2)} == {"[[253, 255]]"}
+    assert run(tmp_path) == "[[253, 255]] 1"
     for file in tmp_path.rglob("*.nb[ic]"):
         os.truncate(file, 20)
     assert [run(tmp_path), run(tmp_path)] == ["[[253, 255]] 0", "[[253, 255]] 1"]

@@ -75,11 +75,9 @@ def test_integrating_it_over_ten_seconds_ends_at_the_truth(start):
     simulation = simulate(None, ego__start=start, **ON_MAST)
     imu, past = sensor(simulation, "imu"), [simulation.snapshot, *drive(simulation, 10)]
     first, last = imu.site.pose(past[0]), imu.site.pose(past[-1])
-    position, velocity, rotation = (
-        first.position.copy(),
-        np.zeros(3),
-        Rotation.from_matrix(first.rotation),
-    )
+    position = first.position.copy()
+    velocity = np.zeros(3)
+    rotation = Rotation.from_matrix(first.rotation)
     readings = [imu.read([now]) for now in past]
     for before, after in itertools.pairwise(readings):
         turned = rotation * Rotation.from_rotvec(
@@ -87,11 +85,9 @@ def test_integrating_it_over_ten_seconds_ends_at_the_truth(start):
         )
         force = (rotation.apply(before.specific_force) + turned.apply(after.specific_force)) / 2
         gained = (force - (0, 0, G)) * 0.01
-        position, velocity, rotation = (
-            position + (velocity + gained / 2) * 0.01,
-            velocity + gained,
-            turned,
-        )
+        position = position + (velocity + gained / 2) * 0.01
+        velocity = velocity + gained
+        rotation = turned
     assert math.dist(first.position, last.position) > 35
     assert math.dist(position, last.position) < 0.2
     assert np.degrees((rotation.inv() * Rotation.from_matrix(last.rotation)).magnitude()) < 0.1

@@ -57,10 +57,8 @@ def bag(tmp_path_factory, scene):
 def cloud_in_map(topics, time_ns):
     """Through the recorded TF alone. It is of a scan without distortion."""
     cloud = topics[CLOUD][time_ns]
-    points, frame = (
-        cloud.data.view(np.float32).reshape(-1, 8)[:, :3].astype(float),
-        cloud.header.frame_id,
-    )
+    points = cloud.data.view(np.float32).reshape(-1, 8)[:, :3].astype(float)
+    frame = cloud.header.frame_id
     transforms = [
         *next(iter(topics["/tf_static"].values())).transforms,
         *topics["/tf"][time_ns].transforms,

@@ -91,10 +91,8 @@ def test_triggers_fire_when_they_should_and_a_late_ego_fails():
         {"when": {"time_s": 99}, "do": [amber]},
     ]
     actors = {"a": {"at": {"x": -22, "y": -1.75}}}
-    simulation, frames = (
-        on_the_crossing(events=events, actors=actors, expect={"goal_within_s": 6}),
-        [],
-    )
+    simulation = on_the_crossing(events=events, actors=actors, expect={"goal_within_s": 6})
+    frames = []
     while not simulation.is_over:
         frames.append(simulation.step(Command(acceleration=1.5, gear=Gear.DRIVE)))
     centres = [now.ego.pose.position[0] + 1.345 for now in frames]

@@ -7,12 +7,11 @@ from builtin_interfaces.msg import Time
 from harness import drive, simulate
 from judge import EGO_ID
 from lxml import etree
-from networks import crossroads, roads, saved
+from networks import crossroads, network_of, roads, saved
 from rclpy.serialization import deserialize_message
 from scenes import EAST, NORTH, SOUTH, WEST, Scene, both_sides, way
 
 from awsim_py import InputError
-from awsim_py.maps.reader import load_map
 from awsim_py.ros.messages.ground_truth import SignalGroups
 from awsim_py.snapshot import ActorKind, Aspect
 
@@ -22,7 +21,7 @@ LINE = 20.5
 
 def light_from(path, end):
     """The index and id of the vehicle light for those who come from this end."""
-    network = load_map(path)
+    network = network_of(path)
     lights = network.traffic_lights
     index = min(
         (index for index, light in enumerate(lights) if light.lanes),
@@ -157,7 +156,7 @@ def test_sequences_that_would_be_ignored_are_refused(count, message):
 
 
 def test_v2i_carries_the_lights_near_the_ego_by_regulatory_element_id():
-    lights = load_map(None).traffic_lights
+    lights = network_of(None).traffic_lights
     forced = {light.id: "red+left_arrow" for light in lights}
     simulation = simulate(None, ego__start="81430,50101.75,0", traffic__signals__forced=forced)
     data = SignalGroups(simulation.world.network, 150)(simulation.snapshot, Time())

@@ -30,11 +30,9 @@ def exercise(floats, ints, out, whole, octets):
 def test_vectors_agree_with_numpy():
     rng = np.random.default_rng(0)
     floats, n = rng.normal(0, 3, 20).astype(np.float32), rng.permutation(16).astype(np.int32)
-    out, whole, octets = (
-        np.zeros((3, 16), np.float32),
-        np.zeros((3, 16), np.int32),
-        np.zeros(65, "u1"),
-    )
+    out = np.zeros((3, 16), np.float32)
+    whole = np.zeros((3, 16), np.int32)
+    octets = np.zeros(65, "u1")
     a = floats[3:19]
     assert exercise(floats, n, out, whole, octets) == (a.max(), (a < 0) @ 2 ** np.arange(16), 7)
     assert np.allclose(out[0], np.where((a >= 0) & (n >= 4), np.sqrt(np.abs(a)), 1 - a / 2))

@@ -90,10 +90,8 @@ def test_a_twist_takes_over_from_the_autopilot():
 
 
 def test_a_regenerated_terrain_is_that_of_its_seed_for_every_sensor():
-    simulation, fresh = (
-        on_terrain(terrain__samples=64),
-        on_terrain(terrain__samples=64, world__seed=5),
-    )
+    simulation = on_terrain(terrain__samples=64)
+    fresh = on_terrain(terrain__samples=64, world__seed=5)
     sensors = {
         name: simulation.settings.build_sensor(name, simulation.world)
         for name in ("laser_scan", "camera")

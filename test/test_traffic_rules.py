@@ -4,15 +4,16 @@ import math
 
 import numpy as np
 import pytest
-from harness import simulate
+from harness import drive, simulate
 from judge import EGO_ID
 from networks import LOCAL, crossroads, lanelet, roads, roundabout, saved
 from scenes import EAST, NORTH, SOUTH, WEST, Scene, both_sides, way
 
 from awsim_py import InputError
+from awsim_py.arrays import joined_records
 from awsim_py.maps.streets import Street, StreetPlan
 from awsim_py.maps.writer import MapWriter
-from awsim_py.snapshot import ActorKind, Lamps
+from awsim_py.snapshot import ACTOR, ActorKind, Lamps
 from awsim_py.traffic.kinds import Tier
 from awsim_py.traffic.roads import Survey
 
@@ -263,7 +264,7 @@ def test_a_full_map_says_how_many_it_holds(caplog):
 
 def test_poses_are_smooth_at_every_tick():
     simulation = simulate(None, traffic__npcs=30)
-    frames = np.array([simulation.step().actors for _ in range(3000)])
+    frames = joined_records((now.actors for now in drive(simulation, 30)), ACTOR).reshape(3000, 30)
     velocities = np.diff(frames["position"], axis=0) / 0.01
     assert np.linalg.norm(velocities, axis=2) == pytest.approx(frames["speed"][1:], abs=0.35)
     assert np.abs(np.diff(velocities, axis=0)).max() < 0.5

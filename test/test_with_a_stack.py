@@ -131,10 +131,8 @@ def test_a_collision_goes_out_and_a_timeout_brakes(processes, listener):
         "--set=physics.bodies.bin={shape: barrel, position: [17, 0]}",
     )
     gear = listener.node.create_publisher(GearCommand, "/control/command/gear_cmd", 1)
-    control, command = (
-        listener.node.create_publisher(Control, "/control/command/control_cmd", 1),
-        Control(),
-    )
+    control = listener.node.create_publisher(Control, "/control/command/control_cmd", 1)
+    command = Control()
     command.longitudinal.acceleration = 1.24
 
     def hit():
@@ -199,10 +197,8 @@ def test_doctor_and_run_name_other_nodes_faults_and_a_wrong_cloud(processes, lis
     listener.listen(CLOUD, PointCloud2, 5)
     listener.listen(IMU, Imu, 5)
     listener.node.create_publisher(Clock, "/clock", 1)
-    publisher, rival = (
-        listener.node.create_publisher(TFMessage, "/tf", 1),
-        TransformStamped(child_frame_id="base_link"),
-    )
+    publisher = listener.node.create_publisher(TFMessage, "/tf", 1)
+    rival = TransformStamped(child_frame_id="base_link")
     rival.header.stamp.sec = 10**9
     graph = [
         "listener will get nothing from " + CLOUD,

@@ -37,9 +37,7 @@ def measure(hour: float) -> Figure:
         while frames:
             ours.append(cpu_seconds(frames.pop(0).__getitem__, "rgb"))
         pose = camera.site.pose(past[-1 - FRAMES * period // 2])
-        rays[:, :3], rays[:, 3:] = (
-            pose.position - world.network.origin,
-            directions @ pose.rotation.T,
-        )
+        rays[:, :3] = pose.position - world.network.origin
+        rays[:, 3:] = directions @ pose.rotation.T
         peers.append(cpu_seconds(world.static_scene.cast_rays, rays))
     return Figure(float(np.mean(ours)), float(np.mean(peers)))

@@ -134,8 +134,7 @@ def _live(map_path: Path | None) -> Rows:
             f"{figure.real_time_factor:.3f} times real time on {figure.cores:.2f} cores. "
             f"{figure.arrived:.2%} of clouds and images arrive, and 99% of /clock's gaps are under "
             f"{figure.clock_gap_ms:.1f} ms. The first scan comes after {figure.first_scan_s:.1f} "
-            "s, "
-            f"and memory peaks at {figure.peak_memory_mb:.0f} MB."
+            f"s, and memory peaks at {figure.peak_memory_mb:.0f} MB."
         )
         yield text, {"load": name, "map": map_path and map_path.name} | asdict(figure)
 

@@ -1,109 +1,13 @@
-"""The terminal: logs, progress, errors and exit codes."""
+"""The terminal: messages on stderr, and results on stdout."""
 
-import ctypes
-import gc
-import logging
-import os
-import signal
-import sys
-import threading
-import time
-import traceback
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Iterable
 
 from rich.console import Console
-from rich.live import Live
 from rich.progress import track
-from rich.text import Text
-
-from awsim_py.errors import InputError, SetupError
-
-if TYPE_CHECKING:
-    from awsim_py.snapshot import Snapshot
 
 # Users' paths and names pass through here, so nothing is read as markup.
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
-
-class _LogHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        messages.print(level + record.getMessage())
-
-
-@contextmanager
-def command_line(log_level: int = logging.INFO) -> Iterator[None]:
-    """Wraps a whole program: 2 for bad input, 1 for other failures, and no traceback for either."""
-    logger = logging.getLogger("awsim_py")
-    logger.addHandler(_LogHandler())
-    logger.setLevel(log_level)
-    _keep_freed_memory()
-    interruption = _Interruption()
-    try:
-        yield
-    except BaseException as error:
-        # A library that is interrupted may raise an error of its own, and typer exits.
-        if interruption.has_come:
-            traceback.clear_frames(error.__traceback__)  # They may hold a half-made node.
-            interruption.end()
-        if not isinstance(error, InputError | SetupError | OSError):
-            raise
-        messages.print(f"error: {error}")
-        sys.exit(2 if isinstance(error, InputError) else 1)
-    finally:
-        for number in _STOP_SIGNALS:
-            signal.signal(number, signal.SIG_IGN)
-
-
-class _Interruption:
-    """The first Ctrl-C or SIGTERM raises KeyboardInterrupt. More would spoil the tidying up."""
-
-    def __init__(self) -> None:
-        self.has_come = False
-        sys.unraisablehook = self._on_lost_error
-        for number in _STOP_SIGNALS:
-            signal.signal(number, self._on_signal)
-
-    def end(self) -> NoReturn:
-        messages.print("Stopped before it was done.")
-        sys.stdout.flush()
-        gc.collect()  # Fast DDS removes its shared memory when its last handle goes.
-        os._exit(1)  # An ordinary exit can crash under work that was left running.
-
-    def _on_signal(self, *_: object) -> None:
-        if not self.has_come:
-            self.has_come = True
-            raise KeyboardInterrupt
-
-    def _on_lost_error(self, lost: Any) -> None:
-        """Python drops an exception that is raised in a finaliser, so it is raised again."""
-        if lost.exc_type is KeyboardInterrupt:
-            self.has_come = False
-            threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
-        else:
-            sys.__unraisablehook__(lost)
-
-
-def _keep_freed_memory() -> None:
-    """glibc would hand every camera frame back to the kernel. Faulting it in again halves speed."""
-    trim_threshold, top_pad, mmap_threshold = -1, -2, -3
-    for option, mebibytes in ((trim_threshold, 256), (top_pad, 64), (mmap_threshold, 32)):
-        ctypes.CDLL(None).mallopt(option, mebibytes << 20)
-
-
-def stop_on_signals() -> threading.Event:
-    """From now on Ctrl-C and SIGTERM set the event, so that loops can end in good order."""
-    stop = threading.Event()
-    gc.freeze()  # All is ready, and going over it again would hold up a tick.
-    for number in _STOP_SIGNALS:
-        # On a thread: the handler may have interrupted a wait that holds the event's lock.
-        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-    return stop
 
 
 def prepare_ros() -> None:
@@ -116,51 +20,3 @@ def prepare_ros() -> None:
         return track(packages, "Message packages", console=messages)
 
     bootstrap.prepare(progress)
-
-
-class StatusLine(Live):
-    """Rewritten in place on a terminal; in a log, a line every few seconds."""
-
-    def __init__(self, duration: float | None, step_s: float) -> None:
-        super().__init__(console=results, auto_refresh=False)
-        self._step_s = step_s
-        self._goal = f" of {duration:g}" if duration else ""
-        self._interval_s = 0.5 if results.is_terminal else 5.0
-        self._since: tuple[float, float] | None = None
-        self._due = 0.0
-        self._latest: Snapshot | None = None
-        self._ticks = 0
-
-    def on_tick(self, snapshot: "Snapshot") -> None:
-        self._latest, self._ticks, now = snapshot, self._ticks + 1, time.monotonic()
-        if self._since is None:
-            self._since, self._due = (
-                (now, self._ticks * self._step_s),
-                now + min(self._interval_s, 1.0),
-            )
-        elif now >= self._due:
-            self._show()
-
-    def stop(self) -> None:
-        self._show()
-        super().stop()
-
-    def _show(self) -> None:
-        from awsim_py.snapshot import ActorKind
-
-        snapshot, now = self._latest, time.monotonic()
-        if snapshot is None or self._since is None or self._ticks * self._step_s == self._since[1]:
-            return
-        seconds = self._ticks * self._step_s
-        factor = (seconds - self._since[1]) / (now - self._since[0])
-        walkers = int((snapshot.actors["kind"] == ActorKind.PEDESTRIAN).sum())
-        line = (
-            f"time {seconds:.1f}{self._goal} s | real-time factor {factor:.2f} | "
-            f"speed {snapshot.ego.velocity[0] * 3.6:.1f} km/h | "
-            f"NPCs {(snapshot.actors['kind'] < ActorKind.PEDESTRIAN).sum()} | pedestrians {walkers}"
-        )
-        self._since, self._due = (now, seconds), now + self._interval_s
-        if results.is_terminal:
-            self.update(Text(line), refresh=True)
-        else:
-            results.print(line)

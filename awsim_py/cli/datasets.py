@@ -6,7 +6,8 @@ from pathlib import Path
 
 from rich.progress import track
 
-from awsim_py.cli.console import messages, stop_on_signals
+from awsim_py.cli.console import messages
+from awsim_py.cli.process import stop_on_signals
 from awsim_py.datasets import bag
 from awsim_py.datasets.batch import Batch, Runner
 from awsim_py.datasets.cluster import Cluster
@@ -16,6 +17,7 @@ from awsim_py.datasets.kitti import export_kitti
 from awsim_py.datasets.nuscenes import export_nuscenes
 from awsim_py.datasets.plan import read_plan
 from awsim_py.datasets.reading import Recorded
+from awsim_py.datasets.recovery import recover
 from awsim_py.datasets.summary import Summary
 from awsim_py.errors import SetupError
 
@@ -34,7 +36,7 @@ def export_dataset(recording: Path, layout: str, folder: Path) -> None:
 def recover_bag(folder: Path) -> None:
     bag.check_recording(folder)
     summary = Summary((folder / bag.SETTINGS_FILE).read_text("utf-8"))
-    count = bag.recover(folder, summary.take)
+    count = recover(folder, summary.take)
     summary.save(folder)
     logger.info("Recovered %d messages in %s.", count, folder)
 

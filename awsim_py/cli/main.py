@@ -8,7 +8,8 @@ import typer
 from typer import Argument, Option
 
 from awsim_py.cli import options
-from awsim_py.cli.console import command_line, prepare_ros
+from awsim_py.cli.console import prepare_ros
+from awsim_py.cli.process import command_line
 from awsim_py.errors import InputError
 
 app = typer.Typer(
@@ -137,7 +138,7 @@ def export_map(
     ] = False,
 ) -> None:
     """Write the map folder that Autoware needs for the simulated world."""
-    from awsim_py.cli.simulate import export_map_folder
+    from awsim_py.cli.map_export import export_map_folder
 
     export_map_folder(options.settings_from(context.params), out, tiles)
 
@@ -182,7 +183,7 @@ def bench(
 @app.command(hidden=True)
 def setup() -> None:
     """Generate the message packages and compile the kernels, so that the first run is quick."""
-    from awsim_py.cli.simulate import compile_kernels
+    from awsim_py.cli.kernels import compile_kernels
 
     prepare_ros()
     compile_kernels()

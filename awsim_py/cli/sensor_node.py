@@ -6,8 +6,9 @@ import signal
 import sys
 import threading
 
-from awsim_py.cli.console import command_line, prepare_ros, results, stop_on_signals
+from awsim_py.cli.console import prepare_ros, results
 from awsim_py.cli.main import split_ros_arguments
+from awsim_py.cli.process import command_line, stop_on_signals
 from awsim_py.errors import InputError
 from awsim_py.ros.bootstrap import configure_dds
 

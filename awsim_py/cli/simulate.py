@@ -5,27 +5,24 @@ import shlex
 import time
 from collections.abc import Callable
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
-from awsim_py.cache import cache_directory, writable_cache
-from awsim_py.cli.console import StatusLine, prepare_ros, results, stop_on_signals
+from awsim_py.cli.console import prepare_ros
 from awsim_py.cli.keys import terminal_keys
+from awsim_py.cli.process import stop_on_signals
+from awsim_py.cli.status_line import StatusLine
 from awsim_py.cli.verdict import announce, clear_report
 from awsim_py.datasets.bag import Destination
-from awsim_py.datasets.folders import check_free
-from awsim_py.datasets.map_folder import export_map, folder_for_autoware
+from awsim_py.datasets.map_folder import folder_for_autoware
 from awsim_py.errors import InputError, SetupError
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.ros import host
 from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.ros.generation import uses_wheels
 from awsim_py.ros.launching import profile_arguments
-from awsim_py.sensors.camera import Camera
-from awsim_py.settings.load import load_settings
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
-from awsim_py.snapshot import Snapshot, Weather
+from awsim_py.snapshot import Snapshot
 from awsim_py.waiting import interruptible
 
 logger = logging.getLogger(__name__)
@@ -127,19 +124,6 @@ def record_drive(settings: Settings, bag: Destination) -> None:
     announce(simulation.referee, stop.is_set())
 
 
-def export_map_folder(settings: Settings, folder: Path | None, tiled: bool) -> None:
-    if folder is None:
-        if writable_cache() != cache_directory():
-            raise SetupError(
-                f"{cache_directory()} cannot be written. Set XDG_CACHE_HOME, or give --out."
-            )
-        results.print(str(folder_for_autoware(settings, load_world(settings))))
-        return
-    check_free(folder)
-    export_map(settings, load_world(settings), folder, tiled)
-    logger.info("Exported to %s.", folder)
-
-
 def _print_autoware_command(simulation: Simulation) -> None:
     settings = simulation.settings
     if any(sensor.kind == "lidar" for sensor in settings.enabled_sensors.values()):
@@ -149,20 +133,6 @@ def _print_autoware_command(simulation: Simulation) -> None:
         words = ["ros2", "launch", "autoware_launch", "e2e_simulator.launch.xml"]
         words += [f"{name}:={value}" for name, value in arguments.items()]
         logger.info("Start Autoware on this world's map:\n  %s", shlex.join(words))
-
-
-def compile_kernels() -> None:
-    settings = load_settings()
-    simulation = Simulation(settings, load_world(settings))
-    terrain = load_settings(options={"map": "terrain"})
-    Simulation(terrain, load_world(terrain)).step()
-    for weather in (simulation.snapshot.weather, Weather(rain_mm_h=1.0, hour=0.0)):
-        simulation.situation.weather = weather
-        past = [simulation.step()]
-        settings.build_sensor("lidar_top", simulation.world).read(past).packed("pcl24")
-        camera = settings.build_sensor("camera", simulation.world)
-        assert isinstance(camera, Camera)
-        camera.labels(camera.read(past))
 
 
 def _introduce(settings: Settings, network: RoadNetwork) -> None:

@@ -1,17 +1,12 @@
-"""Writes a rosbag2, and restores one that was cut off."""
+"""Writes a rosbag2, in such a way that a kill leaves it recoverable."""
 
 import json
 import sqlite3
-import struct
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from mcap.exceptions import McapError
-from mcap.records import Message
-from mcap.stream_reader import StreamReader
 from rosbags.interfaces import (
     Qos,
     QosDurability,
@@ -156,54 +151,6 @@ def check_recording(folder: Path, *files: str) -> None:
     if not all((folder / name).is_file() for name in (SETTINGS_FILE, *files)):
         raise InputError(
             f"{folder}: is no recording. Give the folder of `record` or `run --record`."
-        )
-
-
-def recover(folder: Path, also: Write) -> int:
-    """Make an unfinished bag whole, passing each message to `also`. Returns how many."""
-    if not (folder / UNFINISHED_FILE).is_file():
-        state = "is whole already" if (folder / "metadata.yaml").exists() else "is no recording"
-        raise InputError(f"{folder}: {state}, so there is nothing to recover.")
-    notes, count = json.loads((folder / UNFINISHED_FILE).read_bytes()), 0
-    channels = [Channel(*fields) for fields in notes["channels"]]
-    (file,) = folder.glob("*.mcap" if notes["storage"] == "mcap" else "*.db3")
-    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as scratch:
-        new = Destination(Path(scratch, file.stem), notes["storage"], notes["compress"])
-        with open_bag(new, channels, "") as write:
-            for number, time_ns, data in _remains(file):
-                for take in (write, also):
-                    take(channels[number - 1].topic, time_ns, data)
-                count += 1
-        for name in (file.name, "metadata.yaml"):
-            (new.folder / name).replace(folder / name)
-    (folder / UNFINISHED_FILE).unlink()
-    return count
-
-
-def _remains(file: Path) -> Iterator[Any]:
-    """The channel number, time and data of each message up to the break."""
-    if file.suffix == ".db3":
-        with closing(sqlite3.connect(file)) as database:
-            yield from database.execute(
-                "SELECT topic_id, timestamp, data FROM messages ORDER BY id"
-            )
-        return
-    with file.open("rb") as stream, suppress(McapError, struct.error):
-        size = file.stat().st_size
-        for record in StreamReader(_UpToLastRecord(stream, size), record_size_limit=None).records:  # type: ignore[arg-type]
-            if isinstance(record, Message):
-                yield record.channel_id, record.log_time, record.data
-
-
-class _UpToLastRecord:
-    """A file on which a short read is the end, so that half a chunk is never taken for a whole."""
-
-    def __init__(self, stream: Any, size: int) -> None:
-        self._stream, self._size = stream, size
-
-    def read(self, length: int) -> bytes:
-        return (
-            bytes(self._stream.read(length)) if self._stream.tell() + length <= self._size else b""
         )
 
 

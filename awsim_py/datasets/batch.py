@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 class Batch:
     def __init__(self, episodes: Sequence[Episode], folder: Path) -> None:
-        self._episodes, self._folder, self._scratch = episodes, folder, folder / "unfinished"
+        self._folder, self._scratch = folder, folder / "unfinished"
         if not (folder / MANIFEST_FILE).exists():
             check_free(folder)
         make(folder)
@@ -48,10 +48,8 @@ class Batch:
 
     def run(self, runner: Runner, workers: int, stop: threading.Event) -> Iterator[bool]:
         """Yields whether each episode that was left went well, as it ends."""
-        jobs, results = (
-            queue.SimpleQueue[Episode | None](),
-            queue.SimpleQueue[tuple[Episode, dict[str, Any]]](),
-        )
+        jobs = queue.SimpleQueue[Episode | None]()
+        results = queue.SimpleQueue[tuple[Episode, dict[str, Any]]]()
         for job in [*self.left, *[None] * workers]:
             jobs.put(job)
 

@@ -2,13 +2,13 @@
 
 import logging
 import shutil
-import tempfile
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
 from awsim_py.arrays import Floats
-from awsim_py.cache import digest_of, writable_cache
+from awsim_py.cache import digest_of, is_sealed, seal, source_digest, writable_cache
 from awsim_py.datasets.folders import staged
 from awsim_py.maps.export import autoware_osm, projector_yaml
 from awsim_py.maps.reader import MAP_FILE, PROJECTOR_FILE, load_placed
@@ -19,6 +19,7 @@ from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 
 _KEPT_IN_CACHE = 12
+_READ_BY_AUTOWARE = ("*.osm", "*.yaml", "*/*.pcd")
 
 logger = logging.getLogger(__name__)
 
@@ -33,19 +34,19 @@ def folder_for_autoware(settings: Settings, world: World) -> Path:
     cloud = world.settings.pointcloud
     if cloud and cloud.name == POINT_CLOUD_FILE and (cloud.parent / MAP_FILE).exists():
         return cloud.parent
-    digest = digest_of(world.scenery.digest, Path(__file__))
+    sources = map(source_digest, (survey.__module__, autoware_osm.__module__))
+    digest = digest_of(world.scenery.digest, Path(__file__), *sources)
     folder = writable_cache() / "maps" / digest[:16]
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-            export_map(settings, world, Path(scratch, "map"), tiled=True)
-            if not folder.exists():
-                Path(scratch, "map").rename(folder)
-    folder.touch()
-    for old in sorted(folder.parent.glob("[0-9a-f]*"), key=lambda path: -path.stat().st_mtime)[
-        _KEPT_IN_CACHE:
-    ]:
-        shutil.rmtree(old, ignore_errors=True)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f".{folder.name}.lock")):
+        if not is_sealed(folder, _READ_BY_AUTOWARE):
+            shutil.rmtree(folder, ignore_errors=True)
+            export_map(settings, world, folder, tiled=True)
+            seal(folder, _READ_BY_AUTOWARE)
+        folder.touch()
+        exports = sorted(folder.parent.glob("[0-9a-f]*"), key=lambda path: -path.stat().st_mtime)
+        for old in exports[_KEPT_IN_CACHE:]:
+            shutil.rmtree(old, ignore_errors=True)
     return folder
 
 

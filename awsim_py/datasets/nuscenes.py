@@ -26,8 +26,7 @@ _ANNOTATED_M = 80.0
 _MAP_MARGIN_M, _MAP_CELL_M, _MAP_PIXEL_M = 100.0, 1.0, 0.1
 _TABLES = (
     "attribute calibrated_sensor category ego_pose instance lidarseg log map sample "
-    "sample_annotation "
-    "sample_data scene sensor visibility"
+    "sample_annotation sample_data scene sensor visibility"
 )
 _CATEGORIES = """noise animal human.pedestrian.adult human.pedestrian.child
     human.pedestrian.construction_worker human.pedestrian.personal_mobility
@@ -157,11 +156,9 @@ class _Scene:
             self._tables["sample"].chain(
                 0, {"token": token, "timestamp": stamp_ns // 1000, "scene_token": self._name}
             )
-            self._samples, self._first_sample, self._last_key_ns = (
-                self._samples + 1,
-                self._first_sample or token,
-                stamp_ns,
-            )
+            self._samples = self._samples + 1
+            self._first_sample = self._first_sample or token
+            self._last_key_ns = stamp_ns
             self._attach_sweeps()
             self._annotate(moment, token)
 
@@ -229,10 +226,8 @@ class _Scene:
 
     def _sample_data(self, reading: Reading, is_key: bool) -> Row:
         channel, microseconds = self._channels[reading.sensor], reading.labels["stamp_ns"] // 1000
-        token, is_lidar = (
-            _token(self._name, channel, microseconds),
-            reading.sensor in self._recorded.lidars,
-        )
+        token = _token(self._name, channel, microseconds)
+        is_lidar = reading.sensor in self._recorded.lidars
         name = "samples" if is_key else "sweeps"
         name += f"/{channel}/{self._name[:8]}__{channel}__{microseconds}"
         name += ".pcd.bin" if is_lidar else ".jpg"
@@ -268,11 +263,9 @@ class _Scene:
         }
 
     def _write_scan(self, reading: Reading, name: str, key_token: str | None) -> None:
-        cloud, sensor, points = (
-            reading.table("cloud"),
-            reading.ego @ reading.mount,
-            reading.points_at_stamp(),
-        )
+        cloud = reading.table("cloud")
+        sensor = reading.ego @ reading.mount
+        points = reading.points_at_stamp()
         columns = [
             (points - sensor.position) @ sensor.rotation,
             cloud["intensity"],
@@ -280,10 +273,8 @@ class _Scene:
         ]
         np.column_stack(columns).astype("<f4").tofile(self._file(name))
         if key_token:
-            classes, name = (
-                reading.table("tags")["class_id"],
-                f"lidarseg/{VERSION}/{key_token}_lidarseg.bin",
-            )
+            classes = reading.table("tags")["class_id"]
+            name = f"lidarseg/{VERSION}/{key_token}_lidarseg.bin"
             _INDEX_OF[classes].tofile(self._file(name))
             self._tables["lidarseg"].add(
                 {"token": key_token, "sample_data_token": key_token, "filename": name}
@@ -311,11 +302,9 @@ class _Scene:
         for entry in scan.labels["objects"]:
             if np.linalg.norm(entry["centre"] - scan.ego.position) > _ANNOTATED_M:
                 continue
-            number, label, turn = (
-                entry["id"],
-                Label[entry["class"].upper()],
-                rotation_from_rpy(*entry["rpy"]),
-            )
+            number = entry["id"]
+            label = Label[entry["class"].upper()]
+            turn = rotation_from_rpy(*entry["rpy"])
             size = entry["size"] + self._margin * np.array([2, 2, 0])
             # It is raised, not grown, so that it takes in none of the road under it.
             centre = entry["centre"] + turn[:, 2] * self._margin / 2

@@ -93,10 +93,8 @@ def _map(lanes: Sequence[Floats], route: Floats) -> str:
 
 
 def _figure(reading: Reading) -> str:
-    picture, file = (
-        _camera(reading) if "rgb" in reading.parts else _from_above(reading),
-        io.BytesIO(),
-    )
+    picture = _camera(reading) if "rgb" in reading.parts else _from_above(reading)
+    file = io.BytesIO()
     picture.save(file, "JPEG", quality=85)
     source = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
     caption = escape(f"{reading.sensor} at {reading.labels['stamp_ns'] / 1e9:.2f} s")

@@ -78,10 +78,8 @@ class Recording:
 
 def _channel(types: Typestore, topic: Topic) -> Channel:
     _register(types, topic.type_name)
-    text, digest = (
-        types.generate_msgdef(topic.type_name, ros_version=2)[0],
-        types.hash_rihs01(topic.type_name),
-    )
+    text = types.generate_msgdef(topic.type_name, ros_version=2)[0]
+    digest = types.hash_rihs01(topic.type_name)
     return Channel(
         topic.name, topic.type_name, text, digest, topic.depth, topic.reliable, topic.latched
     )

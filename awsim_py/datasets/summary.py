@@ -44,10 +44,8 @@ class Summary:
 
     def __init__(self, settings_yaml: str) -> None:
         self._settings = settings = parse_yaml(settings_yaml, "settings")
-        parts, kinds = (
-            parts_by_topic(settings),
-            {name: sensor["kind"] for name, sensor in settings["sensors"].items()},
-        )
+        parts = parts_by_topic(settings)
+        kinds = {name: sensor["kind"] for name, sensor in settings["sensors"].items()}
         firsts = {kinds[name]: name for name, _ in reversed(parts.values())}
         self._shown = {
             topic: (name, part, len(_SHOWN[kinds[name]]))

@@ -65,11 +65,10 @@ class OffRoad(Grounds):
         if settings.scenario_start:
             return self.locator.find(settings.scenario_start, "scenario.start")
         start = settings.ego.start or (*terrain.start, 0.0)
-        if isinstance(start, int) or max(map(abs, start[:2])) > terrain.half_m - 3:
-            raise InputError(
-                f"ego.start: on the terrain, give X,Y,YAW_DEG within ±{terrain.half_m - 3:g} m."
-            )
-        return self.locator.find(Place(x=start[0], y=start[1], yaw_deg=start[2]), "ego.start")
+        if isinstance(start, int):
+            raise InputError("ego.start: the terrain has no lanelets. Give X,Y,YAW_DEG.")
+        place = Place.model_construct(x=start[0], y=start[1], yaw_deg=start[2])
+        return self.locator.find(place, "ego.start")
 
 
 def _loose_obstacles(terrain: Terrain) -> dict[str, BodySettings]:

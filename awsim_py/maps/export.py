@@ -11,6 +11,7 @@ from awsim_py.maps.lanelets import bound_of
 from awsim_py.maps.osm import Member, Relation, Way
 from awsim_py.maps.placement import PlacedMap
 from awsim_py.maps.projector import Projector
+from awsim_py.schema import dump_yaml
 
 _NEEDS = {
     "traffic_light": ("refers",),
@@ -33,21 +34,16 @@ _PLACE_TAGS = ("local_x", "local_y", "ele", "mgrs_code")
 
 
 def projector_yaml(projector: Projector) -> str:
-    lines = [f"projector_type: {projector.projector_type}"]
+    values: dict[str, Any] = {"projector_type": projector.projector_type}
     if projector.georeferenced:
-        lines.append(f"vertical_datum: {projector.vertical_datum}")
+        values["vertical_datum"] = projector.vertical_datum
     if projector.projector_type == "MGRS":
-        lines.append(f"mgrs_grid: {projector.mgrs_grid}")
-    elif projector.georeferenced and (origin := projector.map_origin):
-        lines += [
-            "map_origin:",
-            f"  latitude: {origin.latitude!r}",
-            f"  longitude: {origin.longitude!r}",
-            "  altitude: 0.0",
-        ]
+        values["mgrs_grid"] = projector.mgrs_grid
+    elif projector.georeferenced and projector.map_origin:
+        values["map_origin"] = projector.map_origin.model_dump() | {"altitude": 0.0}
     if projector.projector_type == "TransverseMercator":
-        lines.append(f"scale_factor: {projector.scale_factor!r}")
-    return "\n".join([*lines, ""])
+        values["scale_factor"] = projector.scale_factor
+    return dump_yaml(values)
 
 
 def autoware_osm(placed: PlacedMap) -> tuple[bytes, list[int]]:

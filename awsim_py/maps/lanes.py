@@ -1,6 +1,5 @@
 """Links lanelets into directed lanes, by shared nodes as Lanelet2 and Autoware do."""
 
-import math
 from collections import Counter, defaultdict
 
 from awsim_py.maps import polyline, tags
@@ -9,8 +8,6 @@ from awsim_py.maps.network import Lane, Strip, Turn
 from awsim_py.maps.notes import Notes
 from awsim_py.maps.osm import Relation
 from awsim_py.maps.placement import PlacedMap
-
-TURN_ANGLE_RAD = math.radians(35)
 
 
 def directed(lanelets: list[Lanelet]) -> list[Lanelet]:
@@ -68,11 +65,12 @@ def _turn(lanelet: Lanelet, strip: Strip, in_junction: bool, notes: Notes) -> Tu
     if tagged is not None:
         mirrored = {Turn.LEFT: Turn.RIGHT, Turn.RIGHT: Turn.LEFT}
         return mirrored.get(tagged, tagged) if lanelet.reverse else tagged
-    yaw = polyline.headings(strip.centre)
-    if not in_junction or abs(yaw[-1] - yaw[0]) < TURN_ANGLE_RAD:
+    if not in_junction:
         return Turn.STRAIGHT
-    notes.add("Turns without turn_direction were derived from their shape", strip.id)
-    return Turn.LEFT if yaw[-1] > yaw[0] else Turn.RIGHT
+    yaw = polyline.headings(strip.centre)
+    if turn := Turn.by(yaw[-1] - yaw[0]):
+        notes.add("Turns without turn_direction were derived from their shape", strip.id)
+    return turn
 
 
 def _speed_limit(placed: PlacedMap, relation: Relation, notes: Notes) -> float:

@@ -1,5 +1,6 @@
 """The road network. Points are (n, 3) float64 metres in the map frame."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -19,6 +20,13 @@ class Turn(IntEnum):
     STRAIGHT = 0
     LEFT = 1
     RIGHT = 2
+
+    @classmethod
+    def by(cls, angle: float) -> "Turn":
+        """For a change of heading in rad, positive to the left."""
+        if abs(angle) < math.radians(35):
+            return cls.STRAIGHT
+        return cls.LEFT if angle > 0 else cls.RIGHT
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,14 +160,13 @@ class Area:
     id: int
     kind: str
     outline: Floats
-    holes: tuple[Floats, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class RoadNetwork:
     name: str
     digest: str
-    """Of the content that it was read from."""
+    """Of the content that it was read from, and of the reader."""
     projector: Projector
     lanes: tuple[Lane, ...]
     links: tuple[Link, ...]

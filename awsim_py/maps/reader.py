@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from awsim_py.cache import digest_of
+from awsim_py.cache import digest_of, source_digest
 from awsim_py.errors import InputError
 from awsim_py.maps import town
 from awsim_py.maps.gaps import link_gaps
@@ -102,7 +102,7 @@ def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetw
     stop_lines |= {light.stop_line.id: light.stop_line for light in lights if light.stop_line}
     return RoadNetwork(
         name=name,
-        digest=digest_of(xml, repr(projector)),
+        digest=digest_of(xml, repr(projector), source_digest(__name__)),
         projector=placed.projector,
         lanes=lanes,
         links=link_gaps(lanes, notes),
@@ -121,17 +121,14 @@ def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetw
 def _areas(placed: PlacedMap, notes: Notes) -> tuple[Area, ...]:
     areas = []
     for relation in placed.document.relations_of_type("multipolygon"):
-        outer, inner = (
-            [placed.points(ring) for ring in chained(placed.ways(relation.refs("way", role)))]
-            for role in ("outer", "inner")
-        )
-        rings = [ring for ring in outer if len(ring) > 2]
+        outer = chained(placed.ways(relation.refs("way", "outer")))
+        rings = [placed.points(ring) for ring in outer if len(ring.nodes) > 2]
         if not rings:
             notes.add("Areas without an outline were left out", relation.id)
         kind = relation.tags.get("subtype", "")
-        areas += [Area(relation.id, kind, ring, tuple(inner)) for ring in rings]
+        areas += [Area(relation.id, kind, ring) for ring in rings]
     polygons = [way.id for way in placed.document.ways.values() if flag(way.tags.get("area"))]
     for way in placed.ways(sorted(polygons)):
         if len(way.nodes) > 2:
-            areas.append(Area(way.id, way.tags.get("type", ""), placed.points(way), ()))
+            areas.append(Area(way.id, way.tags.get("type", ""), placed.points(way)))
     return tuple(areas)

@@ -11,6 +11,7 @@ import numpy as np
 
 from awsim_py.arrays import Floats
 from awsim_py.geometry import wrap_angle
+from awsim_py.maps.network import Turn
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.writer import MapWriter
 
@@ -119,7 +120,7 @@ class StreetPlan:
 
     def _movements(self, entry: _Arm, leave: _Arm, is_junction: bool) -> None:
         angle = wrap_angle(math.atan2(*leave.outward[::-1]) - math.atan2(*-entry.outward[::-1]))
-        turn = "straight" if abs(angle) < math.radians(35) else "left" if angle > 0 else "right"
+        turn = Turn.by(angle).name.lower()
         if turn == "straight" or not is_junction:
             pairs = [
                 (lane, min(lane, leave.street.lanes - 1)) for lane in range(entry.street.lanes)

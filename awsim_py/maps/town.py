@@ -9,6 +9,7 @@ import itertools
 import numpy as np
 
 from awsim_py.arrays import Floats
+from awsim_py.cache import cached_arrays, source_digest
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.streets import Control, Point, Street, StreetPlan
 
@@ -23,6 +24,11 @@ _HILL_TOP, _HILL_RADIUS_M, _HILL_HEIGHT_M = (400.0, 160.0), 150.0, 8.0
 
 
 def lanelet2_xml() -> bytes:
+    drawn = cached_arrays("town", source_digest(__name__), lambda: {"xml": np.void(_draw())})
+    return bytes(drawn["xml"])
+
+
+def _draw() -> bytes:
     streets = [Street((_BRIDGE_X, _SOUTH), (_BRIDGE_X, _NORTH), bridge_m=6.5)]
     for west, east in itertools.pairwise(_CROSS_STREETS):
         streets.append(Street((west, _AVENUE), (east, _AVENUE), lanes=2, speed_kmh=50, rank=2))

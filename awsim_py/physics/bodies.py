@@ -12,15 +12,9 @@ from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
 from awsim_py.physics.rigid import RIGID, Solid
 from awsim_py.physics.settings import BodySettings
 from awsim_py.scene.world import World
-from awsim_py.snapshot import ACTOR, ActorKind
+from awsim_py.snapshot import ACTOR, USUAL_SIZES, ActorKind
 from awsim_py.vectors import dot
 
-USUAL_SIZES = {
-    "box": (0.6, 0.6, 0.6),
-    "barrel": (0.6, 0.6, 0.9),
-    "cone": (0.4, 0.4, 0.7),
-    "sphere": (0.5, 0.5, 0.5),
-}
 _KG_PER_M3 = 60.0
 _MOST_CORNERS = 64
 
@@ -29,20 +23,18 @@ def new_body(
     name: str, settings: BodySettings, world: World, number: int
 ) -> tuple[Solid, Records, Records]:
     """Its shape, its RIGID row, and its ACTOR row with the id `number`."""
-    actor = np.zeros(1, ACTOR)
-    actor["id"], actor["kind"] = number, ActorKind[settings.shape.upper()]
+    actor, kind = np.zeros(1, ACTOR), ActorKind[settings.shape.upper()]
+    actor["id"], actor["kind"] = number, kind
     if settings.mesh:
         actor["model"], own_size = world.props[settings.mesh]
     actor["size"] = size = np.array(
-        settings.size or (own_size if settings.mesh else USUAL_SIZES[settings.shape])
+        settings.size or (own_size if settings.mesh else USUAL_SIZES[kind])
     )
     models = world.models
     corners = models.mesh.triangles[models.owners == models.numbers(actor)[0]].reshape(-1, 3)
     hull = np.zeros((1, 3)) if settings.shape == "sphere" else _hull((corners - (0, 0, 0.5)) * size)
     mass = settings.mass_kg or _KG_PER_M3 * float(size.prod())
-    solid = Solid(
-        name, ActorKind(actor["kind"][0]), size, hull, mass, settings.friction, settings.restitution
-    )
+    solid = Solid(name, kind, size, hull, mass, settings.friction, settings.restitution)
 
     state = np.zeros(1, RIGID)
     underside, rotation = _stance(name, settings, world, size)
@@ -65,11 +57,9 @@ def _hull(points: Floats) -> Floats:
 
 def _stance(name: str, settings: BodySettings, world: World, size: Floats) -> tuple[Floats, Floats]:
     """The middle of its underside, and its rotation. On the ground, it lies along the slope."""
-    origin, solids, yaw = (
-        world.network.origin,
-        Solids.of(world.scenery),
-        math.radians(settings.yaw_deg),
-    )
+    origin = world.network.origin
+    solids = Solids.of(world.scenery)
+    yaw = math.radians(settings.yaw_deg)
     plan = np.array(settings.position[:2])
     x, y = plan - origin[:2]
     top = world.standing_height(plan) + 1 - origin[2]
@@ -112,10 +102,8 @@ def update_actors(states: Records, origin: Floats, actors: Records) -> None:
         actor["rpy"][0] = math.atan2(
             sin * turn[0, 2] - cos * turn[1, 2], cos * turn[1, 1] - sin * turn[0, 1]
         )
-        actor["rpy"][1], actor["rpy"][2] = (
-            math.atan2(-turn[2, 0], cos * turn[0, 0] + sin * turn[1, 0]),
-            yaw,
-        )
+        actor["rpy"][1] = math.atan2(-turn[2, 0], cos * turn[0, 0] + sin * turn[1, 0])
+        actor["rpy"][2] = yaw
         actor["speed"], actor["yaw_rate"] = dot(turn[:, 0], state["velocity"]), state["spin"][2]
         for axis in range(2):
             actor["drift"][axis] = dot(turn[:, 1 + axis], state["velocity"])

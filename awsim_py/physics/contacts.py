@@ -37,11 +37,9 @@ class Contacts:
         ego_labels: int,
     ) -> None:
         """`ego_labels` masks the scenery that the ego's body meets."""
-        self._world, self._scenery, self._slices = (
-            world,
-            Solids.of(world.scenery),
-            math.ceil(dt / LONGEST_SLICE_S - 1e-9),
-        )
+        self._world = world
+        self._scenery = Solids.of(world.scenery)
+        self._slices = math.ceil(dt / LONGEST_SLICE_S - 1e-9)
         self._dt, self.ego_labels = dt / self._slices, ego_labels
         self._solids, self._states, self.actors = [ego], np.zeros(1, RIGID), np.zeros(0, ACTOR)
         """ACTOR rows of the loose bodies."""
@@ -65,10 +63,8 @@ class Contacts:
         """The body with this id, if there is one."""
         for row in np.flatnonzero(self.actors["id"] == number):
             del self._solids[row + 1]
-            self._states, self.actors = (
-                np.delete(self._states, row + 1),
-                np.delete(self.actors, row),
-            )
+            self._states = np.delete(self._states, row + 1)
+            self.actors = np.delete(self.actors, row)
             self._rebuild()
 
     def prepare(self) -> Engine:
@@ -140,10 +136,8 @@ class Contacts:
         if hit < count:
             return f"the {self._solids[hit].kind.name.lower()} '{self._solids[hit].name}'"
         if hit < count + STAND_INS:
-            kind, number = (
-                ActorKind(near["kind"][hit - count]).name.lower(),
-                near["id"][hit - count],
-            )
+            kind = ActorKind(near["kind"][hit - count]).name.lower()
+            number = near["id"][hit - count]
             return (
                 f"the {kind} '{self.names[number]}'" if number in self.names else f"{kind} {number}"
             )
@@ -196,10 +190,8 @@ def _survey(
             if is_stirring and _gap(ego, ego_hull, 0.0, away, 0.0, (side, side, side)) < ahead:
                 resting[row] = 0.0
         if row == EGO or resting[row] < _RESTING_S:
-            hull, labels = (
-                hulls[hull_ends[row] : hull_ends[row + 1]],
-                ego_labels if row == EGO else ANY_LABEL,
-            )
+            hull = hulls[hull_ends[row] : hull_ends[row + 1]]
+            labels = ego_labels if row == EGO else ANY_LABEL
             touches = find_planes(
                 scenery,
                 state["position"],

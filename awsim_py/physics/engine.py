@@ -50,7 +50,6 @@ class Engine:
             _model_xml(solids, dt / self._steps, fence_m)
         )
         self._data = mujoco().MjData(self._model)
-        self._first_plane = self._count + STAND_INS
 
     def step(self, states: Records, planes: Records, vehicles: Records, origin: Floats) -> Ints:
         """Move RIGID `states` among their (n, PLANES) planes and some ACTOR rows.
@@ -146,8 +145,7 @@ def _model_xml(solids: Sequence[Solid], step_s: float, fence_m: float | None) ->
     # They are made at the largest size, which their bounds keep, and meet only the solids.
     bodies += [
         f'<body gravcomp="1" pos="{100 * number} 0 {_AWAY_M}"><freejoint/><geom type="box" '
-        'size="8 2 2.5" '
-        'mass="1e6" contype="0" priority="-1"/></body>'
+        'size="8 2 2.5" mass="1e6" contype="0" priority="-1"/></body>'
         for number in range(STAND_INS)
     ]
     fences = [
@@ -205,9 +203,7 @@ def _set_planes(planes: Records, states: Records, positions: Floats, turns: Floa
         for axis, along in enumerate((x, y, z)):
             positions[row, axis] = centre[axis] - height * along
         # The shortest turn from straight up to the normal. MuJoCo makes it of unit length.
-        turns[row, 0], turns[row, 1], turns[row, 2], turns[row, 3] = (
-            1 + z,
-            -y + (z < -0.999999),
-            x,
-            0,
-        )
+        turns[row, 0] = 1 + z
+        turns[row, 1] = -y + (z < -0.999999)
+        turns[row, 2] = x
+        turns[row, 3] = 0

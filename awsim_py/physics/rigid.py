@@ -37,11 +37,6 @@ class Solid:
         return float(self.size[0] / 2) if self.kind == ActorKind.SPHERE else 0.0
 
 
-def box_corners(low: Floats, high: Floats) -> Floats:
-    """(8, 3)."""
-    return np.where(np.indices((2, 2, 2)).reshape(3, -1).T, high, low).astype(float)
-
-
 def box_inertia(mass: float, size: Floats) -> Floats:
     """(3,) kg m²."""
     return np.asarray(mass * ((size**2).sum() - size**2) / 12)

@@ -10,6 +10,7 @@ from awsim_py.schema import Frozen
 MOST_BODIES = 200
 
 _Side = Annotated[float, Field(ge=0.02, le=30)]
+Size = tuple[_Side, _Side, _Side]
 _Speed = Annotated[float, Field(ge=-100, le=100)]
 
 
@@ -26,7 +27,7 @@ class BodySettings(Frozen):
     position: tuple[Coordinate, Coordinate, Coordinate] | tuple[Coordinate, Coordinate]
     """Map x, y and z of the middle of its underside. Without z, it stands on the ground."""
     yaw_deg: float = 0.0
-    size: tuple[_Side, _Side, _Side] | None = None
+    size: Size | None = None
     """m: length, width and height. Unset: usual for its shape, or the mesh's own."""
     velocity: tuple[_Speed, _Speed, _Speed] = (0.0, 0.0, 0.0)
     """m/s at the start, in the map frame."""

@@ -93,10 +93,8 @@ def _blank(settings: Settings, world: World) -> Snapshot:
         ControlMode.AUTONOMOUS,
         Lamps.NONE,
     )
-    aspects, weather = (
-        np.zeros(len(world.network.traffic_lights), np.uint8),
-        settings.weather.at(settings.time_of_day),
-    )
+    aspects = np.zeros(len(world.network.traffic_lights), np.uint8)
+    weather = settings.weather.at(settings.time_of_day)
     return Snapshot(0, 0, ego, np.zeros(0, ACTOR), aspects, weather, settings.world.seed)
 
 
@@ -104,11 +102,9 @@ class _Follower:
     def __init__(
         self, node: SensorNode, settings: Settings, name: str, settings_texts: list[str]
     ) -> None:
-        self._node, self._step_ns, self._settings_texts = (
-            node,
-            settings.clock.step_ns,
-            settings_texts,
-        )
+        self._node = node
+        self._step_ns = settings.clock.step_ns
+        self._settings_texts = settings_texts
         gate = settings.gate(name)
         self._outlet = node.outlet(interruptible(lambda: _ready_stream(settings, name)))
         self._pipeline = Pipeline([self._outlet])

@@ -8,19 +8,19 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from contextlib import suppress
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
 from filelock import FileLock
 
-from awsim_py.cache import cache_directory, digest_of, writable_cache
+from awsim_py.cache import cache_directory, digest_of, is_sealed, seal, writable_cache
 from awsim_py.errors import SetupError
 
 INTERFACES = Path(__file__).with_name("interfaces")
 PYTHON_FOLDER = "python"
-_SEAL = "checksum"
+_LOADED = ("lib/*.so", f"{PYTHON_FOLDER}/**/*.so", f"{PYTHON_FOLDER}/**/*.py", "share/*/msg/*.msg")
+"""These are checked at each start, since a damaged library would crash the process."""
 
 _MANIFEST = """<package format="3">
   <name>{package}</name>
@@ -75,24 +75,11 @@ def generate(package: str) -> None:
         _cmake(package, "--build", str(build), "--target", "install")
         shutil.rmtree(prefix, ignore_errors=True)
         shutil.copytree(install, prefix)
-        (prefix / _SEAL).write_text(_checksum(prefix))
+        seal(prefix, _LOADED)
 
 
 def is_whole(prefix: Path) -> bool:
-    with suppress(OSError):
-        return (prefix / _SEAL).read_bytes() == _checksum(prefix).encode()
-    return False
-
-
-def _checksum(prefix: Path) -> str:
-    """Of what is loaded. A damaged library would crash the process."""
-    patterns = (
-        "lib/*.so",
-        f"{PYTHON_FOLDER}/**/*.so",
-        f"{PYTHON_FOLDER}/**/*.py",
-        "share/*/msg/*.msg",
-    )
-    return digest_of(*(file for pattern in patterns for file in sorted(prefix.glob(pattern))))
+    return is_sealed(prefix, _LOADED)
 
 
 def _files(package: str) -> list[Path]:

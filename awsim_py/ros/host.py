@@ -37,8 +37,7 @@ def setting_faults(on_wheels: bool) -> Iterator[str]:
         elif variable != "CYCLONEDDS_URI" and b"segment_size" not in path.read_bytes():
             yield (
                 f"{path} gives Fast DDS no large shared-memory segment, so most camera frames "
-                "will be "
-                f"lost. Set segment_size to 64 MB in it, or unset {variable}."
+                f"will be lost. Set segment_size to 64 MB in it, or unset {variable}."
             )
 
 
@@ -47,8 +46,7 @@ def buffer_faults(sysctl: Path = Path("/proc/sys/net/core")) -> Iterator[str]:
     if (file := sysctl / "rmem_max").exists() and (size := int(file.read_text())) < wanted:
         yield (
             f"Sockets may buffer only {size // 1024} KiB, so clouds and images will be lost over "
-            "UDP, "
-            "which Cyclone DDS uses. Run: sudo sysctl -w net.core.rmem_max=2147483647"
+            "UDP, which Cyclone DDS uses. Run: sudo sysctl -w net.core.rmem_max=2147483647"
         )
 
 

@@ -132,10 +132,8 @@ class Pipeline:
         earlier: Sequence[Future[_Serialised]] = (),
     ) -> _Serialised:
         """Nothing is published before the `earlier` readings have been."""
-        reading, stamp = (
-            outlet.stream.read(past),
-            _stamp(past[-1 - outlet.stream.lag_ticks].time_ns),
-        )
+        reading = outlet.stream.read(past)
+        stamp = _stamp(past[-1 - outlet.stream.lag_ticks].time_ns)
         serialised = []
         for topic in topics:
             message = outlet.stream.outputs[topic](reading, stamp)

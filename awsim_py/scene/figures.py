@@ -50,11 +50,9 @@ def pose_figures(
     numbers, rotations = models.numbers(actors), rotations_from_rpy(rpy)
     if ego_body is not None:
         ego, underside = actors[-1], (*ego_body.mean(axis=0)[:2], ego_body[0, 2])
-        ego["id"], ego["size"], ego["lamps"] = (
-            NO_INSTANCE,
-            np.ptp(ego_body, axis=0),
-            first.ego.lamps,
-        )
+        ego["id"] = NO_INSTANCE
+        ego["size"] = np.ptp(ego_body, axis=0)
+        ego["lamps"] = first.ego.lamps
         ego["speed"], ego["yaw_rate"] = first.ego.velocity[0], first.ego.angular_velocity[2]
         numbers[-1], rotations[:, -1] = models.ego, [knot.ego.pose.rotation for knot in knots]
         positions[:, -1] = [knot.ego.pose.position for knot in knots] + rotations[:, -1] @ underside

@@ -11,6 +11,7 @@ from awsim_py.randomness import random_stream
 from awsim_py.scene.rays.packet_tracer import PacketTracer
 from awsim_py.scene.rays.packets import DIRECTION, ORIGIN, bundle
 from awsim_py.scene.world import World
+from awsim_py.simd import LANES
 
 VOXEL_M, TILE_M = 0.2, 20
 _SPACING_M, _HEIGHT_M, _REACH_M = 6.0, 2.0, 100.0
@@ -39,22 +40,21 @@ def scans(world: World, places: Floats) -> Iterator[Floats]:
     # Four beams by four columns to a packet. Beams are closest just under the horizon.
     elevations = np.radians(np.sinh(np.linspace(-3.1, 3.3, 64)) * 4 - 1.5).reshape(-1, 1, 4, 1)
     azimuths = np.linspace(0, 2 * np.pi, 640, endpoint=False).reshape(1, -1, 1, 4)
-    tracer, origin = (
-        PacketTracer(world.scenery.mesh.triangles, world.scenery.tree),
-        world.network.origin,
-    )
-    for place, (turn, tilt) in zip(
-        places, random_stream(0, "mapping").random((len(places), 2)), strict=True
-    ):
+    tracer = PacketTracer(world.scenery.mesh.triangles, world.scenery.tree)
+    origin = world.network.origin
+    rays = bundle(np.zeros(3), np.zeros((elevations.size * azimuths.size, 3)), _REACH_M)
+    directions = rays[:, DIRECTION : DIRECTION + 3]
+    shifts = random_stream(0, "mapping").random((len(places), 2))
+    for place, (turn, tilt) in zip(places, shifts, strict=True):
         up, around = elevations * (0.9 + 0.2 * tilt), azimuths + turn
-        axes = np.broadcast_arrays(
-            np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)
-        )
-        rays = bundle(place - origin, np.stack(axes, axis=-1).reshape(-1, 3), _REACH_M)
+        rays[:, ORIGIN : ORIGIN + 3] = (place - origin)[:, None]
+        axes = np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up) + 0 * around
+        for axis, values in enumerate(axes):
+            directions[:, axis] = values.reshape(-1, LANES)
         distances, _ = tracer.trace(rays)
         hit = np.isfinite(distances)
-        directions = rays[:, DIRECTION : DIRECTION + 3].transpose(0, 2, 1)[hit]
-        yield origin + rays[0, ORIGIN : ORIGIN + 3, 0] + directions * distances[hit][:, None]
+        start, distances = origin + rays[0, ORIGIN : ORIGIN + 3, 0], distances[hit]
+        yield np.column_stack([start[k] + directions[:, k][hit] * distances for k in range(3)])
 
 
 def survey(world: World) -> Tiles:
@@ -77,12 +77,5 @@ def _thinned(points: Floats) -> Floats:
     cells = np.floor(points.astype(float) / VOXEL_M).astype(np.int64)
     keys = (cells[:, 0] << 42) + (cells[:, 1] << 21) + cells[:, 2]
     order = np.argsort(keys)
-    return np.asarray(
-        points[
-            np.sort(
-                np.minimum.reduceat(
-                    order, np.flatnonzero(np.diff(keys[order], prepend=keys[order[:1]] - 1))
-                )
-            )
-        ]
-    )
+    starts = np.flatnonzero(np.diff(keys[order], prepend=keys[order[:1]] - 1))
+    return np.asarray(points[np.sort(np.minimum.reduceat(order, starts))])

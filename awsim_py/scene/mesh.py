@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records
+from awsim_py.arrays import Floats, Ints, Records, joined_records
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import COLOURS, Material
 
@@ -62,9 +62,7 @@ class Mesh:
     def joined(cls, meshes: Iterable["Mesh"]) -> "Mesh":
         parts = list(meshes)
         triangles = np.concatenate([np.empty((0, 3, 3)), *(part.triangles for part in parts)])
-        # As bytes, since NumPy compares record layouts field by field for each part.
-        faces = bytearray().join(part.faces.tobytes() for part in parts)
-        return cls(triangles, np.frombuffer(faces, FACE))
+        return cls(triangles, joined_records((part.faces for part in parts), FACE))
 
     def textured(self, texture: int, uv: Floats) -> "Mesh":
         """`uv` is (n, 3 or 4, 2), for the shapes that the mesh was made of."""

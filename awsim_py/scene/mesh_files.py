@@ -39,10 +39,8 @@ class MeshReader:
 
     def placed(self, settings: PlacedMesh, standing_height: Callable[[Floats], float]) -> Mesh:
         """In the map frame."""
-        mesh, position = (
-            self._read(settings, Label[settings.label.upper()]),
-            list(settings.position),
-        )
+        mesh = self._read(settings, Label[settings.label.upper()])
+        position = list(settings.position)
         if len(position) == 2:
             position.append(standing_height(np.array(position)))
         return Mesh(mesh.triangles * settings.scale + position, mesh.faces)
@@ -78,11 +76,9 @@ class MeshReader:
 
     def _part(self, part: Any, label: Label) -> Mesh:
         visual, material = part.visual, _MATERIALS.get(label, Material.WALL)
-        colour, texture, uv = (
-            np.array([200, 200, 200]),
-            int(Texture.PLAIN),
-            np.zeros((len(part.faces), 3, 2)),
-        )
+        colour = np.array([200, 200, 200])
+        texture = int(Texture.PLAIN)
+        uv = np.zeros((len(part.faces), 3, 2))
         if visual.kind == "texture":
             paint = visual.material
             image = getattr(paint, "baseColorTexture", None) or getattr(paint, "image", None)

@@ -10,7 +10,7 @@ from awsim_py.arrays import Ints, Records
 from awsim_py.scene import people, vehicles
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.props import prop
-from awsim_py.snapshot import ActorKind
+from awsim_py.snapshot import USUAL_SIZES, ActorKind
 
 PIECE = np.dtype(
     [
@@ -85,4 +85,5 @@ def _vehicle(design: vehicles.Design) -> _Model:
 
 
 def _walker(frame: int) -> _Model:
-    return _Model(_unit(people.pedestrian(math.sin(math.tau * frame / _GAIT_FRAMES)), people.SIZE))
+    mesh = people.pedestrian(math.sin(math.tau * frame / _GAIT_FRAMES))
+    return _Model(_unit(mesh, USUAL_SIZES[ActorKind.PEDESTRIAN]))

@@ -7,7 +7,6 @@ from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Colour, Mesh
 from awsim_py.scene.shapes import AHEAD, LEFT, fan, ring, tube
 
-SIZE = (0.5, 0.5, 1.7)
 STRIDE_M = 1.3
 """Two steps."""
 

@@ -68,7 +68,6 @@ def load_scenery(
         own.faces.tobytes(),
         *(point_cloud.cloud_files(settings.pointcloud) if settings.pointcloud else ()),
         source_digest(__name__),
-        source_digest("awsim_py.maps.reader"),
     )
     arrays = cached_arrays(
         "worlds", digest, lambda: _build(network, surface, settings, own), faces=FACE, tree=NODE

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from awsim_py.errors import InputError
 from awsim_py.schema import Frozen
+from awsim_py.snapshot import VehicleName
 
 POINT_CLOUD_FILE = "pointcloud_map.pcd"
 FURTHEST_M = 1e7
@@ -26,7 +27,7 @@ StaticClass = Literal[
     "structure",
     "obstacle",
 ]
-ModelKind = Literal["car", "hatchback", "taxi", "van", "truck", "bus", "cart", "pedestrian"]
+ModelKind = Literal[VehicleName, "pedestrian"]
 Coordinate = Annotated[float, Field(ge=-FURTHEST_M, le=FURTHEST_M)]
 
 

@@ -17,14 +17,9 @@ _CORNERS = np.array(
 _FACES = [[0, 1, 5, 4], [1, 2, 6, 5], [2, 3, 7, 6], [3, 0, 4, 7], [4, 5, 6, 7], [3, 2, 1, 0]]
 
 
-def hexahedron(corners: Floats) -> Floats:
-    """Six faces from (8, 3) corners: the lower four anticlockwise, then those above them."""
-    return corners[_FACES]
-
-
 def box(base: Vector, size: Vector, yaw: float = 0.0) -> Floats:
     """An upright box whose underside is centred on `base`: its sides, top and underside."""
-    return hexahedron((_CORNERS * size) @ rotation_from_rpy(0, 0, yaw).T + base)
+    return np.asarray((_CORNERS * size) @ rotation_from_rpy(0, 0, yaw).T + base)[_FACES]
 
 
 def ribbon(one_edge: Floats, other_edge: Floats) -> Floats:

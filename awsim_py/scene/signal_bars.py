@@ -5,13 +5,12 @@ import numpy as np
 from awsim_py.arrays import Floats, Ints
 from awsim_py.maps import polyline
 from awsim_py.maps.network import RoadNetwork, TrafficLight
-from awsim_py.snapshot import Aspect
+from awsim_py.snapshot import ARROWS, Aspect
 
 DOT_M = 0.5
 
 _COLOURS = {Aspect.GREEN: (20, 220, 90), Aspect.AMBER: (255, 185, 0), Aspect.RED: (240, 30, 30)}
 _DARK, _ARROW = (70, 70, 70), (20, 200, 220)
-_ARROWS = Aspect.LEFT_ARROW | Aspect.UP_ARROW | Aspect.RIGHT_ARROW
 
 
 class SignalBars:
@@ -37,6 +36,6 @@ def _dots(light: TrafficLight) -> Floats:
 
 
 def _colour(aspect: Aspect) -> tuple[int, int, int]:
-    if aspect & _ARROWS and not aspect & Aspect.GREEN:
+    if aspect & ARROWS and not aspect & Aspect.GREEN:
         return _ARROW
     return next((colour for bulb, colour in _COLOURS.items() if aspect & bulb), _DARK)

@@ -3,8 +3,8 @@
 from functools import cached_property
 
 import numpy as np
+import scipy  # Its parts load on first use, and a road map needs no ndimage.
 from pydantic import Field, field_validator, model_validator
-from scipy.ndimage import map_coordinates
 
 from awsim_py.arrays import Floats
 from awsim_py.randomness import random_stream
@@ -67,7 +67,9 @@ class Terrain:
     def height(self, plan: Floats) -> Floats:
         """(...,) m at (..., 2) map points."""
         cells = np.moveaxis((plan + self.half_m) / self._spacing, -1, 0)
-        heights = map_coordinates(self._heights, cells.reshape(2, -1), order=1, mode="nearest")
+        heights = scipy.ndimage.map_coordinates(
+            self._heights, cells.reshape(2, -1), order=1, mode="nearest"
+        )
         return np.asarray(heights.reshape(plan.shape[:-1]))
 
     def steepness(self, plan: Floats) -> Floats:

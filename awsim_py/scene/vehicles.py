@@ -9,7 +9,7 @@ from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import NIGHT_LAMP, Mesh
 from awsim_py.scene.shapes import AHEAD, LEFT, UP, box, fan, ring, tube
-from awsim_py.snapshot import ActorKind, Lamps
+from awsim_py.snapshot import USUAL_SIZES, ActorKind, Lamps
 
 _AMBER, _RED, _DIM_RED, _WHITE = (255, 170, 20), (255, 30, 25), (190, 16, 14), (255, 250, 230)
 _PROUD_M = 0.004
@@ -35,29 +35,16 @@ class Wheel(NamedTuple):
     steers: bool
 
 
-DESIGNS = {
-    ActorKind.CAR: Design(
-        (4.5, 1.82, 1.48), Label.CAR, 0.94, (-0.37, 0.24, -0.2, 0.06), 2, 0.33, (0.31, -0.29)
-    ),
-    ActorKind.HATCHBACK: Design(
-        (4.02, 1.78, 1.54), Label.CAR, 0.96, (-0.48, 0.27, -0.38, 0.07), 3, 0.31, (0.31, -0.32)
-    ),
-    ActorKind.TAXI: Design(
-        (4.64, 1.8, 1.56), Label.CAR, 0.92, (-0.32, 0.22, -0.22, 0.09), 2, 0.32, (0.32, -0.27)
-    ),
-    ActorKind.VAN: Design(
-        (4.7, 1.94, 1.82), Label.CAR, 1.08, (-0.49, 0.35, -0.47, 0.2), 3, 0.34, (0.32, -0.3)
-    ),
-    ActorKind.TRUCK: Design(
-        (9.2, 2.5, 3.6), Label.TRUCK, 1.7, (0.3, 0.495, 0.3, 0.47), 1, 0.5, (0.37, -0.2, -0.33)
-    ),
-    ActorKind.BUS: Design(
-        (10.5, 2.5, 3.2), Label.BUS, 1.45, (-0.497, 0.497, -0.495, 0.485), 7, 0.48, (0.28, -0.24)
-    ),
-    ActorKind.CART: Design(
-        (1.5, 0.7, 1.3), Label.CART, 0.68, (-0.46, 0.36, -0.4, 0.22), 1, 0.15, (0.3, -0.3)
-    ),
+_SHAPES = {
+    ActorKind.CAR: (Label.CAR, 0.94, (-0.37, 0.24, -0.2, 0.06), 2, 0.33, (0.31, -0.29)),
+    ActorKind.HATCHBACK: (Label.CAR, 0.96, (-0.48, 0.27, -0.38, 0.07), 3, 0.31, (0.31, -0.32)),
+    ActorKind.TAXI: (Label.CAR, 0.92, (-0.32, 0.22, -0.22, 0.09), 2, 0.32, (0.32, -0.27)),
+    ActorKind.VAN: (Label.CAR, 1.08, (-0.49, 0.35, -0.47, 0.2), 3, 0.34, (0.32, -0.3)),
+    ActorKind.TRUCK: (Label.TRUCK, 1.7, (0.3, 0.495, 0.3, 0.47), 1, 0.5, (0.37, -0.2, -0.33)),
+    ActorKind.BUS: (Label.BUS, 1.45, (-0.497, 0.497, -0.495, 0.485), 7, 0.48, (0.28, -0.24)),
+    ActorKind.CART: (Label.CART, 0.68, (-0.46, 0.36, -0.4, 0.22), 1, 0.15, (0.3, -0.3)),
 }
+DESIGNS = {kind: Design(USUAL_SIZES[kind], *shape) for kind, shape in _SHAPES.items()}
 EGO_DESIGN = DESIGNS[ActorKind.HATCHBACK]._replace(
     size=(4.89, 1.896, 1.65), label=Label.EGO, waist=1.02, wheel_radius=0.38, axles=(0.3, -0.275)
 )

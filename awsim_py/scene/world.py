@@ -58,10 +58,8 @@ class World:
         if seed == self.settings.seed or not self.terrain:
             return self
         if (other := self._others.get(seed)) is None:
-            settings, terrain = (
-                self.settings.model_copy(update={"seed": seed}),
-                Terrain(self.terrain.settings, seed),
-            )
+            settings = self.settings.model_copy(update={"seed": seed})
+            terrain = Terrain(self.terrain.settings, seed)
             other = self._others[seed] = World(self.network, settings, list(self.props), terrain)
             other._others = self._others
             for old in list(self._others)[:-2]:

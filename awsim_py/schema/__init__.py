@@ -7,7 +7,15 @@ from awsim_py.schema.files import (
     read_json,
     read_yaml_mapping,
 )
-from awsim_py.schema.keys import flattened, hint, merged, nested, refuse_misspelling, respelt
+from awsim_py.schema.keys import (
+    flattened,
+    hint,
+    in_lower_case,
+    merged,
+    nested,
+    refuse_misspelling,
+    respelt,
+)
 from awsim_py.schema.models import Foreign, Frozen, TopicName, validate
 
 __all__ = [
@@ -17,6 +25,7 @@ __all__ = [
     "dump_yaml",
     "flattened",
     "hint",
+    "in_lower_case",
     "merged",
     "nested",
     "parse_yaml",

@@ -28,6 +28,15 @@ def refuse_misspelling(keys: Iterable[str], wanted: Iterable[str], where: str = 
             raise InputError(f"{where}{slips[0]}: unknown key. Did you mean '{key}'?")
 
 
+def in_lower_case(pairs: Iterable[tuple[Any, Any]], where: str) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        if (name := str(key).lower()) in values:
+            raise InputError(f"{where}{name} is a duplicate key in other letter case. Keep one.")
+        values[name] = value
+    return values
+
+
 def respelt(annotation: Any, values: Any, where: str = "") -> Any:
     """`values` with the keys of a model and its sections in lower case. Users' names are kept."""
     parts = get_args(annotation)

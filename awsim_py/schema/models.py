@@ -28,6 +28,9 @@ _BRIEF.maxstring = 200
 
 
 class _Section(BaseModel):
+    # Building every validator on import would slow each start.
+    model_config = ConfigDict(defer_build=True)
+
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_truth_values_as_numbers(cls, value: Any, info: ValidationInfo) -> Any:

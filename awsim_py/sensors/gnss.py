@@ -143,11 +143,9 @@ class Gnss(Sensor[GnssSettings, GnssReading]):
         return GnssReading(fix, position, geodetic, sigmas**2)
 
     def _choose_projector(self) -> Projector:
-        network, origin, key = (
-            self.site.world.network,
-            self.settings.origin,
-            f"sensors.{self.site.name}",
-        )
+        network = self.site.world.network
+        origin = self.settings.origin
+        key = f"sensors.{self.site.name}"
         if origin and network.projector.georeferenced:
             raise InputError(
                 f"{key}.origin: {network.name} has its own georeference "

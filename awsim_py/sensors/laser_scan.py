@@ -70,16 +70,13 @@ class LaserScanner(Sensor[LaserScanSettings, LaserScanReading]):
             [np.cos(self.angles), np.sin(self.angles), 0 * self.angles]
         )
         """(rays, 3) in its frame."""
-        labels = frozenset(Label[name.upper()] for name in settings.classes or ())
-        self._labels = labels
-        self._body = site.body_beside_mount if Label.EGO in labels else None
+        self._labels = frozenset(Label[name.upper()] for name in settings.classes or ())
+        self._body = site.body_beside_mount if Label.EGO in self._labels else None
 
     def read(self, past: Past) -> LaserScanReading:
-        settings, world, pose = (
-            self.settings,
-            self.site.world_at(past[-1]),
-            self.site.pose(past[-1]),
-        )
+        settings = self.settings
+        world = self.site.world_at(past[-1])
+        pose = self.site.pose(past[-1])
         origin, reach = world.network.origin, settings.max_range_m
         caster = world.ray_caster_of(self._labels) if self._labels else world.ray_caster
         hits = caster.cast(

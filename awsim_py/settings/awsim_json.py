@@ -2,13 +2,20 @@
 
 import logging
 import math
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from awsim_py.errors import InputError
-from awsim_py.schema import flattened, merged, nested, read_json, refuse_misspelling, respelt
+from awsim_py.schema import (
+    flattened,
+    in_lower_case,
+    merged,
+    nested,
+    read_json,
+    refuse_misspelling,
+    respelt,
+)
 from awsim_py.settings.root import Settings
 
 _SAME = {
@@ -20,7 +27,6 @@ _SAME = {
 _POSITIONS = ("ego.position", "egopose.position", "egoconfiguration.egoposition")
 _ANGLES = ("ego.eulerangles", "egopose.eulerangles", "egoconfiguration.egoeulerangles")
 _SECTIONS = (
-    "ego",
     "egopose",
     "egovehiclesettings",
     "logitechg29settings",
@@ -28,6 +34,8 @@ _SECTIONS = (
     "simulationconfiguration",
     "egoconfiguration",
 )
+_OWN_KEYS = (*_SAME, *_POSITIONS, *_ANGLES, "timesource", *(f"{name}." for name in _SECTIONS))
+"""How keys start that only AWSIM has."""
 _WORDS = (
     "timescale",
     "timesource",
@@ -63,20 +71,9 @@ def read_awsim_json(path: Path) -> dict[str, Any]:
     values = read_json(path)
     if not isinstance(values, dict):
         raise InputError(f"{path}: holds no settings. Write them as a JSON object.")
-    pairs = [(key.lower(), value) for key, value in flattened(values)]
-    flat = dict(pairs)
-    own_keys = (
-        *_SAME,
-        *_POSITIONS,
-        *_ANGLES,
-        "timesource",
-        *(f"{name}." for name in _SECTIONS[1:]),
-    )
-    if not any(key.startswith(own_keys) for key in flat):
+    if not any(key.lower().startswith(_OWN_KEYS) for key, _ in flattened(values)):
         return dict(respelt(Settings, values, f"{path}: "))
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise InputError(f"{path}: {key} is a duplicate key in other letter case. Keep one.")
+    flat = in_lower_case(flattened(values), f"{path}: ")
     refuse_misspelling({word for key in flat for word in key.split(".")}, _WORDS, f"{path}: ")
     try:
         layer = merged(*(nested(*setting) for setting in _translated(flat)))

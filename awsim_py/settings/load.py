@@ -8,7 +8,16 @@ from typing import Any
 
 from awsim_py.errors import InputError
 from awsim_py.scene.weather import spelt_out
-from awsim_py.schema import hint, merged, nested, parse_yaml, read_yaml_mapping, respelt, validate
+from awsim_py.schema import (
+    Frozen,
+    hint,
+    merged,
+    nested,
+    parse_yaml,
+    read_yaml_mapping,
+    respelt,
+    validate,
+)
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.awsim_json import read_awsim_json
 from awsim_py.settings.root import TERRAIN, Settings
@@ -16,6 +25,11 @@ from awsim_py.settings.user_kit import describe_choices, read_user_kit, read_veh
 
 _KITS = {path.stem: path for path in Path(__file__).with_name("kits").glob("*.yaml")}
 PATH_KEYS = ("map", "kit", "calibration", "file", "pointcloud", "vehicle_info", "junit")
+_SECTIONS = [
+    name
+    for name, field in Settings.model_fields.items()
+    if field.default_factory or isinstance(field.default, Frozen)
+]
 _BUILT_IN = {"kit": tuple(_KITS), "map": (TERRAIN,)}
 
 
@@ -29,20 +43,8 @@ def load_settings(
     given = merged(*(anchored(nested(*option), Path()) for option in (options or {}).items()))
     kit = str(merged(from_file, given).get("kit", "awsim"))
     kit_values = _without_replaced_kinds(_read_kit(kit), merged(from_file, given))
-    sections = (
-        "clock",
-        "world",
-        "terrain",
-        "physics",
-        "weather",
-        "traffic",
-        "ego",
-        "viewer",
-        "frames",
-        "sensors",
-    )
     layers: list[tuple[dict[str, Any], str]] = [
-        ({name: {} for name in sections}, ""),
+        ({name: {} for name in _SECTIONS}, ""),
         (kit_values, str(_KITS.get(kit, kit))),
         (_vehicle_layer(merged(kit_values, from_file, given)), ""),
         (from_file, str(config)),

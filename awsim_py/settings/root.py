@@ -26,6 +26,7 @@ from awsim_py.vehicle.settings import EgoSettings, VehicleSettings
 
 BASE_LINK = "base_link"
 TERRAIN = "terrain"
+MOST_FRAMES = 256
 
 
 class Frame(Frozen):
@@ -77,7 +78,7 @@ class Settings(Frozen):
     scenario: ScenarioSettings | None = None
     """See [Scenarios](scenarios.md)."""
     viewer: ViewerSettings = ViewerSettings()
-    frames: dict[str, Frame] = Field(default_factory=dict, max_length=256)
+    frames: dict[str, Frame] = Field(default_factory=dict, max_length=MOST_FRAMES)
     sensors: dict[str, SerializeAsAny[SensorSettings]] = Field(default_factory=dict, max_length=64)
 
     @field_validator("sensors", mode="before")

@@ -10,11 +10,11 @@ from typing import Any
 from pydantic import RootModel
 
 from awsim_py.errors import InputError
-from awsim_py.schema import Foreign, read_yaml_mapping, refuse_misspelling, validate
+from awsim_py.schema import Foreign, in_lower_case, read_yaml_mapping, refuse_misspelling, validate
+from awsim_py.settings.root import MOST_FRAMES
 from awsim_py.vehicle.settings import VehicleSettings
 
 MOST_FILES = 100_000
-MOST_FRAMES = 256
 _MOUNT_FILES = ("sensors_calibration.yaml", "sensor_kit_calibration.yaml")
 _VEHICLE_FILE = "vehicle_info.param.yaml"
 _LIDAR_WORDS = "velodyne|lidar|hesai|pandar|ouster|livox|robosense|seyond|vlp|vls"
@@ -96,16 +96,11 @@ def read_vehicle_info(path: Path) -> dict[str, Any]:
         values = inner
     ours = {name: name for name in VehicleSettings.model_fields}
     ours["max_steer_angle"] = ours.pop("max_steer_angle_rad")
-    keys = [str(key).lower() for key in values]
-    for key in ours:
-        if keys.count(key) > 1:
-            raise InputError(f"{path}: {key} is a duplicate key in other letter case. Keep one.")
-    refuse_misspelling(keys, ours, f"{path}: ")
-    if "wheel_base" not in keys:
+    values = in_lower_case(values.items(), f"{path}: ")
+    refuse_misspelling(values, ours, f"{path}: ")
+    if "wheel_base" not in values:
         raise InputError(f"{path}: has no wheel_base under ros__parameters. Add it.")
-    known = {
-        ours[key]: value for key, value in zip(keys, values.values(), strict=True) if key in ours
-    }
+    known = {ours[key]: value for key, value in values.items() if key in ours}
     validate(VehicleSettings, known, str(path))
     return known
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records
+from awsim_py.arrays import Floats, Records, joined_records
 from awsim_py.errors import InputError
 from awsim_py.geometry import wrap_angle
 from awsim_py.maps.network import Turn
@@ -161,8 +161,7 @@ class Cast:
         return Lamps.NONE
 
     def _gather(self) -> None:
-        data = b"".join(actor.row.tobytes() for actor in self._actors.values())
-        self.rows = np.frombuffer(bytearray(data), ACTOR)
+        self.rows = joined_records((actor.row for actor in self._actors.values()), ACTOR)
 
 
 def _is_moving(actor: _Actor) -> bool:

@@ -11,17 +11,18 @@ from pydantic import Field, model_validator
 
 from awsim_py.clock import TimeScale
 from awsim_py.errors import InputError
+from awsim_py.physics.settings import Size
 from awsim_py.scene.weather import Hour, WeatherSettings
 from awsim_py.schema import Frozen, validate
+from awsim_py.snapshot import VehicleName
 from awsim_py.staging.places import Place
-from awsim_py.traffic.settings import MOST_VEHICLES, AspectText, VehicleName
+from awsim_py.traffic.settings import MOST_VEHICLES, AspectText
 from awsim_py.vehicle.keyboard import Key
 
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)]
 Speed = Annotated[float, Field(ge=0, le=100)]
 Driver = Literal["autopilot", "manual", "commands"]
 Obstacle = Literal["box", "barrel", "cone", "sphere"]
-_Side = Annotated[float, Field(ge=0.02, le=30)]
 
 logger = logging.getLogger(__name__)
 
@@ -97,7 +98,7 @@ class ActorSettings(Frozen):
     """Of its centre."""
     speed: Speed = 0.0
     """m/s from the start."""
-    size: tuple[_Side, _Side, _Side] | None = None
+    size: Size | None = None
     """m: length, width and height. Unset: usual for its kind."""
     route: tuple[int, ...] = ()
     """The lanelets that it takes after the one that it is on. After them it goes straight on."""

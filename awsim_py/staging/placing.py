@@ -9,19 +9,14 @@ import numpy as np
 from awsim_py.arrays import Floats, Records
 from awsim_py.errors import InputError
 from awsim_py.maps.network import LEVEL_GAP_M
-from awsim_py.physics.bodies import USUAL_SIZES
 from awsim_py.physics.contacts import Contacts
 from awsim_py.physics.settings import BodySettings
 from awsim_py.schema import validate
-from awsim_py.snapshot import ActorKind
+from awsim_py.snapshot import USUAL_SIZES, ActorKind
 from awsim_py.staging.cast import Cast
 from awsim_py.staging.orders import Obstacle, Spawn
 from awsim_py.staging.places import Locator
 from awsim_py.traffic import obstacles
-from awsim_py.traffic.kinds import KINDS, PEDESTRIAN_SIZE
-
-_SIZES = {kind.name.lower(): KINDS[kind].size for kind in KINDS} | USUAL_SIZES
-_SIZES["pedestrian"] = PEDESTRIAN_SIZE
 
 
 class Placer:
@@ -38,7 +33,8 @@ class Placer:
     ) -> None:
         """`actors` is the ACTOR rows of all who are there. An obstacle at rest can be pushed."""
         name = order.name or f"placed {next(self._unnamed)}"
-        start, size = self._locator.find(order.at, "at"), np.array(order.size or _SIZES[order.kind])
+        start = self._locator.find(order.at, "at")
+        size = np.array(order.size or USUAL_SIZES[ActorKind[order.kind.upper()]])
         box = obstacles.Obstacle(start.position, start.yaw, *size[:2])
         if box.outline.intersects(ego.outline) and _is_level(box, ego.position):
             raise InputError("at: the ego is there. Choose another place.")

@@ -6,15 +6,14 @@ import numpy as np
 
 from awsim_py.arrays import Floats
 from awsim_py.geometry import wrap_angle
-from awsim_py.maps.network import LEVEL_GAP_M
-from awsim_py.snapshot import Aspect, Snapshot
+from awsim_py.maps.network import LEVEL_GAP_M, Turn
+from awsim_py.snapshot import ARROWS, Aspect, Snapshot
 from awsim_py.traffic.controls import STOP_SIGN, find_controls
 from awsim_py.traffic.graph import LaneGraph
+from awsim_py.traffic.obeying import ARROW_FOR
 
-_ARROWS = Aspect.LEFT_ARROW | Aspect.UP_ARROW | Aspect.RIGHT_ARROW
 _THROUGH_M = 35.0
 """This far beyond a stop line it is clear which way the ego has gone."""
-_TURN_RAD = math.radians(35)
 
 
 class RedLights:
@@ -45,13 +44,13 @@ class RedLights:
             aspect = Aspect(int(snapshot.aspects[self._lights[line]]))
             is_red = aspect & (Aspect.RED | Aspect.FLASHING | Aspect.GREEN) == Aspect.RED
             if is_red and self._is_in_lane(line, away[line], pose.yaw):
-                if not aspect & _ARROWS:
+                if not aspect & ARROWS:
                     return int(self._ids[self._lights[line]])
                 self._on_arrows.append((line, aspect))
         for line, aspect in list(self._on_arrows):
             if np.linalg.norm(away[line]) > _THROUGH_M:
                 self._on_arrows.remove((line, aspect))
-                if not aspect & _arrow_for(wrap_angle(pose.yaw - self._yaws[line])):
+                if not aspect & ARROW_FOR[Turn.by(wrap_angle(pose.yaw - self._yaws[line]))]:
                     return int(self._ids[self._lights[line]])
         return None
 
@@ -59,9 +58,3 @@ class RedLights:
         is_along = math.cos(yaw - self._yaws[line]) > 0.5
         is_level = abs(away[2]) < LEVEL_GAP_M
         return is_along and is_level and math.hypot(*away[:2]) < self._half_widths[line] + 0.3
-
-
-def _arrow_for(turn: float) -> Aspect:
-    if abs(turn) < _TURN_RAD:
-        return Aspect.UP_ARROW
-    return Aspect.LEFT_ARROW if turn > 0 else Aspect.RIGHT_ARROW

@@ -51,10 +51,8 @@ class Referee:
         if refusals := self.director.refusals:
             self._faults["events"] = refusals[0]
         if self.goal:
-            before, self._to_goal_m = (
-                self._to_goal_m,
-                math.dist(snapshot.ego.pose.position, self.goal.position),
-            )
+            before = self._to_goal_m
+            self._to_goal_m = math.dist(snapshot.ego.pose.position, self.goal.position)
             if snapshot.tick and before - self._to_goal_m > _JUMP_M:
                 self._faults["goal"] = (
                     f"At {time_s:.2f} s the ego was put nearer, instead of driving."

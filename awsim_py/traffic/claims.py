@@ -83,18 +83,14 @@ def claim(roads: Roads, fleet: Fleet, row: int) -> None:
     if vehicle["claims"] == CLAIMS:
         vehicle["claims"] -= 1
         for slot in range(CLAIMS - 1):
-            starts[slot], ends[slot], tickets[slot] = (
-                starts[slot + 1],
-                ends[slot + 1],
-                tickets[slot + 1],
-            )
+            starts[slot] = starts[slot + 1]
+            ends[slot] = ends[slot + 1]
+            tickets[slot] = tickets[slot + 1]
     fleet.counters[LAST_TICKET] += 1
     slot = vehicle["claims"]
-    starts[slot], ends[slot], tickets[slot] = (
-        vehicle["gate"],
-        vehicle["run_end"],
-        fleet.counters[LAST_TICKET],
-    )
+    starts[slot] = vehicle["gate"]
+    ends[slot] = vehicle["run_end"]
+    tickets[slot] = fleet.counters[LAST_TICKET]
     vehicle["claims"], vehicle["granted"] = slot + 1, vehicle["run_end"]
     vehicle["waited"] = vehicle["queued"] = vehicle["stood"] = 0.0
     find_run(roads, fleet, row)

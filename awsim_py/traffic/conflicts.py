@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from awsim_py.arrays import Floats, Ints, Records, kernel
+from awsim_py.cache import Arrays, cached_arrays
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.traffic.graph import LaneGraph, row_ranges
 from awsim_py.traffic.kinds import Tier
@@ -44,6 +45,12 @@ _NEARBY = np.dtype([("lane", "i8"), ("other", "i8"), ("offset", "f8")])
 
 def find_zones(graph: LaneGraph, reaches: Mapping[Tier, Floats]) -> tuple[Records, Floats]:
     """ZONE rows sorted by lane, tier and start, and the limits that they refer to."""
+    digest = graph.digest_for(__name__, list(reaches), *reaches.values())
+    found = cached_arrays("zones", digest, lambda: _find(graph, reaches), zones=ZONE)
+    return found["zones"], found["limits"]
+
+
+def _find(graph: LaneGraph, reaches: Mapping[Tier, Floats]) -> Arrays:
     nearby = _in_line(graph)
     ranges = row_ranges(nearby["lane"], len(graph.lanes))
     widest = np.max(list(reaches.values()), axis=0)
@@ -72,9 +79,8 @@ def find_zones(graph: LaneGraph, reaches: Mapping[Tier, Floats]) -> tuple[Record
                 all_zones.append(zones)
                 all_limits.append(limits)
     zones = np.concatenate(all_zones).astype(ZONE)
-    return zones[np.lexsort((zones["start"], zones["tier"], zones["lane"]))], np.concatenate(
-        all_limits
-    )
+    order = np.lexsort((zones["start"], zones["tier"], zones["lane"]))
+    return {"zones": zones[order], "limits": np.concatenate(all_limits)}
 
 
 @kernel

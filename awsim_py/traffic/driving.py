@@ -183,10 +183,8 @@ def _reroute(roads: Roads, fleet: Fleet, row: int) -> None:
     vehicle = fleet.vehicles[row]
     last = step_at(route_of(fleet, row), max(vehicle["front"], vehicle["granted"]))
     step = fleet.routes[row, last]
-    vehicle["steps"], vehicle["route_end"] = (
-        last + 1,
-        step["start"] + roads.lanes[step["lane"]]["length"],
-    )
+    vehicle["steps"] = last + 1
+    vehicle["route_end"] = step["start"] + roads.lanes[step["lane"]]["length"]
     claims.find_run(roads, fleet, row)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from awsim_py.arrays import Bools, Floats, Ints, Records, kernel
+from awsim_py.cache import Arrays, cached_arrays
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.maps.surface import DECK_DEPTH_M, RoadSurface
 from awsim_py.traffic.graph import LaneGraph
@@ -36,6 +37,13 @@ class Fit:
 
 def find_fit(graph: LaneGraph, surface: RoadSurface, envelope: Envelope, closed: Bools) -> Fit:
     """`closed` marks lanes that no vehicle uses, whatever its size."""
+    digest = graph.digest_for(__name__, envelope, closed)
+    found = cached_arrays("fits", digest, lambda: _find_fit(graph, surface, envelope, closed))
+    reasons = dict(zip(found["left_out"].tolist(), found["reasons"].tolist(), strict=True))
+    return Fit(found["lanes"], found["edges"], reasons)
+
+
+def _find_fit(graph: LaneGraph, surface: RoadSurface, envelope: Envelope, closed: Bools) -> Arrays:
     reasons = dict.fromkeys(np.flatnonzero(closed).tolist(), "one-way use")
     is_wide = envelope.width > _WIDE_M
     least_width = envelope.width + (0.4 if is_wide else -0.1)
@@ -67,18 +75,29 @@ def find_fit(graph: LaneGraph, surface: RoadSurface, envelope: Envelope, closed:
     edges = np.array(
         [pair not in bad_edges for pair in graph.edges[["source", "target"]].tolist()], bool
     )
-    return Fit(lanes, edges & lanes[graph.edges["source"]] & lanes[graph.edges["target"]], reasons)
+    return {
+        "lanes": lanes,
+        "edges": edges & lanes[graph.edges["source"]] & lanes[graph.edges["target"]],
+        "left_out": np.array(list(reasons), int),
+        "reasons": np.array(list(reasons.values()), str),
+    }
 
 
 def swept_reach(graph: LaneGraph, envelope: Envelope, lanes: Bools, edges: Bools) -> Floats:
     """(samples,) radii such that a body lies within the discs of the samples under it."""
+    digest = graph.digest_for(__name__, envelope, edges)
+    found = cached_arrays("sweeps", digest, lambda: {"reach": _reach(graph, envelope, edges)})
+    return np.where(lanes[graph.lane_of], found["reach"], 0.0)
+
+
+def _reach(graph: LaneGraph, envelope: Envelope, edges: Bools) -> Floats:
     successors: list[list[int]] = [[] for _ in graph.lanes]
     for source, target in graph.edges[edges][["source", "target"]].tolist():
         successors[source].append(target)
     reach = np.full(len(graph.points), math.hypot(envelope.width, _POSE_STEP_M) / 2)
     for _ in _sweeps(graph, envelope, successors, reach):
         pass
-    return np.where(lanes[graph.lane_of], reach, 0.0)
+    return reach
 
 
 def _sweeps(
@@ -136,10 +155,8 @@ def _sweep(
         cos, sin = math.cos(yaw), math.sin(yaw)
         for corner in range(len(_OUTLINE)):
             ahead, aside = _OUTLINE[corner, 0] * length, _OUTLINE[corner, 1] * width
-            low, high = (
-                centre + max(ahead - 1.5, -length / 2),
-                centre + min(ahead + 1.5, length / 2),
-            )
+            low = centre + max(ahead - 1.5, -length / 2)
+            high = centre + min(ahead + 1.5, length / 2)
             sample, distance = _nearest(
                 lanes,
                 points,
@@ -173,10 +190,8 @@ def _nearest(
 def _on_road(road: shapely.Geometry, poses: Records, envelope: Envelope) -> Bools:
     ahead, aside = (_OUTLINE * (envelope.length, envelope.width)).T
     cos, sin = np.cos(poses["yaw"])[:, None], np.sin(poses["yaw"])[:, None]
-    x, y = (
-        poses["x"][:, None] + ahead * cos - aside * sin,
-        poses["y"][:, None] + ahead * sin + aside * cos,
-    )
+    x = poses["x"][:, None] + ahead * cos - aside * sin
+    y = poses["y"][:, None] + ahead * sin + aside * cos
     return np.asarray(shapely.contains_xy(road, x, y).all(axis=1))
 
 

@@ -171,10 +171,8 @@ def shadow_of(fleet: Fleet, row: int) -> int:
 @subroutine
 def move_to(vehicle: Record, odometer: float) -> None:
     vehicle["odometer"] = odometer
-    vehicle["front"], vehicle["rear"] = (
-        odometer + vehicle["size"][0] / 2,
-        odometer - vehicle["size"][0] / 2,
-    )
+    vehicle["front"] = odometer + vehicle["size"][0] / 2
+    vehicle["rear"] = odometer - vehicle["size"][0] / 2
 
 
 @subroutine
@@ -196,11 +194,9 @@ def extend_route(roads: Roads, fleet: Fleet, row: int, until: float) -> None:
             return
         edge = roads.edges[first + _choose(roads.edges[first:last], fleet.scripts, vehicle)]
         step = fleet.routes[row, vehicle["steps"]]
-        step["lane"], step["start"], step["speed"] = (
-            edge["target"],
-            vehicle["route_end"],
-            edge["speed"],
-        )
+        step["lane"] = edge["target"]
+        step["start"] = vehicle["route_end"]
+        step["speed"] = edge["speed"]
         vehicle["steps"] += 1
         vehicle["route_end"] += roads.lanes[edge["target"]]["length"]
 
@@ -253,11 +249,9 @@ def register(fleet: Fleet, row: int) -> None:
             break
         number = fleet.counters[ENTRY_COUNT]
         entry = fleet.entries[number]
-        entry["offset"], entry["row"], entry["next"] = (
-            step["start"],
-            row,
-            fleet.first_entry[step["lane"]],
-        )
+        entry["offset"] = step["start"]
+        entry["row"] = row
+        entry["next"] = fleet.first_entry[step["lane"]]
         fleet.first_entry[step["lane"]] = number
         fleet.counters[ENTRY_COUNT] += 1
 

@@ -10,7 +10,7 @@ import shapely
 from scipy.spatial import cKDTree
 
 from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.cache import cached_arrays, digest_of, source_digest
+from awsim_py.cache import cached_arrays
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
@@ -57,21 +57,14 @@ class Footpaths:
 
 def find_footpaths(graph: LaneGraph, surface: RoadSurface, reach: Floats) -> Footpaths:
     """`reach` is the widest sweep of any vehicle at each sample."""
-    digest = digest_of(
-        graph.network.digest,
-        reach.tobytes(),
-        source_digest(__name__),
-        source_digest("awsim_py.maps.reader"),
+    arrays = cached_arrays(
+        "footpaths",
+        graph.digest_for(__name__, reach),
+        lambda: vars(_find(graph, surface, reach)),
+        nodes=NODE,
+        zones=CROSSING_ZONE,
     )
-    return Footpaths(
-        **cached_arrays(
-            "footpaths",
-            digest,
-            lambda: vars(_find(graph, surface, reach)),
-            nodes=NODE,
-            zones=CROSSING_ZONE,
-        )
-    )
+    return Footpaths(**arrays)
 
 
 def _find(graph: LaneGraph, surface: RoadSurface, reach: Floats) -> Footpaths:

@@ -148,11 +148,9 @@ def _first_obstacle(fleet: Fleet, row: int) -> float:
 @subroutine
 def seconds_to(vehicle: Record, odometer: float, cruising: float) -> float:
     """Until its front gets there, if it speeds up towards `cruising`."""
-    distance, speed, rate = (
-        max(odometer - vehicle["front"], 0.0),
-        vehicle["speed"],
-        0.75 * vehicle["power"],
-    )
+    distance = max(odometer - vehicle["front"], 0.0)
+    speed = vehicle["speed"]
+    rate = 0.75 * vehicle["power"]
     speeding_up = (math.sqrt(speed * speed + 2 * rate * distance) - speed) / rate
     return float(max(speeding_up, distance / max(speed, cruising)))
 

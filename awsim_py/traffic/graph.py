@@ -8,9 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
 
 from awsim_py.arrays import Floats, Ints
+from awsim_py.cache import digest_of, source_digest
 from awsim_py.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Lane, RoadNetwork, Turn
@@ -134,6 +136,11 @@ class LaneGraph:
         twins = np.full(len(self.sources), NONE)
         twins[second], twins[second - 1] = second - 1, second
         return twins
+
+    def digest_for(self, module: str, *inputs: ArrayLike) -> str:
+        """Under which to cache what a module works out from this graph and these inputs."""
+        parts = (np.asarray(part).tobytes() for part in inputs)
+        return digest_of(self.network.digest, source_digest(module), *parts)
 
     def samples(self, lane: int) -> slice:
         first = int(self.lanes["first"][lane])

@@ -40,16 +40,12 @@ def _follow(
     at = vehicle["odometer"] + lead
     # A chord that grows with speed hides the kinks of a roughly drawn map from the steering.
     span = max(0.25 * vehicle["size"][0], 0.6) + 0.15 * speed
-    behind, ahead = (
-        path_point(roads, fleet, EGO_ROW, at - span),
-        path_point(roads, fleet, EGO_ROW, at + span),
-    )
+    behind = path_point(roads, fleet, EGO_ROW, at - span)
+    ahead = path_point(roads, fleet, EGO_ROW, at + span)
     heading = math.atan2(ahead[1] - behind[1], ahead[0] - behind[0])
     here = path_point(roads, fleet, EGO_ROW, at)
-    dx, dy = (
-        x - (ahead[0] + 2 * here[0] + behind[0]) / 4,
-        y - (ahead[1] + 2 * here[1] + behind[1]) / 4,
-    )
+    dx = x - (ahead[0] + 2 * here[0] + behind[0]) / 4
+    dy = y - (ahead[1] + 2 * here[1] + behind[1]) / 4
     cos, sin = math.cos(heading), math.sin(heading)
     move_to(vehicle, vehicle["odometer"] + min(max(dx * cos + dy * sin, 0.0), 0.2 * speed))
     vehicle["speed"] = speed

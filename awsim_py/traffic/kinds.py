@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from awsim_py.snapshot import ActorKind
+from awsim_py.snapshot import USUAL_SIZES, ActorKind
 
 
 class Tier(IntEnum):
@@ -39,13 +39,14 @@ ENVELOPES = {
 }
 
 KINDS = {
-    ActorKind.CAR: Kind((4.5, 1.82, 1.48), Tier.CAR, 1.8),
-    ActorKind.HATCHBACK: Kind((4.02, 1.78, 1.54), Tier.CAR, 1.7),
-    ActorKind.TAXI: Kind((4.64, 1.8, 1.56), Tier.CAR, 1.9),
-    ActorKind.VAN: Kind((4.7, 1.94, 1.82), Tier.CAR, 1.5),
-    ActorKind.TRUCK: Kind((9.2, 2.5, 3.6), Tier.LARGE, 1.0),
-    ActorKind.BUS: Kind((10.5, 2.5, 3.2), Tier.LARGE, 1.1),
-    ActorKind.CART: Kind((1.5, 0.7, 1.3), Tier.CART, 1.2),
+    kind: Kind(USUAL_SIZES[kind], tier, acceleration)
+    for kind, tier, acceleration in [
+        (ActorKind.CAR, Tier.CAR, 1.8),
+        (ActorKind.HATCHBACK, Tier.CAR, 1.7),
+        (ActorKind.TAXI, Tier.CAR, 1.9),
+        (ActorKind.VAN, Tier.CAR, 1.5),
+        (ActorKind.TRUCK, Tier.LARGE, 1.0),
+        (ActorKind.BUS, Tier.LARGE, 1.1),
+        (ActorKind.CART, Tier.CART, 1.2),
+    ]
 }
-
-PEDESTRIAN_SIZE = (0.5, 0.5, 1.7)

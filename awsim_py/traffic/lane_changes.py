@@ -133,10 +133,8 @@ def _cost(roads: Roads, fleet: Fleet, row: int) -> float:
     spare = shadow_of(fleet, row)
     rear, speed, gap = find_leader(roads, fleet, spare)
     shadow = fleet.vehicles[spare]
-    own, others = (
-        interaction(shadow, rear - shadow["front"], speed, gap),
-        follower_braking(fleet, spare),
-    )
+    own = interaction(shadow, rear - shadow["front"], speed, gap)
+    others = follower_braking(fleet, spare)
     if rear - shadow["front"] < STANDSTILL_GAP_M or max(own, others) > SAFE_BRAKING:
         return np.inf
     return own + POLITENESS * others

@@ -18,12 +18,12 @@ FULL_STOP_S = 1.0
 _RED, _AMBER, _GREEN, _FLASHING = map(
     int, (Aspect.RED, Aspect.AMBER, Aspect.GREEN, Aspect.FLASHING)
 )
-_ARROW_FOR = {
+ARROW_FOR = {
     Turn.STRAIGHT: Aspect.UP_ARROW,
     Turn.LEFT: Aspect.LEFT_ARROW,
     Turn.RIGHT: Aspect.RIGHT_ARROW,
 }
-_ARROWS = tuple(int(_ARROW_FOR[turn]) for turn in Turn)
+_ARROWS = tuple(int(ARROW_FOR[turn]) for turn in Turn)
 
 
 @subroutine

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Floats, Ints, Records, kernel
+from awsim_py.arrays import Floats, Ints, Records, joined_records, kernel
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.traffic.fleet import BLOCKAGE, Fleet
 from awsim_py.traffic.graph import NONE, LaneGraph
@@ -49,14 +49,14 @@ def with_obstacles(
     fleet: Fleet, graph: LaneGraph, reach: Floats, obstacles: Iterable[Obstacle]
 ) -> Fleet:
     """`reach` is the widest sweep of any vehicle at each sample."""
-    parts = [np.zeros(0, BLOCKAGE)]
+    parts = []
     for obstacle in obstacles:
         parts.append(_blockages(graph, reach, obstacle))
         if abs(obstacle.speed) > 0.2:
             parts.append(_blockages(graph, reach, obstacle.swept(obstacle.foresight_s)))
             parts[-1]["expected"] = True
     fleet.first_blockage[fleet.blockages["lane"]] = NONE
-    blockages = np.concatenate(parts).astype(BLOCKAGE) if len(parts) > 1 else parts[0]
+    blockages = joined_records(parts, BLOCKAGE)
     _link(blockages, fleet.first_blockage)
     return fleet._replace(blockages=blockages)
 
@@ -68,16 +68,14 @@ def _blockages(graph: LaneGraph, reach: Floats, box: Obstacle) -> Records:
     )
     x, y, z = (graph.points[samples] - box.position).T
     cos, sin = math.cos(box.yaw), math.sin(box.yaw)
-    ahead, aside = (
-        np.abs(x * cos + y * sin) - box.length / 2,
-        np.abs(y * cos - x * sin) - box.width / 2,
-    )
+    ahead = np.abs(x * cos + y * sin) - box.length / 2
+    aside = np.abs(y * cos - x * sin) - box.width / 2
     touched = np.hypot(np.maximum(ahead, 0), np.maximum(aside, 0)) < reach[samples] + _CLEARANCE_M
     samples = samples[touched & (np.abs(z) < LEVEL_GAP_M)]
     lanes = graph.lane_of[samples]
-    firsts = np.flatnonzero(
-        (np.diff(samples, prepend=-2) > 1) | (np.diff(lanes, prepend=NONE) != 0)
-    )
+    is_first = np.ones(len(samples), bool)
+    is_first[1:] = (samples[1:] > samples[:-1] + 1) | (lanes[1:] != lanes[:-1])
+    firsts = np.flatnonzero(is_first)
     blockages = np.zeros(len(firsts), BLOCKAGE)
     blockages["lane"], blockages["start"] = lanes[firsts], graph.stations[samples[firsts]]
     blockages["end"] = np.maximum.reduceat(graph.stations[samples], firsts)
@@ -90,7 +88,5 @@ def _blockages(graph: LaneGraph, reach: Floats, box: Obstacle) -> Records:
 def _link(blockages: Records, first_blockage: Ints) -> None:
     for number in range(len(blockages)):
         blockage = blockages[number]
-        blockage["next"], first_blockage[blockage["lane"]] = (
-            first_blockage[blockage["lane"]],
-            number,
-        )
+        blockage["next"] = first_blockage[blockage["lane"]]
+        first_blockage[blockage["lane"]] = number

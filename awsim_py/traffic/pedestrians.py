@@ -11,11 +11,10 @@ from awsim_py.arrays import Bools, Floats, Ints, Records
 from awsim_py.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
-from awsim_py.snapshot import ActorKind
+from awsim_py.snapshot import USUAL_SIZES, ActorKind
 from awsim_py.traffic.driving import MOTION
 from awsim_py.traffic.footpaths import Footpaths
 from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.kinds import PEDESTRIAN_SIZE
 from awsim_py.traffic.obstacles import Obstacle
 from awsim_py.traffic.settings import ScriptedPedestrian
 from awsim_py.traffic.walking import WALKER, turn_towards, walk
@@ -89,11 +88,9 @@ class Pedestrians:
         self.motions = np.zeros(len(here), MOTION)
         for motion, start, toward in zip(self.motions, here, there, strict=True):
             motion["start"] = motion["end"] = (*start, 0.0, math.atan2(*(toward - start)[1::-1]))
-            motion["id"], motion["kind"], motion["size"] = (
-                next(ids),
-                ActorKind.PEDESTRIAN,
-                PEDESTRIAN_SIZE,
-            )
+            motion["id"] = next(ids)
+            motion["kind"] = ActorKind.PEDESTRIAN
+            motion["size"] = USUAL_SIZES[ActorKind.PEDESTRIAN]
 
     def obstacles(self, time_s: float) -> Iterator[Obstacle]:
         """The scripted pedestrians, and the ground that they are about to cover."""

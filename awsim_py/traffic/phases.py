@@ -10,14 +10,13 @@ import shapely
 
 from awsim_py.arrays import Floats, Records
 from awsim_py.maps.network import LEVEL_GAP_M
-from awsim_py.snapshot import Aspect, bulb_aspect
+from awsim_py.snapshot import ARROWS, Aspect, bulb_aspect
 from awsim_py.traffic.graph import LaneGraph
 from awsim_py.traffic.routing import components
 from awsim_py.traffic.settings import SignalSettings
 
 _JUNCTION_M = 45.0
 """How far beyond a stop line its junction can reach."""
-_ARROWS = Aspect.LEFT_ARROW | Aspect.UP_ARROW | Aspect.RIGHT_ARROW
 
 Step = tuple[float, dict[int, Aspect]]
 """Seconds, and what each signal shows; those not named show red."""
@@ -198,4 +197,4 @@ def _steps(
 
 def _green(bulbs: Aspect) -> Aspect:
     """A head with arrows and no round green shows its arrows."""
-    return bulbs & _ARROWS if bulbs & _ARROWS and not bulbs & Aspect.GREEN else Aspect.GREEN
+    return bulbs & ARROWS if bulbs & ARROWS and not bulbs & Aspect.GREEN else Aspect.GREEN

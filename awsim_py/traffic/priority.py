@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from awsim_py.arrays import Bools, Floats, Ints, Records
 from awsim_py.maps.network import LEVEL_GAP_M, Turn
@@ -19,17 +20,17 @@ def keeps_left(graph: LaneGraph) -> bool:
     plain = np.flatnonzero((graph.lanes["turn"] == Turn.STRAIGHT) & (graph.twins == NONE))
     probes = np.flatnonzero(np.isin(graph.lane_of, plain))
     probes = probes[:: len(probes) // 1000 + 1]
-    votes = 0
-    for probe, near in zip(
-        probes, graph.index.query_ball_point(graph.points[probes, :2], 12.0), strict=True
-    ):
-        offsets = graph.points[near] - graph.points[probe]
-        oncoming = np.cos(graph.yaws[near] - graph.yaws[probe]) < -0.95
-        offsets = offsets[oncoming & (np.abs(offsets[:, 2]) < LEVEL_GAP_M)]
-        if len(offsets):
-            x, y, _ = offsets[np.linalg.norm(offsets, axis=1).argmin()]
-            votes += np.sign(x * np.sin(graph.yaws[probe]) - y * np.cos(graph.yaws[probe]))
-    return bool(votes >= 0)
+    close = cKDTree(graph.points[probes, :2]).sparse_distance_matrix(
+        graph.index, 12.0, output_type="ndarray"
+    )
+    close = close[np.cos(graph.yaws[close["j"]] - graph.yaws[probes[close["i"]]]) < -0.95]
+    own = probes[close["i"]]
+    offsets = graph.points[close["j"]] - graph.points[own]
+    nearest_first = np.argsort(np.linalg.norm(offsets, axis=1), kind="stable")
+    rows = nearest_first[np.abs(offsets[nearest_first, 2]) < LEVEL_GAP_M]
+    rows = rows[np.unique(own[rows], return_index=True)[1]]
+    (x, y, _), yaws = offsets[rows].T, graph.yaws[own[rows]]
+    return bool(np.sign(x * np.sin(yaws) - y * np.cos(yaws)).sum() >= 0)
 
 
 def find_yielding(

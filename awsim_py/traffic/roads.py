@@ -16,7 +16,7 @@ from awsim_py.traffic.conflicts import find_zones
 from awsim_py.traffic.controls import find_controls
 from awsim_py.traffic.fit import Fit, find_fit, swept_reach
 from awsim_py.traffic.footpaths import Footpaths, find_footpaths
-from awsim_py.traffic.graph import TIERS, LaneGraph, row_ranges
+from awsim_py.traffic.graph import NONE, TIERS, LaneGraph, row_ranges
 from awsim_py.traffic.kinds import ENVELOPES, KINDS, Envelope, Tier
 from awsim_py.traffic.priority import find_yielding, keeps_left
 from awsim_py.traffic.settings import TrafficSettings
@@ -133,7 +133,7 @@ class Layout:
         speeds, self._edges["speed"] = routing.speed_profile(graph)
         lanes, count = self._lanes, len(graph.lanes)
         if not settings.lane_changes:
-            lanes["neighbours"] = -1
+            lanes["neighbours"] = NONE
         lanes["controls"] = row_ranges(controls["lane"], count)
         lanes["crossings"] = row_ranges(crossings["lane"], count)
         lanes["zones"] = row_ranges(zones["lane"] * TIERS + zones["tier"], count * TIERS).reshape(

@@ -63,10 +63,8 @@ def closed_directions(graph: LaneGraph) -> Bools:
     twins = graph.twins
     two_way = twins != NONE
     joins = graph.edges[two_way[graph.edges["source"]] & two_way[graph.edges["target"]]]
-    sources, targets = (
-        np.r_[joins["source"], np.flatnonzero(two_way)],
-        np.r_[joins["target"], twins[two_way]],
-    )
+    sources = np.r_[joins["source"], np.flatnonzero(two_way)]
+    targets = np.r_[joins["target"], twins[two_way]]
     stretch = components(len(twins), sources, targets)
     too_long = two_way & (
         np.bincount(stretch, graph.lanes["length"])[stretch] / 2 > _LONGEST_TWO_WAY_M

@@ -6,14 +6,12 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from awsim_py.schema import Frozen, hint
-from awsim_py.snapshot import Aspect
+from awsim_py.snapshot import Aspect, VehicleName
 
 MOST_VEHICLES = 20_000
 MOST_PEDESTRIANS = 2000
 MOST_SCRIPTED_M = 200_000
 _DAY_S = 86_400
-
-VehicleName = Literal["car", "hatchback", "taxi", "van", "truck", "bus", "cart"]
 
 
 def parse_aspect(text: str) -> Aspect:

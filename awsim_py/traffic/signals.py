@@ -55,7 +55,7 @@ class Signals:
 
     def may_walk(self) -> Bools:
         """(crosswalks,) whether a pedestrian may set out: on a steady green, or with no signal."""
-        return np.isin(self.aspects[self._walk_signal], (int(Aspect.GREEN), int(Aspect.DARK)))
+        return np.asarray(self.aspects[self._walk_signal] | int(Aspect.GREEN) == int(Aspect.GREEN))
 
     def force(self, light_id: int, aspect: Aspect, key: str) -> None:
         index = self.index(light_id, key)

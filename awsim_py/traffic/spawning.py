@@ -106,10 +106,8 @@ class Spawner:
             )
         ):
             held += 1
-        wanted, self.random_rows = (
-            len(self.random_rows) + len(rows),
-            np.r_[self.random_rows, rows[:held]],
-        )
+        wanted = len(self.random_rows) + len(rows)
+        self.random_rows = np.r_[self.random_rows, rows[:held]]
         if held < len(rows):
             logger.warning(
                 "The map holds %d of the %d vehicles that were asked for.",

@@ -174,10 +174,8 @@ class Traffic:
 
     def actors(self, tick: int) -> Records:
         """ACTOR rows at a tick, after that tick's decision if it has one."""
-        elapsed_s, groups = (
-            tick % self._ticks * self._step_s,
-            (self._motions, self._pedestrians.motions),
-        )
+        elapsed_s = tick % self._ticks * self._step_s
+        groups = (self._motions, self._pedestrians.motions)
         actors = np.empty(len(groups[0]) + len(groups[1]), ACTOR)
         count = 0
         for motions in groups:

@@ -31,11 +31,7 @@ CAR = np.dtype(
         ("mass", "f8"),
         ("inertia", "f8", 3),
         ("centre", "f8", 3),  # of mass, in base_link
-        (
-            "wheels",
-            "f8",
-            (4, 3),
-        ),  # where they touch the ground at rest, from that centre; rear first
+        ("wheels", "f8", (4, 3)),  # their patches at rest, from that centre; rear first
         ("shares", "f8", 4),  # of the weight
         ("wheel_radius", "f8"),
     ]
@@ -234,10 +230,8 @@ def _accelerate(
                 push = plus(
                     push, _tyre(car, state, patch, wheel, loads[wheel], loads[wheel] / total, given)
                 )
-            force, torque = (
-                plus(force, push),
-                plus(torque, cross(car["wheels"][wheel], _to_body(turn, push))),
-            )
+            force = plus(force, push)
+            torque = plus(torque, cross(car["wheels"][wheel], _to_body(turn, push)))
     spin, inertia = state["spin"], car["inertia"]
     torque = minus(
         torque, cross(spin, (inertia[0] * spin[0], inertia[1] * spin[1], inertia[2] * spin[2]))

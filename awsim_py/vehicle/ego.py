@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from awsim_py.arrays import Floats, Records, kernel
-from awsim_py.geometry import GRAVITY, Pose, rotation_from_rpy
+from awsim_py.geometry import BOX_CORNERS, GRAVITY, Pose, rotation_from_rpy
 from awsim_py.physics.grip import Grip
 from awsim_py.physics.probes import Solids
-from awsim_py.physics.rigid import RIGID, Solid, box_corners, box_inertia
+from awsim_py.physics.rigid import RIGID, Solid, box_inertia
 from awsim_py.scene.world import World
 from awsim_py.snapshot import ActorKind, EgoState, Gear, Lamps, Weather
 from awsim_py.vectors import cross, dot
@@ -47,11 +47,9 @@ class Ego:
             math.inf,
             dt,
         )
-        self.rigid, self._patches, self._inputs = (
-            np.zeros(1, RIGID),
-            np.zeros(4, PATCH),
-            np.zeros(1, INPUT),
-        )
+        self.rigid = np.zeros(1, RIGID)
+        self._patches = np.zeros(4, PATCH)
+        self._inputs = np.zeros(1, INPUT)
         self._weather, self._frictions, self._placements = Weather(), grip.by_material(Weather()), 0
         self.enter(world)
 
@@ -148,18 +146,14 @@ class Ego:
         given["may_hold"], given["locked"], given["by_twist"] = not is_driven, is_locked, False
 
     def _follow_twist(self, speed: float, rate: float) -> None:
-        given, most = (
-            self._inputs[0],
-            np.array([self.vehicle.max_acceleration, _TURN_ACCELERATION]) * self._dt,
-        )
+        given = self._inputs[0]
+        most = np.array([self.vehicle.max_acceleration, _TURN_ACCELERATION]) * self._dt
         if not given["by_twist"]:
             given["twist"] = self.speed, self.state.angular_velocity[2]
         given["twist"] += np.clip((speed, rate) - given["twist"], -most, most)
-        given["may_hold"], given["locked"], given["by_twist"] = (
-            not given["twist"].any(),
-            False,
-            True,
-        )
+        given["may_hold"] = not given["twist"].any()
+        given["locked"] = False
+        given["by_twist"] = True
         self._gear = Gear.REVERSE if speed < 0 else Gear.DRIVE
 
     def _steered(self, speed: float, rate: float) -> Command:
@@ -201,9 +195,8 @@ def _build(vehicle: VehicleSettings) -> tuple[Records, Solid]:
     car["wheels"], car["wheel_radius"] = wheels - centre, vehicle.wheel_radius
     car["shares"] = np.repeat([rear_share, 1 - rear_share], 2) / 2
     low[2] = min(0.65 * vehicle.wheel_radius, size[2] / 2)
-    return car, Solid(
-        "ego", ActorKind.BOX, size, box_corners(low - centre, high - centre), mass, 0.3, 0.1
-    )
+    hull = np.where(BOX_CORNERS > 0, high, low) - centre
+    return car, Solid("ego", ActorKind.BOX, size, hull, mass, 0.3, 0.1)
 
 
 @kernel

@@ -24,12 +24,10 @@ class Wanderer:
         vehicle = ego.vehicle
         self._cruise, self._sight = min(0.8 + 0.5 * vehicle.length, 3.0), 3 + 2 * vehicle.length
         self._tightest = min(0.85 * math.tan(vehicle.max_steer_angle_rad) / vehicle.wheel_base, 0.8)
-        self._goal, self._goal_until, self._backing_until, self._moved_at = (
-            np.zeros(2),
-            -1.0,
-            -1.0,
-            0.0,
-        )
+        self._goal = np.zeros(2)
+        self._goal_until = -1.0
+        self._backing_until = -1.0
+        self._moved_at = 0.0
 
         self.destination: Floats | None = None
         """(2,) where it goes and stays, in place of wandering."""
@@ -56,11 +54,9 @@ class Wanderer:
         if time_s > self._backing_until and (
             free.max() < 0.25 or time_s - self._moved_at > _BACKING_S
         ):
-            self._backing_until, self._moved_at, self._goal_until = (
-                time_s + _BACKING_S,
-                time_s,
-                time_s + _BACKING_S,
-            )
+            self._backing_until = time_s + _BACKING_S
+            self._moved_at = time_s
+            self._goal_until = time_s + _BACKING_S
         if time_s < self._backing_until:
             free, _ = self._arcs(-1, discs)
             best = int((free + 0.2 * _BENDS).argmax())

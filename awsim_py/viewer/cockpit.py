@@ -122,10 +122,8 @@ class _Cockpit:
         if not with_previews:
             return
         speeds = self._gauges.read(time.monotonic())
-        self._dashboard.content, self._panel.rates.content = (
-            dashboard(snapshot, speeds),
-            rates(speeds),
-        )
+        self._dashboard.content = dashboard(snapshot, speeds)
+        self._panel.rates.content = rates(speeds)
         self._panel.refresh()
         if snapshot is not self._previewed:
             self._previewed, cloud = snapshot, self._previews.cloud(snapshot)

@@ -3,19 +3,18 @@
 from html import escape
 
 from awsim_py.gauges import Rate, Speeds
-from awsim_py.snapshot import ActorKind, Lamps, Snapshot
+from awsim_py.snapshot import Lamps, Snapshot
 
 _STYLE = "width:100%;padding:0 0.75em 0.5em;font-size:0.8em;font-variant-numeric:tabular-nums"
 
 
 def dashboard(snapshot: Snapshot, speeds: Speeds) -> str:
-    ego, kinds = snapshot.ego, snapshot.actors["kind"]
+    ego = snapshot.ego
     lamps = [
         lamp.name.lower()
         for lamp in (Lamps.LEFT, Lamps.RIGHT, Lamps.HAZARD)
         if ego.lamps & lamp and lamp.name
     ]
-    counts = [(kinds < ActorKind.PEDESTRIAN).sum(), (kinds == ActorKind.PEDESTRIAN).sum()]
     return _table(
         {
             "Time": f"{snapshot.time_ns / 1e9:.2f} s",
@@ -24,7 +23,7 @@ def dashboard(snapshot: Snapshot, speeds: Speeds) -> str:
             "Gear": " ".join([ego.gear.name[0], *lamps]),
             "Mode": ego.mode.name.lower(),
             "Real-time factor": f"{speeds.real_time_factor:.2f}",
-            "Vehicles, pedestrians": ", ".join(map(str, counts)),
+            "Vehicles, pedestrians": ", ".join(map(str, snapshot.head_count())),
         }
     )
 
@@ -34,8 +33,9 @@ def rates(speeds: Speeds) -> str:
 
 
 def _rate(rate: Rate) -> str:
-    state = "off" if not rate.is_on else f"{rate.hz:.1f}" if rate.hz else "idle"
-    return f"{state} of {rate.wanted_hz:g} Hz"
+    if not rate.is_on:
+        return "off"
+    return f"{rate.hz:.1f} of {rate.wanted_hz:g} Hz" if rate.hz else "idle"
 
 
 def _table(rows: dict[str, str]) -> str:

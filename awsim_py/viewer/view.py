@@ -79,11 +79,9 @@ class View:
             cast_shadow=False,
             receive_shadow=False,
         )
-        self._bulbs, self._bars, self._lit = (
-            mesh[np.flatnonzero(is_bulb)],
-            SignalBars(world.network),
-            b"",
-        )
+        self._bulbs = mesh[np.flatnonzero(is_bulb)]
+        self._bars = SignalBars(world.network)
+        self._lit = b""
 
     def eye(self, viewpoint: Viewpoint) -> tuple[Floats, Floats]:
         """Where a camera stands and what it looks at, in the viewer's own frame."""
@@ -159,10 +157,8 @@ class View:
         lit = lit_lamps(snapshot, is_dark=False)
         if lit.tobytes() == self._lit or not len(snapshot.aspects):
             return
-        self._lit, bulbs = (
-            lit.tobytes(),
-            self._bulbs[np.flatnonzero(lit[self._bulbs.faces["lamp"]])],
-        )
+        self._lit = lit.tobytes()
+        bulbs = self._bulbs[np.flatnonzero(lit[self._bulbs.faces["lamp"]])]
         points = np.concatenate(
             [bulbs.triangles.mean(axis=1), self._bars.dots - self.world.network.origin]
         )

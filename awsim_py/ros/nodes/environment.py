@@ -49,10 +49,8 @@ class EnvironmentNode(Node):
         publisher = self._publisher(DIAGNOSTICS)
 
         def report() -> None:
-            speeds, stamp = (
-                gauges.read(time.monotonic()),
-                Time(nanoseconds=self.simulation.snapshot.time_ns),
-            )
+            speeds = gauges.read(time.monotonic())
+            stamp = Time(nanoseconds=self.simulation.snapshot.time_ns)
             publisher.publish(diagnostics(speeds, self.simulation.pace, stamp.to_msg()))
             self._controls.mirror()
 

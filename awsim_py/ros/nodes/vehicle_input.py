@@ -69,10 +69,8 @@ class VehicleInputNode(Node):
 
     def take(self, now_ns: int, stop: threading.Event) -> Command:
         """The command for the tick that starts now. In lockstep, it waits if one is due."""
-        period_s, timeout_s = (
-            self._settings.clock.lockstep_period_s,
-            self._settings.ego.command_timeout_s,
-        )
+        period_s = self._settings.clock.lockstep_period_s
+        timeout_s = self._settings.ego.command_timeout_s
         with self._arrived:
             if period_s and now_ns >= self._due_ns:
                 self._await_command(now_ns, stop)
@@ -142,10 +140,8 @@ class VehicleInputNode(Node):
         return False
 
     def _on_control(self, message: Message) -> None:
-        steering, acceleration = (
-            message.lateral.steering_tire_angle,
-            message.longitudinal.acceleration,
-        )
+        steering = message.lateral.steering_tire_angle
+        acceleration = message.longitudinal.acceleration
         if self._accepts("control_cmd", steering, acceleration):
             stamp_ns = Time.from_msg(message.stamp).nanoseconds if message.stamp.sec >= 0 else 0
             self._change(stamp_ns, steering_angle=steering, acceleration=acceleration, twist=None)

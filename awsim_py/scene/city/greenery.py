@@ -53,10 +53,8 @@ def _trunk() -> Mesh:
 
 def _broadleaf(rng: np.random.Generator) -> Mesh:
     """Within a radius of 1, as is the conifer."""
-    parts, colour = (
-        [_trunk()],
-        COLOURS[Material.FOLIAGE] * rng.uniform((0.85, 0.9, 0.8), (1.35, 1.1, 1.1)),
-    )
+    parts = [_trunk()]
+    colour = COLOURS[Material.FOLIAGE] * rng.uniform((0.85, 0.9, 0.8), (1.35, 1.1, 1.1))
     for turn, away, height, radius in [
         (0, 0, 2.3, 0.72),
         (0, 0.4, 1.8, 0.54),

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import LinearNDInterpolator
+import scipy  # Its parts load on first use, and a cached world needs no interpolation.
 from scipy.spatial import Delaunay, cKDTree
 
 from awsim_py.arrays import Floats
@@ -41,8 +41,7 @@ class Ground:
 
     def height(self, plan: Floats) -> Floats:
         """(n,) map z at (n, 2) map points."""
-        local = LinearNDInterpolator(self._plan, self._heights)(plan - self._origin[:2])
-        return np.asarray(local + self._origin[2])
+        return np.asarray(self._local_height(plan - self._origin[:2]) + self._origin[2])
 
     def mesh(self) -> Mesh:
         triangles = np.column_stack([self._plan.points, self._heights])[self._plan.simplices]
@@ -52,13 +51,15 @@ class Ground:
     def sink_under(self, points: Floats) -> None:
         """Lower it wherever it would cover any of (n, 3) map points."""
         road = points - self._origin
-        ground = LinearNDInterpolator(self._plan, self._heights)(road[:, :2])
-        excess = ground - (road[:, 2] - BELOW_ROAD_M)
+        excess = self._local_height(road[:, :2]) - (road[:, 2] - BELOW_ROAD_M)
         sink = np.zeros_like(self._heights)
         np.maximum.at(
             sink, self._plan.simplices[self._plan.find_simplex(road[:, :2])], excess[:, None]
         )
         self._heights = self._heights - sink
+
+    def _local_height(self, plan: Floats) -> Floats:
+        return np.asarray(scipy.interpolate.LinearNDInterpolator(self._plan, self._heights)(plan))
 
 
 def _grid(road: Floats, cell_m: float, reach: int) -> Floats:

@@ -36,7 +36,8 @@ _Bound = tuple[Any, Any, Any, Any]
 class PacketTracer:
     def __init__(self, triangles: Floats, tree: Records) -> None:
         """`triangles` is (n, 3, 3) float32, in the order of the tree's NODE rows."""
-        self._scene = (triangles, *_widened(tree))
+        sizes = (tree["high"] - tree["low"]).sum(axis=1) * (tree["child"] != 0)
+        self._scene = (triangles, *_widened(tree, sizes))
 
     def trace(self, rays: Floats) -> tuple[Floats, Ints]:
         distances = np.empty((len(rays), LANES), np.float32)
@@ -46,18 +47,21 @@ class PacketTracer:
 
 
 @kernel
-def _widened(tree: Records) -> tuple[Floats, Ints]:
+def _widened(tree: Records, sizes: Floats) -> tuple[Floats, Ints]:
     """(nodes, 6, LANES) corners of the branches' boxes, and (nodes, LANES, 2) where each leads:
-    to a first triangle and their count, or to another node and 0."""
+    to a first triangle and their count, or to another node and 0.
+
+    The largest branch is opened first. `sizes` has 0 for a leaf.
+    """
     groups = [[0]]
     for group in groups:
         while len(group) < LANES:
-            sizes = [
-                (tree[n]["high"] - tree[n]["low"]).sum() if tree[n]["child"] else 0.0 for n in group
-            ]
-            if max(sizes) == 0:
+            widest = 0
+            for slot in range(len(group)):
+                widest = slot if sizes[group[slot]] > sizes[group[widest]] else widest
+            if sizes[group[widest]] == 0:
                 break
-            child = int(tree[group.pop(sizes.index(max(sizes)))]["child"])
+            child = int(tree[group.pop(widest)]["child"])
             group.extend([child, child + 1])
         groups.extend([[number] for number in group if tree[number]["child"]])
     boxes = np.full((len(groups), 6, LANES), _NOWHERE, np.float32)
@@ -122,10 +126,8 @@ def _trace(
                     normal = cross(minus(b, a), minus(c, a))
                     distance = dot(normal, minus(a, offset)) / dot(normal, direction)
                     wins = inside & (distance > 0) & (distance < nearest)
-                    nearest, triangle = (
-                        where(wins, distance, nearest),
-                        where(wins, number, triangle),
-                    )
+                    nearest = where(wins, distance, nearest)
+                    triangle = where(wins, number, triangle)
             furthest = largest(nearest)
         store(distances, packet * LANES, where(triangle < 0, np.inf, nearest))
         store(found, packet * LANES, greater(triangle, 0))

@@ -65,14 +65,10 @@ def _spread(lamps: Floats, maps: Floats) -> None:
                 if is_beam:
                     along = greater(dx * cos + dy * sin, 0)
                     aside = (dy * cos - dx * sin) / (along * 0.36 + 1)
-                    cone, fade = (
-                        greater(1 - aside * aside, 0),
-                        greater(1 - along * (1 / _BEAM_M), 0),
-                    )
-                    light, top = (
-                        cone * cone * fade * fade * lesser(along * 0.3, 1.3),
-                        along * 0.03 + lamp[2],
-                    )
+                    cone = greater(1 - aside * aside, 0)
+                    fade = greater(1 - along * (1 / _BEAM_M), 0)
+                    light = cone * cone * fade * fade * lesser(along * 0.3, 1.3)
+                    top = along * 0.03 + lamp[2]
                 else:
                     squared = dx * dx + dy * dy
                     fade = greater(1 - squared * _POOL_M**-2, 0)

@@ -72,10 +72,8 @@ def draw_scenery(
         backwards = (
             axis[2] + (not frame["is_flat"]) * (axis[0] * middle[0] + axis[1] * middle[1]) < 0
         )
-        stack[waiting], stack[waiting + 1] = (
-            node["child"] + 1 - backwards,
-            node["child"] + backwards,
-        )
+        stack[waiting] = node["child"] + 1 - backwards
+        stack[waiting + 1] = node["child"] + backwards
         waiting += 2
 
 
@@ -206,11 +204,9 @@ def _corner(corners: Floats, corner: int, batch: int, view: Floats) -> Triple:
 def _set_up(tile: Tile, corners: Floats, batch: int, view: Floats) -> int:
     """Fill `tile.set_up` for 16 triangles. Returns a bit for each that may cover a pixel."""
     frame, out = tile.frames[0], tile.set_up
-    a, b, c = (
-        _corner(corners, 0, batch, view),
-        _corner(corners, 1, batch, view),
-        _corner(corners, 2, batch, view),
-    )
+    a = _corner(corners, 0, batch, view)
+    b = _corner(corners, 1, batch, view)
+    c = _corner(corners, 2, batch, view)
     normal = cross(minus(b, a), minus(c, a))
     if frame["is_flat"]:
         volume, one = normal[2], a[2] * 0 + 1
@@ -261,12 +257,10 @@ def _fill(tile: Tile, set_up: Floats) -> bool:
     """Draw one triangle. Returns whether it won a pixel."""
     frame, won = tile.frames[0], 0
     owner, nearest = frame["drawn"], frame["nearest"]
-    a, b, c, plane = (
-        _plane(set_up, EDGES),
-        _plane(set_up, EDGES + 3),
-        _plane(set_up, EDGES + 6),
-        _plane(set_up, PLANE),
-    )
+    a = _plane(set_up, EDGES)
+    b = _plane(set_up, EDGES + 3)
+    c = _plane(set_up, EDGES + 6)
+    plane = _plane(set_up, PLANE)
     first, last = int(set_up[BOX]) & -LANES, int(set_up[BOX + 1])
     for row in range(int(set_up[BOX + 2]), int(set_up[BOX + 3])):
         for at in range(row * WIDTH + first, row * WIDTH + last, LANES):

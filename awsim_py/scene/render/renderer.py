@@ -53,10 +53,8 @@ class Renderer:
     def render(self, camera: Pose, now: Snapshot, layers: Collection[str]) -> Picture:
         """`camera` is the optical frame in the map, and `layers` names fields of `Images`."""
         stage, lens, weather = self.stage, self._lens, now.weather
-        eye, axes = (
-            camera.position - stage.origin,
-            np.ascontiguousarray(camera.rotation, np.float32),
-        )
+        eye = camera.position - stage.origin
+        axes = np.ascontiguousarray(camera.rotation, np.float32)
         lights = light_in(weather, stage.latitude_deg)
         is_dark, is_coloured = bool(lights["darkness"][0]), "colour" in layers
         is_falling = is_coloured and bool(weather.rain_mm_h or weather.snow_mm_h)
@@ -80,10 +78,8 @@ class Renderer:
         pieces = pieces[
             _is_ahead(pieces, eye, forward) & ((pieces["instance"] > 0) | self._shows_ego)
         ]
-        views, scene = (
-            views_from(camera.rotation.T, eye, pieces),
-            Scene(lights, axes, stage.atlas, shade, lamps),
-        )
+        views = views_from(camera.rotation.T, eye, pieces)
+        scene = Scene(lights, axes, stage.atlas, shade, lamps)
 
         def draw(wanted: Collection[str], sample: int) -> Images:
             images = _blank(lens, wanted)

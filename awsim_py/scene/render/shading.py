@@ -246,10 +246,8 @@ def _sky(scene: Scene, heading: Triple, rise: Vector, step: float) -> Triple:
     colour = _blend(light["zenith"], light["horizon"], low * low)
     reach = 0.11 / (rise + 0.12)
     footprint = reach * reach * (12 * step)
-    uv, texture = (
-        (heading[0] * reach, heading[1] * reach),
-        (splat(place[0]), splat(place[1]), splat(place[2])),
-    )
+    uv = (heading[0] * reach, heading[1] * reach)
+    texture = (splat(place[0]), splat(place[1]), splat(place[2]))
     thickness = sample(scene.atlas.texels, texture, uv, (footprint, footprint))[0] * (1 / 255)
     cloud = lesser(greater((thickness + (light["cover"] - 1)) * 4, 0), 1)
     towards = dot(heading, light["to_sun"]) - 1

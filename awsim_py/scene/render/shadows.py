@@ -161,10 +161,8 @@ def sunlit(shade: Shade, point: Triple, normal: Triple) -> Vector:
     column, row = to_ints(x), to_ints(y)
     at = row * SIZE + column + where(is_fine, 0, SIZE * SIZE)
     across, down = x - to_floats(column), y - to_floats(row)
-    upper, lower = (
-        _open(shade.maps, at, nearness, across),
-        _open(shade.maps, at + SIZE, nearness, across),
-    )
+    upper = _open(shade.maps, at, nearness, across)
+    lower = _open(shade.maps, at + SIZE, nearness, across)
     return where(is_beyond, 1.0, upper + down * (lower - upper))
 
 

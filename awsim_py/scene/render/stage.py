@@ -73,11 +73,9 @@ class Stage:
         placed = np.zeros(len(rows), PLACED)
         placed["to_world"] = np.dstack([rotations @ spin * actors["size"][:, None], shift])
         placed["low"], placed["high"] = self._low[rows], self._high[rows]
-        placed["first"], placed["count"], placed["instance"] = (
-            pieces["first"],
-            pieces["count"],
-            actors["id"],
-        )
+        placed["first"] = pieces["first"]
+        placed["count"] = pieces["count"]
+        placed["instance"] = actors["id"]
         sides = int(Lamps.LEFT | Lamps.RIGHT)
         lamps = np.where(
             actors["lamps"] & int(Lamps.HAZARD), actors["lamps"] | sides, actors["lamps"]

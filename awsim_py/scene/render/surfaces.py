@@ -13,19 +13,8 @@ from awsim_py.scene.textures import Texture
 # Rows of `Tile.set_up`: three edges and the nearness as planes over (x, y, 1); the normal; a scale.
 EDGES, PLANE, NORMAL, SCALE, BOX = 0, 9, 12, 15, 16
 # Rows of `Tile.surfaces`. U and V are planes that give u · nearness, and SLOPE is the nearness's.
-U, V, SLOPE, FACING, COLOUR, PLACE, LABEL, INSTANCE, GLOW, GLOSS = (
-    0,
-    3,
-    6,
-    8,
-    11,
-    14,
-    17,
-    18,
-    19,
-    20,
-)
-USED_ROWS = 21
+U, V, SLOPE, FACING, COLOUR, PLACE = 0, 3, 6, 8, 11, 14
+LABEL, INSTANCE, GLOW, GLOSS, USED_ROWS = range(17, 22)
 
 PLACED = np.dtype(
     [
@@ -103,10 +92,5 @@ def describe(
     # A texture's first texel is a number too large for float32, so it is counted in fours.
     surface[PLACE], surface[PLACE + 1], surface[PLACE + 2] = place[0] >> 2, place[1], place[2]
     surface[GLOW] = is_lit
-    surface[GLOSS] = (
-        1.0
-        if material == _GLASS
-        else 0.45
-        if material == _BODYWORK
-        else 0.55 * look.wetness * is_road
-    )
+    gloss = 0.45 if material == _BODYWORK else 0.55 * look.wetness * is_road
+    surface[GLOSS] = 1.0 if material == _GLASS else gloss

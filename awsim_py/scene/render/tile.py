@@ -16,10 +16,8 @@ MOST_DRAWN = 8 * WIDTH * HEIGHT
 _AXIS = [
     ("low", "f4"),  # the range of the tile's directions
     ("high", "f4"),
-    (
-        "per_step",
-        "f4",
-    ),  # a direction d lies from pixel (d - most) · per_step to (d - least) · per_step
+    # A direction d lies from pixel (d - most) · per_step to (d - least) · per_step.
+    ("per_step", "f4"),
     ("least", "f4"),
     ("most", "f4"),
 ]

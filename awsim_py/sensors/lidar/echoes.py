@@ -155,11 +155,9 @@ def _write(
     point["azimuth"] = aims[at + np.uint64(AZIMUTH * LANES)]
     point["elevation"] = aims[at + np.uint64(ELEVATION * LANES)]
     point["intensity"], point["return_type"] = np.int32(intensity + np.float32(0.5)), return_type
-    point["channel"], point["distance"], point["time_stamp"] = (
-        shot["channel"],
-        distance,
-        shot["time"],
-    )
+    point["channel"] = shot["channel"]
+    point["distance"] = distance
+    point["time_stamp"] = shot["time"]
 
 
 @subroutine

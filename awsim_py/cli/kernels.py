@@ -1,0 +1,20 @@
+"""Compiles the kernels ahead of the first run, by using each once."""
+
+from awsim_py.sensors.camera import Camera
+from awsim_py.settings.load import load_settings
+from awsim_py.simulation import Simulation, load_world
+from awsim_py.snapshot import Weather
+
+
+def compile_kernels() -> None:
+    settings = load_settings()
+    simulation = Simulation(settings, load_world(settings))
+    terrain = load_settings(options={"map": "terrain"})
+    Simulation(terrain, load_world(terrain)).step()
+    for weather in (simulation.snapshot.weather, Weather(rain_mm_h=1.0, hour=0.0)):
+        simulation.situation.weather = weather
+        past = [simulation.step()]
+        settings.build_sensor("lidar_top", simulation.world).read(past).packed("pcl24")
+        camera = settings.build_sensor("camera", simulation.world)
+        assert isinstance(camera, Camera)
+        camera.labels(camera.read(past))
