@@ -15,9 +15,10 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# One worker more than there are cores, since many tests wait for the processes that they start.
 test: lint
 	@PYTHON="$(PYTHON)" scripts/setup.sh --browser
-	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=$$(($$(nproc) + 1)) --maxprocesses=4 --dist=worksteal $(ARGS)
 
 soak: setup
 	$(BIN)/python test/soak.py $(ARGS)
