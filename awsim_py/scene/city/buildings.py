@@ -74,7 +74,7 @@ class _Builder:
     def on_plot(self) -> list[Mesh]:
         rng, plot = self._rng, self._outline
         style, split, notch = rng.random(), rng.uniform(0.4, 0.6), rng.uniform(0.2, 0.45)
-        facade = Texture(rng.choice([Texture.FLATS, Texture.OFFICES, Texture.HOUSE]))
+        facade = Texture(int(rng.choice([Texture.FLATS, Texture.OFFICES, Texture.HOUSE])))
         if style < 0.25:
             self._house(self._within([(0.1, 0.1), (0.9, 0.1), (0.9, 0.8), (0.1, 0.8)]))
         elif style < 0.5:

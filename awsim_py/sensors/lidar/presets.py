@@ -33,7 +33,7 @@ class Preset(Frozen):
             elevations,
             np.resize(self.azimuths, len(numbers)),
             numbers + self.first_channel,
-            turns / max(turns.max(), 1) * self.burst,
+            turns / turns.max(initial=1) * self.burst,
         )
         return Pattern(beams, self.columns, self.span, self.duty, *self.range_m)
 
