@@ -9,10 +9,12 @@ setup:
 run: setup
 	@$(BIN)/awsim_py run --viewer $(ARGS)
 
+# Python 3.10 and a sourced ROS get an older NumPy, whose stubs make mypy reject correct code.
+OLD_NUMPY := import numpy, sys; sys.exit(numpy.lib.NumpyVersion(numpy.__version__) >= "2.4.0")
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	@if $(BIN)/python -c '$(OLD_NUMPY)'; then echo 'mypy is left out: it needs NumPy 2.4.'; else $(BIN)/mypy; fi
 	$(BIN)/lint-imports
 
 # One worker more than there are cores, since many tests wait for the processes that they start.

@@ -20,10 +20,11 @@ class StatusLine(Live):
         self._since: tuple[float, float] | None = None
         self._due = 0.0
         self._latest: Snapshot | None = None
-        self._ticks = 0
+        self._ticks, self._ticked_at = 0, 0.0
 
     def on_tick(self, snapshot: Snapshot) -> None:
-        self._latest, self._ticks, now = snapshot, self._ticks + 1, time.monotonic()
+        now = time.monotonic()
+        self._latest, self._ticks, self._ticked_at = snapshot, self._ticks + 1, now
         if self._since is None:
             self._since = (now, self._ticks * self._step_s)
             self._due = now + min(self._interval_s, 1.0)
@@ -35,7 +36,8 @@ class StatusLine(Live):
         super().stop()
 
     def _show(self) -> None:
-        snapshot, now = self._latest, time.monotonic()
+        # The last line comes after the shutdown, which must not count against the factor.
+        snapshot, now = self._latest, self._ticked_at
         if snapshot is None or self._since is None or self._ticks * self._step_s == self._since[1]:
             return
         seconds = self._ticks * self._step_s

@@ -57,6 +57,7 @@ def run_sensor(
         settings, name = _choose_sensor(settings, kind, [node.get_name(), node_name])
         settings = node.configure(settings, name)
         if settings.enabled_sensors:
+            logger.info("%s has found its environment.", node.get_name())
             _Follower(node, settings, name, texts).run(take_signals())
         else:
             logger.warning("%s ends, since its parameter 'enabled' is false.", name)
