@@ -187,7 +187,7 @@ def test_a_parked_ego_is_passed_only_where_the_marking_allows(keep_left, marking
     text = StreetPlan(LOCAL, keep_left).draw([Street((0.0, 0.0), (400.0, 0.0), lanes=2)], {})
     side = 5.25 if keep_left else -5.25
     scene = Scene(
-        saved(text.replace(b"dashed", marking.encode())),
+        saved(text.replace(b"dashed", marking.encode()).replace(b"lane_change", b"unread")),
         [],
         150,
         parked=f"300,{side},0",

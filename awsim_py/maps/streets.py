@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+import shapely
 
 from awsim_py.arrays import Floats
 from awsim_py.geometry import wrap_angle
+from awsim_py.maps.junctions import Movement, write_area, write_rights_of_way
 from awsim_py.maps.network import Turn
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.writer import MapWriter
@@ -21,7 +23,7 @@ SETBACK_M = 15.0
 
 Point = tuple[float, float]
 Control = Literal["none", "priority", "signals"]
-"""At `priority` junctions the streets of lower rank have stop signs and yield."""
+"""Without signals the streets of lower rank yield. At `priority` junctions they have stop signs."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ class _Arm:
     """Across the street, towards the kerb of the lanes that approach."""
     approaches: list[int]
     """Lanelet ids, from the centre line outwards."""
-    movements: dict[int, str] = field(default_factory=dict)
-    """The turn of each junction lanelet that starts here."""
+    movements: list[Movement] = field(default_factory=list)
+    """Those that start here."""
 
     def at(self, out_m: float, across_m: float) -> Floats:
         return self.centre + out_m * self.outward + across_m * self.kerbward
@@ -86,6 +88,10 @@ class StreetPlan:
                 self._movements(entry, leave, is_junction=len(arms) > 2)
             if point in controls:
                 self._control(arms, controls[point])
+        # Scenarios name the town's lanelets and lights by id, so whatever is added comes last.
+        for point, arms in self._arms.items():
+            if len(arms) > 2:
+                self._describe_junction(arms, has_signals=controls.get(point) == "signals")
         return self._writer.to_xml()
 
     def _lifted(self, points: Floats | list[Floats], above: Floats | float = 0.0) -> Floats:
@@ -107,12 +113,10 @@ class StreetPlan:
             bounds = []
             for index in range(street.lanes + 1):
                 points = start + along[:, None] * forward + index * LANE_WIDTH_M * kerbward
-                marking = "dashed" if 0 < index < street.lanes else "solid"
-                bounds.append(
-                    self._writer.way(
-                        self._lifted(points, bridge), type="line_thin", subtype=marking
-                    )
-                )
+                marking = {"type": "line_thin", "subtype": "solid"}
+                if 0 < index < street.lanes:
+                    marking |= {"subtype": "dashed", "lane_change": "yes"}
+                bounds.append(self._writer.way(self._lifted(points, bridge), **marking))
             lanelets = [
                 self._lanelet(*pair, street.speed_kmh) for pair in itertools.pairwise(bounds)
             ]
@@ -120,8 +124,8 @@ class StreetPlan:
 
     def _movements(self, entry: _Arm, leave: _Arm, is_junction: bool) -> None:
         angle = wrap_angle(math.atan2(*leave.outward[::-1]) - math.atan2(*-entry.outward[::-1]))
-        turn = Turn.by(angle).name.lower()
-        if turn == "straight" or not is_junction:
+        turn = Turn.by(angle)
+        if turn == Turn.STRAIGHT or not is_junction:
             pairs = [
                 (lane, min(lane, leave.street.lanes - 1)) for lane in range(entry.street.lanes)
             ]
@@ -129,15 +133,24 @@ class StreetPlan:
             pairs = [(entry.street.lanes - 1, leave.street.lanes - 1)]
         else:
             pairs = [(0, 0)]
-        tags = {"turn_direction": turn} if is_junction else {}
+        tags = {"turn_direction": turn.name.lower()} if is_junction else {}
         marking = {"type": "virtual"} if is_junction else {"type": "line_thin", "subtype": "solid"}
+        crosses_oncoming = turn != Turn.STRAIGHT and angle * self._side < 0
         for source, target in pairs:
+            curves = [self._curve(entry, source + edge, leave, target + edge) for edge in (0, 1)]
             inner, outer = (
-                self._writer.way(self._curve(entry, source + edge, leave, target + edge), **marking)
-                for edge in (0, 1)
+                self._writer.way(curve, **marking, lane_change="no") for curve in curves
             )
             speed_kmh = min(entry.street.speed_kmh, leave.street.speed_kmh)
-            entry.movements[self._lanelet(inner, outer, speed_kmh, **tags)] = turn
+            movement = Movement(
+                self._lanelet(inner, outer, speed_kmh, **tags),
+                shapely.Polygon(np.vstack([curves[0], curves[1][::-1]])),
+                -entry.outward,
+                turn,
+                crosses_oncoming,
+                entry.street.rank,
+            )
+            entry.movements.append(movement)
 
     def _curve(self, entry: _Arm, source: int, leave: _Arm, target: int) -> Floats:
         """A cubic Bézier curve from a bound of one arm to a bound of another."""
@@ -162,9 +175,17 @@ class StreetPlan:
             elif control == "priority" and arm in minor:
                 self._stop_sign(arm)
             elif control == "priority" and minor:
-                members = [("right_of_way", lanelet) for lanelet in arm.movements]
-                members += [("yield", lanelet) for other in minor for lanelet in other.movements]
-                self._writer.regulation("right_of_way", members, arm.movements)
+                self._writer.skip_id()  # It keeps the ids that follow as they were released.
+
+    def _describe_junction(self, arms: list[_Arm], has_signals: bool) -> None:
+        movements = [movement for arm in arms for movement in arm.movements]
+        corners = [
+            arm.at(SETBACK_M, side * self._side * arm.half_width)
+            for arm in sorted(arms, key=lambda arm: math.atan2(*arm.outward[::-1]))
+            for side in (1, -1)
+        ]
+        write_area(self._writer, movements, self._lifted(corners))
+        write_rights_of_way(self._writer, movements, has_signals)
 
     def _crosswalk(self, arm: _Arm) -> int:
         reach = arm.half_width + 1.2
@@ -198,7 +219,9 @@ class StreetPlan:
         bulbs = base[0] + np.outer([1 / 6, 1 / 2, 5 / 6], base[1] - base[0]) + (0, 0, 0.225)
         members = self._head(base, 0.45, bulbs, ("green", "yellow", "red"))
         members.append(("ref_line", self._stop_line(arm)))
-        self._writer.regulation("traffic_light", members, arm.approaches)
+        # The stop line is on the approach, but Autoware looks for lights on junction lanelets too.
+        lanelets = [*arm.approaches, *(movement.lanelet for movement in arm.movements)]
+        self._writer.regulation("traffic_light", members, lanelets)
 
     def _pedestrian_light(self, arm: _Arm, crosswalk: int) -> None:
         members = []

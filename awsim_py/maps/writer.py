@@ -20,7 +20,7 @@ class MapWriter:
         self._node_ids: dict[tuple[float, ...], int] = {}
         self._way_ids: dict[tuple[int, ...], int] = {}
         self._nodes: dict[int, Any] = {}
-        self._ways: list[Any] = []
+        self._ways: dict[int, Any] = {}
         self._relations: dict[int, Any] = {}
 
     def way(
@@ -36,7 +36,7 @@ class MapWriter:
         element = etree.Element("way", id=str(way_id))
         for node in nodes:
             etree.SubElement(element, "nd", ref=str(node))
-        self._ways.append(_add_tags(element, tags))
+        self._ways[way_id] = _add_tags(element, tags)
         return way_id
 
     def lanelet(self, left: int, right: int, **tags: str) -> int:
@@ -51,6 +51,13 @@ class MapWriter:
             self._add_member(self._relations[lanelet], "regulatory_element", element)
         return element
 
+    def tag(self, element: int, **tags: str) -> None:
+        """Add tags to a way or a relation."""
+        _add_tags((self._ways if element in self._ways else self._relations)[element], tags)
+
+    def skip_id(self) -> None:
+        next(self._ids)
+
     def to_xml(self) -> bytes:
         if self._projector.georeferenced:
             geodetic = self._projector.to_geodetic(np.array(list(self._node_ids)))
@@ -58,7 +65,7 @@ class MapWriter:
                 node.attrib.update({"lat": f"{latitude:.12f}", "lon": f"{longitude:.12f}"})
         root = etree.Element("osm", generator="awsim_py")
         etree.SubElement(root, "MetaInfo", format_version="1", map_version="1")
-        root.extend([*self._nodes.values(), *self._ways, *self._relations.values()])
+        root.extend([*self._nodes.values(), *self._ways.values(), *self._relations.values()])
         return bytes(
             etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
         )
