@@ -1,8 +1,10 @@
 """The ament_python package. Tool settings are in pyproject.toml."""
 
+import os
 from pathlib import Path
 
 from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
 
 NAME = "awsim_py"
 NODES = ("environment", "lidar", "laser_scan", "imu", "gnss", "camera", "pose", "vehicle_status")
@@ -12,7 +14,18 @@ def files(pattern: str) -> list[str]:
     return sorted(map(str, Path().glob(pattern)))
 
 
+class BuildWithSourceNote(build_py):
+    """Tells the copy that colcon installs where `.venv` is: see cli/interpreter.py."""
+
+    def run(self) -> None:
+        super().run()
+        if "install" in self.distribution.commands:  # as colcon calls it, and pip does not
+            note = Path(self.build_lib, NAME, "cli", "source_folder.txt")
+            note.write_bytes(os.fsencode(Path(__file__).resolve().parent))
+
+
 setup(
+    cmdclass={"build_py": BuildWithSourceNote},
     name=NAME,
     version="0.1.0",
     description="A ROS 2 driving and sensor simulator that builds its world from a Lanelet2 map",
@@ -42,6 +55,7 @@ setup(
         "open3d>=0.18; platform_machine != 'x86_64'",
         "pillow>=10",
         "platformdirs>=3",
+        "psutil>=5.9",
         "pydantic>=2.7",
         "pyproj>=3.6",
         "rich>=13",
@@ -82,7 +96,6 @@ setup(
             "import-linter",
             "mypy",
             "playwright",
-            "psutil",
             "pytest",
             "pytest-xdist",
             "ray",

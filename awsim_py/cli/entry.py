@@ -6,8 +6,11 @@ import signal
 import sys
 from functools import partial
 
+from awsim_py.cli.interpreter import enter_environment
+
 
 def main(*first_arguments: str) -> None:
+    enter_environment()
     _prepare()
     from awsim_py.cli.main import main
 
@@ -20,6 +23,7 @@ def environment() -> None:
 
 
 def _sensor(kind: str, name: str | None = None) -> None:
+    enter_environment()
     _prepare()
     from awsim_py.cli.sensor_node import run_sensor_node
 
