@@ -1,5 +1,6 @@
-"""The simulator beside e2e_simulator.launch.xml, with a map of the simulated world."""
+"""The simulator beside the full Autoware or Autoware Core, with a map of the simulated world."""
 
+from io import StringIO
 from pathlib import Path
 
 from ament_index_python.packages import get_package_prefix, get_package_share_directory
@@ -9,33 +10,42 @@ from launch.actions import (
     IncludeLaunchDescription,
     OpaqueFunction,
 )
+from launch.frontend import Parser
 from launch.launch_description_sources import AnyLaunchDescriptionSource
 
-from awsim_py.ros import launching
-from launch import LaunchContext, LaunchDescription
+from awsim_py.ros import launching, stacks
+from launch import LaunchContext, LaunchDescription, LaunchDescriptionSource
 
 
-def isolated(package: str, file: str, arguments: dict[str, str]) -> GroupAction:
+def launch_file(package: str, name: str) -> Path:
+    return Path(get_package_share_directory(package)) / "launch" / name
+
+
+def isolated(source: LaunchDescriptionSource, arguments: dict[str, str]) -> GroupAction:
     """Autoware has its own `map` and `rviz` arguments, so none of ours may reach it."""
-    source = AnyLaunchDescriptionSource(
-        str(Path(get_package_share_directory(package)) / "launch" / file)
-    )
     include = IncludeLaunchDescription(source, launch_arguments=arguments.items())
     return GroupAction([include], scoped=True, forwarding=False)
 
 
+def autoware_source(values: launching.Values) -> LaunchDescriptionSource:
+    stack = stacks.STACKS[values["stack"]]
+    file = launch_file(stack.package, stack.launch_file)
+    if values["stack"] == "full" or launching.is_true(values, "rviz"):
+        return AnyLaunchDescriptionSource(str(file))
+    root, parser = Parser.load(StringIO(launching.without_rviz(file)))
+    return LaunchDescriptionSource(parser.parse_description(root), str(file))
+
+
 def both(context: LaunchContext) -> list[GroupAction]:
-    values = context.launch_configurations
-    simulator = {name: values[name] for name in launching.SHARED_ARGUMENTS} | {"autoware": "true"}
+    values = dict(context.launch_configurations)
+    values["stack"] = launching.choose_stack(values, stacks.installed_stacks())
     executable = Path(get_package_prefix("awsim_py")) / "lib" / "awsim_py" / "awsim_py"
     folder = launching.export_map(executable, values)
+    simulator = AnyLaunchDescriptionSource(str(launch_file("awsim_py", "simulator.launch.py")))
+    shared = {name: values[name] for name in launching.SHARED_ARGUMENTS}
     return [
-        isolated("awsim_py", "simulator.launch.py", simulator),
-        isolated(
-            "autoware_launch",
-            "e2e_simulator.launch.xml",
-            launching.autoware_arguments(values, folder),
-        ),
+        isolated(simulator, shared | {"autoware": "true"}),
+        isolated(autoware_source(values), launching.autoware_arguments(values, folder)),
     ]
 
 

@@ -4,10 +4,18 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
 from awsim_py.ros import launching
 from launch import LaunchContext, LaunchDescription
+
+
+def finish(event: ProcessExited, context: LaunchContext) -> Shutdown:
+    """`ros2 launch` itself fails only on an exception."""
+    if event.returncode and not context.is_shutdown:
+        raise RuntimeError(f"The simulator ended with status {event.returncode}: see above.")
+    return Shutdown()
 
 
 def nodes(context: LaunchContext) -> list[Node]:
@@ -18,7 +26,7 @@ def nodes(context: LaunchContext) -> list[Node]:
         executable="awsim_py",
         arguments=launching.run_arguments(values),
         output="screen",
-        on_exit=Shutdown(),
+        on_exit=finish,
     )
     if not launching.is_true(values, "rviz"):
         return [simulator]

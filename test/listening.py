@@ -50,6 +50,8 @@ class Listener:
 
     def send(self, topic, message, qos):
         """It returns once a subscriber has it."""
+        if topic in self._publishers and self._publishers[topic].msg_type is not type(message):
+            self.node.destroy_publisher(self._publishers.pop(topic))
         if topic not in self._publishers:
             self._publishers[topic] = self.node.create_publisher(type(message), topic, qos)
             self.until(self._publishers[topic].get_subscription_count, topic)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from autoware_control_msgs.msg import Control
 from autoware_perception_msgs.msg import TrackedObjects
+from autoware_simulation_msgs.msg import SimulatedObject
 from autoware_vehicle_msgs.msg import GearCommand
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
@@ -126,7 +127,7 @@ def remote(running):
 
 def posed(message, x, y, yaw_deg=0.0, frame="map"):
     pose = (
-        message.initial_state.pose_covariance if isinstance(message, DummyObject) else message.pose
+        message.initial_state.pose_covariance if hasattr(message, "initial_state") else message.pose
     )
     pose, message.header.frame_id = getattr(pose, "pose", pose), frame
     pose.position.x, pose.position.y, pose.position.z = float(x), float(y), 77.0
@@ -192,9 +193,10 @@ def test_a_goal_routes_the_autopilot(remote):
     assert xyz(ego.pose.pose.position) == pytest.approx((1.75, -25, 0), abs=1)
 
 
-def test_autowares_buttons_add_move_and_delete_objects(remote):
+@pytest.mark.parametrize("kind", [SimulatedObject, DummyObject])
+def test_autowares_buttons_add_move_and_delete_objects(remote, kind):
     def dummy(number, action, label=0, x=0.0, speed=0.0):
-        message = posed(DummyObject(action=action), x, -1.75, 180)
+        message = posed(kind(action=action), x, -1.75, 180)
         message.id.uuid[0], message.classification.label = number, label
         message.initial_state.twist_covariance.twist.linear.x = speed
         message.shape.dimensions.x = 1.0

@@ -12,6 +12,7 @@ from scipy.spatial import cKDTree
 
 from awsim_py.maps.export import autoware_osm, projector_yaml
 from awsim_py.maps.reader import load_map, load_placed
+from awsim_py.ros.stacks import installed_stacks
 from awsim_py.scene.point_cloud import read_cloud
 
 
@@ -51,6 +52,7 @@ def test_the_folder_matches_what_the_lidar_sees_and_is_never_overwritten(tmp_pat
     assert len(np.unique(np.floor(cloud / 0.2).astype(int) @ (1, 10**4, 10**8))) == len(cloud)
 
     metadata, count = YAML(typ="safe").load(tmp_path / "tiled/pointcloud_map_metadata.yaml"), 0
+    assert YAML(typ="safe").load(tmp_path / "tiled/pointcloud_map/metadata.yaml") == metadata
     assert (metadata.pop("x_resolution"), metadata.pop("y_resolution")) == (20, 20)
     for name, corner in metadata.items():
         tile = read_cloud(tmp_path / "tiled/pointcloud_map.pcd" / name)[:, :2] - corner
@@ -80,7 +82,7 @@ def test_beside_autoware_it_exports_to_the_cache_and_prints_the_command(domain):
     path = roads([(0, 0), (40, 0)])
     result = awsim_py(
         "run",
-        "--autoware",
+        "--stack=full" if installed_stacks() else "--autoware",
         "--map",
         path,
         "--kit",

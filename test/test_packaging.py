@@ -1,17 +1,19 @@
 """The package as colcon installs it, and its launch files."""
 
 import os
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from harness import BIN, DEADLINE_S, read_bag
 from networks import ROOT, roads
 
 from awsim_py import InputError, __version__
-from awsim_py.ros import launching
+from awsim_py.ros import generation, launching
 
 NODES = ("environment", "lidar", "laser_scan", "imu", "gnss", "camera", "pose", "vehicle_status")
 needs_launch = pytest.mark.skipif(
@@ -104,6 +106,82 @@ def test_colcon_installs_everything_where_ros_looks(colcon_install, tmp_path):
     assert "directed lanes" in in_workspace(
         colcon_install, colcon_install / "lib/awsim_py/awsim_py", "map", "info"
     )
+
+
+def system_python(*arguments, **environment):
+    """Runs the Python that a plain `colcon build` writes into executables, without its packages."""
+    command = [Path(sys.executable).resolve(), "-S", *map(str, arguments)]
+    return subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, check=False, cwd="/"
+    )
+
+
+def test_an_executable_that_the_systems_python_runs_finds_the_environment(colcon_install):
+    if Path(sys.prefix) != ROOT / ".venv":
+        pytest.skip("these tests do not run in the .venv of `make setup`")
+    installed = next(colcon_install.glob("**/awsim_py/api.py")).parents[1]
+    paths = os.pathsep.join([str(installed), os.environ.get("PYTHONPATH", "")])
+    result = system_python(
+        colcon_install / "lib/awsim_py/awsim_py", "map", "info", PYTHONPATH=paths
+    )
+    assert "directed lanes" in result.stdout, result.stderr
+
+
+def test_before_make_setup_an_executable_says_in_one_line_what_to_run(tmp_path):
+    source, linked = tmp_path / "my src", tmp_path / "build"
+    shutil.copytree(ROOT / "awsim_py", source / "awsim_py")
+    linked.mkdir()
+    (linked / "awsim_py").symlink_to(source / "awsim_py")
+    script = "from awsim_py.cli.entry import imu; imu()"
+    result = system_python("-c", script, PYTHONPATH=str(linked))
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert result.stderr.endswith(f"make -C '{source}' setup\n")
+
+
+def test_package_xml_names_only_keys_that_rosdep_knows():
+    keys = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
+    released = {f"autoware_{name}_msgs" for name in ("control", "perception", "vehicle")}
+    assert keys & set(generation.packages()) == released | {"tf2_msgs"}
+
+
+@pytest.mark.parametrize(
+    ("wanted", "installed", "chosen"),
+    [
+        ("", ["full", "core"], "full"),
+        ("", ["core"], "core"),
+        ("Core", ["full", "core"], "core"),
+    ],
+)
+def test_the_stack_is_the_one_asked_for_or_else_the_one_installed(wanted, installed, chosen):
+    assert launching.choose_stack({"stack": wanted}, installed) == chosen
+
+
+def test_a_missing_stack_is_named():
+    with pytest.raises(InputError, match=r"package autoware_launch\. Source"):
+        launching.choose_stack({"stack": "full"}, ["core"])
+    with pytest.raises(InputError, match="autoware_launch or autoware_core"):
+        launching.choose_stack({"stack": ""}, [])
+    with pytest.raises(InputError, match="core or full"):
+        launching.choose_stack({"stack": "universe"}, ["full"])
+
+
+def test_core_gets_its_own_models_and_can_go_without_rviz(tmp_path):
+    given = values(launching.AUTOWARE_ARGUMENTS, stack="core", goal="-5,2,90")
+    assert launching.run_arguments(given | {"autoware": "true"}) == [
+        "run",
+        "--stack=core",
+        "--goal=-5,2,90",
+        "--autoware",
+    ]
+    arguments = launching.autoware_arguments(given, "/map")
+    assert (arguments["vehicle_model"], arguments["sensor_model"], arguments["use_sim_time"]) == (
+        "autoware_sample_vehicle",
+        "autoware_awsim_sensor_kit",
+        "true",
+    )
+    file = tmp_path / "a.launch.xml"
+    file.write_text('<launch><group><node pkg="rviz2"/><node pkg="other"/></group></launch>')
+    assert launching.without_rviz(file) == '<launch><group><node pkg="other" /></group></launch>'
 
 
 def test_launch_logic_needs_only_the_standard_library():

@@ -32,6 +32,8 @@ def examine(settings: Settings, network: bool) -> bool:
     ):
         is_fine = _report(title, faults, "FAULT" if host.uses_cyclone() else "warning")
         is_well &= is_fine or not host.uses_cyclone()
+    if settings.autoware and has_ros:
+        is_well &= _examine_autoware(settings.stack)
     simulation = (
         Simulation(settings, load_world(settings))
         if is_well or not list(checks.library_faults())
@@ -43,6 +45,19 @@ def examine(settings: Settings, network: bool) -> bool:
         is_well &= _report("Point cloud map", checks.cloud_faults(settings.map, simulation.world))
         is_well &= _report("Sensor rates", checks.rate_faults(simulation))
     return is_well and has_ros
+
+
+def _examine_autoware(stack: str | None) -> bool:
+    from awsim_py.ros.autoware_faults import process_faults, workspace_faults
+    from awsim_py.ros.stacks import installed_stacks
+
+    # With none asked for or sourced, it may well run in a container or on another machine.
+    is_local = bool(stack or installed_stacks())
+    is_whole = _report(
+        "Autoware's workspace", workspace_faults(stack), "FAULT" if is_local else "warning"
+    )
+    is_alike = _report("Autoware's RMW and domain", process_faults())
+    return is_alike and (is_whole or not is_local)
 
 
 def _report(title: str, faults: Iterable[str], grade: str = "FAULT") -> bool:

@@ -29,6 +29,11 @@ def run(
     context: typer.Context,
     *,
     autoware: Annotated[bool, Option("--autoware", help="Autoware drives, and owns TF.")] = False,
+    stack: options.Autoware = None,
+    goal: Annotated[
+        str | None,
+        Option(metavar="X,Y,YAW_DEG|LANELET|auto", help="Have Autoware drive there, then end."),
+    ] = None,
     time_scale: Annotated[
         str | None, Option(metavar="X|max", help="Simulated seconds per second.")
     ] = None,
@@ -149,6 +154,7 @@ def doctor(
     context: typer.Context,
     *,
     autoware: Annotated[bool, Option("--autoware", help="Check as for a run with it.")] = False,
+    stack: options.Autoware = None,
     network: Annotated[bool, Option("--network", help="Look beyond loopback.")] = False,
 ) -> None:
     """Name each fault of this set-up, and its remedy. Other nodes may be running."""

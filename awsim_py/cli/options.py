@@ -23,6 +23,11 @@ class Layout(str, Enum):
     KITTI = "kitti"
 
 
+class Stack(str, Enum):
+    CORE = "core"
+    FULL = "full"
+
+
 class Processes(str, Enum):
     ONE = "one"
     MANY = "many"
@@ -59,6 +64,14 @@ Compress = Annotated[bool, Option("--compress", help="Compress the bag's chunks 
 Junit = Annotated[
     Path | None, Option(metavar="FILE", help="Write the scenario's result as JUnit XML.")
 ]
+Autoware = Annotated[
+    Stack | None,
+    Option(
+        "--stack",
+        case_sensitive=False,
+        help="As --autoware, for this one. Default: whichever is installed.",
+    ),
+]
 BagStorage = Annotated[Storage, Option("--storage", help="The bag's file format.")]
 
 _SHARED = {
@@ -83,6 +96,8 @@ _KEYS = {
     "pedestrians": "traffic.pedestrians",
     "seed": "seed",
     "duration": "duration",
+    "stack": "stack",
+    "goal": "ego.goal",
     "time_scale": "clock.time_scale",
     "junit": "scenario.junit",
 }
@@ -119,7 +134,7 @@ def settings_from(options: dict[str, Any]) -> "Settings":
     given |= {key: options[name] for name, key in _KEYS.items() if options.get(name) is not None}
     if options.get("no_noise"):
         given["noise"] = False
-    if options.get("autoware"):
+    if any(options.get(name) for name in ("autoware", "stack", "goal")):
         given["autoware"] = True
     kinds = ",".join(options["without"] or ()).replace(",", " ").lower().split()
     return load_settings(options["config"], given, kinds)

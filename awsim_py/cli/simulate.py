@@ -1,25 +1,24 @@
 """What `run` and `record` do. ROS modules are imported only once `prepare_ros` has run."""
 
 import logging
-import shlex
+import sys
 import time
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 
+from awsim_py.cli.autoware import introduce_autoware, plan_trip, with_installed_stack
 from awsim_py.cli.console import prepare_ros
 from awsim_py.cli.keys import terminal_keys
 from awsim_py.cli.process import stop_on_signals
 from awsim_py.cli.status_line import StatusLine
 from awsim_py.cli.verdict import announce, clear_report
 from awsim_py.datasets.bag import Destination
-from awsim_py.datasets.map_folder import folder_for_autoware
 from awsim_py.errors import InputError, SetupError
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.ros import host
 from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.ros.generation import uses_wheels
-from awsim_py.ros.launching import profile_arguments
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
 from awsim_py.snapshot import Snapshot
@@ -43,6 +42,7 @@ def run_live(
     from awsim_py.datasets.recording import Recorder
     from awsim_py.ros.live import LiveRun
 
+    settings = with_installed_stack(settings)
     if bag:
         bag.check()
     watchers: list[Callable[[Snapshot], None]] = []
@@ -76,13 +76,10 @@ def run_live(
             address = live.enter_context(cockpit(live.simulation, live.gauges()))
             logger.info("The cockpit is at %s", address)
         _introduce(live.settings, live.simulation.world.network)
-        if settings.autoware and not settings.is_terrain:
-            _print_autoware_command(live.simulation)
-        if settings.autoware and uses_wheels():
-            logger.warning(
-                "This is the ROS of the Python wheels (Kilted), whose graph discovery differs from "
-                "Humble's. Beside Autoware, source Autoware's own ROS and build the package there."
-            )
+        if trip := plan_trip(live.simulation):
+            live.operate(trip)
+        if settings.autoware:
+            introduce_autoware(live.simulation)
         stop = stop_on_signals()
         with (
             terminal_keys(live.simulation.orders),
@@ -92,7 +89,12 @@ def run_live(
             was_stopped = live.run(on_tick, stop)
     if bag:
         logger.info("Recorded to %s.", bag.folder)
+    if trip:
+        logger.info("\n".join(trip.report()))
     announce(live.simulation.referee, was_stopped and settings.duration is not None)
+    # A scenario's own verdict stands, as it ends the run at its goal before the ego has stopped.
+    if trip and not live.simulation.referee and (trip.collisions or not trip.has_arrived):
+        sys.exit(1)
 
 
 def record_drive(settings: Settings, bag: Destination) -> None:
@@ -122,17 +124,6 @@ def record_drive(settings: Settings, bag: Destination) -> None:
         bag.folder,
     )
     announce(simulation.referee, stop.is_set())
-
-
-def _print_autoware_command(simulation: Simulation) -> None:
-    settings = simulation.settings
-    if any(sensor.kind == "lidar" for sensor in settings.enabled_sensors.values()):
-        arguments = {
-            "map_path": str(folder_for_autoware(settings, simulation.world))
-        } | profile_arguments(settings.kit)
-        words = ["ros2", "launch", "autoware_launch", "e2e_simulator.launch.xml"]
-        words += [f"{name}:={value}" for name, value in arguments.items()]
-        logger.info("Start Autoware on this world's map:\n  %s", shlex.join(words))
 
 
 def _introduce(settings: Settings, network: RoadNetwork) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,9 @@ from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 
 _KEPT_IN_CACHE = 12
-_READ_BY_AUTOWARE = ("*.osm", "*.yaml", "*/*.pcd")
+_READ_BY_AUTOWARE = ("*.osm", "*.yaml", "*/*.yaml", "*/*.pcd")
+_METADATA, _CORE_METADATA = "pointcloud_map_metadata.yaml", "pointcloud_map/metadata.yaml"
+"""Where the full Autoware and Core look for the list of tiles."""
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +36,7 @@ def folder_for_autoware(settings: Settings, world: World) -> Path:
     """An export in the cache, made if need be; or the user's own folder, if that is the world."""
     cloud = world.settings.pointcloud
     if cloud and cloud.name == POINT_CLOUD_FILE and (cloud.parent / MAP_FILE).exists():
-        return cloud.parent
+        return _readable_by_core(cloud.parent) if settings.stack == "core" else cloud.parent
     sources = map(source_digest, (survey.__module__, autoware_osm.__module__))
     digest = digest_of(world.scenery.digest, Path(__file__), *sources)
     folder = writable_cache() / "maps" / digest[:16]
@@ -47,6 +50,19 @@ def folder_for_autoware(settings: Settings, world: World) -> Path:
         exports = sorted(folder.parent.glob("[0-9a-f]*"), key=lambda path: -path.stat().st_mtime)
         for old in exports[_KEPT_IN_CACHE:]:
             shutil.rmtree(old, ignore_errors=True)
+    return folder
+
+
+def _readable_by_core(own: Path) -> Path:
+    """The user's folder is never written to, so links to it stand in if it lacks Core's file."""
+    if not (own / _METADATA).exists() or (own / _CORE_METADATA).exists():
+        return own
+    folder = writable_cache() / "linked_maps" / digest_of(str(own))[:16]
+    links = {entry.name: entry for entry in own.iterdir() if entry.name != "pointcloud_map"}
+    for name, target in (links | {_CORE_METADATA: own / _METADATA}).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            (folder / name).symlink_to(target)
     return folder
 
 
@@ -69,7 +85,9 @@ def _write(settings: Settings, world: World, folder: Path, tiled: bool) -> None:
         for (x, y), points in tiles.items():
             _write_cloud(folder / POINT_CLOUD_FILE / f"tile_{x}_{y}.pcd", [points])
             lines.append(f"tile_{x}_{y}.pcd: [{x}, {y}]")
-        (folder / "pointcloud_map_metadata.yaml").write_text("\n".join([*lines, ""]))
+        for file in (folder / _METADATA, folder / _CORE_METADATA):
+            file.parent.mkdir(exist_ok=True)
+            file.write_text("\n".join([*lines, ""]))
     else:
         _write_cloud(folder / POINT_CLOUD_FILE, list(tiles.values()))
     _write_mesh(folder / "world.ply", world)

@@ -37,7 +37,7 @@ class OnRoads(Grounds):
         self.survey = survey = survey or Survey(world.network, world.surface)
         self._settings, self.locator = settings, Locator(world, survey.graph)
         vehicle, is_guided = _choose_vehicle(settings, survey), settings.has_autopilot
-        start = self._start = (
+        start = self.start = (
             self.locator.find(settings.scenario_start, "scenario.start")
             if settings.scenario_start
             else find_start(survey, settings.ego.start)
@@ -137,12 +137,12 @@ class OnRoads(Grounds):
             )
 
     def _may_restart(self) -> bool:
-        away = math.dist(self._start.position, self.ego.state.pose.position)
+        away = math.dist(self.start.position, self.ego.state.pose.position)
         return self._settings.ego.at_dead_end == "restart" and away > self.ego.vehicle.length
 
     def _restart(self) -> bool:
-        if has_room := self._enter_traffic(self._start):
-            self.ego.place(self._start.position, self._start.yaw, Command())
+        if has_room := self._enter_traffic(self.start):
+            self.ego.place(self.start.position, self.start.yaw, Command())
         return has_room
 
     def _enter_traffic(self, at: Start, is_there: bool = False) -> bool:

@@ -18,6 +18,9 @@ _LISTENING_LOOKS = 4
 _UNNAMED = "_NODE_NAME_UNKNOWN_"
 _UNNAMED_LOOKS = 3
 """A node's name arrives a little after its topics, and from some other distributions never."""
+_AUTOWARE_PARTS = ("control", "localization", "perception", "planning", "sensing")
+_WITHOUT_TIME = ("transform_listener_impl", "managed_tf_listener_impl")
+"""Helper nodes, which libraries make without parameters."""
 _ODOMETRY = "/awsim/ground_truth/localization/kinematic_state"
 
 
@@ -46,11 +49,13 @@ class GraphWatch:
         self._poses: list[tuple[int, int, float]] = []
         self._transforms: list[tuple[int, int, float]] = []
         self._looks = self._unnamed_looks = 0
+        self._clockless_looks: dict[str, int] = {}
 
     @property
     def is_listening(self) -> bool:
-        """To /tf, and it has yet to decide."""
-        return bool(self._subscriptions)
+        """To /tf or for a node to take /clock, and it has yet to decide."""
+        looks = self._clockless_looks.values()
+        return bool(self._subscriptions) or any(count <= _UNNAMED_LOOKS for count in looks)
 
     def faults(self) -> Iterator[str]:
         found = list(self._faults())
@@ -69,6 +74,7 @@ class GraphWatch:
                     f"{name} publishes /clock too, so time will jump about. Stop it, use another "
                     "ROS_DOMAIN_ID, or follow it with clock.start=external."
                 )
+        yield from self._nodes_on_wall_time()
         if "/tf" in self._topics:
             yield from self._rival_transforms()
 
@@ -84,6 +90,24 @@ class GraphWatch:
                     yield f"{who}: it asks for reliable QoS. Subscribe with best effort."
                 elif not topic.latched and qos.durability == DurabilityPolicy.TRANSIENT_LOCAL:
                     yield f"{who}: it asks for transient local QoS. Subscribe with volatile."
+
+    def _nodes_on_wall_time(self) -> Iterator[str]:
+        """Autoware's nodes that do not take /clock. A new one gets a few looks to subscribe."""
+        readers = self._node.get_subscriptions_info_by_topic("/clock")
+        on_clock = {(reader.node_name, reader.node_namespace) for reader in readers}
+        clockless = [
+            f"{namespace}/{name}"
+            for name, namespace in self._node.get_node_names_and_namespaces()
+            if namespace.split("/")[1] in _AUTOWARE_PARTS
+            and not name.startswith(_WITHOUT_TIME)
+            and (name, namespace) not in on_clock
+        ]
+        self._clockless_looks = {name: self._clockless_looks.get(name, 0) + 1 for name in clockless}
+        if found := [name for name in clockless if self._clockless_looks[name] > _UNNAMED_LOOKS]:
+            yield (
+                f"{min(found)} runs on the wall clock, so it will take the sensors' stamps for "
+                "stale ones. Start Autoware with use_sim_time:=true."
+            )
 
     def _strangers(self, topic: str, own_node: str) -> list[str]:
         names = [writer.node_name for writer in self._node.get_publishers_info_by_topic(topic)]

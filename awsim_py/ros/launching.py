@@ -2,10 +2,12 @@
 
 import shlex
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from xml.etree import ElementTree
 
 from awsim_py.errors import InputError
+from awsim_py.ros.stacks import STACKS, profile_arguments
 
 Values = Mapping[str, str]
 
@@ -19,6 +21,11 @@ SHARED_ARGUMENTS = {
     "time_scale": ("", "Simulated seconds per second, or max"),
     "processes": ("", "one, or many for a process per sensor"),
     "record": ("", "A new folder to record a bag in"),
+    "start": ("", "Where the ego starts: X,Y,YAW_DEG or a lanelet id"),
+    "npcs": ("", "How many vehicles drive at random"),
+    "pedestrians": ("", "How many pedestrians walk at random"),
+    "stack": ("", "The Autoware that drives: core or full. By default, whichever is installed"),
+    "goal": ("", "Have Autoware drive to X,Y,YAW_DEG, a lanelet id or auto, and then end"),
     "viewer": ("false", "Serve the cockpit to a browser"),
 }
 """Defaults and descriptions. An empty value leaves the setting to the file and the defaults."""
@@ -32,7 +39,7 @@ AUTOWARE_ARGUMENTS = SHARED_ARGUMENTS | {
     "rviz": ("true", "Start Autoware's rviz2"),
     "autoware_args": (
         "",
-        "More arguments for e2e_simulator.launch.xml, as 'name:=value name:=value'",
+        "More arguments for Autoware's launch file, as 'name:=value name:=value'",
     ),
 }
 
@@ -51,17 +58,32 @@ def run_arguments(values: Values) -> list[str]:
     return ["run", *options, *(f"--{name}" for name in _FLAGS if is_true(values, name))]
 
 
-def profile_arguments(kit: str) -> dict[str, str]:
-    """Those of the Autoware profile that has this kit's sensors."""
-    if kit == "awsim_labs":
-        names = {"vehicle_model": "awsim_labs_vehicle", "sensor_model": "awsim_labs_sensor_kit"}
-        return names | {"launch_vehicle_interface": "true"}
-    return {"vehicle_model": "sample_vehicle", "sensor_model": "awsim_sensor_kit"}
+def choose_stack(values: Values, installed: Sequence[str]) -> str:
+    wanted = values["stack"].strip().lower()
+    if wanted and wanted not in STACKS:
+        raise InputError(f"stack:={values['stack']} is not accepted. Use core or full.")
+    candidates = [wanted] if wanted else list(STACKS)
+    for name in candidates:
+        if name in installed:
+            return name
+    packages = " or ".join(STACKS[name].package for name in candidates)
+    raise InputError(
+        f"No sourced workspace has the package {packages}. Source Autoware's install/setup.bash."
+    )
+
+
+def without_rviz(launch_xml: Path) -> str:
+    """The file's text without its rviz2 node, for which Core has no argument."""
+    root = ElementTree.parse(launch_xml).getroot()
+    for parent in root.findall(".//node[@pkg='rviz2']/.."):
+        parent[:] = [child for child in parent if child.get("pkg") != "rviz2"]
+    return ElementTree.tostring(root, encoding="unicode")
 
 
 def export_map(executable: Path, values: Values) -> str:
     """Have `awsim_py` export the world to its cache, and return that folder."""
     options = [f"--{name}={values[name]}" for name in ("map", "config", "kit") if values[name]]
+    options += [f"--set=stack={stack}" for stack in [values.get("stack")] if stack]
     result = subprocess.run(
         [executable, "map", "export", *options], stdout=subprocess.PIPE, text=True, check=False
     )
@@ -71,8 +93,8 @@ def export_map(executable: Path, values: Values) -> str:
 
 
 def autoware_arguments(values: Values, map_folder: str) -> dict[str, str]:
-    """The arguments of `e2e_simulator.launch.xml` that match the simulator's."""
-    arguments = profile_arguments(values["kit"]) | {
+    """The arguments of Autoware's launch file that match the simulator's."""
+    arguments = profile_arguments(values["kit"], values["stack"]) | {
         "map_path": map_folder,
         "use_sim_time": "true",
         "rviz": str(is_true(values, "rviz")).lower(),

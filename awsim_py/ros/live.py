@@ -18,6 +18,7 @@ from awsim_py.ros.streams import Stream
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
 from awsim_py.snapshot import Snapshot
+from awsim_py.staging.trip import Trip
 from awsim_py.waiting import interruptible
 
 OpenBag = Callable[[Simulation, list[Stream]], AbstractContextManager[Sink]]
@@ -50,7 +51,7 @@ class LiveRun(ExitStack):
         )
         self._environment = EnvironmentNode(simulation)
         self.callback(self._environment.destroy_node)
-        self._input = VehicleInputNode(simulation)
+        self._input = VehicleInputNode(simulation, self._clock.repeat_time)
         self.callback(self._input.destroy_node)
 
         # Beside sensors in other processes, the bag gets its own copies: they give the same
@@ -60,6 +61,7 @@ class LiveRun(ExitStack):
         topics = all_topics([*(outlet.stream for outlet in outlets), *streams])
         self._nodes = [self._clock, self._input]
         self._children, self._shown_at = None, 0.0
+        self._trip: Trip | None = None
         if many_processes:
             self._children = self.enter_context(
                 closing(SensorProcesses(settings, ros_arguments, self._clock.followers))
@@ -72,6 +74,14 @@ class LiveRun(ExitStack):
         bag = open_bag(simulation, [outlet.stream for outlet in outlets]) if open_bag else None
         self._pipeline = self.enter_context(closing(Pipeline(outlets, bag)))
         self._environment.watch_graph(topics)
+
+    def operate(self, trip: Trip) -> None:
+        """Have Autoware make this trip. The run then ends with it."""
+        from awsim_py.ros.nodes.operator import OperatorNode  # noqa: PLC0415 - it needs Autoware
+
+        self._trip, operator = trip, OperatorNode(self.simulation, trip)
+        self.callback(operator.destroy_node)
+        self._nodes.append(operator)
 
     def gauges(self) -> Gauges:
         return Gauges(
@@ -104,13 +114,15 @@ class LiveRun(ExitStack):
         if self.simulation.pace.paused and time.monotonic() > self._shown_at + _SHOW_S:
             self._environment.show_standstill(latched_too=not self._shown_at)
             self._shown_at = time.monotonic()
-        return not self.simulation.is_over
+        return not (self.simulation.is_over or (self._trip and self._trip.is_over))
 
     def fixed_update(self) -> None:
         command = self._input.take(self.simulation.snapshot.time_ns, self._stop)
         snapshot = self.simulation.advance(command)
         self._give_out(snapshot)
         self._on_tick(snapshot)
+        if self._trip:
+            self._trip.watch(snapshot)
         if snapshot.tick % _CHECK_TICKS == 0:
             self.idle()
 

@@ -1,24 +1,32 @@
 """What rviz2's tools publish, as orders: ROS's own, Autoware's and AWSIM's."""
 
-import logging
 import math
 from functools import partial
 from typing import Any
 
 from autoware_perception_msgs.msg import ObjectClassification
+from autoware_simulation_msgs.msg import SimulatedObject
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_msgs.msg import Float32, String
 from tier4_simulation_msgs import msg as simulation_messages
 
 from awsim_py.ros.messages.common import MAP
 from awsim_py.ros.streams import Message, Topic
+from awsim_py.settings.root import Settings
 from awsim_py.staging.orders import MoveEgo, Order, Orders, Remove, SetGoal, Spawn, refusal
 
 DUMMY_OBJECTS = "/simulation/dummy_perception_publisher/object_info"
 _PLUGINS = "/awsim/awsim_rviz_plugins"
 _SPAWNER = f"{_PLUGINS}/npc_spawner"
-_DEPTH = 10
+_DEPTH, _LOOK_S = 10, 0.5
+_DUMMY_TYPES = {
+    Topic(DUMMY_OBJECTS, kind).type_name: kind
+    for kind in (getattr(simulation_messages, "DummyObject", None), SimulatedObject)
+    if kind
+}
+"""The older first, where it is still installed. Their fields and their actions' numbers agree."""
 
 _PLUGIN_KINDS = {
     "Hatchback": "hatchback",
@@ -40,13 +48,15 @@ _DUMMY_KINDS = {
     ObjectClassification.PEDESTRIAN: "pedestrian",
 }
 
-logger = logging.getLogger(__name__)
-
 
 class RvizTools:
-    def __init__(self, node: Node, orders: Orders) -> None:
-        self._orders, self._kind, self._speed = orders, "hatchback", 10 / 3.6
-        for topic in ("/initialpose", f"{_PLUGINS}/pose_teleport/pose_with_covariance"):
+    def __init__(self, node: Node, orders: Orders, settings: Settings) -> None:
+        self._node, self._orders, self._kind, self._speed = node, orders, "hatchback", 10 / 3.6
+        teleports = [f"{_PLUGINS}/pose_teleport/pose_with_covariance"]
+        wanted = settings.ego.teleport_on_initialpose
+        if not settings.autoware if wanted is None else wanted:
+            teleports.append("/initialpose")
+        for topic in teleports:
             node.create_subscription(
                 PoseWithCovarianceStamped, topic, partial(self._on_teleport, topic), _DEPTH
             )
@@ -63,10 +73,23 @@ class RvizTools:
         node.create_publisher(String, names.name, names.qos).publish(
             String(data=",".join(_PLUGIN_KINDS))
         )
-        if dummy := getattr(simulation_messages, "DummyObject", None):
-            node.create_subscription(dummy, DUMMY_OBJECTS, self._on_dummy, _DEPTH)
-        else:
-            logger.info("This tier4_simulation_msgs has no DummyObject, so its buttons do nothing.")
+        self._take_dummies(next(iter(_DUMMY_TYPES.values())))
+        node.create_timer(
+            _LOOK_S, self._match_dummy_type, clock=Clock(clock_type=ClockType.STEADY_TIME)
+        )
+
+    def _take_dummies(self, kind: type) -> None:
+        self._dummies = self._node.create_subscription(kind, DUMMY_OBJECTS, self._on_dummy, _DEPTH)
+
+    def _match_dummy_type(self) -> None:
+        """A process can take a topic in one type only, so it follows whoever publishes."""
+        publishers = self._node.get_publishers_info_by_topic(self._dummies.topic_name)
+        offered = [
+            _DUMMY_TYPES[one.topic_type] for one in publishers if one.topic_type in _DUMMY_TYPES
+        ]
+        if offered and self._dummies.msg_type not in offered:
+            self._node.destroy_subscription(self._dummies)
+            self._take_dummies(offered[0])
 
     def _on_teleport(self, topic: str, message: Message) -> None:
         self._ask(topic, message, MoveEgo, to=_place(message.pose.pose))
@@ -88,7 +111,7 @@ class RvizTools:
 
     def _on_dummy(self, message: Message) -> None:
         name = f"dummy {bytes(message.id.uuid).hex()}"
-        if message.action in (message.DELETE, message.DELETEALL):
+        if message.action in (SimulatedObject.DELETE, SimulatedObject.DELETE_ALL):
             self._orders.put(
                 Remove(name=name if message.action == message.DELETE else None), DUMMY_OBJECTS
             )

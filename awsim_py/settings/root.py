@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field, SerializeAsAny, field_validator, model_validator
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from awsim_py.clock import ClockSettings, Gate
 from awsim_py.errors import InputError
@@ -65,6 +65,8 @@ class Settings(Frozen):
     noise: bool = True
     autoware: bool = False
     """Autoware drives, and the simulator publishes nothing that Autoware owns."""
+    stack: Literal["core", "full"] | None = None
+    """The Autoware that takes the data. For `core`, scans have no motion distortion by default."""
     clock: ClockSettings = ClockSettings()
     world: WorldSettings = WorldSettings()
     terrain: TerrainSettings = TerrainSettings()
@@ -88,8 +90,25 @@ class Settings(Frozen):
             return sensors
         return {name: _sensor(name, values, list(sensors)) for name, values in sensors.items()}
 
+    @field_validator("sensors")
+    @classmethod
+    def _suited_to_stack(cls, sensors: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        """Autoware Core does not de-skew scans."""
+        if info.data.get("stack") != "core":
+            return sensors
+        return sensors | {
+            name: sensor.model_copy(update={"distortion": False})
+            for name, sensor in sensors.items()
+            if sensor.kind == "lidar" and "distortion" not in sensor.model_fields_set
+        }
+
     @model_validator(mode="after")
     def _consistent(self) -> "Settings":
+        if self.ego.goal is not None and (self.has_autopilot or self.is_terrain):
+            raise InputError(
+                "ego.goal: it is for Autoware, on a road map. Run with --autoware, or give the "
+                "autopilot a scenario.goal."
+            )
         for name, frame in self.frames.items():
             if name in (BASE_LINK, "map"):
                 raise InputError(

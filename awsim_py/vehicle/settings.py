@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from awsim_py.arrays import Floats
 from awsim_py.schema import Frozen, TopicName
@@ -77,6 +77,10 @@ CART = VehicleSettings(
 class EgoSettings(Frozen):
     start: int | tuple[float, float, float] | None = None
     """A lanelet id, or map x, y and yaw in degrees. Unset: a lane of the largest network."""
+    goal: int | tuple[float, float, float] | Literal["auto"] | None = None
+    """Where Autoware is to drive, as `start` or `auto`. The run ends there. Unset: use rviz2."""
+    teleport_on_initialpose: bool | None = None
+    """Unset: only without `--autoware`, since Autoware takes `/initialpose` as a hint."""
     at_dead_end: Literal["restart", "stop"] = "restart"
     """What the autopilot does where the road ends: go back to the start, or stay."""
     vehicle: VehicleSettings | None = None
@@ -90,11 +94,14 @@ class EgoSettings(Frozen):
     command_timeout_s: float | None = Field(default=None, gt=0)
     """It brakes when commands stop for this long. Unset: the last one holds, as in AWSIM."""
 
-    @field_validator("start", mode="plain")
+    @field_validator("start", "goal", mode="plain")
     @classmethod
-    def _lanelet_or_pose(cls, value: Any) -> int | tuple[float, ...] | None:
+    def _lanelet_or_pose(cls, value: Any, info: ValidationInfo) -> Any:
+        is_goal = info.field_name == "goal"
         if value is None:
             return None
+        if is_goal and str(value).strip().lower() == "auto":
+            return "auto"
         parts = value if isinstance(value, list | tuple) else str(value).split(",")
         try:
             if len(parts) == 1:
@@ -103,5 +110,5 @@ class EgoSettings(Frozen):
         except ValueError:
             pose = ()
         if len(pose) != 3 or not all(map(math.isfinite, pose)):
-            raise ValueError("it should be a lanelet id, or X,Y,YAW_DEG")
+            raise ValueError(f"it should be {'auto, ' * is_goal}a lanelet id, or X,Y,YAW_DEG")
         return pose

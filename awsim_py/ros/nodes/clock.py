@@ -97,7 +97,7 @@ class ClockNode(Node):
 
     def _stand_still(self, loop: Loop, stop: threading.Event) -> None:
         loop.idle()
-        self._repeat_time()
+        self.repeat_time()
         stop.wait(_LONGEST_WAIT_S)
         self._pacer.restart(time.monotonic())
 
@@ -119,9 +119,9 @@ class ClockNode(Node):
         ):
             loop.idle()
             if any(report.done_ns >= report.clock_ns for report in late):
-                self._repeat_time()
+                self.repeat_time()
 
-    def _repeat_time(self) -> None:
+    def repeat_time(self) -> None:
         """`/clock` is best effort and not latched, so a node may wait for a time it never got."""
         for outlet in self.outlets:
             outlet.publishers[CLOCK].publish(Clock(clock=Time(nanoseconds=self._now_ns).to_msg()))

@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,6 @@ from autoware_vehicle_msgs.msg import GearCommand, HazardLightsCommand, TurnIndi
 from autoware_vehicle_msgs.srv import ControlModeCommand
 from geometry_msgs.msg import Twist
 from rclpy.node import Node
-from rclpy.time import Time
 from tier4_vehicle_msgs.msg import VehicleEmergencyStamped
 
 from awsim_py.ros.streams import Message
@@ -24,6 +24,7 @@ from awsim_py.vehicle.command import Command
 MODE_SERVICES = ("/control/control_mode_request", "/input/control_mode_request")
 """The name that Autoware calls, and the one that AWSIM serves."""
 
+_COMMANDS = "/control/command"
 _TIMEOUT_BRAKING = -3.0
 _DRIVE_GEARS = (*range(GearCommand.DRIVE, GearCommand.REVERSE), GearCommand.LOW, GearCommand.LOW_2)
 _GEARS = dict.fromkeys(_DRIVE_GEARS, Gear.DRIVE) | {
@@ -40,17 +41,20 @@ logger = logging.getLogger(__name__)
 
 
 class VehicleInputNode(Node):
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Simulation, while_waiting: Callable[[], None]) -> None:
+        """`while_waiting` is called now and then while lockstep holds time."""
         super().__init__("vehicle_input")
-        self._simulation, self._emergency = simulation, False
+        self._simulation, self._while_waiting = simulation, while_waiting
+        self._emergency = self._has_had_gear = False
         self._settings = settings = simulation.settings
         simulation.on_fresh_start.append(self._forget)
         self._warnings: set[str] = set()
         self._arrived = threading.Condition()
         self._latest = self._taken = Command()
-        self._count = self._count_taken = self._stamp_ns = 0
+        self._count = self._count_taken = 0
         self._taken_at_ns: int | None = None
-        self._due_ns: float = 0
+        # Autoware needs time to pass before it can be given a goal, and commands only after that.
+        self._due_ns: float = 0 if settings.ego.goal is None else math.inf
         # Callbacks run in this order, so a gear sent before a control_cmd is taken with it.
         handlers = [
             (GearCommand, "gear_cmd", self._on_gear),
@@ -61,7 +65,7 @@ class VehicleInputNode(Node):
         ]
         for message_type, name, handler in handlers:
             # Reliable and volatile, which matches both durabilities that Autoware publishes with.
-            self.create_subscription(message_type, f"/control/command/{name}", handler, 1)
+            self.create_subscription(message_type, f"{_COMMANDS}/{name}", handler, 1)
         if settings.ego.cmd_vel_topic:
             self.create_subscription(Twist, settings.ego.cmd_vel_topic, self._on_twist, 1)
         for name in MODE_SERVICES:
@@ -78,11 +82,8 @@ class VehicleInputNode(Node):
                 self._taken = self._latest
                 if self._count > self._count_taken:
                     self._count_taken, self._taken_at_ns = self._count, now_ns
-                    # A stamp that is not of our clock says nothing of when the next is due.
-                    is_recent = period_s and now_ns - period_s * 1e9 < self._stamp_ns <= now_ns
-                    self._due_ns = (self._stamp_ns if is_recent else now_ns) + round(
-                        (period_s or 0) * 1e9
-                    )
+                    # Not from its stamp, which may be that of an older pose, as in Autoware Core.
+                    self._due_ns = now_ns + round((period_s or 0) * 1e9)
         if (
             timeout_s
             and self._taken_at_ns is not None
@@ -117,14 +118,15 @@ class VehicleInputNode(Node):
                 )
                 self._due_ns = math.inf
                 return
-            self._arrived.wait(0.1)
+            if not self._arrived.wait(0.1):
+                self._while_waiting()
 
-    def _change(self, stamp_ns: int | None = None, **changes: Any) -> None:
-        """A stamp marks a command that drives, as against a gear or a lamp."""
+    def _change(self, drives: bool = False, **changes: Any) -> None:
+        """`drives` tells a command for the pedals and the wheel from a gear or a lamp."""
         with self._arrived:
             self._latest = replace(self._latest, **changes)
-            if stamp_ns is not None:
-                self._count, self._stamp_ns = self._count + 1, stamp_ns
+            if drives:
+                self._count += 1
                 self._arrived.notify()
 
     def _accepts(self, name: str, *numbers: float) -> bool:
@@ -143,14 +145,25 @@ class VehicleInputNode(Node):
         steering = message.lateral.steering_tire_angle
         acceleration = message.longitudinal.acceleration
         if self._accepts("control_cmd", steering, acceleration):
-            stamp_ns = Time.from_msg(message.stamp).nanoseconds if message.stamp.sec >= 0 else 0
-            self._change(stamp_ns, steering_angle=steering, acceleration=acceleration, twist=None)
+            if self._lacks_gear():
+                logger.info("Autoware Core sends no gear, so the ego selects D itself.")
+                self._change(gear=Gear.DRIVE)
+            self._change(True, steering_angle=steering, acceleration=acceleration, twist=None)
+
+    def _lacks_gear(self) -> bool:
+        return (
+            self._settings.stack == "core"
+            and self._latest.gear == Gear.PARK
+            and not self._has_had_gear
+            and not self.count_publishers(self.resolve_topic_name(f"{_COMMANDS}/gear_cmd"))
+        )
 
     def _on_twist(self, message: Message) -> None:
         if self._accepts("cmd_vel", message.linear.x, message.angular.z):
-            self._change(0, twist=(message.linear.x, message.angular.z))
+            self._change(True, twist=(message.linear.x, message.angular.z))
 
     def _on_gear(self, message: Message) -> None:
+        self._has_had_gear = True
         self._change(gear=_GEARS.get(message.command, Gear.PARK))
 
     def _on_indicators(self, message: Message) -> None:

@@ -1,0 +1,64 @@
+"""What `run` does for Autoware: finds it, says how to start it, and plans its trip."""
+
+import logging
+import math
+import shlex
+from importlib.util import find_spec
+
+from awsim_py.datasets.map_folder import folder_for_autoware
+from awsim_py.errors import SetupError
+from awsim_py.grounds.roads import OnRoads
+from awsim_py.ros.generation import uses_wheels
+from awsim_py.ros.stacks import API_PACKAGE, STACKS, installed_stacks, profile_arguments
+from awsim_py.schema import validate
+from awsim_py.settings.root import Settings
+from awsim_py.simulation import Simulation
+from awsim_py.staging.goals import find_goal
+from awsim_py.staging.red_lights import RedLights
+from awsim_py.staging.trip import Trip
+
+logger = logging.getLogger(__name__)
+
+
+def with_installed_stack(settings: Settings) -> Settings:
+    if settings.ego.goal is not None and not find_spec(API_PACKAGE):
+        raise SetupError(
+            f"A goal is set through {API_PACKAGE}, which is missing. Source Autoware's "
+            "install/setup.bash."
+        )
+    if settings.autoware and not settings.stack and (installed := installed_stacks()):
+        return validate(Settings, dict(settings) | {"stack": installed[0]})
+    return settings
+
+
+def plan_trip(simulation: Simulation) -> Trip | None:
+    wanted, grounds = simulation.settings.ego.goal, simulation.situation.grounds
+    if wanted is None or not isinstance(grounds, OnRoads):
+        return None
+    goal = simulation.referee.goal if simulation.referee and wanted == "auto" else None
+    goal = goal or find_goal(grounds.survey, grounds.start, wanted)
+    logger.info(
+        "The goal is %.2f,%.2f,%.0f, on lanelet %d.",
+        *goal.position[:2],
+        math.degrees(goal.yaw),
+        grounds.survey.graph.sources[goal.lane].id,
+    )
+    vehicle = simulation.vehicle
+    return Trip(goal, RedLights(grounds.survey.graph, vehicle.length - vehicle.rear_overhang))
+
+
+def introduce_autoware(simulation: Simulation) -> None:
+    settings = simulation.settings
+    lidars = [sensor for sensor in settings.enabled_sensors.values() if sensor.kind == "lidar"]
+    if lidars and not settings.is_terrain:
+        name = settings.stack or "full"
+        arguments = {"map_path": str(folder_for_autoware(settings, simulation.world))}
+        arguments |= profile_arguments(settings.kit, name) | {"use_sim_time": "true"}
+        words = ["ros2", "launch", STACKS[name].package, STACKS[name].launch_file]
+        words += [f"{argument}:={value}" for argument, value in arguments.items()]
+        logger.info("Autoware's command for this world's map is:\n  %s", shlex.join(words))
+    if uses_wheels():
+        logger.warning(
+            "This is the ROS of the Python wheels (Kilted), whose graph discovery differs from "
+            "Humble's. Beside Autoware, source Autoware's own ROS and build the package there."
+        )

@@ -1,0 +1,3 @@
+geometry_msgs/PoseWithCovariance pose_covariance
+geometry_msgs/TwistWithCovariance twist_covariance
+geometry_msgs/AccelWithCovariance accel_covariance
