@@ -6,7 +6,7 @@ import numpy as np
 
 from awsim_py.arrays import Floats, Ints, Records
 from awsim_py.geometry import BOX_CORNERS, Pose, box_centres, rotations_from_rpy
-from awsim_py.scene.render.lens import NEAR_M
+from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.vehicles import label_of
 from awsim_py.sensors.base import Site
 from awsim_py.snapshot import ActorKind, Past
@@ -15,6 +15,7 @@ LABELS_NAMESPACE = "/awsim/labels"
 
 Labels = dict[str, Any]
 
+_NEAREST_CORNER_M = 0.3
 _NAMES = {kind: (label_of(kind).name.lower(), kind.name.lower()) for kind in ActorKind}
 
 
@@ -28,10 +29,10 @@ def scan_labels(site: Site, knots: Past, instances: Ints) -> Labels:
     return labels
 
 
-def picture_labels(site: Site, knots: Past, limits: Floats, silhouettes: Records) -> Labels:
-    """`limits` is the lens's. `silhouettes` has a row for each actor in view, hidden or not."""
+def picture_labels(site: Site, knots: Past, lens: Lens, silhouettes: Records) -> Labels:
+    """`silhouettes` has a row for each actor in view, hidden or not."""
     labels, by_id = _labels(site, knots), {row["id"]: row for row in silhouettes}
-    truncations = _truncations(site.pose(knots[0]), limits, knots[0].actors).round(3).tolist()
+    truncations = _truncations(site.pose(knots[0]), lens, knots[0].actors).round(3).tolist()
     for entry, truncation in zip(labels["objects"], truncations, strict=True):
         row = by_id.get(entry["id"])
         pixels = 0 if row is None else int(row["visible"])
@@ -69,13 +70,13 @@ def _labels(site: Site, knots: Past) -> Labels:
     }
 
 
-def _truncations(camera: Pose, limits: Floats, actors: Records) -> Floats:
+def _truncations(camera: Pose, lens: Lens, actors: Records) -> Floats:
     """(n,) the share of each box's upright outline that lies outside the picture."""
     corners = (
         BOX_CORNERS * actors["size"][:, None] @ rotations_from_rpy(actors["rpy"]).swapaxes(1, 2)
     )
     seen = (corners + (box_centres(actors) - camera.position)[:, None]) @ camera.rotation
-    directions = seen[..., :2] / np.maximum(seen[..., 2:], NEAR_M)
+    directions = lens.undistorted(seen, _NEAREST_CORNER_M)
     low, high = directions.min(axis=1), directions.max(axis=1)
-    inside = (np.minimum(high, limits[1]) - np.maximum(low, limits[0])).clip(0)
+    inside = (np.minimum(high, lens.limits[1]) - np.maximum(low, lens.limits[0])).clip(0)
     return np.asarray(1 - inside.prod(axis=1) / (high - low).prod(axis=1))

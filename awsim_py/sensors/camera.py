@@ -1,6 +1,7 @@
 """A camera. Its frame is an optical one: x right, y down, z forward."""
 
 import io
+import logging
 import math
 import threading
 from collections.abc import Callable, Iterator
@@ -16,12 +17,13 @@ from pydantic import Field, field_validator, model_validator
 from awsim_py.arrays import Floats, Ints, lean_kernel
 from awsim_py.errors import InputError
 from awsim_py.randomness import random_stream
+from awsim_py.scene.render.facets import optics_of
 from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.renderer import Picture, Renderer
 from awsim_py.schema import TopicName
 from awsim_py.sensors.annotations import Labels, picture_labels
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
-from awsim_py.sensors.camera_info import LARGEST_SIDE, read_camera_info
+from awsim_py.sensors.camera_info import LARGEST_SIDE, Calibration, read_camera_info
 from awsim_py.snapshot import Past, Snapshot
 
 Output = Literal["rgb", "depth", "semantic", "instance"]
@@ -39,6 +41,8 @@ MOST_SAMPLES = 2 * LARGEST_SIDE**2
 
 _NOISE_POOL = 2**17
 
+logger = logging.getLogger(__name__)
+
 
 class CameraSettings(SensorSettings):
     kind: Literal["camera"] = "camera"
@@ -51,7 +55,9 @@ class CameraSettings(SensorSettings):
     distortion: tuple[float, float, float, float, float] = (0.0, 0.0, 0.0, 0.0, 0.0)
     """plumb_bob's k1, k2, p1, p2 and k3."""
     calibration: Path | None = None
-    """A ROS camera_info YAML file. It replaces the four settings above."""
+    """A ROS, OpenCV or Kalibr YAML file. It replaces the four settings above."""
+    calibration_camera: str | None = None
+    """Which camera of a Kalibr camchain it is, such as `cam1`. Unset: the first."""
     stereo_left_frame: str | None = None
     """For the right camera of a stereo pair, the left one's `frame_id`."""
     samples: int = Field(default=1, ge=1, le=16)
@@ -73,7 +79,8 @@ class CameraSettings(SensorSettings):
     def _within_limits(self) -> "CameraSettings":
         width, height = self.width, self.height
         if self.calibration and self.samples > 1 and self.calibration.is_file():
-            width, height, *_ = read_camera_info(self.calibration).lens
+            lens = read_camera_info(self.calibration, self.calibration_camera).lens
+            width, height = lens.width, lens.height
         if width * height * self.samples > MOST_SAMPLES:
             raise ValueError(
                 f"samples: {self.samples} in each of {width} by {height} pixels is beyond the "
@@ -114,24 +121,25 @@ class Camera(Sensor[CameraSettings, Frame]):
 
     def __init__(self, settings: CameraSettings, site: Site) -> None:
         super().__init__(settings, site)
-        info = read_camera_info(settings.calibration) if settings.calibration else None
-        width, height = settings.width, settings.height
-        focal = width / 2 / math.tan(math.radians(settings.horizontal_fov_deg) / 2)
-        own = Lens(
-            width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, settings.distortion
-        )
-        self.lens = lens = info.lens if info else own
-        if not lens.is_invertible():
+        calibration = _calibration(settings)
+        self.lens, self._optics = calibration.lens, optics_of(calibration.lens)
+        blind_share = self._optics.blind_share
+        if blind_share == 1 or (blind_share and not settings.calibration):
             raise InputError(
                 f"sensors.{site.name}: this distortion folds over before the picture's corners. "
                 "Use a narrower field of view or milder coefficients."
             )
-        self._idle, self._choosing, self._limits = list[Renderer](), threading.Lock(), lens.limits
-        self.intrinsics = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
-        self.rectification, self.projection = np.eye(3), self.intrinsics @ np.eye(3, 4)
-        if info and info.rectification_matrix and info.projection_matrix:
-            self.rectification = np.reshape(info.rectification_matrix.data, (3, 3))
-            self.projection = np.reshape(info.projection_matrix.data, (3, 4))
+        for note in calibration.notes:
+            logger.warning("%s: %s: %s", site.name, settings.calibration, note)
+        if blind_share:
+            logger.warning(
+                "%s: %s gives no ray to %.2g%% of the pixels. They are black, with a depth of NaN.",
+                *(site.name, settings.calibration, 100 * blind_share),
+            )
+        self._idle, self._choosing = list[Renderer](), threading.Lock()
+        self.intrinsics = self.lens.matrix
+        self.rectification = np.array(calibration.rectification)
+        self.projection = np.array(calibration.projection)
         if settings.stereo_left_frame:
             self.projection[0, 3] = -self.projection[0, 0] * self._baseline(
                 settings.stereo_left_frame
@@ -144,7 +152,7 @@ class Camera(Sensor[CameraSettings, Frame]):
         picture = frame.picture
         with self._renderer(frame.snapshot) as renderer:
             silhouettes = renderer.silhouettes(picture)
-        return picture_labels(self.site, [frame.snapshot], self._limits, silhouettes)
+        return picture_labels(self.site, [frame.snapshot], self.lens, silhouettes)
 
     def _render(self, now: Snapshot) -> Picture:
         layers = [LAYERS[output] for output in self.settings.outputs]
@@ -166,7 +174,11 @@ class Camera(Sensor[CameraSettings, Frame]):
             renderer = self._idle.pop() if self._idle else None
         if renderer is None or renderer.stage is not stage:
             renderer = Renderer(
-                stage, self.lens, self.site.body_beside_mount, settings.shows_ego, settings.samples
+                stage,
+                self._optics,
+                self.site.body_beside_mount,
+                settings.shows_ego,
+                settings.samples,
             )
         yield renderer
         self._idle.append(renderer)
@@ -190,6 +202,15 @@ class Camera(Sensor[CameraSettings, Frame]):
                 "from straight to its left."
             )
         return float(x)
+
+
+def _calibration(settings: CameraSettings) -> Calibration:
+    if settings.calibration:
+        return read_camera_info(settings.calibration, settings.calibration_camera)
+    width, height = settings.width, settings.height
+    focal = width / 2 / math.tan(math.radians(settings.horizontal_fov_deg) / 2)
+    lens = Lens(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, settings.distortion)
+    return Calibration(lens, np.eye(3).tolist(), (lens.matrix @ np.eye(3, 4)).tolist(), [])
 
 
 @lean_kernel

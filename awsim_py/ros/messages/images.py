@@ -42,7 +42,7 @@ def camera_outputs(sensor: Camera) -> Outputs:
             header=header(stamp, settings.frame_id),
             height=lens.height,
             width=lens.width,
-            distortion_model="plumb_bob",
+            distortion_model=lens.model,
             d=list(lens.distortion),
             k=sensor.intrinsics.ravel().tolist(),
             r=sensor.rectification.ravel().tolist(),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, lean_kernel
+from awsim_py.arrays import Floats, Ints, finite_rows, lean_kernel
 from awsim_py.geometry import Pose
 from awsim_py.randomness import random_stream
 from awsim_py.scene.render.lens import Lens
@@ -11,6 +11,7 @@ from awsim_py.snapshot import Snapshot
 _CELL_M = 16.0
 """The air repeats after this distance. Particles further off count as haze."""
 _EXPOSURE_S = 1 / 50
+_NEAREST_M = 0.7
 # Particles in a cell at 1 mm/h, their diameter in m, and their velocity in m/s.
 _RAIN, _SNOW = (5000, 0.002, (0.5, 0.2, -7.0)), (22_000, 0.012, (0.4, 0.2, -1.2))
 
@@ -23,17 +24,17 @@ def draw_precipitation(
         starts = (
             random_stream(0, f"precipitation/{size}").random((int(count * rate**0.6), 3)) * _CELL_M
         )
-        middle = camera.position + camera.rotation[:, 2] * _CELL_M / 2
+        # A fisheye sees a little behind itself.
+        middle = camera.position + camera.rotation[:, 2] * _CELL_M / (3 if lens.is_fisheye else 2)
         places = (
             starts + np.multiply(velocity, now.time_ns / 1e9) - middle
         ) % _CELL_M - _CELL_M / 2
         seen = (places + middle - camera.position) @ camera.rotation
         streak = (velocity - ego.pose.rotation @ ego.velocity) @ camera.rotation * _EXPOSURE_S
-        _streaks(colour, depth, seen, streak, size, lens, 255 * brightness)
+        _draw(colour, depth, seen, streak, size, lens, 255 * brightness)
 
 
-@lean_kernel
-def _streaks(
+def _draw(
     colour: Ints,
     depth: Floats,
     particles: Floats,
@@ -42,24 +43,36 @@ def _streaks(
     lens: Lens,
     shade: float,
 ) -> None:
+    """`particles` is (n, 3), and `streak` (3,) their motion, in metres in the optical frame."""
+    pixels = lens.project(particles)
+    columns, rows = pixels.T
+    is_in = (columns >= 0) & (columns < lens.width) & (rows >= 0) & (rows < lens.height)
+    starts, pixels = particles[is_in], pixels[is_in]
+    ends = starts + streak
+    near, far = (
+        np.linalg.norm(at, axis=1) if lens.is_fisheye else at[:, 2] for at in (starts, ends)
+    )
+    moves, diameters = lens.project(ends) - pixels, lens.fx * size / near
+    table = np.column_stack([pixels, moves, np.abs(starts[:, 2]), diameters])
+    _streaks(
+        colour, depth, table[(np.minimum(near, far) >= _NEAREST_M) & finite_rows(moves)], shade
+    )
+
+
+@lean_kernel
+def _streaks(colour: Ints, depth: Floats, particles: Floats, shade: float) -> None:
+    height, width = depth.shape
     for particle in particles:
-        z, end_z = particle[2], particle[2] + streak[2]
-        if min(z, end_z) < 0.7:
-            continue
-        x, y = lens.fx * particle[0] / z + lens.cx, lens.fy * particle[1] / z + lens.cy
-        if not (0 <= x < lens.width and 0 <= y < lens.height):
-            continue
-        dx = lens.fx * (particle[0] + streak[0]) / end_z + lens.cx - x
-        dy = lens.fy * (particle[1] + streak[1]) / end_z + lens.cy - y
-        diameter = lens.fx * size / z
+        x, y, dx, dy = particle[0], particle[1], particle[2], particle[3]
+        z, diameter = particle[4], particle[5]
         side = max(int(diameter), 1)
         steps = int(max(abs(dx), abs(dy)) / side) + 1
         opacity = min(diameter, 1) * max(0.85 / steps**0.3, 0.25)
         for step in range(steps):
             left, top = int(x + dx * step / steps), int(y + dy * step / steps)
-            for row in range(max(top, 0), min(top + side, lens.height)):
-                for column in range(max(left, 0), min(left + side, lens.width)):
-                    if z < depth[row, column]:
+            for row in range(max(top, 0), min(top + side, height)):
+                for column in range(max(left, 0), min(left + side, width)):
+                    if z < abs(depth[row, column]):
                         pixel = colour[row, column]
                         for channel in range(3):
                             pixel[channel] += int(opacity * max(shade - pixel[channel], 0))

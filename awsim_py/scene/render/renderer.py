@@ -10,16 +10,17 @@ from awsim_py.arrays import Bools, Floats, Records, lean_kernel
 from awsim_py.geometry import Pose
 from awsim_py.scene.figures import Figures, pose_figures
 from awsim_py.scene.render import raster
+from awsim_py.scene.render.facets import Optics
 from awsim_py.scene.render.lamplight import lamplight, no_lamplight
-from awsim_py.scene.render.lens import FAR_M, NEAR_M, Lens
+from awsim_py.scene.render.lens import FAR_M, NEAR_M
 from awsim_py.scene.render.lighting import light_in
 from awsim_py.scene.render.precipitation import draw_precipitation
 from awsim_py.scene.render.shading import Images, Scene, shade_tile
 from awsim_py.scene.render.shadows import Shadows
-from awsim_py.scene.render.silhouettes import measure_silhouettes
+from awsim_py.scene.render.silhouettes import Shown, measure_silhouettes
 from awsim_py.scene.render.stage import Stage, lit_lamps, views_from
 from awsim_py.scene.render.surfaces import Look
-from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, new_tile, open_tile
+from awsim_py.scene.render.tile import HEIGHT, WIDTH, Facet, Tile, new_tile, open_facet
 from awsim_py.scene.weather import wetness
 from awsim_py.simd import LANES
 from awsim_py.snapshot import ActorKind, Snapshot
@@ -36,23 +37,22 @@ _PLASTIC = 1.324717957244746
 
 class Picture(NamedTuple):
     images: Images
-    shown: tuple[Records, raster.Views, Look]
-    """The PLACED pieces in it, and how they were seen."""
+    shown: list[Shown]
 
 
 class Renderer:
     """`ego_body` always casts its shadow, but is in the picture only with `shows_ego`."""
 
     def __init__(
-        self, stage: Stage, lens: Lens, ego_body: Floats | None, shows_ego: bool, samples: int
+        self, stage: Stage, optics: Optics, ego_body: Floats | None, shows_ego: bool, samples: int
     ) -> None:
-        self.stage, self._lens, self._samples = stage, lens, samples
+        self.stage, self._optics, self._samples = stage, optics, samples
         self._ego_body, self._shows_ego = ego_body, shows_ego
         self._tile, self._shadows = new_tile(1 / NEAR_M, 1 / FAR_M, is_flat=False), Shadows(stage)
 
     def render(self, camera: Pose, now: Snapshot, layers: Collection[str]) -> Picture:
         """`camera` is the optical frame in the map, and `layers` names fields of `Images`."""
-        stage, lens, weather = self.stage, self._lens, now.weather
+        stage, lens, weather = self.stage, self._optics.lens, now.weather
         eye = camera.position - stage.origin
         axes = np.ascontiguousarray(camera.rotation, np.float32)
         lights = light_in(weather, stage.latitude_deg)
@@ -75,17 +75,17 @@ class Renderer:
             )
         if is_coloured and is_dark:
             lamps = lamplight(eye, forward, stage.lamps, _headlamps(figures))
-        pieces = pieces[
-            _is_ahead(pieces, eye, forward) & ((pieces["instance"] > 0) | self._shows_ego)
-        ]
-        views = views_from(camera.rotation.T, eye, pieces)
-        scene = Scene(lights, axes, stage.atlas, shade, lamps)
+        pieces = pieces[(pieces["instance"] > 0) | self._shows_ego]
+        shown = [_shown(facet, camera, eye, pieces, look) for facet in self._optics.facets]
 
         def draw(wanted: Collection[str], sample: int) -> Images:
-            images = _blank(lens, wanted)
+            images = _blank(self._optics, wanted)
             x, y = [(0.5 + sample / _PLASTIC**power) % 1 - 0.5 for power in (1, 2)]
             soups = stage.scenery, stage.tree, stage.models
-            _draw(self._tile, lens, x, y, *soups, pieces, views, look, scene, images)
+            for facet, ahead, views, own in shown:
+                axis = facet.turn[:, 2].copy()
+                scene = Scene(lights, own.to_world, axis, stage.atlas, shade, lamps)
+                _draw(self._tile, facet, (x, y), *soups, ahead, views, own, scene, images)
             return images
 
         images = draw({*layers, "depth"} if is_falling else layers, 0)
@@ -97,23 +97,34 @@ class Renderer:
             brightness = min(1.15 * math.sqrt(lights["horizon"].mean()) + 0.2 * is_dark, 1)
             draw_precipitation(images.colour, images.depth, camera, lens, now, brightness)
         images = Images(*(np.ascontiguousarray(image[:, : lens.width]) for image in images))
-        return Picture(images, (pieces, views, look))
+        return Picture(images, shown)
 
     def silhouettes(self, picture: Picture) -> Records:
         """SILHOUETTE rows, for one that has an instance layer."""
         return measure_silhouettes(
-            self._tile, self._lens, self.stage.models, *picture.shown, picture.images.instances
+            self._tile, self.stage.models, picture.shown, picture.images.instances
         )
 
 
-def _blank(lens: Lens, layers: Collection[str]) -> Images:
-    width = -(-lens.width // LANES) * LANES
-    return Images(
+def _shown(facet: Facet, camera: Pose, eye: Floats, pieces: Records, look: Look) -> Shown:
+    axes = facet.turn @ camera.rotation.T
+    pieces = pieces[_is_ahead(pieces, eye, axes[2])]
+    look = look._replace(to_world=np.ascontiguousarray(axes.T, np.float32))
+    return Shown(facet, pieces, views_from(axes, eye, pieces), look)
+
+
+def _blank(optics: Optics, layers: Collection[str]) -> Images:
+    height, width = optics.lens.height, -(-optics.lens.width // LANES) * LANES
+    images = Images(
         *(
-            np.empty((lens.height * (name in layers), width, *depth), kind)
+            np.empty((height * (name in layers), width, *depth), kind)
             for name, (depth, kind) in _LAYERS.items()
         )
     )
+    if optics.blind_share:
+        for image in images:
+            image.fill(np.nan if image is images.depth else 0)
+    return images
 
 
 def _is_ahead(pieces: Records, eye: Floats, forward: Floats) -> Bools:
@@ -134,9 +145,8 @@ def _headlamps(figures: Figures) -> Floats:
 @lean_kernel
 def _draw(
     tile: Tile,
-    lens: Lens,
-    shift_x: float,
-    shift_y: float,
+    facet: Facet,
+    shift: tuple[float, float],
     scenery: raster.Soup,
     tree: Records,
     models: raster.Soup,
@@ -146,10 +156,13 @@ def _draw(
     scene: Scene,
     images: Images,
 ) -> None:
+    lens = facet.pinhole
     raster.outline_pieces(tile, pieces, views)
     for top in range(0, lens.height, HEIGHT):
         for left in range(0, lens.width, WIDTH):
-            open_tile(tile, lens, left + shift_x, top + shift_y)
+            if not facet.tiles[top // HEIGHT, left // WIDTH]:
+                continue
+            open_facet(tile, facet, left, top, shift)
             raster.draw_scenery(tile, scenery, tree, views.scenery, look, pieces)
             raster.draw_pieces(tile, models, pieces, views, look)
             shade_tile(tile, scene, left, top, images.colour.shape[1], lens.height, images)

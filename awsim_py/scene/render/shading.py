@@ -52,6 +52,8 @@ class Scene(NamedTuple):
     lights: Records
     """One LIGHT."""
     to_world: Floats
+    axis: Floats
+    """(3,) float32 the optical axis in the view, along which depths are given."""
     atlas: Atlas
     shade: Shade
     lamps: Lamplight
@@ -66,22 +68,55 @@ def shade_tile(
     step = np.float32(1) / frame["x"]["per_step"], np.float32(1) / frame["y"]["per_step"]
     for row in range(min(HEIGHT, height - top)):
         for column in range(0, min(WIDTH, width - left), LANES):
-            at, out = row * WIDTH + column, (top + row) * width + left + column
-            owners = load(tile.owners, at)
-            is_sky, depth = owners == 0, 1 / load(tile.nearness, at)
+            at = row * WIDTH + column
+            owners, nearness = load(tile.owners, at), load(tile.nearness, at)
+            is_own, is_sky, depth = nearness < np.inf, owners == 0, 1 / nearness
+            if not bits(is_own):
+                continue
             if bits(owners == spread) != 2**LANES - 1:
                 spread = _spread(tile, owners)
+            x, y = load(tile.xs, at), load(tile.ys, at)
+            colour = owners
             if len(images.colour):
-                x, y = load(tile.xs, at), load(tile.ys, at)
-                store_triples(
-                    images.colour, 3 * out, _colour(tile.lanes, scene, x, y, depth, is_sky, step)
-                )
-            if len(images.depth):
-                store(images.depth, out, where(is_sky, np.inf, depth))
-            if len(images.labels):
-                store(images.labels, out, to_ints(_row(tile.lanes, rows.LABEL)))
-            if len(images.instances):
-                store(images.instances, out, to_ints(_row(tile.lanes, rows.INSTANCE)))
+                colour = _colour(tile.lanes, scene, x, y, depth, is_sky, step)
+            along = fused(x, scene.axis[0], fused(y, scene.axis[1], scene.axis[2]))
+            depth = where(is_sky, np.inf, depth * along)
+            label, instance = _row(tile.lanes, rows.LABEL), _row(tile.lanes, rows.INSTANCE)
+            pixels = colour, depth, to_ints(label), to_ints(instance)
+            if bits(~is_own):
+                _store_some(images, top + row, left + column, pixels, bits(is_own))
+            else:
+                _store_all(images, (top + row) * width + left + column, pixels)
+
+
+@inlined
+def _store_all(images: Images, at: int, pixels: tuple[Vector, ...]) -> None:
+    if len(images.colour):
+        store_triples(images.colour, 3 * at, pixels[0])
+    if len(images.depth):
+        store(images.depth, at, pixels[1])
+    if len(images.labels):
+        store(images.labels, at, pixels[2])
+    if len(images.instances):
+        store(images.instances, at, pixels[3])
+
+
+@inlined
+def _store_some(
+    images: Images, row: int, first: int, pixels: tuple[Vector, ...], lanes: int
+) -> None:
+    """Only the lanes whose bits are set. The others are another facet's."""
+    while lanes:
+        number = lowest_bit(lanes)
+        lanes &= lanes - 1
+        for channel in range(3 if len(images.colour) else 0):
+            images.colour[row, first + number, channel] = lane(pixels[0], number) >> 8 * channel
+        if len(images.depth):
+            images.depth[row, first + number] = lane(pixels[1], number)
+        if len(images.labels):
+            images.labels[row, first + number] = lane(pixels[2], number)
+        if len(images.instances):
+            images.instances[row, first + number] = lane(pixels[3], number)
 
 
 @inlined

@@ -10,10 +10,9 @@ import numpy as np
 
 from awsim_py.arrays import Floats, Ints, Records, inlined, lean_kernel
 from awsim_py.scene.render import raster
-from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.stage import Stage, views_from
 from awsim_py.scene.render.surfaces import Look
-from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, new_tile, open_tile
+from awsim_py.scene.render.tile import HEIGHT, WIDTH, Pinhole, Tile, new_tile, open_tile
 from awsim_py.simd import (
     LANES,
     Vector,
@@ -71,7 +70,7 @@ class Shadows:
                 grid,
                 0,
             )
-            lens = Lens(SIZE, SIZE, 1 / texel, 1 / texel, SIZE / 2, SIZE / 2)
+            lens = Pinhole(SIZE, SIZE, 1 / texel, 1 / texel, SIZE / 2, SIZE / 2)
             views = views_from(axes, middle @ axes, pieces)
             maps = self._still[level], self._maps[level], self._has_actors[level]
             if self._drawn_for[level] != (key := (*middle, *to_sun)):
@@ -87,7 +86,7 @@ class Shadows:
 @lean_kernel
 def _draw_scenery(
     tile: Tile,
-    lens: Lens,
+    lens: Pinhole,
     soup: raster.Soup,
     tree: Records,
     views: raster.Views,
@@ -109,7 +108,7 @@ def _draw_scenery(
 @lean_kernel
 def _draw_actors(
     tile: Tile,
-    lens: Lens,
+    lens: Pinhole,
     soup: raster.Soup,
     views: raster.Views,
     look: Look,

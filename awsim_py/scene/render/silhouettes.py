@@ -1,13 +1,14 @@
 """The pixels that each actor would cover if nothing hid it, and those of them in which it shows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from awsim_py.arrays import Floats, Ints, Record, Records, inlined, lean_kernel, subroutine
 from awsim_py.scene.render import raster
-from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.surfaces import Look
-from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, open_tile
-from awsim_py.simd import LANES, bits, load, lowest_bit, splat, store
+from awsim_py.scene.render.tile import HEIGHT, WIDTH, Facet, Tile, open_facet
+from awsim_py.simd import LANES, bits, load, lowest_bit, splat, store, where
 
 SILHOUETTE = np.dtype(
     [
@@ -20,30 +21,39 @@ SILHOUETTE = np.dtype(
 )
 
 
+class Shown(NamedTuple):
+    """The PLACED pieces ahead of a facet, and how it sees them."""
+
+    facet: Facet
+    pieces: Records
+    views: raster.Views
+    look: Look
+
+
 def measure_silhouettes(
-    tile: Tile,
-    lens: Lens,
-    models: raster.Soup,
-    pieces: Records,
-    views: raster.Views,
-    look: Look,
-    instances: Ints,
+    tile: Tile, models: raster.Soup, shown: list[Shown], instances: Ints
 ) -> Records:
-    """SILHOUETTE rows of the PLACED `pieces` that are in the picture, whose ids are `instances`."""
-    starts = np.flatnonzero(np.diff(pieces["instance"], prepend=-1))
-    rows = np.zeros(len(starts), SILHOUETTE)
-    rows["id"] = pieces["instance"][starts]
-    rows["box"] = rows["visible_box"] = (lens.width, lens.height, -1, -1)
-    _measure(
-        tile, lens, models, pieces, views, look, instances, np.append(starts, len(pieces)), rows
-    )
+    """SILHOUETTE rows of the actors that are in the picture, whose ids are `instances`."""
+    ids = np.unique(np.concatenate([part.pieces["instance"] for part in shown]))
+    rows = np.zeros(len(ids), SILHOUETTE)
+    rows["id"] = ids
+    rows["box"] = rows["visible_box"] = (*instances.shape[::-1], -1, -1)
+    for facet, pieces, views, look in shown:
+        starts = np.flatnonzero(np.diff(pieces["instance"], prepend=-1))
+        chosen, bounds = (
+            np.searchsorted(ids, pieces["instance"][starts]),
+            np.r_[starts, len(pieces)],
+        )
+        own = rows[chosen]
+        _measure(tile, facet, models, pieces, views, look, instances, bounds, own)
+        rows[chosen] = own
     return np.asarray(rows[rows["whole"] > 0])
 
 
 @lean_kernel
 def _measure(
     tile: Tile,
-    lens: Lens,
+    facet: Facet,
     models: raster.Soup,
     pieces: Records,
     views: raster.Views,
@@ -54,9 +64,11 @@ def _measure(
 ) -> None:
     frame = tile.frames[0]
     raster.outline_pieces(tile, pieces, views)
-    for top in range(0, lens.height, HEIGHT):
-        for left in range(0, lens.width, WIDTH):
-            open_tile(tile, lens, float(left), float(top))
+    for top in range(0, facet.pinhole.height, HEIGHT):
+        for left in range(0, facet.pinhole.width, WIDTH):
+            if not facet.tiles[top // HEIGHT, left // WIDTH]:
+                continue
+            open_facet(tile, facet, left, top, (0.0, 0.0))
             for number in range(len(rows)):
                 first, last = starts[number], starts[number + 1]
                 if not _reaches(frame, views.outlines, first, last):
@@ -82,10 +94,11 @@ def _count_and_clear(tile: Tile, left: int, top: int, instances: Ints, row: Reco
     frame = tile.frames[0]
     frame["drawn"] = 1
     for at in range(0, HEIGHT * WIDTH, LANES):
-        covered = bits(load(tile.owners, at) > 0)
+        is_covered = load(tile.owners, at) > 0
+        covered = bits(is_covered)
         if covered:
             store(tile.owners, at, splat(0))
-            store(tile.nearness, at, splat(frame["furthest"]))
+            store(tile.nearness, at, where(is_covered, frame["furthest"], load(tile.nearness, at)))
         while covered:
             x, y = left + at % WIDTH + lowest_bit(covered), top + at // WIDTH
             covered &= covered - 1

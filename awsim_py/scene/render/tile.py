@@ -4,10 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records, inlined, subroutine
+from awsim_py.arrays import Bools, Floats, Ints, Records, inlined, subroutine
 from awsim_py.scene.rays.tree import DEEPEST
-from awsim_py.scene.render.lens import Lens, undistorted
-from awsim_py.simd import LANES, Vector, greater, largest, load, ramp, splat, store
+from awsim_py.simd import (
+    LANES,
+    Vector,
+    greater,
+    lane,
+    largest,
+    load,
+    ramp,
+    splat,
+    sqrt,
+    store,
+    where,
+)
+from awsim_py.vectors import Triple, dot, minus, plus, times
 
 WIDTH, HEIGHT = 128, 64
 SET_UP_ROWS, SURFACE_ROWS = 20, 24
@@ -36,6 +48,33 @@ FRAME = np.dtype(
 surfaces, and serves for shadows."""
 
 
+class Pinhole(NamedTuple):
+    """In pixels, whose centres are at whole coordinates."""
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+
+class Facet(NamedTuple):
+    """The pixels of a picture that are drawn in one view."""
+
+    pinhole: Pinhole
+    turn: Floats
+    """(3, 3) float32 rows: the view's right, down and forward in the optical frame."""
+    tiles: Bools
+    """(down, across) the tiles in which it has pixels."""
+    rays: Floats
+    """(3, rows, columns) float32 in the optical frame, padded past the last tile. It is empty
+    where `pinhole` says all."""
+    faces: Ints
+    """(rows, columns) int32. Its own pixels are those that equal `face`."""
+    face: int
+
+
 class Tile(NamedTuple):
     frames: Records
     """One FRAME."""
@@ -43,6 +82,7 @@ class Tile(NamedTuple):
     """(HEIGHT + 1, WIDTH), as are the next three."""
     ys: Floats
     nearness: Floats
+    """It is infinite at a pixel that is left to another facet."""
     owners: Ints
     """Rows of `surfaces`. Row 0 is the sky."""
     surfaces: Floats
@@ -78,45 +118,86 @@ def _aligned(shape: tuple[int, int], kind: type) -> Floats:
 
 
 @subroutine
-def open_tile(tile: Tile, lens: Lens, left: float, top: float) -> None:
+def open_tile(tile: Tile, lens: Pinhole, left: float, top: float) -> None:
     """Empty it, and aim it at the pixels from (left, top)."""
-    frame, is_bent = tile.frames[0], max(lens.distortion) > 0 or min(lens.distortion) < 0
+    frame = tile.frames[0]
     frame["drawn"] = 1
-    # Pixels beyond the picture may have no direction under distortion, so they repeat its edge.
-    last_x, last_y = (lens.width + 1 - lens.cx) / lens.fx, (lens.height + 1 - lens.cy) / lens.fy
     for row in range(HEIGHT):
         for column in range(0, WIDTH, LANES):
-            x = (ramp() + (left + column - lens.cx)) * (1 / lens.fx)
-            y = splat((top + row - lens.cy) / lens.fy)
-            if is_bent:
-                within_x, within_y = 0 - greater(0 - x, -last_x), 0 - greater(0 - y, -last_y)
-                bent_x, bent_y = undistorted(within_x, within_y, lens.distortion)
-                x, y = bent_x + (x - within_x), bent_y + (y - within_y)
             at = row * WIDTH + column
-            store(tile.xs, at, x)
-            store(tile.ys, at, y)
+            store(tile.xs, at, (ramp() + (left + column - lens.cx)) * (1 / lens.fx))
+            store(tile.ys, at, splat((top + row - lens.cy) / lens.fy))
             store(tile.nearness, at, splat(frame["furthest"]))
             store(tile.owners, at, splat(0))
-    stride = 1 if is_bent else HEIGHT - 1
-    _measure(
-        frame["x"], tile.xs, (tile.xs[0, WIDTH - 1] - tile.xs[0, 0]) / (WIDTH - 1), 0.0, stride
-    )
-    _measure(
-        frame["y"], tile.ys, 0.0, (tile.ys[HEIGHT - 1, 0] - tile.ys[0, 0]) / (HEIGHT - 1), stride
-    )
+    _measure(tile, frame["x"], tile.xs, 1 / lens.fx, 0.0, HEIGHT - 1)
+    _measure(tile, frame["y"], tile.ys, 0.0, 1 / lens.fy, HEIGHT - 1)
+
+
+@subroutine
+def open_facet(tile: Tile, facet: Facet, left: int, top: int, shift: tuple[float, float]) -> None:
+    """As `open_tile`, through any lens. `shift` moves each ray within its pixel."""
+    if not len(facet.rays):
+        open_tile(tile, facet.pinhole, left + shift[0], top + shift[1])
+        return
+    frame, stride = tile.frames[0], facet.faces.shape[1]
+    frame["drawn"] = 1
+    per_column = per_row = count = splat(1e-9)
+    for row in range(HEIGHT):
+        for column in range(0, WIDTH, LANES):
+            at, pixel = row * WIDTH + column, (top + row) * stride + left + column
+            is_own, ray = load(facet.faces, pixel) == facet.face, _ray(facet, pixel)
+            across = minus(_ray(facet, pixel + 1), ray)
+            down = minus(_ray(facet, pixel + stride), ray)
+            ray = plus(ray, plus(times(across, splat(shift[0])), times(down, splat(shift[1]))))
+            scale = where(is_own, 1 / ray[2], 0.0)
+            x, y = ray[0] * scale, ray[1] * scale
+            store(tile.xs, at, x)
+            store(tile.ys, at, y)
+            store(tile.nearness, at, where(is_own, frame["furthest"], np.float32(np.inf)))
+            store(tile.owners, at, splat(0))
+            per_column += _stride(across, x, y) * scale
+            per_row += _stride(down, x, y) * scale
+            count += where(is_own, 1.0, 0.0)
+    _measure(tile, frame["x"], tile.xs, _total(per_column) / _total(count), 0.0, 1)
+    _measure(tile, frame["y"], tile.ys, 0.0, _total(per_row) / _total(count), 1)
+
+
+@inlined
+def _total(values: Vector) -> float:
+    total = 0.0
+    for number in range(LANES):
+        total += lane(values, number)
+    return total
+
+
+@inlined
+def _ray(facet: Facet, pixel: int) -> Triple:
+    """In the facet's view."""
+    rays, plane = facet.rays, facet.faces.size
+    ray = load(rays, pixel), load(rays, pixel + plane), load(rays, pixel + 2 * plane)
+    return dot(ray, facet.turn[0]), dot(ray, facet.turn[1]), dot(ray, facet.turn[2])
+
+
+@inlined
+def _stride(change: Triple, x: Vector, y: Vector) -> Vector:
+    """How far (x, y) moves when its ray changes a little, times the ray's z."""
+    along_x, along_y = change[0] - x * change[2], change[1] - y * change[2]
+    return sqrt(along_x * along_x + along_y * along_y)
 
 
 @subroutine
 def _measure(
-    axis: Records, directions: Floats, per_column: float, per_row: float, stride: int
+    tile: Tile, axis: Records, directions: Floats, per_column: float, per_row: float, stride: int
 ) -> None:
     high = negated_low = most = negated_least = splat(-np.inf)
     for row in range(0, HEIGHT, stride):
         for column in range(0, WIDTH, LANES):
-            here = load(directions, row * WIDTH + column)
+            at = row * WIDTH + column
+            # `greater` passes over a NaN.
+            here = where(load(tile.nearness, at) < np.inf, load(directions, at), np.nan)
             stray = here - (ramp() + column) * per_column - row * per_row
-            high, negated_low = greater(high, here), greater(negated_low, 0 - here)
-            most, negated_least = greater(most, stray), greater(negated_least, 0 - stray)
+            high, negated_low = greater(here, high), greater(0 - here, negated_low)
+            most, negated_least = greater(stray, most), greater(0 - stray, negated_least)
     margin = 0.02 * (per_column + per_row)
     axis["low"], axis["high"] = -largest(negated_low) - margin, largest(high) + margin
     axis["least"], axis["most"] = -largest(negated_least) - margin, largest(most) + margin
