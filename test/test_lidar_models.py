@@ -1,4 +1,5 @@
 import json
+import logging
 import re
 
 import numpy as np
@@ -7,6 +8,7 @@ from rigs import block, on_plain, read, sensor
 
 from awsim_py import InputError
 from awsim_py.sensors.lidar.calibration import read_calibration
+from awsim_py.sensors.lidar.presets import PRESETS
 
 ROOM = block((-9, -9, -1), (9, 9, 9))
 
@@ -26,6 +28,10 @@ ROOM = block((-9, -9, -1), (9, 9, 9))
         ("HesaiQT128C2X", 128, -52.627, 52.627, 450, 360, 20),
         ("HesaiPandar128E4X", 128, -24.765, 14.985, 1800, 360, 200),
         ("ousteros1_64", 64, -16.598, 16.352, 1024, 360, 120),
+        ("HesaiPandar64", 64, -25, 15, 1800, 360, 200),
+        ("OusterOS2_128", 128, -11.25, 11.25, 1024, 360, 240),
+        ("RoboSenseBpearl", 32, 2.3125, 89.5, 1800, 360, 30),
+        ("SeyondFalcon", 128, -12.5, 12.5, 667, 120, 250),
     ],
 )
 def test_each_preset_fills_a_room_with_its_pattern(
@@ -109,6 +115,15 @@ def test_a_csv_as_people_save_it(tmp_path, text):
             json.dumps({"beam_altitude_angles": [0] * 256, "beam_azimuth_angles": [0] * 256}),
             "256 beams",
         ),
+        ("a.csv", "-15,07\n-13,02\n", "commas may be decimal"),
+        ("a.csv", "Laser id,Elevation\n1,2.5\n2,-3\n", "header line"),
+        ("a.csv", "-15.1,2\n-13.2\n", "line 2"),
+        (
+            "a.json",
+            '{"beam_altitude_angles": [0], "beam_azimuth_angles": [0], "lidar_mode": "512x10", '
+            '"column_window": [0, 512]}',
+            "column_window",
+        ),
         ("a.xml", "", "no LiDAR calibration"),
     ],
 )
@@ -127,3 +142,110 @@ def test_a_calibration_in_upper_case_with_a_byte_order_mark(shared, tmp_path, fi
     assert saved.columns == clean.columns
     assert saved.beams.elevations.tolist() == clean.beams.elevations.tolist()
     assert saved.beams.azimuths.tolist() == clean.beams.azimuths.tolist()
+
+
+def hesai_file(folder, elevations):
+    rows = "".join(f"{n},{elevation},0\n" for n, elevation in enumerate(elevations, 1))
+    (folder / "unit.csv").write_text(f"Laser id,Elevation,Azimuth\n{rows}")
+    return folder / "unit.csv"
+
+
+def ouster_file(folder, altitudes, **keys):
+    angles = {"beam_altitude_angles": list(altitudes), "beam_azimuth_angles": [0] * len(altitudes)}
+    (folder / "unit.json").write_text(json.dumps({"lidar_mode": "1024x10", **angles, **keys}))
+    return folder / "unit.json"
+
+
+@pytest.mark.parametrize(
+    ("elevations", "reach"),
+    [
+        ([14.9, 11, 8, 5, 3, *np.linspace(2, -6, 49), *range(-7, -15, -1), -19, -24.9], 200),
+        (np.linspace(-52.1, 52.1, 64), 20),
+        (np.linspace(19.4, -20.7, 32), 300),
+        (np.linspace(15, -16, 32), 120),
+        (np.linspace(15, -15, 16), 120),
+    ],
+    ids=["Pandar64", "QT64", "XT32M", "XT32", "XT16"],
+)
+def test_the_beams_tell_a_hesais_range(tmp_path, caplog, elevations, reach):
+    caplog.set_level(logging.INFO)
+    assert read_calibration(hesai_file(tmp_path, elevations), None).max_range == reach
+    assert f"the range is {reach} m" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("line", "reach"), [("OS-0-32-U1", 50), ("OS-1-32-G", 120), ("OS-2-32", 240)]
+)
+def test_the_product_line_tells_an_ousters_range(tmp_path, line, reach):
+    path = ouster_file(tmp_path, np.linspace(11, 0, 32), sensor_info={"prod_line": line})
+    assert read_calibration(path, None).max_range == reach
+
+
+def test_a_range_is_never_guessed_in_silence(tmp_path, caplog):
+    path = hesai_file(tmp_path, [3, 1, -1])
+    assert read_calibration(path, None, 77).max_range == 77
+    assert read_calibration(path, "HesaiPandarXT32M").max_range == 300
+    assert not caplog.text
+    reach = read_calibration(path, None).max_range
+    assert f"range of {reach:g} m is a guess" in caplog.text
+    read_calibration(hesai_file(tmp_path, np.linspace(19.5, -20.8, 32)), "VelodyneVLP16")
+    assert "these are the beams of HesaiPandarXT32M, with 300 m" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("section", "window", "columns"),
+    [
+        ("data_format", [256, 767], range(256, 768)),
+        ("lidar_data_format", [1000, 99], [*range(1000, 1024), *range(100)]),
+    ],
+)
+def test_an_ouster_sends_only_its_column_window(tmp_path, section, window, columns):
+    path = ouster_file(tmp_path, [1.0], **{section: {"column_window": window}})
+    lidar = {"frame_id": "mast", "calibration": path, "ego_body": "absent"}
+    points = read(on_plain(world__meshes__room=ROOM, sensors__lidar_top=lidar), "lidar_top").points
+    # Ouster's encoder falls from 2π, in a frame whose x points backwards.
+    encoder = 2 * np.pi * (1 - np.array(columns) / 1024)
+    headings = np.exp(1j * np.arctan2(points["y"], points["x"]))
+    assert headings == pytest.approx(-np.exp(1j * encoder), abs=1e-4)
+    assert np.diff(points["time_stamp"]) == pytest.approx(1e8 / 1024, abs=1)
+
+
+def test_the_zeros_that_early_ouster_firmware_pads_with_are_no_beams(tmp_path):
+    altitudes = np.zeros(64)
+    altitudes[3::4] = np.linspace(14.8, -16.9, 16)
+    beams = read_calibration(ouster_file(tmp_path, altitudes, prod_line="OS-1-16-A0"), None).beams
+    assert beams.elevations.tolist() == altitudes[3::4].tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "azimuths"),
+    [
+        ("2.5,-1\n-3,1.25\n0.5,0", [-1, 1.25, 0]),
+        ("\ufeffMy unit\r\n\r\n2,5;-1\r\n-3;1,25\r\n0,5;0\r\n", [-1, 1.25, 0]),
+        ("Horizontal,Vertical\n-1,2.5\n1.25,-3\n0,0.5\n", [-1, 1.25, 0]),
+        ("2.5\n-3\n0.5\n", [0, 0, 0]),
+    ],
+)
+def test_robosenses_csv(tmp_path, text, azimuths):
+    (tmp_path / "angle.csv").write_bytes(text.encode())
+    beams = read_calibration(tmp_path / "angle.csv", None).beams
+    assert (beams.elevations.tolist(), beams.azimuths.tolist()) == ([2.5, -3, 0.5], azimuths)
+    assert beams.channels.tolist() == [2, 0, 1]
+
+
+def test_the_pandar40ps_azimuths_are_those_of_a_real_unit(shared):
+    real = np.loadtxt(shared / "lidar" / "Pandar40P.csv", delimiter=",", skiprows=1)[::-1]
+    beams = PRESETS["HesaiPandar40P"].pattern.beams
+    assert beams.elevations == pytest.approx(real[:, 1], abs=0.25)
+    assert beams.azimuths.tolist() == real[:, 2].tolist()
+
+
+def test_the_vlp32cs_azimuths_are_those_of_its_drivers_table():
+    beams = PRESETS["VelodyneVLP32C"].pattern.beams
+    offsets = {at: sorted(beams.elevations[beams.azimuths == at]) for at in (-4.2, 4.2)}
+    assert offsets == {
+        -4.2: [-3.667, -2.333, -1, 0.333, 1.667],
+        4.2: [-5.333, -3.333, -2, -0.667, 0.667],
+    }
+    assert (beams.azimuths[::2] > 0).all()
+    assert (beams.azimuths[1::2] < 0).all()

@@ -8,10 +8,15 @@ from awsim_py.schema import Frozen, read_yaml_mapping
 from awsim_py.sensors.lidar.pattern import Beams, Pattern
 
 
+class _Group(Frozen):
+    times: int
+    of: tuple[float, ...]
+
+
 class Preset(Frozen):
     elevations: tuple[float | tuple[float, float, int], ...]
     range_m: tuple[float, float]
-    azimuths: tuple[float, ...] = (0.0,)
+    azimuths: tuple[float | _Group, ...] = (0.0,)
     first_channel: int = 0
     columns: int = 1800
     span: tuple[float, float] = (-180.0, 180.0)
@@ -29,9 +34,10 @@ class Preset(Frozen):
             turns = numbers * self.firing // len(numbers)
         else:
             turns = np.argsort(self.firing)
+        groups = [at.of * at.times if isinstance(at, _Group) else [at] for at in self.azimuths]
         beams = Beams(
             elevations,
-            np.resize(self.azimuths, len(numbers)),
+            np.resize(np.concatenate(groups), len(numbers)),
             numbers + self.first_channel,
             turns / turns.max(initial=1) * self.burst,
         )

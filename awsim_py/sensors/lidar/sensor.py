@@ -31,7 +31,7 @@ from awsim_py.simd import LANES
 from awsim_py.snapshot import Past, Snapshot, Weather
 
 DENSE_RAYS = 10_000
-_USUAL_MODEL = "VelodyneVLP16"
+USUAL_MODEL = "VelodyneVLP16"
 _USUAL_DIVERGENCE_DEG = (0.172, 0.086)
 _POOL = 2**16
 """Random numbers are read from pools at random places, which is far quicker than drawing each."""
@@ -50,7 +50,7 @@ class LidarSettings(SensorSettings):
     model: str | None = None
     """A [preset](sensors.md). Unset: `VelodyneVLP16`, or the one most like `calibration`."""
     calibration: Path | None = None
-    """The device's own beam angles: Velodyne YAML, Hesai CSV or Ouster JSON."""
+    """The device's own beam angles: Velodyne YAML, Hesai or RoboSense CSV, or Ouster JSON."""
     pattern: UniformPattern | None = None
     """Evenly spaced beams, in place of the model's."""
     min_range_m: float | None = Field(default=None, ge=0)
@@ -251,10 +251,10 @@ def _since_placed(knots: Past) -> Past:
 
 
 def _pattern(settings: LidarSettings, name: str) -> Pattern:
-    preset = PRESETS[settings.model or _USUAL_MODEL]
+    preset = PRESETS[settings.model or USUAL_MODEL]
     pattern = preset.pattern
     if settings.calibration:
-        pattern = read_calibration(settings.calibration, settings.model)
+        pattern = read_calibration(settings.calibration, settings.model, settings.max_range_m)
     elif settings.pattern:
         pattern = settings.pattern.pattern(pattern)
     elif preset.approximate:
