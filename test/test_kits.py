@@ -1,9 +1,11 @@
 import logging
+import re
 
 import numpy as np
 import pytest
 from harness import IMU, plain, record, stamp_ns
 from networks import crossroads
+from scipy.spatial.transform import Rotation
 
 from awsim_py import InputError
 from awsim_py.settings.load import load_settings
@@ -17,6 +19,21 @@ def kinds(settings):
         for name, sensor in settings.sensors.items()
         if sensor.frame_id != "base_link"
     }
+
+
+def table(caplog):
+    """The logged rows' other cells, by frame."""
+    rows = [re.split(r" {2,}", line.strip()) for line in caplog.messages if line.startswith("  ")]
+    return {frame: cells for frame, *cells in rows}
+
+
+def kit_of(folder, *frames, files=(), **options):
+    """`frames` are mounted on base_link, and `files` has other files' text by name."""
+    mounts = "".join(f"  {name}: {MOUNT}\n" for name in frames)
+    given = {"sensors_calibration.yaml": f"base_link:\n{mounts}", **dict(files)}
+    for name, text in given.items():
+        (folder / name).write_text(text)
+    return load_settings(options={"kit": folder, **options})
 
 
 def test_autowares_labs_folder_gives_the_built_in_labs_mounts(shared, caplog):
@@ -34,7 +51,11 @@ def test_autowares_labs_folder_gives_the_built_in_labs_mounts(shared, caplog):
         assert mounts[0].position == pytest.approx(mounts[1].position)
         assert mounts[0].rotation == pytest.approx(mounts[1].rotation, abs=1e-9)
     assert list(kinds(own).values()).count("camera") == 8
-    assert "lidar_rear: lidar at velodyne_rear_base_link, on /sensing/lidar/rear/" in caplog.text
+    assert table(caplog)["velodyne_rear_base_link"][:3] == [
+        "lidar_rear",
+        "lidar VelodyneVLP16",
+        "/sensing/lidar/rear/pointcloud_raw_ex",
+    ]
 
 
 def test_the_kart_has_two_antennas_and_its_own_size(shared):
@@ -56,13 +77,145 @@ def test_settings_correct_what_was_inferred(tmp_path, caplog):
     settings = load_settings(options={"kit": tmp_path, "sensors.lidar_front.kind": "laser_scan"})
     assert kinds(settings) == {"lidar_front": "laser_scan", "lidar_top": "lidar"}
     assert settings.sensors["lidar_front"].topic == "/scan"
-    assert "No sensor at: radar_link" in caplog.text
+    assert table(caplog)["radar_link"][0] == "none"
+    assert table(caplog)["front_lidar"] == ["lidar_front", "laser_scan", "/scan", "your settings"]
+
+
+@pytest.mark.parametrize("is_optical", [False, True])
+@pytest.mark.parametrize(
+    ("roll", "pitch", "yaw"), [(0, 0, 0), (2, 18, 60), (-1, 70, -90), (0, -20, 180), (180, 5, 90)]
+)
+def test_a_camera_looks_the_same_way_from_a_body_or_an_optical_frame(
+    tmp_path, caplog, is_optical, roll, pitch, yaw
+):
+    caplog.set_level(logging.INFO)
+    body = Rotation.from_euler("xyz", (roll, pitch, yaw), degrees=True)
+    optical = Rotation.from_matrix(body.as_matrix() @ [[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
+    # The camera hangs on a frame that is on its side, so only the whole chain tells its tilt.
+    own = Rotation.from_rotvec((1.5, 0, 0)).inv() * (optical if is_optical else body)
+    entry = "{{x: 0, y: 0, z: 0, roll: {}, pitch: {}, yaw: {}}}".format
+    camera = entry(*own.as_euler("xyz"))
+    text = f"base_link: {{arm: {entry(1.5, 0, 0)}}}\narm: {{cam0/camera_link: {camera}}}"
+    settings = kit_of(tmp_path, files={"sensors_calibration.yaml": text})
+    for frame in (settings.sensors["cam0"].frame_id, "cam0/camera_optical_link"):
+        assert settings.mount(frame).rotation == pytest.approx(optical.as_matrix(), abs=1e-9)
+    assert ("guess: already optical" in table(caplog)["cam0/camera_link"][-1]) == is_optical
+
+
+def test_every_calibration_file_is_read_and_what_is_left_out_is_said(tmp_path, caplog):
+    files = {
+        "a_unit_calibration.yaml": f"unit: {{lidar_front: {MOUNT}}}",
+        "roof_calibration.yaml": f"roof: {{unit: {MOUNT}}}",
+        "stale_calibration.yaml": f"base_link: {{roof: {MOUNT.replace('1', '7')}}}",
+        "trailer_calibration.yaml": f"trailer: {{lidar_rear: {MOUNT}}}",
+        "camera_calibration.yaml": "%YAML:1.0\nimage_width: 64",
+        "imu_calibration.yaml": "/**: {ros__parameters: {offset_x: 0}}",
+    }
+    settings = kit_of(tmp_path, "roof", files=files)
+    assert kinds(settings) == {"lidar_front": "lidar"}
+    assert settings.mount("lidar_front").position.tolist() == [3, 0, 6]
+    for name in list(files)[2:]:
+        assert name in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("frame", "expected"),
+    [
+        ("rs_helios", ["RoboSenseHelios"]),
+        ("rslidar_Bpearl_link", ["RoboSenseBpearl"]),
+        ("quanergy", ["QuanergyM8"]),
+        ("falcon", ["SeyondFalcon"]),
+        ("VLS128_TOP", ["VelodyneVLS128"]),
+        ("vlp-32c", ["VelodyneVLP32C"]),
+        ("PandarXT32M_left", ["HesaiPandarXT32M"]),
+        ("pandar_xt32_mid", ["HesaiPandarXT32"]),
+        ("os1_128_link", ["OusterOS1_128"]),
+        ("os_sensor", ["OusterOS1_64"]),
+        ("FrontLiDAR", ["lidar"]),
+        ("GNSS_INS", ["gnss", "imu"]),
+        ("novatel", ["gnss"]),
+        ("livox_imu", ["imu"]),
+        ("RearCam", ["camera"]),
+        ("falcon_camera", ["camera"]),
+        ("laser", ["laser_scan"]),
+        ("radar_scan", []),
+        ("cabins", []),
+    ],
+)
+def test_a_frames_name_gives_its_sensor_as_a_guess(tmp_path, caplog, frame, expected):
+    caplog.set_level(logging.INFO)
+    settings = kit_of(tmp_path, frame)
+    found = [settings.sensors[name] for name in kinds(settings)]
+    assert [getattr(sensor, "model", None) or sensor.kind for sensor in found] == expected
+    assert table(caplog)[frame][-1].startswith("guess: ")
+
+
+def test_a_sensor_may_carry_others_but_a_housing_is_no_second_sensor(tmp_path):
+    more = f"""
+        lidar_top: {{lidar_left: {MOUNT}, camera_link: {MOUNT}}}
+        camera_link: {{camera_color_optical_frame: {MOUNT}}}
+        velodyne_rear_base_link: {{velodyne_rear: {MOUNT}}}
+        lidar_mount: {{imu_link: {MOUNT}}}"""
+    frames = ("GNSS_INS", "lidar_top", "velodyne_rear_base_link", "lidar_mount")
+    settings = kit_of(tmp_path, *frames, files={"more_calibration.yaml": more})
+    assert {settings.sensors[name].frame_id for name in kinds(settings)} == {
+        *("GNSS_INS", "lidar_top", "lidar_left", "velodyne_rear", "imu_link"),
+        "camera_color_optical_frame",
+    }
+    assert settings.sensors["imu"].frame_id == "imu_link"
+
+
+def test_the_kits_own_description_gives_the_models(tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    xacro = """<robot xmlns:xacro="http://ros.org/wiki/xacro">
+      <xacro:VLS-128 name="velodyne_top"/>
+      <!-- <xacro:VLS-128 name="lidar_old"/> -->
+      <xacro:PandarXT-32 name="${n}"><origin xyz="${c['base_link']['nose']['x']}"/>
+      </xacro:PandarXT-32>
+      <xacro:VLP-16 name="lidar_left"/>
+      <xacro:VLP-16 name="rs_helios"/>
+      <xacro:imu_macro name="gnss"/>
+    </robot>"""
+    launch = """<launch><include file="$(find-pkg-share a)/launch/hesai_Pandar64.launch.xml">
+      <arg name="sensor_frame" value="lidar_left"/></include></launch>"""
+    files = {
+        "kit.xacro": xacro,
+        "lidar.launch.xml": launch,
+        "broken.xacro": "<robot>",
+        "more_calibration.yaml": f"base_link: {{tail: {MOUNT[:-1]}, type: pandar_ot128}}}}",
+    }
+    expected = {
+        "velodyne_top_base_link": ("lidar VelodyneVLS128", False),
+        "nose": ("lidar HesaiPandarXT32", False),
+        "lidar_left_base_link": ("lidar HesaiPandar64", False),
+        "rs_helios": ("lidar RoboSenseHelios", True),
+        "lidar_old": ("lidar VelodyneVLP16", True),
+        "gnss_link": ("gnss", True),
+    }
+    settings = kit_of(tmp_path, *expected, files=files)
+    assert {frame: (row[1], "guess" in row[-1]) for frame, row in table(caplog).items()} == {
+        "Frame": ("Kind", False),
+        "tail": ("lidar HesaiPandar128E4X", False),
+        **expected,
+    }
+    assert settings.sensors["lidar_top"].model == "VelodyneVLS128"
+    assert "broken.xacro is not read" in caplog.text
+
+
+def test_a_calibration_replaces_an_inferred_model(tmp_path):
+    settings = kit_of(tmp_path, "velodyne_top", **{"sensors.lidar_top.calibration": "a.csv"})
+    assert settings.sensors["lidar_top"].model is None
 
 
 @pytest.mark.parametrize(
     ("files", "message"),
     [
         ({}, "nothing in it is mounted on base_link"),
+        ({"unit_calibration.yaml": "base_link: {imu: {yaw: 1}"}, "unit_calibration.yaml, line 1"),
+        (
+            {"unit_calibration.yaml": f"base_link: {{imu: {MOUNT.replace('yaw', 'yew')}}}"},
+            "base_link.imu.yaw: this key is missing",
+        ),
         (
             {"sensors_calibration.yaml": "base_link: {imu: {x: 1}}"},
             "base_link.imu.y: this key is missing",

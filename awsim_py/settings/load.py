@@ -21,7 +21,7 @@ from awsim_py.schema import (
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.awsim_json import read_awsim_json
 from awsim_py.settings.root import TERRAIN, Settings
-from awsim_py.settings.user_kit import describe_choices, read_user_kit, read_vehicle_info
+from awsim_py.settings.user_kit import describe_kit, read_user_kit, read_vehicle_info
 
 _KITS = {path.stem: path for path in Path(__file__).with_name("kits").glob("*.yaml")}
 PATH_KEYS = ("map", "kit", "calibration", "file", "pointcloud", "vehicle_info", "junit")
@@ -41,8 +41,10 @@ def load_settings(
     """`options` has dotted keys. `without` names sensor kinds to leave out."""
     from_file = anchored(_read_config(config), config.parent) if config else {}
     given = merged(*(anchored(nested(*option), Path()) for option in (options or {}).items()))
-    kit = str(merged(from_file, given).get("kit", "awsim"))
-    kit_values = _without_replaced_kinds(_read_kit(kit), merged(from_file, given))
+    own = merged(from_file, given)
+    kit = str(own.get("kit", "awsim"))
+    folder = read_user_kit(Path(kit)) if kit not in _KITS and Path(kit).is_dir() else None
+    kit_values = _without_replaced(folder.layer if folder else _read_kit(kit), own, bool(folder))
     layers: list[tuple[dict[str, Any], str]] = [
         ({name: {} for name in _SECTIONS}, ""),
         (kit_values, str(_KITS.get(kit, kit))),
@@ -58,8 +60,8 @@ def load_settings(
         key = str(error).partition(": ")[0]
         source = next((name for layer, name in reversed(layers) if _sets(layer, key)), "")
         raise InputError(f"{source}: {error}" if source else str(error)) from None
-    if kit not in _KITS and Path(kit).is_dir():
-        describe_choices(Path(kit), settings.frames, settings.sensors)
+    if folder:
+        describe_kit(folder, settings, own.get("sensors") or {})
     return settings
 
 
@@ -104,8 +106,6 @@ def _vehicle_layer(values: dict[str, Any]) -> dict[str, Any]:
 
 def _read_kit(kit: str) -> dict[str, Any]:
     path = _KITS.get(kit, Path(kit))
-    if path.is_dir():
-        return read_user_kit(path)
     if not path.is_file():
         raise InputError(
             f"kit: {kit} is no built-in kit, file or folder. {hint(path.name, sorted(_KITS))}"
@@ -120,14 +120,22 @@ def _read_kit(kit: str) -> dict[str, Any]:
     return merged(_read_kit(base), values)
 
 
-def _without_replaced_kinds(kit: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """A sensor of the kit that is given another kind keeps only its frame."""
+def _without_replaced(
+    kit: dict[str, Any], given: dict[str, Any], is_inferred: bool
+) -> dict[str, Any]:
+    """A sensor of the kit that is given another kind keeps only its frame.
+
+    A model that was only inferred gives way to a calibration, which tells the device itself.
+    """
     own, others = kit.get("sensors"), given.get("sensors")
     if isinstance(own, dict) and isinstance(others, dict):
         for name, sensor in own.items():
-            both = isinstance(sensor, dict) and isinstance(others.get(name), dict)
-            if both and others[name].get("kind") not in (None, sensor.get("kind")):
+            if not (isinstance(sensor, dict) and isinstance(other := others.get(name), dict)):
+                continue
+            if other.get("kind") not in (None, sensor.get("kind")):
                 own[name] = {key: value for key, value in sensor.items() if key == "frame_id"}
+            elif is_inferred and other.get("calibration"):
+                sensor.pop("model", None)
     return kit
 
 

@@ -1,92 +1,58 @@
-"""A kit from Autoware's calibration files. Sensors are inferred from the names of its frames."""
+"""A kit from a folder of Autoware's files, and the table that says what became of its frames."""
 
 import itertools
 import logging
-import math
-import re
 from pathlib import Path
-from typing import Any
-
-from pydantic import RootModel
+from typing import Any, NamedTuple
 
 from awsim_py.errors import InputError
-from awsim_py.schema import Foreign, in_lower_case, read_yaml_mapping, refuse_misspelling, validate
-from awsim_py.settings.root import MOST_FRAMES
+from awsim_py.schema import in_lower_case, read_yaml_mapping, refuse_misspelling, validate
+from awsim_py.sensors.lidar.sensor import USUAL_MODEL, LidarSettings
+from awsim_py.settings.kit_description import Claim, read_claims
+from awsim_py.settings.kit_mounts import find_one, read_mounts
+from awsim_py.settings.kit_sensors import Choice, choose_sensors
+from awsim_py.settings.root import Settings
 from awsim_py.vehicle.settings import VehicleSettings
 
 MOST_FILES = 100_000
-_MOUNT_FILES = ("sensors_calibration.yaml", "sensor_kit_calibration.yaml")
 _VEHICLE_FILE = "vehicle_info.param.yaml"
-_LIDAR_WORDS = "velodyne|lidar|hesai|pandar|ouster|livox|robosense|seyond|vlp|vls"
-_KINDS = {
-    "imu": r"(?<![a-z])imu|xsens",
-    "gnss": "gnss|gps|ublox|septentrio",
-    "camera": r"camera|(?<![a-z])cam(?![a-z])",
-    "lidar": _LIDAR_WORDS,
-    "laser_scan": "laser|scan|hokuyo",
-}
 
 logger = logging.getLogger(__name__)
 
 
-class _Mount(Foreign):
-    x: float
-    y: float
-    z: float
-    roll: float
-    pitch: float
-    yaw: float
+class UserKit(NamedTuple):
+    folder: Path
+    layer: dict[str, Any]
+    """Of settings."""
+    frames: list[str]
+    """Those in its files."""
+    choices: dict[str, Choice]
+    notes: list[str]
+    """On what was left out."""
 
 
-class _Mounts(RootModel[dict[str, dict[str, _Mount]]]):
-    """By parent, then by child."""
-
-
-def read_user_kit(folder: Path) -> dict[str, Any]:
-    """A layer of settings. The files may lie anywhere under `folder`."""
-    frames: dict[str, dict[str, Any]] = {}
-    files = list(itertools.islice(folder.rglob("*"), MOST_FILES + 1))
+def read_user_kit(folder: Path) -> UserKit:
+    """The files may lie anywhere under `folder`."""
+    files = sorted(itertools.islice(folder.rglob("*"), MOST_FILES + 1))
     if len(files) > MOST_FILES:
         raise InputError(
             f"{folder}: holds more than the limit of {MOST_FILES:,} files. Give the kit's own "
             "folder."
         )
-    for path in filter(None, (_find(folder, files, name) for name in _MOUNT_FILES)):
-        mounts = validate(_Mounts, read_yaml_mapping(path), str(path)).root
-        if not mounts:
-            raise InputError(f"{path}: is empty. Put the frames in it, or remove it.")
-        for parent, children in mounts.items():
-            for child, mount in children.items():
-                if child in frames:
-                    raise InputError(f"{path}: {child} has two parents. Keep one.")
-                angles = {"roll_rad": mount.roll, "pitch_rad": mount.pitch, "yaw_rad": mount.yaw}
-                frames[child] = {
-                    "parent": parent,
-                    "x": mount.x,
-                    "y": mount.y,
-                    "z": mount.z,
-                } | angles
-    if len(frames) > MOST_FRAMES:
-        raise InputError(
-            f"{folder}: has {len(frames):,} frames, beyond the limit of {MOST_FRAMES}. "
-            "Remove those that are not needed."
-        )
-    parents = {frame["parent"] for frame in frames.values()}
-    if "base_link" not in parents:
-        raise InputError(
-            f"{folder}: nothing in it is mounted on base_link. "
-            f"It needs {' and '.join(_MOUNT_FILES)}."
-        )
-    sensors: dict[str, Any] = {
-        "pose": {"kind": "pose"},
-        "vehicle_status": {"kind": "vehicle_status"},
-    }
-    for frame in [name for name in frames if name not in parents]:
-        _add_sensor(frame, sensors, frames)
+    notes: list[str] = []
+    mounts = read_mounts(folder, files, notes)
+    claims = read_claims(files, mounts, notes)
+    for name, mount in mounts.items():
+        if mount.device:
+            claims[name].insert(0, Claim(mount.device, mount.file, is_binding=True))
+    frames = {name: mount.frame for name, mount in mounts.items()}
+    choices = choose_sensors(frames, claims)
+    sensors = {kind: {"kind": kind} for kind in ("pose", "vehicle_status")}
+    sensors |= {name: dict(choice.settings) for name, choice in choices.items()}
     layer: dict[str, Any] = {"frames": frames, "sensors": sensors}
-    if vehicle_file := _find(folder, files, _VEHICLE_FILE):
+    if vehicle_file := find_one(folder, files, _VEHICLE_FILE):
         layer["ego"] = {"vehicle": read_vehicle_info(vehicle_file)}
-    return layer
+    return UserKit(folder, layer, list(mounts), choices, notes)
 
 
 def read_vehicle_info(path: Path) -> dict[str, Any]:
@@ -105,66 +71,34 @@ def read_vehicle_info(path: Path) -> dict[str, Any]:
     return known
 
 
-def describe_choices(folder: Path, frames: dict[str, Any], sensors: dict[str, Any]) -> None:
-    """Log what became of each frame, once the user's own settings have had their say."""
-    logger.info("Kit %s. Correct it with --set sensors.NAME.KEY=VALUE:", folder)
-    for name, sensor in sensors.items():
-        if sensor.frame_id != "base_link":
-            topic = getattr(sensor, "topic", None) or getattr(sensor, "namespace", "")
-            where = f"on {topic}" if sensor.enabled else "switched off"
-            logger.info("  %s: %s at %s, %s", name, sensor.kind, sensor.frame_id, where)
-    used = {frame.parent for frame in frames.values()} | {
-        sensor.frame_id for sensor in sensors.values()
-    }
-    if unused := [name for name in frames if name not in used]:
-        logger.info("  No sensor at: %s", ", ".join(unused))
-
-
-def _find(folder: Path, files: list[Path], name: str) -> Path | None:
-    found = sorted(path for path in files if path.name.lower() == name)
-    if len(found) > 1:
-        raise InputError(f"{folder}: holds both {found[0]} and {found[1]}. Give one kit's folder.")
-    return found[0] if found else None
-
-
-def _add_sensor(frame: str, sensors: dict[str, Any], frames: dict[str, Any]) -> None:
-    kind = next((kind for kind, words in _KINDS.items() if re.search(words, frame.lower())), None)
-    if kind is None:
-        return
-    place = _place(frame, kind)
-    name = base = {"lidar": f"lidar_{place}", "camera": place}.get(kind, kind)
-    if frame.startswith("traffic_light_left_camera/"):
-        name, base, place = "camera", "camera", "traffic_light"
-    number = 1
-    while name in sensors:
-        number += 1
-        name = f"{base}_{number}"
-    suffix = name.removeprefix(base)
-    vendor = "/tamagawa" if "tamagawa" in frame else ""
-    sensor = sensors[name] = {"kind": kind, "frame_id": frame} | {
-        "lidar": {"topic": f"/sensing/lidar/{place}{suffix}/pointcloud_raw_ex"},
-        "laser_scan": {"topic": f"/scan{suffix}"},
-        "imu": {
-            "topic": f"/sensing/{name}{vendor}/imu_raw",
-            "magnetometer_topic": f"/sensing/{name}/mag",
-        },
-        "gnss": {"namespace": f"/sensing/{name}"},
-        "camera": {"namespace": f"/sensing/camera/{place}{suffix}"},
-    }[kind]
-    if kind == "camera" and "optical" not in frame:
-        sensor["frame_id"] = optical = f"{frame.removesuffix('_link')}_optical_link"
-        frames[optical] = {"parent": frame, "roll_rad": -math.pi / 2, "yaw_rad": -math.pi / 2}
-
-
-def _place(frame: str, kind: str) -> str:
-    """What tells this sensor from others of its kind, as a ROS name."""
-    words = re.split(
-        r"[^a-z0-9]+", (frame.partition("/")[0] if kind == "camera" else frame).lower()
-    )
-    kept = [
-        word
-        for word in words
-        if word and not re.fullmatch(f"base|link|optical|({_LIDAR_WORDS})", word)
-    ]
-    place = "_".join(kept) or "top"
-    return f"n{place}" if place[0].isdigit() else place
+def describe_kit(kit: UserKit, settings: Settings, given: dict[str, Any]) -> None:
+    """Log what became of each frame. `given` is the user's own `sensors`, which overrule it."""
+    parents = {frame.parent for frame in settings.frames.values()}
+    by_frame: dict[str, list[tuple[str, ...]]] = {frame: [] for frame in kit.frames}
+    for name, sensor in settings.sensors.items():
+        choice, own = kit.choices.get(name), set(given.get(name) or ())
+        frame = choice.frame if choice and "frame_id" not in own else sensor.frame_id
+        device = sensor.kind
+        if isinstance(sensor, LidarSettings):
+            beams = sensor.calibration.name if sensor.calibration else sensor.model or USUAL_MODEL
+            device += f" {'pattern' if sensor.pattern else beams}"
+        topic = getattr(sensor, "topic", None) or getattr(sensor, "namespace", "")
+        is_set = own & {"kind", "frame_id", "model", "pattern"} or (
+            "calibration" in own and sensor.kind == "lidar"
+        )
+        reason = choice.reason if choice and not is_set else "your settings"
+        if frame in settings.frames:
+            row = (name, device, topic if sensor.enabled else "switched off", reason)
+            by_frame.setdefault(frame, []).append(row)
+    rows: list[tuple[str, ...]] = [("Frame", "Sensor", "Kind", "Topic", "Why")]
+    for frame, sensors in by_frame.items():
+        reason = (
+            "it carries other frames" if frame in parents else "guess: nothing that is simulated"
+        )
+        rows += [(frame, *row) for row in sensors or [("none", "", "", reason)]]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    logger.info("Kit %s. Correct a guess with --set sensors.NAME.KEY=VALUE:", kit.folder)
+    for cells in rows:
+        logger.info("  %s", "  ".join(map(str.ljust, cells, widths)).rstrip())
+    for note in kit.notes:
+        logger.warning("%s", note)
