@@ -7,32 +7,49 @@ from typing import Any
 from awsim_py.cache import digest_of, source_digest
 from awsim_py.errors import InputError
 from awsim_py.maps import town
+from awsim_py.maps.files import (
+    MAP_FILE,
+    PROJECTOR_FILE,
+    find_osm_file,
+    find_projector_file,
+    osm_files,
+)
 from awsim_py.maps.gaps import link_gaps
 from awsim_py.maps.lanelets import chained, line, read_lanelets
 from awsim_py.maps.lanes import directed, link_lanes
 from awsim_py.maps.network import Area, RoadNetwork, Strip
 from awsim_py.maps.notes import Notes
-from awsim_py.maps.osm import MOST_MAP_BYTES, parse_osm
+from awsim_py.maps.osm import MOST_MAP_BYTES, OsmDocument, parse_osm
 from awsim_py.maps.placement import PlacedMap, place
 from awsim_py.maps.projector import Projector, read_projector
 from awsim_py.maps.regulations import Regulations
 from awsim_py.maps.sizes import check_sizes
 from awsim_py.maps.tags import Use, flag
+from awsim_py.maps.tiles import joined
 from awsim_py.schema import read_bytes
 
-MAP_FILE = "lanelet2_map.osm"
-PROJECTOR_FILE = "map_projector_info.yaml"
+__all__ = [
+    "MAP_FILE",
+    "PROJECTOR_FILE",
+    "find_osm_file",
+    "find_projector_file",
+    "load_map",
+    "load_placed",
+    "read_network",
+    "roadless_network",
+]
 
 
 def load_map(path: Path | None) -> RoadNetwork:
-    """Read an Autoware map folder or an `.osm` file; None is the built-in town."""
-    return read_network(*_source(path))
+    """Read an Autoware map folder, divided or not, or an `.osm` file; None is the built-in town."""
+    notes = Notes()
+    return _network(*_source(path, notes), notes)
 
 
 def load_placed(path: Path | None) -> PlacedMap:
     """The same map's own elements, placed as `load_map` places them."""
-    xml, name, projector = _source(path)
-    return place(parse_osm(xml, name, Notes()), projector, Notes())
+    document, _, projector = _source(path, Notes())
+    return place(document, projector, Notes())
 
 
 def roadless_network(name: str) -> RoadNetwork:
@@ -40,42 +57,33 @@ def roadless_network(name: str) -> RoadNetwork:
     return RoadNetwork(name, "", Projector(projector_type="Local"), *nothing)
 
 
-def _source(path: Path | None) -> tuple[bytes, str, Projector | None]:
-    if path is None:
-        return town.lanelet2_xml(), "the built-in town", town.PROJECTOR
-    osm_file = find_osm_file(path)
-    projector_file = find_projector_file(osm_file)
-    projector = read_projector(projector_file) if projector_file.exists() else None
-    return read_bytes(osm_file, MOST_MAP_BYTES), str(osm_file), projector
-
-
-def _in_any_case(folder: Path, name: str) -> Path:
-    found = (file for file in folder.glob("*") if file.name.lower() == name)
-    return folder / name if (folder / name).exists() else min(found, default=folder / name)
-
-
-def find_projector_file(osm_file: Path) -> Path:
-    """It need not exist."""
-    return _in_any_case(osm_file.parent, PROJECTOR_FILE)
-
-
-def find_osm_file(path: Path) -> Path:
-    if not path.exists():
-        raise InputError(f"{path}: no such map. Give an Autoware map folder or an .osm file.")
-    if not path.is_dir():
-        return path
-    if (usual := _in_any_case(path, MAP_FILE)).exists():
-        return usual
-    found = sorted(file for file in path.iterdir() if file.suffix.lower() == ".osm")
-    if len(found) != 1:
-        content = ", ".join(file.name for file in found) or "no other .osm file"
-        raise InputError(f"{path}: holds no {MAP_FILE}, and {content}. Give the map's own path.")
-    return found[0]
-
-
 def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetwork:
     notes = Notes()
-    document = parse_osm(xml, name, notes)
+    return _network(parse_osm(xml, name, notes), digest_of(xml), projector, notes)
+
+
+def _source(path: Path | None, notes: Notes) -> tuple[OsmDocument, str, Projector | None]:
+    """The map's elements, a digest of its files, and the projector that it declares."""
+    if path is None:
+        xml = town.lanelet2_xml()
+        return parse_osm(xml, "the built-in town", notes), digest_of(xml), town.PROJECTOR
+    source, digests = find_osm_file(path), []
+    projector_file = find_projector_file(source)
+    projector = read_projector(projector_file) if projector_file.exists() else None
+
+    def parse(file: Path) -> OsmDocument:
+        xml = read_bytes(file, MOST_MAP_BYTES)
+        digests.append(digest_of(xml))
+        return parse_osm(xml, str(file), notes)
+
+    document = joined(map(parse, osm_files(source)), str(source))
+    return document, "".join(digests), projector
+
+
+def _network(
+    document: OsmDocument, digest: str, projector: Projector | None, notes: Notes
+) -> RoadNetwork:
+    name = document.name
     if not document.relations_of_type("lanelet"):
         raise InputError(
             f"{name}: holds no lanelets. Give a Lanelet2 map; plain OpenStreetMap data is not one."
@@ -102,7 +110,7 @@ def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetw
     stop_lines |= {light.stop_line.id: light.stop_line for light in lights if light.stop_line}
     return RoadNetwork(
         name=name,
-        digest=digest_of(xml, repr(projector), source_digest(__name__)),
+        digest=digest_of(digest, repr(projector), source_digest(__name__)),
         projector=placed.projector,
         lanes=lanes,
         links=link_gaps(lanes, notes),
@@ -111,7 +119,7 @@ def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetw
         other_strips=strips(Use.OTHER, Use.UNKNOWN),
         stop_lines=tuple(stop_lines.values()),
         traffic_lights=lights,
-        stop_signs=regulations.stop_signs(),
+        stop_signs=regulations.stop_signs(lights),
         rights_of_way=regulations.rights_of_way(),
         areas=_areas(placed, notes),
         warnings=notes.warnings(),

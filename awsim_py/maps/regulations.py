@@ -23,9 +23,9 @@ from awsim_py.maps.network import (
 from awsim_py.maps.notes import Notes
 from awsim_py.maps.osm import Relation, Way, number
 from awsim_py.maps.placement import PlacedMap
+from awsim_py.maps.stop_signs import STOP_CODES, Approaches, by_stop_line
 
 DEFAULT_HEAD_HEIGHT_M = 0.45
-_STOP_SIGNS = {"stop_sign", "stop", "de206", "usr1-1"}
 
 
 class Regulations:
@@ -54,19 +54,28 @@ class Regulations:
     def traffic_lights(self) -> tuple[TrafficLight, ...]:
         return tuple(map(self._traffic_light, self._of_subtype("traffic_light")))
 
-    def stop_signs(self) -> tuple[StopSign, ...]:
-        found = []
-        for element in self._of_subtype("traffic_sign"):
-            signs = self._lines(element, "refers")
-            if _STOP_SIGNS & {element.tags.get("sign_type"), *(sign.subtype for sign in signs)}:
-                lanes = tuple(self._lanes_citing[element.id])
-                found.append(StopSign(element.id, signs, self._stop_line(element), lanes))
-        for element in self._of_subtype("all_way_stop"):
-            # Its stop lines, if it has any, are listed in the order of its lanelets.
-            lines = self._lines(element, "ref_line")
-            for position, ref in enumerate(element.refs("relation", "yield")):
-                stop_line = lines[position] if position < len(lines) else None
-                found.append(StopSign(element.id, (), stop_line, tuple(self._lanes_of[ref])))
+    def stop_signs(self, lights: tuple[TrafficLight, ...]) -> tuple[StopSign, ...]:
+        found = [stop for e in self._of_subtype("traffic_sign") for stop in self._signposted(e)]
+        found += [stop for e in self._of_subtype("all_way_stop") for stop in self._all_way(e)]
+        # At a traffic light, the signs of a right of way count only while the light is off.
+        lit = {lane for light in lights for lane in light.lanes}
+        ruled = lit | {after for lane in lit for after in self._lanes[lane].successors}
+        ruled |= {index for index, lane in enumerate(self._lanes) if lit & {*lane.successors}}
+        obeyed = {sign.id for stop in found if stop.lanes for sign in stop.signs}
+        for element in self._of_subtype("right_of_way"):
+            ruled |= {lane for stop in found for lane in stop.lanes}
+            found += self._yielding(element, ruled, obeyed)
+        cited = {ref for element in self._elements for ref in element.refs("way", "refers")}
+        self._notes.add_each(
+            "Stop signs that no regulatory element refers to stop nobody",
+            sorted(
+                way.id
+                for way in self._placed.document.ways.values()
+                if way.tags.get("type") == "traffic_sign"
+                and way.tags.get("subtype") in STOP_CODES
+                and way.id not in cited
+            ),
+        )
         return tuple(found)
 
     def rights_of_way(self) -> tuple[RightOfWay, ...]:
@@ -79,6 +88,41 @@ class Regulations:
             )
             for element in self._of_subtype("right_of_way")
         )
+
+    def _signposted(self, element: Relation) -> list[StopSign]:
+        signs, lines = self._lines(element, "refers"), self._lines(element, "ref_line")
+        if not STOP_CODES & {element.tags.get("sign_type"), *(sign.subtype for sign in signs)}:
+            return []
+        lanes = self._lanes_citing[element.id]
+        if len(lines) < 2:
+            return [StopSign(element.id, signs, self._stop_line(element), tuple(lanes))]
+        approaches = Approaches(self._lanes, lanes)
+        own_lines = {lane: approaches.line_of(lane, lines) for lane in lanes}
+        return by_stop_line(element.id, own_lines, signs, self._lanes)
+
+    def _all_way(self, element: Relation) -> list[StopSign]:
+        """Its stop lines, if it has any, are listed in the order of its lanelets."""
+        lines = self._lines(element, "ref_line")
+        own_lines = {
+            lane: lines[position] if position < len(lines) else None
+            for position, ref in enumerate(element.refs("relation", "yield"))
+            for lane in self._lanes_of[ref]
+        }
+        signs = [sign for sign in self._lines(element, "refers") if sign.subtype in STOP_CODES]
+        return by_stop_line(element.id, own_lines, signs, self._lanes)
+
+    def _yielding(self, element: Relation, ruled: set[int], obeyed: set[int]) -> list[StopSign]:
+        """Of a right of way, less the lanes and the signs that other elements have dealt with."""
+        approaches = Approaches(self._lanes, self._member_lanes(element, "yield"))
+        stopped = {
+            lane: sign
+            for lane, sign in approaches.stopped_by(self._lines(element, "refers")).items()
+            if lane not in ruled and sign.id not in obeyed
+        }
+        lines = self._lines(element, "ref_line")
+        own_lines = {lane: approaches.line_of(lane, lines) for lane in stopped}
+        signs = list(dict.fromkeys(stopped.values()))
+        return by_stop_line(element.id, own_lines, signs, self._lanes) if stopped else []
 
     def _of_subtype(self, subtype: str) -> list[Relation]:
         return [element for element in self._elements if element.tags.get("subtype") == subtype]

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from awsim_py.errors import InputError
+from awsim_py.maps.files import map_folder
 from awsim_py.schema import Frozen
 from awsim_py.snapshot import VehicleName
 
@@ -86,5 +87,4 @@ class WorldSettings(Frozen):
             raise InputError(
                 "world.source: the built-in town has no point cloud. Set world.pointcloud."
             )
-        folder = map_path if map_path.is_dir() else map_path.parent
-        return self.model_copy(update={"pointcloud": folder / POINT_CLOUD_FILE})
+        return self.model_copy(update={"pointcloud": map_folder(map_path) / POINT_CLOUD_FILE})

@@ -44,9 +44,10 @@ class Signs:
         for index, light in enumerate(self._network.traffic_lights):
             for head in light.heads:
                 parts += self._signal_head(index, light, head)
-        for stop_sign in self._network.stop_signs:
-            for sign in stop_sign.signs:
-                parts += self._stop_sign(sign.points, self._facing(sign.points, stop_sign.lanes))
+        # Several regulatory elements may refer to one sign.
+        signs = {sign.id: (sign, stop) for stop in self._network.stop_signs for sign in stop.signs}
+        for sign, stop in signs.values():
+            parts += self._stop_sign(sign.points, self._facing(sign.points, stop.lanes))
         return Mesh.joined(parts)
 
     def _signal_head(self, index: int, light: TrafficLight, head: SignalHead) -> list[Mesh]:
