@@ -105,6 +105,13 @@ def test_a_roundabout_keeps_moving_and_entering_cars_give_way(keep_left):
     assert scene.rows["id"].max() > 25
 
 
+def test_the_autopilot_does_not_circle_a_small_roundabout_for_ever():
+    simulation = simulate(roundabout(True, radius=9.0), world__buildings=False)
+    radii = np.array([math.hypot(*now.ego.pose.position[:2]) for now in drive(simulation, 50)])
+    assert radii.min() < 10
+    assert radii[radii.argmin() :].max() > 50
+
+
 def test_an_overpass_is_no_conflict():
     streets = [
         Street((-150.0, 0.0), (150.0, 0.0)),

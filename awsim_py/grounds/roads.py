@@ -34,7 +34,8 @@ class OnRoads(Grounds):
         self, settings: Settings, world: World, ids: Iterator[int], survey: Survey | None = None
     ) -> None:
         """`survey` is an earlier one of the same map."""
-        self.survey = survey = survey or Survey(world.network, world.surface)
+        side = settings.traffic.driving_side
+        self.survey = survey = survey or Survey(world.network, world.surface, side)
         self._settings, self.locator = settings, Locator(world, survey.graph)
         vehicle, is_guided = _choose_vehicle(settings, survey), settings.has_autopilot
         start = self._start = (

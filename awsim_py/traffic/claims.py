@@ -24,6 +24,7 @@ from awsim_py.traffic.graph import NONE
 from awsim_py.traffic.roads import Roads
 
 LONGEST_RUN_M = 400.0
+"""Single tracks do not count towards it: a claim that ended on one would meet another head-on."""
 STOP_SHORT_M = 8.0
 """A stop line up to this far into a run is obeyed at the run's gate. One further in splits it."""
 PARALLEL = 0.6
@@ -45,23 +46,26 @@ def find_run(roads: Roads, fleet: Fleet, row: int) -> None:
     known = max(vehicle["front"], vehicle["granted"])
     # All vehicles look equally far, so none knows of a gate before the vehicle ahead of it does.
     until = max(vehicle["front"] + asking_distance(roads.top_speed) + 10, known + STORAGE_M)
-    gate, end, number = np.inf, -np.inf, 0
+    gate, end, number, longest = np.inf, -np.inf, 0, LONGEST_RUN_M
     while True:
         extend_route(roads, fleet, row, until + STORAGE_M)
         step = fleet.routes[row, min(number, vehicle["steps"] - 1)]
         if number == vehicle["steps"] or step["start"] > until + _CONTROL_REACH_M:
             break
-        first, last = roads.lanes[step["lane"]]["blocks"][vehicle["tier"]]
+        lane = roads.lanes[step["lane"]]
+        if lane["single_track"]:
+            longest += lane["length"]
+        first, last = lane["blocks"][vehicle["tier"]]
         for block in roads.blocks[first:last]:
             if block["end"] + step["start"] > known and block["start"] + step["start"] <= until:
                 gate = min(gate, max(block["start"] + step["start"], known))
                 end = max(end, block["end"] + step["start"])
-                until = min(end + vehicle["size"][0] + 2.5, gate + LONGEST_RUN_M)
+                until = min(end + vehicle["size"][0] + 2.5, gate + longest)
         number += 1
     is_cut_short = vehicle["steps"] == fleet.routes.shape[1]
     if is_cut_short and end > vehicle["route_end"] - vehicle["size"][0]:
         end = vehicle["route_end"] - vehicle["size"][0]
-    vehicle["gate"], vehicle["run_end"] = gate, min(end, gate + LONGEST_RUN_M)
+    vehicle["gate"], vehicle["run_end"] = gate, min(end, gate + longest)
     for step in route_of(fleet, row):
         first, last = roads.lanes[step["lane"]]["controls"]
         for control in roads.controls[first:last]:
@@ -93,6 +97,7 @@ def claim(roads: Roads, fleet: Fleet, row: int) -> None:
     tickets[slot] = fleet.counters[LAST_TICKET]
     vehicle["claims"], vehicle["granted"] = slot + 1, vehicle["run_end"]
     vehicle["waited"] = vehicle["queued"] = vehicle["stood"] = 0.0
+    vehicle["ready"] = False
     find_run(roads, fleet, row)
 
 

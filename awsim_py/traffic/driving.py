@@ -136,6 +136,9 @@ def _drive(roads: Roads, fleet: Fleet, row: int, time_s: float, interval_s: floa
         halt = min(halt, dead_end(roads, fleet, row))
     if halt - vehicle["front"] < claims.asking_distance(vehicle["speed"]):
         braking = max(braking, interaction(vehicle, halt - vehicle["front"], 0.0, LINE_GAP_M))
+    if vehicle["held"] and vehicle["speed"] < 0.1 and halt - vehicle["front"] < LINE_GAP_M + 0.2:
+        # The IDM would creep towards the line for ever, and never make a full stop.
+        braking = max(braking, vehicle["power"] + 1.0)
     rear, speed, gap = following.find_leader(roads, fleet, row)
     braking = max(braking, interaction(vehicle, rear - vehicle["front"], speed, gap))
     if vehicle["changing"]:
@@ -162,7 +165,8 @@ def _ask_for_run(roads: Roads, fleet: Fleet, row: int, interval_s: float) -> Non
         return
     if distance < 5 and vehicle["speed"] < 1:
         vehicle["waited"] += interval_s
-    if not giving_way.has_room(roads, fleet, row):
+    vehicle["ready"] = giving_way.has_room(roads, fleet, row)
+    if not vehicle["ready"]:
         if (
             vehicle["waited"] > REROUTE_AFTER_S
             and vehicle["spawner"] == NONE
@@ -222,8 +226,10 @@ def try_to_enter(
     vehicle["front"] = vehicle["rear"]
     claims.find_run(roads, fleet, row)
     vehicle["front"] = front
+    # One claim covers a whole single track. It can be joined, as then no rival may have a ticket.
+    is_on_track = roads.lanes[fleet.routes[row, 0]["lane"]]["single_track"]
     if not is_there and (
-        follower_braking(fleet, row) > 1.0
+        follower_braking(fleet, row, is_on_track and vehicle["gate"] < front) > 1.0
         or following.find_leader(roads, fleet, row)[0] < front + 6
     ):
         return False

@@ -25,6 +25,7 @@ VEHICLE = np.dtype(
         ("guided", "?"),  # the autopilot's row, which follows the real ego instead of moving itself
         ("changing", "?"),  # lanes
         ("held", "?"),  # by a light or a stop sign
+        ("ready", "?"),  # at its gate, with room beyond the run
         ("tier", "i4"),
         ("steps", "i4"),  # in its route
         ("script", "i4"),  # its next lane in `Fleet.scripts`, or NONE
@@ -139,9 +140,10 @@ def enlarged(fleet: Fleet, capacity: int) -> Fleet:
 def _route_steps(roads: Roads) -> int:
     """How many lanes a route can hold on this map. Short rows keep a large fleet in the cache."""
     lengths = roads.lanes["length"]
+    longest_m = _LONGEST_ROUTE_M + lengths[roads.lanes["single_track"]].sum() / 2
     shortest = lengths  # of the routes from each lane that have `steps` lanes
     for steps in range(1, _MOST_ROUTE_STEPS - 2):
-        if shortest.min() > _LONGEST_ROUTE_M:
+        if shortest.min() > longest_m:
             return steps + 2
         onward = np.full(len(lengths), np.inf)
         np.minimum.at(onward, roads.edges["source"], shortest[roads.edges["target"]])

@@ -20,6 +20,8 @@ COURTESY_S = 3.0
 """How long it waits for a vehicle with priority that is itself standing."""
 GAP_S = 1.5
 _SLOW = 1.0
+_CONVOY_SPEED, _CONVOY_S = 8.0, 30.0
+"""A convoy is open for as long as its single track takes at this many m/s, up to this long."""
 
 
 @subroutine
@@ -177,11 +179,30 @@ def zones_are_free(roads: Roads, fleet: Fleet, row: int, must_be_empty: bool) ->
                     has_claim = other["granted"] > zone["other_start"] + entry["offset"]
                     if has_claim and (must_be_empty or waits_in(zone, entry, other)):
                         return False
+                    if _is_head_on(roads, zone) and (has_claim or _has_turn(other, vehicle)):
+                        return False
                     if not _is_overdue(vehicle) and _must_wait(
                         roads, vehicle, zone, step, other, entry
                     ):
                         return False
     return True
+
+
+@subroutine
+def _is_head_on(roads: Roads, zone: Record) -> bool:
+    """On a single track. To claim there and then wait would let only one pass from each end."""
+    own, other = roads.lanes[zone["lane"]], roads.lanes[zone["other_lane"]]
+    return bool(own["single_track"] and other["single_track"] and zone["alignment"] < -PARALLEL)
+
+
+@subroutine
+def _has_turn(other: Record, vehicle: Record) -> bool:
+    """A convoy is closed to those who come much later than the first at the other end did.
+
+    The longer a change of direction takes, the more vehicles must share it.
+    """
+    convoy_s = max((vehicle["run_end"] - vehicle["gate"]) / _CONVOY_SPEED, PATIENCE_S)
+    return bool(other["ready"] and other["queued"] > vehicle["queued"] + min(convoy_s, _CONVOY_S))
 
 
 @subroutine

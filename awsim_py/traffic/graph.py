@@ -31,6 +31,7 @@ LANE = np.dtype(
         ("first", "i4"),  # its first sample
         ("count", "i4"),
         ("turn", "i4"),
+        ("single_track", "?"),  # see `two_way`
         ("neighbours", "i4", 2),  # left and right, where a vehicle may change to them, else NONE
         ("usable", "u1", TIERS),
         ("liking", "u1", TIERS),  # more where a vehicle can drive on for ever, or to its goal
@@ -64,7 +65,8 @@ def row_ranges(sorted_keys: Ints, key_count: int) -> Ints:
 class LaneGraph:
     """The network's lanes under their own indices, followed by one for each gap that is bridged."""
 
-    def __init__(self, network: RoadNetwork) -> None:
+    def __init__(self, network: RoadNetwork, reshaped: Sequence[Lane] = ()) -> None:
+        """`reshaped` replaces the `sources` of an earlier graph of the same network."""
         self.network = network
         self.sources = list(network.lanes)
         self.successors = [list(lane.successors) for lane in network.lanes]
@@ -76,6 +78,7 @@ class LaneGraph:
                     Lane(link.strip, False, limit, Turn.STRAIGHT, (), None, None, False, False)
                 )
                 self.successors.append([link.target])
+        self.sources = list(reshaped or self.sources)
         self.predecessors: list[list[int]] = [[] for _ in self.sources]
         pairs = [(lane, after) for lane, row in enumerate(self.successors) for after in row]
         for lane, after in pairs:
@@ -139,7 +142,7 @@ class LaneGraph:
 
     def digest_for(self, module: str, *inputs: ArrayLike) -> str:
         """Under which to cache what a module works out from this graph and these inputs."""
-        parts = (np.asarray(part).tobytes() for part in inputs)
+        parts = (np.asarray(part).tobytes() for part in (self.points, *inputs))
         return digest_of(self.network.digest, source_digest(module), *parts)
 
     def samples(self, lane: int) -> slice:

@@ -134,14 +134,14 @@ def _cost(roads: Roads, fleet: Fleet, row: int) -> float:
     rear, speed, gap = find_leader(roads, fleet, spare)
     shadow = fleet.vehicles[spare]
     own = interaction(shadow, rear - shadow["front"], speed, gap)
-    others = follower_braking(fleet, spare)
+    others = follower_braking(fleet, spare, False)
     if rear - shadow["front"] < STANDSTILL_GAP_M or max(own, others) > SAFE_BRAKING:
         return np.inf
     return own + POLITENESS * others
 
 
 @subroutine
-def follower_braking(fleet: Fleet, row: int) -> float:
+def follower_braking(fleet: Fleet, row: int, within_claims: bool) -> float:
     """The most that anyone behind would brake if this row appeared; inf if that cannot be."""
     vehicle, braking = fleet.vehicles[row], 0.0
     for step in route_of(fleet, row):
@@ -155,10 +155,8 @@ def follower_braking(fleet: Fleet, row: int) -> float:
             if other["odometer"] + shift <= vehicle["odometer"] and is_other(fleet, row, entry):
                 gap = vehicle["rear"] - other["front"] - shift
                 # Getting in front of a claim would upset the order of tickets.
-                if (
-                    gap < STANDSTILL_GAP_M
-                    or other["granted"] + shift + other["size"][0] + 3 > vehicle["rear"]
-                ):
+                is_claimed = other["granted"] + shift + other["size"][0] + 3 > vehicle["rear"]
+                if gap < STANDSTILL_GAP_M or (is_claimed and not within_claims):
                     return np.inf
                 braking = max(braking, interaction(other, gap, vehicle["speed"], STANDSTILL_GAP_M))
         number = fleet.first_blockage[step["lane"]]

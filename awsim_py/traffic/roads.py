@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records
+from awsim_py.arrays import Bools, Floats, Records
 from awsim_py.errors import InputError
 from awsim_py.maps.network import RoadNetwork, Turn
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.snapshot import ActorKind
-from awsim_py.traffic import routing
+from awsim_py.traffic import routing, two_way
 from awsim_py.traffic.conflicts import find_zones
 from awsim_py.traffic.controls import find_controls
 from awsim_py.traffic.fit import Fit, find_fit, swept_reach
@@ -28,6 +28,8 @@ _USUAL_MIX = {"car": 32, "hatchback": 26, "taxi": 16, "van": 16, "truck": 6, "bu
 _ENOUGH_ROAD = 0.3
 """The share of the lanes' length that cars must fit, or carts take their place."""
 _FOR_EVER_M = 1e9
+_LEAST_LOOP_M = 60.0
+"""An autopilot that circled a smaller roundabout for ever would let nobody else in."""
 
 
 class Roads(NamedTuple):
@@ -48,9 +50,14 @@ class Roads(NamedTuple):
 class Survey:
     """Which vehicles fit where, and which side they keep to."""
 
-    def __init__(self, network: RoadNetwork, surface: RoadSurface) -> None:
-        self.graph, self.surface = LaneGraph(network), surface
-        self.closed = routing.closed_directions(self.graph)
+    def __init__(self, network: RoadNetwork, surface: RoadSurface, side: str | None = None) -> None:
+        """`side` is `left` or `right`, or None to tell it from the map."""
+        graph, self.surface = LaneGraph(network), surface
+        self.keeps_left = keeps_left(graph) if side is None else side == "left"
+        wide = two_way.wide_lanes(graph)
+        self.graph = two_way.halved(graph, wide, self.keeps_left) if wide.any() else graph
+        self.tracks, self.closed = two_way.single_tracks(self.graph, wide)
+        """(lanes,) the number of each one's single track or NONE, and whether nobody uses it."""
         self._fits: dict[Tier, Fit] = {}
 
     def fit(self, tier: Tier) -> Fit:
@@ -69,21 +76,19 @@ class Survey:
         )
 
     @cached_property
-    def keeps_left(self) -> bool:
-        return keeps_left(self.graph)
-
-    @cached_property
     def merit(self) -> Floats:
         """(lanes,) how well each serves the autopilot: a loop that a car fits is best of all."""
         is_open = (
             ~self.closed[self.graph.edges["source"]] & ~self.closed[self.graph.edges["target"]]
         )
-        merit = np.minimum(routing.road_ahead(self.graph, is_open), _FOR_EVER_M) * ~self.closed
+        merit = self._road_ahead(is_open) * ~self.closed
         if self.suits_cars:
             fit = self.fit(Tier.CAR)
-            fitting = np.minimum(routing.road_ahead(self.graph, fit.edges), _FOR_EVER_M)
-            merit = np.where(fit.lanes, fitting, merit / _FOR_EVER_M)
-        return merit
+            merit = np.where(fit.lanes, self._road_ahead(fit.edges), merit / _FOR_EVER_M)
+        return np.asarray(merit)
+
+    def _road_ahead(self, edges: Bools) -> Floats:
+        return np.minimum(routing.road_ahead(self.graph, edges, _LEAST_LOOP_M), _FOR_EVER_M)
 
     def mix(self, settings: TrafficSettings) -> dict[ActorKind, float]:
         """Each kind's share of the random traffic, scaled by how much of the map it can use."""
@@ -112,6 +117,7 @@ class Layout:
     ) -> None:
         graph = self.graph = survey.graph
         self._lanes, self._edges = graph.lanes.copy(), graph.edges.copy()
+        self._lanes["single_track"] = survey.tracks != NONE
         self.keep_left = (
             survey.keeps_left if settings.driving_side is None else settings.driving_side == "left"
         )

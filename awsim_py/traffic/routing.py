@@ -6,14 +6,13 @@ from scipy.sparse.csgraph import connected_components
 
 from awsim_py.arrays import Bools, Floats, Ints
 from awsim_py.maps.network import CENTRE_SPACING_M
-from awsim_py.traffic.graph import NONE, LaneGraph
+from awsim_py.traffic.graph import LaneGraph
 
 LATERAL_ACCELERATION = 1.8
 """m/s² on a bend."""
 PLANNED_BRAKING = 1.1
 """m/s² before a bend or a lower limit."""
 _DEAD_END_ODDS = 0.5
-_LONGEST_TWO_WAY_M = 150.0
 
 
 def components(node_count: int, sources: Ints, targets: Ints, connection: str = "weak") -> Ints:
@@ -22,24 +21,37 @@ def components(node_count: int, sources: Ints, targets: Ints, connection: str = 
     return np.asarray(connected_components(matrix, connection=connection)[1])
 
 
-def road_ahead(graph: LaneGraph, edges: Bools) -> Floats:
-    """(lanes,) m of the longest drive from each lane's start; inf if it leads to a loop."""
-    ahead = np.full(len(graph.lanes), np.inf)
-    longest = np.zeros(len(graph.lanes))
+def road_ahead(graph: LaneGraph, edges: Bools, least_loop_m: float = 0.0) -> Floats:
+    """(lanes,) m of the longest drive from each lane's start; inf if it leads to a loop.
+
+    A shorter loop than `least_loop_m` that has a way out adds nothing to a drive.
+    """
+    sources, targets = graph.edges["source"][edges], graph.edges["target"][edges]
+    count = len(graph.lanes)
+    loop = components(count, sources, targets, "strong")
+    is_short = np.bincount(loop, graph.lanes["length"])[loop] < least_loop_m
+    is_short &= np.isin(loop, loop[sources][loop[sources] != loop[targets]])
+    # Such a loop counts as one place, under the index of its first.
+    whole = np.where(is_short, np.unique(loop, return_index=True)[1][loop], np.arange(count))
+    is_within = is_short[sources] & (loop[sources] == loop[targets])
+    sources, targets = whole[sources[~is_within]], whole[targets[~is_within]]
+    lengths = np.where(is_short & (np.bincount(loop)[loop] > 1), 0.0, graph.lanes["length"])
+
+    ahead, longest = np.full(count, np.inf), np.zeros(count)
     before: list[list[int]] = [[] for _ in graph.lanes]
-    for source, target in graph.edges[edges][["source", "target"]].tolist():
+    for source, target in zip(sources.tolist(), targets.tolist(), strict=True):
         before[target].append(source)
-    unresolved = np.bincount(graph.edges["source"][edges], minlength=len(graph.lanes))
+    unresolved = np.bincount(sources, minlength=count)
     resolved = np.flatnonzero(unresolved == 0).tolist()
     while resolved:
         lane = resolved.pop()
-        ahead[lane] = graph.lengths[lane] + longest[lane]
+        ahead[lane] = lengths[lane] + longest[lane]
         for source in before[lane]:
             longest[source] = max(longest[source], ahead[lane])
             unresolved[source] -= 1
             if not unresolved[source]:
                 resolved.append(source)
-    return ahead
+    return np.asarray(ahead[whole])
 
 
 def wandering_weights(graph: LaneGraph, edges: Bools, ahead: Floats) -> Floats:
@@ -53,31 +65,6 @@ def lasting_weights(graph: LaneGraph, merit: Floats) -> Floats:
     best = np.zeros(len(graph.lanes))
     np.maximum.at(best, graph.edges["source"], offered)
     return np.asarray(offered >= 0.9 * best[graph.edges["source"]], float)
-
-
-def closed_directions(graph: LaneGraph) -> Bools:
-    """(lanes,) the directions given up to make long two-way single lanes into a one-way system.
-
-    Vehicles take turns on a short one. On a long one they would wait for minutes.
-    """
-    twins = graph.twins
-    two_way = twins != NONE
-    joins = graph.edges[two_way[graph.edges["source"]] & two_way[graph.edges["target"]]]
-    sources = np.r_[joins["source"], np.flatnonzero(two_way)]
-    targets = np.r_[joins["target"], twins[two_way]]
-    stretch = components(len(twins), sources, targets)
-    too_long = two_way & (
-        np.bincount(stretch, graph.lanes["length"])[stretch] / 2 > _LONGEST_TWO_WAY_M
-    )
-    closed, decided = np.zeros(len(twins), bool), ~too_long
-    # Depth first, so that each direction that is kept leads on into another.
-    stack = np.flatnonzero(too_long)[::-1].tolist()
-    while stack:
-        lane = stack.pop()
-        if not decided[lane]:
-            decided[lane] = decided[twins[lane]] = closed[twins[lane]] = True
-            stack += graph.successors[lane]
-    return closed
 
 
 def speed_profile(graph: LaneGraph) -> tuple[Floats, Floats]:

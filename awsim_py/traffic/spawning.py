@@ -15,6 +15,7 @@ from awsim_py.traffic.graph import NONE, LaneGraph
 from awsim_py.traffic.kinds import KINDS, Kind
 from awsim_py.traffic.roads import Roads, Survey
 from awsim_py.traffic.settings import RouteSpawner
+from awsim_py.traffic.turns import Turns
 
 EGO_ROW = 0
 OUT_OF_SIGHT_M = 60.0
@@ -64,15 +65,16 @@ class Spawner:
 
     def __init__(
         self,
-        graph: LaneGraph,
+        survey: Survey,
         roads: Roads,
         motions: Records,
         ids: Iterator[int],
         rng: np.random.Generator,
     ) -> None:
-        self._graph, self._ids, self._rng = graph, ids, rng
+        self._graph, self._ids, self._rng = survey.graph, ids, rng
+        self._turns, self._time_s = Turns(survey.graph, survey.tracks), 0.0
         self.use(roads, motions)
-        self._is_entrance = np.array([not before for before in graph.predecessors])
+        self._is_entrance = np.array([not before for before in self._graph.predecessors])
         self._kinds: list[ActorKind] = []
         self._shares: list[float] = []
         self.random_rows: Ints = np.zeros(0, int)
@@ -126,6 +128,7 @@ class Spawner:
 
     def refill(self, fleet: Fleet, time_s: float, ego_position: Floats) -> None:
         """Replace those that left, at the roads into the map if there is room there."""
+        self._time_s = time_s
         for number, (spawner, script, rows) in enumerate(self._routes):
             free = np.flatnonzero(self._motions["id"][rows] == 0)
             if time_s + 1e-9 >= self._next_departure[number] and free.size:
@@ -170,10 +173,14 @@ class Spawner:
     ) -> bool:
         size, rear = KINDS[kind].size, max(rear, self._roads.lanes["ragged"][lane, 0])
         in_zones = script != NONE or bool(self._graph.twins[lane] != NONE)
+        if self._turns.must_wait(lane, self._time_s):
+            return False
         if not self.place(
             fleet, row, KINDS[kind], lane, rear + 0.1 + size[0] / 2, script, in_zones
         ):
+            self._turns.refused(fleet, lane, self._time_s)
             return False
+        self._turns.entered(lane)
         motion = self._motions[row]
         motion["id"], motion["kind"], motion["size"] = next(self._ids), kind, size
         return True

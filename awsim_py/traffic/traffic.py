@@ -61,9 +61,7 @@ class Traffic:
             rows + sum(route.count for route in settings.routes), driving.MOTION
         )
         self._order = np.arange(len(self._motions))
-        self._spawner = Spawner(
-            survey.graph, roads, self._motions, ids, random_stream(seed, "vehicles")
-        )
+        self._spawner = Spawner(survey, roads, self._motions, ids, random_stream(seed, "vehicles"))
         scripts: list[int] = []
         for route in settings.routes:
             self._spawner.add_route(route, len(scripts), slice(rows, rows + route.count))
