@@ -12,8 +12,7 @@ from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.pcd_header import check_header
-from awsim_py.scene.rays.open3d_tracer import open3d
+from awsim_py.scene.pcd import read_pcd
 
 REACH_M = 100.0
 """Points further from a road are left out."""
@@ -28,7 +27,7 @@ _QUAD = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
 def cloud_files(path: Path) -> list[Path]:
-    files = sorted(path.glob("*.[pP][cC][dD]")) if path.is_dir() else [path] * path.is_file()
+    files = sorted(path.glob("[!.]*.[pP][cC][dD]")) if path.is_dir() else [path] * path.is_file()
     if not files:
         raise InputError(f"{path}: no PCD file is there. Set world.pointcloud to the map's cloud.")
     return files
@@ -36,15 +35,7 @@ def cloud_files(path: Path) -> list[Path]:
 
 def read_cloud(path: Path) -> Floats:
     """(n, 3) m."""
-    check_header(path)
-    library = open3d()
-    with library.utility.VerbosityContextManager(library.utility.VerbosityLevel.Error):
-        cloud = library.io.read_point_cloud(str(path), format="pcd")
-    points = np.asarray(cloud.points)
-    if not len(points):
-        raise InputError(
-            f"{path}: no point can be read. It should be a whole PCD file with x, y and z."
-        )
+    points = read_pcd(path)
     return points[finite_rows(points)]
 
 
