@@ -1,25 +1,27 @@
 """The user's meshes, with their colours and textures."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from awsim_py.arrays import Floats, Ints
-from awsim_py.errors import InputError
+from awsim_py.errors import InputError, SetupError
 from awsim_py.geometry import rotation_from_rpy
+from awsim_py.scene import gltf
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.settings import FURTHEST_M, MeshFile, PlacedMesh
+from awsim_py.scene.sheets import Sheets
 from awsim_py.scene.textures import Texture
 from awsim_py.schema import read_bytes
 
 MOST_TRIANGLES = 5_000_000
 """In all meshes together."""
 MOST_MESH_BYTES = 512 * 10**6
-_LARGEST_TEXTURE = 1024
 _MATERIALS = {
     Label.ROAD: Material.ASPHALT,
     Label.MARKING: Material.PAINT,
@@ -54,9 +56,15 @@ class MeshReader:
         return Mesh((mesh.triangles - low) / size - (0.5, 0.5, 0), mesh.faces), size
 
     def _read(self, settings: MeshFile, label: Label) -> Mesh:
+        is_gltf = settings.file.suffix.lower() in (".gltf", ".glb")
         try:
-            mesh = Mesh.joined([self._part(part, label) for part in _load(settings, self._room)])
-        except InputError:
+            parts, sheets = [], Sheets(self.images)
+            for part, poses in _load(settings.file, is_gltf, self._room):
+                paint = _gltf_paint(part) if is_gltf else _paint(part)
+                own = _painted(part, paint, label, sheets)
+                parts += [_moved(own, pose) for pose in poses]
+            mesh = Mesh.joined(parts)
+        except (InputError, SetupError):
             raise
         except Exception as error:  # trimesh and Pillow raise whatever a damaged file leads to.
             raise InputError(
@@ -68,48 +76,75 @@ class MeshReader:
                 f"{settings.file}: has corners that are not finite, or beyond the limit of "
                 f"{FURTHEST_M / 1000:,.0f} km from its origin. Export it in metres."
             )
-        is_y_up = settings.up == "y" or (
-            not settings.up and settings.file.suffix.lower()[:3] == ".gl"
-        )
+        if not mesh.normals.any():
+            raise InputError(
+                f"{settings.file}: none of its triangles has an area. Export it again."
+            )
+        is_y_up = settings.up == "y" or (not settings.up and is_gltf)
         turn = rotation_from_rpy(is_y_up * math.pi / 2, 0, math.radians(settings.yaw_deg))
         return Mesh(mesh.triangles @ turn.T, mesh.faces)
 
-    def _part(self, part: Any, label: Label) -> Mesh:
-        visual, material = part.visual, _MATERIALS.get(label, Material.WALL)
-        colour = np.array([200, 200, 200])
-        texture = int(Texture.PLAIN)
-        uv = np.zeros((len(part.faces), 3, 2))
-        if visual.kind == "texture":
-            paint = visual.material
-            image = getattr(paint, "baseColorTexture", None) or getattr(paint, "image", None)
-            factor = getattr(paint, "baseColorFactor", None)
-            if image is not None and visual.uv is not None:
-                colour, texture = np.full(3, 255), len(Texture) + len(self.images)
-                uv = np.nan_to_num(visual.uv[part.faces] * (1, -1) + (0, 1))
-                self.images.append(_texels(image))
-            elif not hasattr(paint, "baseColorFactor"):
-                colour = paint.main_color[:3]
-            if factor is not None:
-                colour = 255 * (np.array(factor[:3]) / 255) ** (1 / 2.2)  # glTF's are linear
-        elif visual.kind:
-            colour = visual.face_colors[:, :3]
-        return Mesh.of(np.array(part.triangles), material, label, colour).textured(texture, uv)
+
+class _Paint(NamedTuple):
+    colours: Floats
+    """(3,) or (faces, 3) RGB, from 0 to 255."""
+    image: Any = None
+    uv: Floats | None = None
+    """(vertices, 2) from the image's top left."""
+    wraps: Sequence[str] = ("repeat", "repeat")
 
 
-def _load(settings: MeshFile, room: int) -> list[Any]:
-    """`room` is the number of triangles that it may have."""
+def _paint(part: Any) -> _Paint:
+    """Of an OBJ or a PLY."""
+    visual = part.visual
+    if visual.kind != "texture":
+        return _Paint(visual.face_colors[:, :3] if visual.kind else np.full(3, 200))
+    if visual.material.image is None or visual.uv is None:
+        return _Paint(visual.material.main_color[:3])
+    return _Paint(np.full(3, 255), visual.material.image, visual.uv * (1, -1) + (0, 1))
+
+
+def _gltf_paint(part: Any) -> _Paint:
+    linear = part.vertex_attributes[gltf.COLOUR][part.faces].mean(axis=1)
+    colours = (255 * np.nan_to_num(linear).clip(0, 1) ** (1 / 2.2)).round()
+    if (uv := part.vertex_attributes.get(gltf.UV)) is None:
+        return _Paint(colours)
+    material = part.visual.material
+    return _Paint(colours, material.baseColorTexture, uv, material.name.split())
+
+
+def _painted(part: Any, paint: _Paint, label: Label, sheets: Sheets) -> Mesh:
+    material = _MATERIALS.get(label, Material.WALL)
+    mesh = Mesh.of(np.array(part.triangles), material, label, paint.colours)
+    if paint.image is None or paint.uv is None:
+        return mesh.textured(Texture.PLAIN, np.zeros((len(mesh), 3, 2)))
+    number, uv = sheets.add(paint.image, np.nan_to_num(paint.uv[part.faces]), paint.wraps)
+    return mesh.textured(len(Texture) + number, uv)
+
+
+def _moved(mesh: Mesh, pose: Floats) -> Mesh:
+    with np.errstate(invalid="ignore"):  # Corners that are not finite are refused afterwards.
+        return Mesh(mesh.triangles @ pose[:3, :3].T + pose[:3, 3], mesh.faces)
+
+
+def _load(path: Path, is_gltf: bool, room: int) -> list[tuple[Any, list[Floats]]]:
+    """Each part, and the (4, 4) poses of its instances. It may have `room` triangles."""
     import trimesh  # noqa: PLC0415 - slow, and most runs read no mesh
 
-    path = settings.file
-    if path.suffix.lower() not in (".gltf", ".glb", ".obj", ".ply"):
+    if is_gltf:
+        scene = gltf.load_gltf(path, MOST_MESH_BYTES)
+    elif path.suffix.lower() in (".obj", ".ply"):
+        read_bytes(path, MOST_MESH_BYTES)
+        scene = trimesh.load_scene(path, process=False)
+    else:
         raise InputError(f"{path}: is no mesh that we read. Give glTF, GLB, OBJ or PLY.")
-    read_bytes(path, MOST_MESH_BYTES)
-    scene = trimesh.load_scene(path, process=False)
-    # Counted before instances are copied, since a small glTF file can repeat a part without end.
-    count = sum(
-        len(getattr(scene.geometry.get(name), "faces", ())) * len(nodes)
+    parts = [
+        (scene.geometry[name], nodes)
         for name, nodes in scene.graph.geometry_nodes.items()
-    )
+        if len(getattr(scene.geometry.get(name), "faces", ()))
+    ]
+    # Counted before instances are copied, since a small glTF file can repeat a part without end.
+    count = sum(len(part.faces) * len(nodes) for part, nodes in parts)
     if not count:
         raise InputError(f"{path}: has 0 triangles. Export it with its faces.")
     if count > room:
@@ -117,11 +152,4 @@ def _load(settings: MeshFile, room: int) -> list[Any]:
             f"{path}: its {count:,} triangles take the meshes beyond the limit of "
             f"{MOST_TRIANGLES:,} in all. Simplify it."
         )
-    parts = scene.dump()
-    return [part for part in parts if isinstance(part, trimesh.Trimesh) and len(part.faces)]
-
-
-def _texels(image: Any) -> Ints:
-    """(height, width, 4), with sides that are powers of two and nothing that glows."""
-    size = [min(2 ** math.ceil(math.log2(side)), _LARGEST_TEXTURE) for side in image.size]
-    return np.pad(np.array(image.convert("RGB").resize(size)), ((0, 0), (0, 0), (0, 1)))
+    return [(part, [scene.graph[node][0] for node in nodes]) for part, nodes in parts]
