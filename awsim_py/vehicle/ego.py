@@ -15,6 +15,7 @@ from awsim_py.vectors import cross, dot
 from awsim_py.vehicle.actuator import Actuator
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.dynamics import CAR, INPUT, PATCH, STANDSTILL, advance, feel_ground
+from awsim_py.vehicle.edge import Edge
 from awsim_py.vehicle.settings import VehicleSettings
 
 HOLD = -1.5
@@ -84,6 +85,9 @@ class Ego:
         base[2] = (self.rigid["position"][0] - turn @ self._car["centre"][0])[2]
         self._put(base, turn)
         self._inputs["asleep"] = self._inputs["held"]
+        self._edge = Edge(self._scenery, self._origin, self._car["wheels"][0], self.rigid)
+        self._towards_edge = 0.0
+        """1 or -1 while it is driven forwards or backwards against the world's edge."""
         self._placements += 1
         self._motion, self._gear = np.zeros((6, 3)), command.gear
         self.observe(command, False)
@@ -109,9 +113,17 @@ class Ego:
             self._follow_twist(*command.twist)
         else:
             self._follow(self._steered(*command.twist) if command.twist else command)
-        if not (given["asleep"] and given["may_hold"]):
-            self._feel()
+        if self._towards_edge and given["drive"] * self._towards_edge > 0:
+            given["drive"], given["may_hold"], given["locked"] = 0.0, True, True
+        else:
+            self._towards_edge = 0.0
+        if given["asleep"] and given["may_hold"]:
+            return
+        self._feel()
+        if not self._edge.holds_back(self.rigid, self._patches):
             advance(self._car, self.rigid, self._patches, self._inputs, self._dt)
+        elif given["drive"] * self.speed > 0:
+            self._towards_edge = math.copysign(1, self.speed)
 
     def observe(self, command: Command, collided: bool) -> None:
         rigid, lamps = self.rigid[0], Lamps.HAZARD if command.hazard else command.indicator
