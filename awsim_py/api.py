@@ -1,8 +1,10 @@
 """The simulator for programs that want arrays and no ROS."""
 
 import dataclasses
+import math
 from collections import deque
 from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,9 @@ from awsim_py.schema import hint
 from awsim_py.sensors.camera import Frame
 from awsim_py.sensors.lidar.layouts import Scan
 from awsim_py.settings.load import load_settings
-from awsim_py.simulation import Simulation, load_world
+from awsim_py.simulation import Collision, Simulation, load_world
 from awsim_py.snapshot import Snapshot
-from awsim_py.vehicle.command import Command
+from awsim_py.vehicle.command import Command, checked
 
 
 class Simulator:
@@ -47,6 +49,8 @@ class Simulator:
         }
         span = max((sensor.span_ticks for sensor in self._sensors.values()), default=0)
         self._past = deque([self._simulation.snapshot], span + 1)
+        self._command: Command | None = None
+        self._owed_ticks = 0.0
         return self.snapshot
 
     @property
@@ -58,25 +62,26 @@ class Simulator:
     def sensors(self) -> list[str]:
         return list(self._sensors)
 
+    @property
+    def collisions(self) -> list[Collision]:
+        """Each of the ego's since the last reset: its `time_s` since then, and `what` it hit."""
+        return list(self._simulation.collisions)
+
     def step(self, command: Command | None = None, seconds: float | None = None) -> Snapshot:
-        """Advance one tick, or `seconds`. A command needs `ego.driver` to be `commands`."""
-        if (
-            command
-            and self._settings.has_autopilot
-            and not (self._settings.is_terrain and command.twist)
-        ):
-            raise InputError(
-                "The autopilot is driving. Set ego.driver to commands to give your own."
-            )
-        if (
-            command
-            and not np.isfinite(
-                [command.steering_angle, command.acceleration, *(command.twist or ())]
-            ).all()
-        ):
-            raise InputError(f"{command} has NaN or infinity in it.")
-        for _ in range(self._settings.clock.ticks(seconds) if seconds else 1):
+        """Advance one tick, or `seconds`. A command holds until the next, or a reset.
+
+        A command needs `ego.driver` to be `commands`. What `seconds` has beyond whole ticks is
+        carried to the next call. `ego.collided` tells of a collision on any of the ticks.
+        """
+        command = self._command if command is None else self._accepted(command)
+        ticks = 1 if seconds is None else self._ticks_for(seconds)
+        self._command, earlier = command, len(self._simulation.collisions)
+        for _ in range(ticks):
             self._past.append(self._simulation.step(command))
+        now, collided = self._past[-1], len(self._simulation.collisions) > earlier
+        if now.ego.collided != collided:
+            ego = dataclasses.replace(now.ego, collided=collided)
+            self._past[-1] = dataclasses.replace(now, ego=ego)
         return self.snapshot
 
     def read(self, name: str) -> dict[str, Any]:
@@ -95,3 +100,20 @@ class Simulator:
         values = {field.name: getattr(reading, field.name) for field in dataclasses.fields(reading)}
         pose = values.pop("pose", None)
         return values | (dataclasses.asdict(pose) if isinstance(pose, Pose) else {})
+
+    def _accepted(self, command: Command) -> Command:
+        command = checked(command)
+        if self._settings.has_autopilot and not (self._settings.is_terrain and command.twist):
+            raise InputError(
+                "The autopilot is driving. Set ego.driver to commands to give your own."
+            )
+        return command
+
+    def _ticks_for(self, seconds: float) -> int:
+        """So that the time stays within half a tick of the sum of all that was asked for."""
+        if not (isinstance(seconds, Real) and 0 <= seconds < math.inf):
+            raise InputError(f"seconds: {seconds!r} is no duration. Give a number from 0 up.")
+        owed = self._owed_ticks + float(seconds) * 1e9 / self._settings.clock.step_ns
+        ticks = round(owed)
+        self._owed_ticks = owed - ticks
+        return ticks

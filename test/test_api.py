@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from networks import ROOT, crossroads
+from networks import ROOT, crossroads, roads
 
 from awsim_py import Command, Gear, Simulator
 from awsim_py.errors import InputError
@@ -39,3 +39,80 @@ def test_a_reset_repeats_a_commanded_drive():
         simulator.read("lidar")
     with pytest.raises(InputError, match="NaN"):
         simulator.step(Command(acceleration=np.nan))
+
+
+GO = Command(acceleration=2.0, gear=Gear.DRIVE)
+
+
+@pytest.fixture(scope="module")
+def behind_a_car():
+    return Simulator(
+        map=roads([(0, 0), (60, 0)]),
+        ego={"driver": "commands", "start": [10, 0, 0]},
+        traffic={"npcs": 0, "pedestrians": 0},
+        world={"buildings": False, "trees": False, "furniture": False},
+        scenario={"actors": {"parked": {"kind": "car", "at": {"x": 20, "y": 0}}}},
+    )
+
+
+@pytest.fixture
+def simulator(behind_a_car):
+    behind_a_car.reset()
+    return behind_a_car
+
+
+@pytest.mark.parametrize("rate", [7, 30, 250])
+def test_steps_of_any_length_add_up(simulator, rate):
+    times = [simulator.step(seconds=1 / rate).time_ns / 1e9 for _ in range(rate)]
+    assert times == pytest.approx(np.arange(1, rate + 1) / rate, abs=0.00501)
+    assert times[-1] == 1
+
+
+def test_a_step_of_no_time_takes_none(simulator):
+    assert simulator.step(seconds=0).time_ns == 0
+    for seconds in (-1, np.nan, np.inf, "1"):
+        with pytest.raises(InputError, match="is no duration"):
+            simulator.step(seconds=seconds)
+
+
+def test_a_long_step_reports_the_collision_within_it(simulator):
+    assert not simulator.step(GO, seconds=1).ego.collided
+    assert simulator.step(seconds=2).ego.collided
+    # The bumpers are 20 - 2.25 - (10 + 3.8) m apart, which takes 2 s at 2 m/s², after a lag.
+    assert simulator.collisions == [(pytest.approx(2.15, abs=0.15), "the car 'parked'")]
+    assert not simulator.step(seconds=0.1).ego.collided
+    simulator.reset()
+    assert simulator.collisions == []
+
+
+def test_a_command_holds_until_a_reset(simulator):
+    before, after = simulator.step(GO, seconds=1).ego, simulator.step(seconds=0.5).ego
+    assert after.gear is Gear.DRIVE
+    assert after.velocity[0] - before.velocity[0] == pytest.approx(1, abs=0.05)
+    simulator.reset()
+    assert simulator.step(seconds=1).ego.gear is Gear.PARK
+
+
+@pytest.mark.parametrize("gear", ["drive", "DRIVE", 2, np.uint8(2)])
+def test_a_gear_by_its_name_or_number(simulator, gear):
+    ego = simulator.step(Command(acceleration=2.0, gear=gear), seconds=1).ego
+    assert ego.gear is Gear.DRIVE
+    assert ego.velocity[0] > 1
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (Command(gear=77), "gear: 77 does not exist.*Gear.DRIVE"),
+        (Command(gear="fast"), "gear: 'fast' does not exist"),
+        (Command(mode=3), "mode: 3 does not exist"),
+        (Command(indicator="up"), "indicator: 'up' does not exist"),
+        (Command(twist=(1.0,)), "two for a twist"),
+        (0.5, "is no Command"),
+    ],
+)
+def test_a_bad_command_is_refused_and_changes_nothing(simulator, command, message):
+    simulator.step(GO)
+    with pytest.raises(InputError, match=message):
+        simulator.step(command)
+    assert (simulator.step().tick, simulator.snapshot.ego.gear) == (2, Gear.DRIVE)
