@@ -57,15 +57,15 @@ def aliases(first, later, count):
 
 
 TEXTS = {
-    "lists of aliases.yaml": (aliases("[0]", "[*, *, *, *, *]", 20), "50,000 values"),
-    "merge keys.yaml": (aliases("{x: 0}", "{<<: [*, *, *, *, *]}", 14), "50,000 values"),
+    "lists of aliases.yaml": (aliases("[0]", "[*, *, *, *, *]", 20), "200,000 values"),
+    "merge keys.yaml": (aliases("{x: 0}", "{<<: [*, *, *, *, *]}", 14), "200,000 values"),
     "a long text repeated.yaml": (aliases("x" * 2000, f"[{'*, ' * 600}]", 2), "1 MB of text"),
     "a list in itself.yaml": ("a: &a [*a]", "32 levels"),
     "a chain of aliases.yaml": (aliases("[0]", "[*]", 40), "32 levels"),
     "brackets.yaml": ("a: " + "[" * 40 + "]" * 40, "32 levels"),
     "brackets.json": ('{"a": ' * 40 + "0" + "}" * 40, "32 levels"),
     "endless brackets.json": ("[" * 500_000, "32 levels"),
-    "values.json": (json.dumps({"a": [0] * 50_000}), "50,000 values"),
+    "values.json": (json.dumps({"a": [0] * 200_000}), "200,000 values"),
 }
 
 
@@ -162,6 +162,7 @@ SETTINGS = {
     "traffic.scripted_pedestrians": ([WALK] * 2001, "at most 2,000"),
     "traffic": ({"scripted_pedestrians": [{"points": [[0, 0], [1e5, 0]] * 2}]}, "200 km"),
     "traffic.signals.amber_s": (1e308, "86400"),
+    "scenario.events": ([{"when": {"time_s": 0}, "do": [{"set_weather": {}}]}] * 5001, "5,000"),
     "traffic.mix.car": (1e308, "1000000"),
     "physics.bodies": ({f"b{n}": {"position": [0, 0]} for n in range(201)}, "at most 200"),
     "physics.bodies.a.position": ([1e300, 0, 0], "10000000"),

@@ -1,6 +1,7 @@
 """The base of all settings, and the way users' files become validated settings."""
 
 from awsim_py.schema.files import (
+    MOST_TEXT_BYTES,
     dump_yaml,
     parse_yaml,
     read_bytes,
@@ -8,6 +9,7 @@ from awsim_py.schema.files import (
     read_yaml_mapping,
 )
 from awsim_py.schema.keys import (
+    as_listed,
     flattened,
     hint,
     in_lower_case,
@@ -19,9 +21,11 @@ from awsim_py.schema.keys import (
 from awsim_py.schema.models import Foreign, Frozen, TopicName, validate
 
 __all__ = [
+    "MOST_TEXT_BYTES",
     "Foreign",
     "Frozen",
     "TopicName",
+    "as_listed",
     "dump_yaml",
     "flattened",
     "hint",

@@ -2,6 +2,7 @@
 
 import io
 import json
+import json.scanner
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,13 +10,16 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import Composer
+from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, ScalarNode
+from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
+from ruamel.yaml.representer import SafeRepresenter
 
 from awsim_py.errors import InputError
+from awsim_py.schema import commas
 
 MOST_TEXT_BYTES = 10**6
-MOST_VALUES = 50_000
+MOST_VALUES = 200_000
 MOST_LEVELS = 32
 MOST_DIGITS = 100
 
@@ -49,7 +53,7 @@ def read_yaml_mapping(path: Path) -> dict[str, Any]:
 def parse_yaml(text: bytes | str, source: str) -> Any:
     """Load YAML 1.2 safely. A duplicate key is an error."""
     yaml = YAML(typ="safe", pure=True)
-    yaml.Composer = _BoundedComposer
+    yaml.Composer, yaml.Constructor = _BoundedComposer, _MarkingConstructor
     try:
         return yaml.load(text)
     except InputError as error:
@@ -66,6 +70,7 @@ def parse_yaml(text: bytes | str, source: str) -> Any:
 
 def dump_yaml(values: Any) -> str:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.Representer = _ItemALineRepresenter
     yaml.default_flow_style, yaml.representer.sort_base_mapping_type_on_output = False, False
     yaml.width = sys.maxsize  # A path stays on one line, however long it is.
     yaml.dump(values, text)
@@ -76,7 +81,7 @@ def read_json(path: Path) -> Any:
     """A duplicate key is an error."""
     text = read_bytes(path)
     try:
-        values = json.loads(text, object_pairs_hook=_without_duplicates)
+        values = json.loads(text, cls=_MarkingDecoder, object_pairs_hook=_without_duplicates)
         _check_expansion(values, _json_parts)
     except InputError as error:
         raise InputError(f"{path}{error}") from None
@@ -121,13 +126,52 @@ class _BoundedComposer(Composer):
         return node
 
 
+class _MarkingConstructor(SafeConstructor):
+    def construct_sequence(self, node: Any, deep: bool = False) -> Any:
+        items = super().construct_sequence(node, deep)
+        if node.flow_style and all(isinstance(part, ScalarNode) for part in node.value):
+            text, end = [], None
+            for part in node.value:
+                text.append(part.value if part.start_mark.index - 1 == end else f" {part.value}")
+                end = part.end_mark.index
+            commas.mark(items, ",".join(text))
+        return items
+
+
+class _MarkingDecoder(json.JSONDecoder):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._plain_array, self.parse_array = vars(self)["parse_array"], self._marked_array
+        # The scanner in C would not call it.
+        self.scan_once = json.scanner.py_make_scanner(self)  # type: ignore[attr-defined]
+
+    def _marked_array(self, opening: tuple[str, int], scan: Any) -> tuple[list[Any], int]:
+        (text, start), (items, end) = opening, self._plain_array(opening, scan)
+        commas.mark(items, text[start : end - 1])
+        return items, end
+
+
+class _ItemALineRepresenter(SafeRepresenter):
+    """Indented in full, a long list of events or points would outgrow what can be read back."""
+
+    def represent_sequence(self, tag: Any, sequence: Any, flow_style: Any = None) -> SequenceNode:
+        node = super().represent_sequence(tag, sequence, flow_style)
+        for item in node.value:
+            if not isinstance(item, ScalarNode):
+                item.flow_style = True
+        return node
+
+
 def _check_keys(mapping: MappingNode) -> None:
     """ruamel.yaml's own check skips a mapping that has a merge key."""
     seen = set()
-    for key, _ in mapping.value:
+    for key, value in mapping.value:
         if isinstance(key, ScalarNode):
             if key.value in seen:
-                raise InputError(f", line {key.start_mark.line + 1}{_duplicate(key.value)}")
+                cause = _duplicate(key.value)
+                if key.value.isdigit() and value.value == "":  # as in {x: 1,5, y: 2,5}
+                    cause = f": the number {key.value} stands alone. {commas.REMEDY}."
+                raise InputError(f", line {key.start_mark.line + 1}{cause}")
             seen.add(key.value)
 
 

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
@@ -37,11 +37,26 @@ def in_lower_case(pairs: Iterable[tuple[Any, Any]], where: str) -> dict[str, Any
     return values
 
 
+def as_listed(word: Any, choices: Iterable[Any]) -> Any:
+    """The choice that `word` is in any letter case, or else `word` itself."""
+    if not isinstance(word, str):
+        return word
+    return next((choice for choice in choices if str(choice).lower() == word.lower()), word)
+
+
 def respelt(annotation: Any, values: Any, where: str = "") -> Any:
-    """`values` with the keys of a model and its sections in lower case. Users' names are kept."""
+    """`values` with a model's keys and choices in its own letter case. Users' names are kept."""
     parts = get_args(annotation)
+    if get_origin(annotation) is Literal:
+        return as_listed(values, parts)
     if get_origin(annotation) is dict and isinstance(values, Mapping):
-        return {key: respelt(parts[1], value, f"{where}{key}.") for key, value in values.items()}
+        return _once_each(
+            (
+                (key, respelt(parts[0], key), respelt(parts[1], value, f"{where}{key}."))
+                for key, value in values.items()
+            ),
+            where,
+        )
     if get_origin(annotation) in (list, tuple) and isinstance(values, list):
         return [respelt(parts[0], item, f"{where}{at}.") for at, item in enumerate(values)]
     if get_origin(annotation):
@@ -53,15 +68,25 @@ def respelt(annotation: Any, values: Any, where: str = "") -> Any:
         return values
     # A section may turn out to be any kind of its model, as a sensor's does.
     kinds = (annotation, *annotation.__subclasses__())
-    fields = {name: field for kind in kinds for name, field in kind.model_fields.items()}
-    result = {}
+    rows = []
     for key, value in values.items():
-        if (name := str(key).lower()) not in fields:
-            result[key] = value
-        elif name in result:
-            raise InputError(f"{where}{key}: it is a duplicate key in other letter case. Keep one.")
-        else:
-            result[name] = respelt(fields[name].annotation, value, f"{where}{name}.")
+        name, spelt = str(key).lower(), value
+        types = [kind.model_fields[name].annotation for kind in kinds if name in kind.model_fields]
+        for each in dict.fromkeys(types):
+            spelt = respelt(each, spelt, f"{where}{name}.")
+        rows.append((key, name if types else key, spelt))
+    return _once_each(rows, where)
+
+
+def _once_each(rows: Iterable[tuple[Any, Any, Any]], where: str) -> dict[Any, Any]:
+    """From each key as it was written, that key respelt, and its value."""
+    result = {}
+    for written, key, value in rows:
+        if key in result:
+            raise InputError(
+                f"{where}{written}: it is a duplicate key in other letter case. Keep one."
+            )
+        result[key] = value
     return result
 
 

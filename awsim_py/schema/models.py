@@ -1,6 +1,7 @@
 """The base classes of settings, and their errors in plain words."""
 
 import difflib
+import functools
 import re
 import reprlib
 from collections.abc import Mapping
@@ -18,11 +19,11 @@ from pydantic import (
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from awsim_py.errors import InputError
+from awsim_py.schema import commas
 from awsim_py.schema.keys import hint, refuse_misspelling, respelt
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_DECIMAL_COMMA = "Write decimals with a point, not a comma"
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = 200
 
@@ -45,7 +46,27 @@ class _Section(BaseModel):
         choices = _choices(cls.model_fields[str(info.field_name)].annotation)
         if choices and isinstance(value, list | tuple):
             return [choices.get(str(item).lower(), item) for item in value]
+        if choices and isinstance(value, Mapping):
+            return respelt(cls.model_fields[str(info.field_name)].annotation, value)
         return choices.get(str(value).lower(), value) if choices else value
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_decimal_commas(cls, values: Any) -> Any:
+        """For the model, since a field's plain validator would replace one for the field."""
+        for key, value in values.items() if isinstance(values, Mapping) else ():
+            if key not in _keys_with_fractions(cls):
+                continue
+            for pair in value.items() if isinstance(value, Mapping) else ():
+                _refuse_decimals(*pair, within=f"{key}.")
+            if written := commas.doubtful_number(value):
+                raise PydanticCustomError(
+                    "about_key",
+                    f"'{written}' could be one number or two. {commas.REMEDY}, and put a space "
+                    "after each comma between numbers.",
+                    {"key": key},
+                )
+        return values
 
 
 class Frozen(_Section):
@@ -61,7 +82,7 @@ class Frozen(_Section):
             if key not in known:
                 _refuse_decimals(key, values[key])
                 raise PydanticCustomError(
-                    "unknown_key", "unknown setting. {hint}", {"key": key, "hint": hint(key, known)}
+                    "about_key", "unknown setting. {hint}", {"key": key, "hint": hint(key, known)}
                 )
         return values
 
@@ -82,11 +103,19 @@ class Foreign(_Section):
         return values
 
 
-def _refuse_decimals(key: Any, value: Any) -> None:
+@functools.cache
+def _keys_with_fractions(model: type[BaseModel]) -> set[str]:
+    def has_float(annotation: Any) -> bool:
+        return annotation is float or any(map(has_float, get_args(annotation)))
+
+    return {name for name, field in model.model_fields.items() if has_float(field.annotation)}
+
+
+def _refuse_decimals(key: Any, value: Any, within: str = "") -> None:
     """YAML reads `{x: 1,5}` as x: 1, and a key 5 without a value."""
     if isinstance(key, int) and value is None:
         raise PydanticCustomError(
-            "unknown_key", f"this number stands alone. {_DECIMAL_COMMA}.", {"key": key}
+            "about_key", f"this number stands alone. {commas.REMEDY}.", {"key": f"{within}{key}"}
         )
 
 
@@ -126,7 +155,7 @@ def _describe(error: ErrorDetails) -> str:
         return str(raised)
     path = [str(part) for part in error["loc"] if part != "[key]"]
     cause = error["msg"].removeprefix("Value error, ")
-    if error["type"] == "unknown_key":
+    if error["type"] == "about_key":
         return f"{'.'.join([*path, str(error['ctx']['key'])])}: {cause}"
     if error["type"] == "missing":
         keys = map(str, error["input"]) if isinstance(error["input"], Mapping) else ()
@@ -145,6 +174,7 @@ def _describe(error: ErrorDetails) -> str:
     if error["type"] == "value_error" and isinstance(error["input"], Mapping):
         return f"{'.'.join(path)}: {cause}."
     cause = cause.replace("Input should", "it should")
-    if error["type"] == "float_parsing" and re.fullmatch(r"[-+]?\d+,\d+", str(error["input"])):
-        cause += f". {_DECIMAL_COMMA}"
+    is_number = error["type"] in ("float_parsing", "int_parsing", "value_error")
+    if is_number and re.fullmatch(r"[-+]?[\d.]+,[\d.]+", str(error["input"])):
+        cause += f". {commas.REMEDY}, and leave thousands unmarked"
     return f"{'.'.join(path)}: {_BRIEF.repr(error['input'])} is not accepted: {cause}."

@@ -94,8 +94,8 @@ def _translated(flat: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         if theirs in flat:
             yield ours, flat.pop(theirs)
     for key in ("timesource", "timesourcetype"):
-        if key in flat:
-            yield "clock.start", _STARTS[str(flat.pop(key)).lower()]
+        if (source := flat.pop(key, None)) not in (None, ""):
+            yield "clock.start", _STARTS[str(source).strip().lower()]
     for position, angles in zip(_POSITIONS, _ANGLES, strict=True):
         if f"{position}.x" in flat:
             yield (

@@ -16,7 +16,7 @@ from awsim_py.scene.settings import WorldSettings
 from awsim_py.scene.terrain import TerrainSettings
 from awsim_py.scene.weather import Hour, WeatherSettings
 from awsim_py.scene.world import World
-from awsim_py.schema import Frozen, dump_yaml, hint, validate
+from awsim_py.schema import Frozen, as_listed, dump_yaml, hint, validate
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.staging.places import Place
@@ -150,9 +150,19 @@ class Settings(Frozen):
         )
         return sensor.build(site)
 
+    def to_values(self) -> dict[str, Any]:
+        """Every setting, as plain values. Events omit their defaults, which would be most of it."""
+        values = self.model_dump(mode="json", warnings=False)
+        if self.scenario:
+            values["scenario"]["events"] = [
+                event.model_dump(mode="json", warnings=False, exclude_defaults=True)
+                for event in self.scenario.events
+            ]
+        return values
+
     def to_yaml(self) -> str:
-        """Every setting, in a form that `--config` reads back."""
-        return dump_yaml(self.model_dump(mode="json", warnings=False))
+        """In a form that `--config` reads back."""
+        return dump_yaml(self.to_values())
 
 
 def _sensor(name: Any, values: Any, names: list[Any]) -> SensorSettings:
@@ -171,8 +181,6 @@ def _sensor(name: Any, values: Any, names: list[Any]) -> SensorSettings:
             f"{key}: the kit has no such sensor. {hint(name, others) if others else ''} "
             f"A new sensor needs a kind: {', '.join(kinds)}."
         )
-    if values["kind"] not in kinds:
-        raise InputError(
-            f"{key}.kind: '{values['kind']}' is unknown. {hint(values['kind'], kinds)}"
-        )
-    return validate(SENSOR_KINDS[values["kind"]], values, prefix=f"{key}.")
+    if (kind := as_listed(values["kind"], kinds)) not in kinds:
+        raise InputError(f"{key}.kind: '{kind}' is unknown. {hint(kind, kinds)}")
+    return validate(SENSOR_KINDS[kind], values, prefix=f"{key}.")

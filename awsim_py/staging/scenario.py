@@ -96,7 +96,7 @@ class ScenarioSettings(Frozen):
     begins: Literal["at_once", "when_ego_moves"] = "at_once"
     """Until then its actors stand and its time does not count, so a stack can start up."""
     actors: dict[Name, ActorSettings] = Field(default_factory=dict, max_length=200)
-    events: tuple[Event, ...] = Field(default=(), max_length=1000)
+    events: tuple[Event, ...] = Field(default=(), max_length=5000)
     expect: Expectations = Expectations()
     junit: Path | None = None
     """Where to write the result as JUnit XML."""
