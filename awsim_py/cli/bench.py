@@ -12,6 +12,7 @@ from typing import Any
 from awsim_py import __version__
 from awsim_py.benchmarks import camera, lidar, odometry, traffic
 from awsim_py.cli.console import prepare_ros, results
+from awsim_py.cli.extras import missing
 from awsim_py.datasets.folders import make, write_file
 from awsim_py.errors import InputError, SetupError
 from awsim_py.ros.bootstrap import configure_dds
@@ -20,19 +21,19 @@ from awsim_py.schema import hint
 Rows = Iterator[tuple[str, dict[str, Any]]]
 """Each case as a sentence and as figures."""
 
-_PEERS = {"traffic": "libsumo", "odometry": "kiss_icp"}
+_PEERS = {"traffic": ("libsumo", "sumo"), "odometry": ("kiss_icp",)}
 
 
 def run_benchmarks(names: Sequence[str], map_path: Path | None, file: Path) -> None:
     """With no names, all of them. The file is written after each case."""
+    names = [name.lower() for name in names]
     for name in names:
         if name not in _BENCHMARKS:
             raise InputError(f"There is no benchmark '{name}'. {hint(name, list(_BENCHMARKS))}")
     names = [name for name in _BENCHMARKS if name in names or not names]
-    if missing := [
-        _PEERS[name] for name in names if name in _PEERS and not find_spec(_PEERS[name])
-    ]:
-        raise SetupError(f"The peer {missing[0]} is not installed. `make bench` installs them all.")
+    for peer in (peer for name in names for peer in _PEERS.get(name, ())):
+        if not find_spec(peer):
+            raise SetupError(f"{missing(peer)} `make bench` installs all the peers.")
     if file.exists():
         raise InputError(
             f"{file}: exists already, and is never overwritten. Name another with --json."

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from awsim_py.cli.console import messages
+from awsim_py.cli.extras import import_failure
 from awsim_py.errors import InputError, SetupError
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -39,6 +40,8 @@ def command_line(log_level: int = logging.INFO) -> Iterator[None]:
         if interruption.has_come:
             traceback.clear_frames(error.__traceback__)  # They may hold a half-made node.
             interruption.end()
+        if isinstance(error, ImportError) and not (error.name or "").startswith("awsim_py"):
+            error = SetupError(import_failure(error))
         if not isinstance(error, InputError | SetupError | OSError):
             raise
         messages.print(f"error: {error}")
