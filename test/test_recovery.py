@@ -2,10 +2,12 @@
 
 import json
 import resource
+import signal
 
 import pytest
 from harness import CLOUD, DEADLINE_S, awsim_py, payloads, read_bag, record, wait_until
 from networks import crossroads
+from tiny import parked
 
 SCENE = ("--map", crossroads(True), "--npcs", 4, "--without", "camera")
 
@@ -73,3 +75,25 @@ def test_compression_changes_the_size_alone(whole, plain_bag, tmp_path):
     plain_bytes = (plain_bag / "bag.mcap").stat().st_size
     assert (tmp_path / "bag/bag.mcap").stat().st_size < 0.7 * plain_bytes
     assert "is whole already" in awsim_py("recover", tmp_path / "bag").stderr
+
+
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
+def test_a_recording_that_is_being_written_is_left_whole(storage, processes, tmp_path):
+    folder, config = tmp_path / "bag", parked(tmp_path, duration=1e5)
+    process = processes.start(
+        "awsim_py", "record", "--config", config, "--out", folder, "--storage", storage
+    )
+    wait_until(lambda: "Map:" in processes.output(process), "the drive")
+    wait_until((folder / "settings.yaml").exists, "the bag")
+    process.send_signal(signal.SIGSTOP)  # Or it would write a great deal meanwhile.
+    refusal = awsim_py("recover", folder)
+    process.send_signal(signal.SIGCONT)
+    assert refusal.returncode == 2
+    assert "is still being written" in refusal.stderr
+    wait_until(lambda: sum(file.stat().st_size for file in folder.glob("bag.*")) > 1e5, "data")
+    processes.finish(process, signal.SIGINT)
+    times = list(read_bag(folder)["/clock"])
+    assert times == [tick * 10**7 for tick in range(1, len(times) + 1)]
+    summary = json.loads((folder / "summary.json").read_text())
+    assert (summary["messages"]["/clock"]["expected"], summary["recovered"]) == (len(times), False)
+    assert not list(folder.glob(".*"))

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from filelock import FileLock
 from rosbags.interfaces import (
     Qos,
     QosDurability,
@@ -19,6 +20,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 
 from awsim_py import __version__
 from awsim_py.datasets.folders import check_free, make, write_file
+from awsim_py.datasets.scratch import LOCK_FILE
 from awsim_py.errors import InputError, SetupError
 
 FORMAT_VERSION = 1
@@ -90,8 +92,10 @@ def open_bag(
                     writer.abort()
         raise failures[0]
 
+    lock = FileLock(folder / LOCK_FILE)  # It keeps `recover` away from a bag that is being written.
     with guarded():
         writer.open()
+        lock.acquire()
         write_file(
             folder / UNFINISHED_FILE,
             json.dumps({"storage": storage, "compress": compress, "channels": channels}),
@@ -106,9 +110,18 @@ def open_bag(
     try:
         yield write
     finally:
-        with guarded():
-            writer.close()
-            (folder / UNFINISHED_FILE).unlink()
+        try:
+            with guarded():
+                writer.close()
+                mark_whole(folder)
+        finally:
+            lock.release()
+
+
+def mark_whole(folder: Path) -> None:
+    """Call it with the folder's lock held."""
+    for name in (UNFINISHED_FILE, LOCK_FILE):
+        (folder / name).unlink(missing_ok=True)
 
 
 def _disk_error(folder: Path, error: Exception) -> SetupError:

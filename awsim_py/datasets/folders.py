@@ -1,15 +1,22 @@
 """Output folders, which are never overwritten and never look finished before they are."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from awsim_py.datasets.scratch import PREFIX, clear_abandoned, scratch_folder
 from awsim_py.errors import InputError
 
 
 def check_free(folder: Path) -> None:
-    """An empty folder counts as free, so that `mktemp -d` works."""
+    """An empty folder counts as free, so that `mktemp -d` works. So does a killed export's."""
+    clear_abandoned(folder)
+    names = [entry.name for entry in folder.glob("*")]
+    if names and all(name.startswith(PREFIX) for name in names):
+        raise InputError(
+            f"{folder}: holds {names[0]}, which is in use or may be yours. Name a new folder, or "
+            "remove that one if nothing is writing to it."
+        )
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder}: exists already, and is never overwritten. Name a new folder.")
 
@@ -28,9 +35,9 @@ def staged(folder: Path) -> Iterator[Path]:
     """A place to write, whose content moves to `folder` only if the block ends well."""
     check_free(folder)
     make(folder)
-    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as scratch:
-        yield Path(scratch)
-        for entry in sorted(Path(scratch).iterdir()):
+    with scratch_folder(folder) as scratch:
+        yield scratch
+        for entry in sorted(scratch.iterdir()):
             entry.rename(folder / entry.name)
 
 

@@ -3,30 +3,47 @@
 import json
 import sqlite3
 import struct
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from mcap.exceptions import McapError
 from mcap.records import Message
 from mcap.stream_reader import StreamReader
 
-from awsim_py.datasets.bag import UNFINISHED_FILE, Channel, Destination, Write, open_bag
+from awsim_py.datasets.bag import UNFINISHED_FILE, Channel, Destination, Write, mark_whole, open_bag
+from awsim_py.datasets.scratch import LOCK_FILE, scratch_folder
 from awsim_py.errors import InputError
 
 
 def recover(folder: Path, also: Write) -> int:
     """Make an unfinished bag whole, passing each message to `also`. Returns how many."""
+    _check_unfinished(folder)
+    try:
+        with FileLock(folder / LOCK_FILE, timeout=0):
+            _check_unfinished(folder)  # Its writer may have ended just now.
+            return _rewrite(folder, also)
+    except Timeout:
+        raise InputError(
+            f"{folder}: is still being written, so it is left as it is. Wait for that run to end, "
+            "or stop it with Ctrl-C, which leaves a whole bag."
+        ) from None
+
+
+def _check_unfinished(folder: Path) -> None:
     if not (folder / UNFINISHED_FILE).is_file():
         state = "is whole already" if (folder / "metadata.yaml").exists() else "is no recording"
         raise InputError(f"{folder}: {state}, so there is nothing to recover.")
+
+
+def _rewrite(folder: Path, also: Write) -> int:
     notes, count = json.loads((folder / UNFINISHED_FILE).read_bytes()), 0
     channels = [Channel(*fields) for fields in notes["channels"]]
     (file,) = folder.glob("*.mcap" if notes["storage"] == "mcap" else "*.db3")
-    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as scratch:
-        new = Destination(Path(scratch, file.stem), notes["storage"], notes["compress"])
+    with scratch_folder(folder) as scratch:
+        new = Destination(scratch / file.stem, notes["storage"], notes["compress"])
         with open_bag(new, channels, "") as write:
             for number, time_ns, data in _remains(file):
                 for take in (write, also):
@@ -34,7 +51,7 @@ def recover(folder: Path, also: Write) -> int:
                 count += 1
         for name in (file.name, "metadata.yaml"):
             (new.folder / name).replace(folder / name)
-    (folder / UNFINISHED_FILE).unlink()
+    mark_whole(folder)
     return count
 
 

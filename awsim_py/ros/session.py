@@ -11,6 +11,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from awsim_py.errors import InputError
+from awsim_py.ros.shared_memory import clear_abandoned
 
 _IDLE_S = 1.0
 """Each wake of an executor costs about 2 ms."""
@@ -18,6 +19,7 @@ _IDLE_S = 1.0
 
 @contextmanager
 def ros_context(ros_arguments: Sequence[str]) -> Iterator[None]:
+    clear_abandoned()
     try:
         # rclpy's own handlers would shut the context down under a running loop.
         rclpy.init(
