@@ -59,7 +59,9 @@ Compress = Annotated[bool, Option("--compress", help="Compress the bag's chunks 
 Junit = Annotated[
     Path | None, Option(metavar="FILE", help="Write the scenario's result as JUnit XML.")
 ]
-BagStorage = Annotated[Storage, Option("--storage", help="The bag's file format.")]
+BagStorage = Annotated[
+    Storage, Option("--storage", case_sensitive=False, help="The bag's file format.")
+]
 
 _SHARED = {
     "map_path": Map,
@@ -113,9 +115,11 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 def settings_from(options: dict[str, Any]) -> "Settings":
     """`options` holds a command's parameters by name."""
+    from awsim_py.datasets.replay import replay_options
     from awsim_py.settings.load import load_settings, parse_assignment
 
-    given = dict(map(parse_assignment, options["assignments"] or ()))
+    given = replay_options(options["config"])
+    given |= map(parse_assignment, options["assignments"] or ())
     given |= {key: options[name] for name, key in _KEYS.items() if options.get(name) is not None}
     if options.get("no_noise"):
         given["noise"] = False

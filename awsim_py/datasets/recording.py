@@ -9,6 +9,8 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from awsim_py.datasets.bag import Channel, Destination, open_bag
+from awsim_py.datasets.folders import write_file
+from awsim_py.datasets.replay import replayable
 from awsim_py.datasets.summary import Summary
 from awsim_py.ros.catalogue import all_topics, every_stream
 from awsim_py.ros.definitions import definition
@@ -25,8 +27,9 @@ class Recorder:
         self, destination: Destination, simulation: Simulation, streams: Sequence[Stream]
     ) -> None:
         self._destination, self._simulation, self._streams = destination, simulation, streams
-        self._topics, self._settings_yaml = all_topics(streams), simulation.settings.to_yaml()
-        self._summary, self._fired = Summary(self._settings_yaml), [0] * len(streams)
+        self._topics, self._fired = all_topics(streams), [0] * len(streams)
+        self._settings_yaml, self._calibrations = replayable(simulation.settings)
+        self._summary = Summary(self._settings_yaml)
 
     def on_tick(self, snapshot: Snapshot) -> None:
         self._summary.watch(snapshot)
@@ -38,6 +41,8 @@ class Recorder:
         types = get_typestore(Stores.EMPTY)
         channels = [_channel(types, topic) for topic in self._topics]
         with open_bag(self._destination, channels, self._settings_yaml) as write:
+            for name, content in self._calibrations.items():
+                write_file(self._destination.folder / name, content)
 
             def sink(topic: Topic, time_ns: int, data: bytes) -> None:
                 write(topic.name, time_ns, data)

@@ -91,7 +91,7 @@ class Summary:
         values: dict[str, Any] = {
             "format": FORMAT_VERSION,
             "map": settings["map"] or "the built-in town",
-            "kit": settings["kit"],
+            "kit": simulation.settings.kit if simulation else settings["kit"],
             "seed": settings["seed"],
             "duration_s": round(seconds, 6),
             "stopped_early": simulation is None or (is_short and not simulation.is_over),
