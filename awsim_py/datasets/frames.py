@@ -58,6 +58,10 @@ def box_corners(entry: dict[str, Any]) -> Floats:
     )
 
 
+def _box_pose(entry: dict[str, Any]) -> Pose:
+    return Pose(np.array(entry["centre"]), rotation_from_rpy(*entry["rpy"]))
+
+
 @dataclass
 class Reading:
     """The serialised messages that one sensor published on one tick, by part."""
@@ -134,3 +138,18 @@ class Reading:
                 )
                 points[rows] = entry["centre"] + turned_back.apply(away)
         return np.asarray(points)
+
+    def points_at(self, other: "Reading") -> Floats:
+        """As `points_at_stamp`, but at the stamp of `other`: actors' points go with their boxes."""
+        points = self.points_at_stamp()
+        if other.labels["stamp_ns"] != self.labels["stamp_ns"]:
+            instances = self.table("tags")["instance_id"]
+            boxes = {entry["id"]: _box_pose(entry) for entry in other.labels["objects"]}
+            for entry in self.labels["objects"]:
+                if entry["points"] and entry["id"] in boxes:
+                    move, rows = (
+                        boxes[entry["id"]] @ _box_pose(entry).inverse,
+                        instances == entry["id"],
+                    )
+                    points[rows] = points[rows] @ move.rotation.T + move.position
+        return points

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,10 @@ import numpy as np
 from PIL import Image
 
 from awsim_py.arrays import Floats
+from awsim_py.clock import ClockSettings, Gate
 from awsim_py.datasets.frames import Reading, box_corners
+from awsim_py.datasets.omissions import report_readings, report_sensors
+from awsim_py.datasets.pairing import pair, stamp_of, stamps_by_sensor
 from awsim_py.datasets.reading import Moment, Recorded
 from awsim_py.geometry import Pose, rotation_from_rpy, wrap_angle
 
@@ -32,26 +36,47 @@ def export_kitti(recorded: Recorded, folder: Path) -> int:
         )
     lidar = recorded.main_lidar
     cameras = _camera_pair(recorded.cameras)
-    first, count = None, 0
-    for moment in recorded.moments():
-        if {lidar, *cameras} <= moment.keys():
-            left = moment[cameras[0]]
-            first = first or (left.labels["stamp_ns"], left.ego @ left.mount)
-            _write_frame(recorded, moment, lidar, cameras, folder, f"{count:06d}")
-            _append(
-                folder / "poses/00.txt", _numbers(_matrix(first[1].inverse @ left.ego @ left.mount))
-            )
-            _append(
-                folder / _SEQUENCE / "times.txt",
-                f"{(left.labels['stamp_ns'] - first[0]) / 1e9:.6e}",
-            )
-            _append(folder / "ImageSets/train.txt", f"{count:06d}")
-            count += 1
+    first, count, stamps = None, 0, stamps_by_sensor(recorded)
+    for frame in _frames(recorded, lidar, cameras, stamps):
+        left = frame[cameras[0]]
+        first = first or (left.labels["stamp_ns"], left.ego @ left.mount)
+        _write_frame(recorded, frame, lidar, cameras, folder, f"{count:06d}")
+        _append(
+            folder / "poses/00.txt", _numbers(_matrix(first[1].inverse @ left.ego @ left.mount))
+        )
+        _append(
+            folder / _SEQUENCE / "times.txt", f"{(left.labels['stamp_ns'] - first[0]) / 1e9:.6e}"
+        )
+        _append(folder / "ImageSets/train.txt", f"{count:06d}")
+        count += 1
     if not count:
         raise recorded.lacks(
-            "scan and pictures with one stamp", "a longer --duration, and equal output_hz"
+            "scan with pictures in its sweep", "a longer --duration, and equal output_hz"
         )
+    for name in (lidar, *cameras):
+        other = "picture" if name == lidar else "scan"
+        report_readings(name, count, len(stamps[name]), f"as no {other} goes with them")
+    outputs = {lidar: [], cameras[-1]: ["rgb"]} | {cameras[0]: ["rgb", "semantic", "instance"]}
+    report_sensors(recorded, outputs)
     return count
+
+
+def _frames(
+    recorded: Recorded, lidar: str, cameras: list[str], stamps: dict[str, list[int]]
+) -> Iterator[Moment]:
+    """Each has the cameras' pictures of one stamp, and the scan that goes with them."""
+    clock = ClockSettings(**recorded.settings["clock"])
+    sweep_ns = Gate(recorded.lidars[lidar]["output_hz"], clock).period_ticks * clock.step_ns
+    pictures = sorted({*stamps[cameras[0]]} & {*stamps[cameras[-1]]})
+    pairs = pair(stamps[lidar], pictures, sweep_ns)
+    wanted, scans = set(pairs.values()), {}
+    for moment in recorded.moments():
+        stamp_ns = stamp_of(moment)
+        if lidar in moment and stamp_ns in wanted:
+            scans[stamp_ns] = moment[lidar]
+        # A recovered bag may end between a reading's labels and its data.
+        if (scan := scans.pop(pairs.get(stamp_ns, -1), None)) and {*cameras} <= moment.keys():
+            yield moment | {lidar: scan}
 
 
 def _camera_pair(cameras: dict[str, Any]) -> list[str]:
@@ -72,8 +97,8 @@ def _write_frame(
     scan, left = moment[lidar], moment[cameras[0]]
     # KITTI's Velodyne has x forward and z up, however ours is turned.
     velodyne = Pose(scan.mount.position, np.eye(3))
-    in_map, tags = scan.ego @ velodyne, scan.table("tags")
-    points = (scan.points_at_stamp() - in_map.position) @ in_map.rotation
+    in_map, tags = left.ego @ velodyne, scan.table("tags")
+    points = (scan.points_at(left) - in_map.position) @ in_map.rotation
     np.column_stack([points, scan.table("cloud")["intensity"] / 255]).astype("<f4").tofile(
         file("velodyne", "bin")
     )

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections import defaultdict
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,6 +14,8 @@ from PIL import Image
 
 from awsim_py.arrays import Floats
 from awsim_py.datasets.frames import Reading
+from awsim_py.datasets.omissions import report_readings, report_sensors
+from awsim_py.datasets.pairing import stamp_of, with_late_pictures
 from awsim_py.datasets.reading import Moment, Recorded
 from awsim_py.geometry import Pose, quaternion, rotation_from_rpy
 from awsim_py.scene.labels import Label
@@ -59,6 +62,8 @@ _ATTRIBUTES = {
 }
 _VISIBILITIES = {"v0-40": 0.4, "v40-60": 0.6, "v60-80": 0.8, "v80-100": np.inf}
 
+logger = logging.getLogger(__name__)
+
 
 def _token(*words: object) -> str:
     return hashlib.sha256(repr(words).encode()).hexdigest()[:32]
@@ -102,9 +107,29 @@ def export_nuscenes(recorded: Recorded, folder: Path) -> int:
         for table in tables.values():
             stack.callback(table.close)
         scene = _Scene(recorded, folder, tables)
-        for moment in recorded.moments():
+        for moment in with_late_pictures(recorded):
             scene.add(moment)
         return scene.finish()
+
+
+def _channels(recorded: Recorded) -> dict[str, str]:
+    """By sensor, and each its own: of `lidar_top` and `top`, the second is LIDAR_TOP_2."""
+    usual = {name: f"LIDAR_{name.upper().removeprefix('LIDAR_')}" for name in recorded.lidars}
+    usual |= {name: f"CAM_{name.upper().removeprefix('CAMERA_')}" for name in recorded.cameras}
+    usual[recorded.main_lidar] = "LIDAR_TOP"
+    if recorded.cameras and "CAM_FRONT" not in usual.values():
+        front = "camera" if "camera" in recorded.cameras else next(iter(recorded.cameras))
+        usual[front] = "CAM_FRONT"
+    channels: dict[str, str] = {}
+    for name in sorted(usual, key=lambda name: name != recorded.main_lidar):
+        channel, number = usual[name], 1
+        while channel in channels.values() or (number > 1 and channel in usual.values()):
+            number += 1
+            channel = f"{usual[name]}_{number}"
+        if number > 1:
+            logger.info("%s is the channel %s, as %s is taken.", name, channel, usual[name])
+        channels[name] = channel
+    return channels
 
 
 class _Scene:
@@ -112,20 +137,12 @@ class _Scene:
         self._recorded, self._folder, self._tables = recorded, folder, tables
         self._name = _token(json.dumps(recorded.settings, sort_keys=True))
         self._main = recorded.main_lidar
-        self._channels = {
-            name: f"LIDAR_{name.upper().removeprefix('LIDAR_')}" for name in recorded.lidars
-        }
-        self._channels |= {
-            name: f"CAM_{name.upper().removeprefix('CAMERA_')}" for name in recorded.cameras
-        }
-        self._channels[self._main] = "LIDAR_TOP"
-        if recorded.cameras and "CAM_FRONT" not in self._channels.values():
-            self._channels[
-                "camera" if "camera" in recorded.cameras else next(iter(recorded.cameras))
-            ] = "CAM_FRONT"
+        self._channels = _channels(recorded)
+        self._labelled, self._written, self._too_far = Counter[str](), Counter[str](), set[int]()
         # The devkit's map image starts at the origin, so the origin moves to just beside the drive.
         self._low, high = np.full(3, np.inf), np.full(3, -np.inf)
         for moment in recorded.moments(labels_only=True):
+            self._labelled.update(moment.keys())
             place = next(iter(moment.values())).ego.position
             self._low, high = np.minimum(self._low, place), np.maximum(high, place)
         if not np.isfinite(high).all():
@@ -144,11 +161,12 @@ class _Scene:
         self._samples, self._first_sample, self._last_key_ns = 0, "", -np.inf
 
     def add(self, moment: Moment) -> None:
-        stamp_ns = next(iter(moment.values())).labels["stamp_ns"]
+        stamp_ns = stamp_of(moment)
         is_key = {
             self._main,
             *self._recorded.cameras,
         } <= moment.keys() and stamp_ns - self._last_key_ns >= _KEY_FRAME_NS
+        self._written.update(moment.keys())
         for name, reading in moment.items():
             self._sweeps.append((name, self._sample_data(reading, is_key)))
         if is_key:
@@ -212,7 +230,19 @@ class _Scene:
                 "filename": f"maps/{log}.png",
             }
         )
+        self._report_omissions()
         return self._samples
+
+    def _report_omissions(self) -> None:
+        for name, count in self._labelled.items():
+            report_readings(name, self._written[name], count, "as the bag has only part of them")
+        report_sensors(self._recorded, dict.fromkeys(self._channels, ("rgb",)))
+        if self._too_far:
+            logger.info(
+                "%d actors have no box while they are over %g m away.",
+                len(self._too_far),
+                _ANNOTATED_M,
+            )
 
     def _file(self, name: str) -> Path:
         (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -301,6 +331,7 @@ class _Scene:
         points: Floats = scan.points_at_stamp()
         for entry in scan.labels["objects"]:
             if np.linalg.norm(entry["centre"] - scan.ego.position) > _ANNOTATED_M:
+                self._too_far.add(entry["id"])
                 continue
             number = entry["id"]
             label = Label[entry["class"].upper()]

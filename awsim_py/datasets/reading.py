@@ -60,7 +60,7 @@ class Recorded:
     def pinhole(self, reading: Reading) -> Any:
         """A picture's CameraInfo. Neither format has a place for distortion."""
         info, key = reading.message("camera_info"), f"sensors.{reading.sensor}"
-        if info.d.any():
+        if info.d.any() or info.distortion_model == "equidistant":
             raise self.lacks(
                 f"undistorted pictures for {reading.sensor}",
                 f"no {key}.distortion or {key}.calibration",
