@@ -10,7 +10,7 @@ from awsim_py.cli.console import messages
 from awsim_py.cli.process import stop_on_signals
 from awsim_py.datasets import bag
 from awsim_py.datasets.batch import Batch, Runner
-from awsim_py.datasets.cluster import Cluster
+from awsim_py.datasets.cluster import Cluster, check_address
 from awsim_py.datasets.episode import run_episode
 from awsim_py.datasets.folders import staged
 from awsim_py.datasets.kitti import export_kitti
@@ -44,6 +44,7 @@ def recover_bag(folder: Path) -> None:
 def run_batch(plan: Path, folder: Path, workers: int | None, ray_address: str | None) -> None:
     # A kit's folder would be described again for every episode.
     logging.getLogger("awsim_py.settings").setLevel(logging.WARNING)
+    check_address(ray_address or "")
     episodes = read_plan(plan)
     batch, usual = Batch(episodes, folder), len(os.sched_getaffinity(0))
     runner: Runner = run_episode

@@ -33,7 +33,7 @@ def run(
         str | None, Option(metavar="X|max", help="Simulated seconds per second.")
     ] = None,
     processes: Annotated[
-        options.Processes, Option(help="many: a process per sensor.")
+        options.Processes, Option(case_sensitive=False, help="many: a process per sensor.")
     ] = options.Processes.ONE,
     record: Annotated[Path | None, Option(metavar="DIR", help="Record a bag as well.")] = None,
     storage: options.BagStorage = options.Storage.MCAP,
@@ -103,7 +103,10 @@ def batch(
     workers: Annotated[
         int | None, Option(min=1, help="Episodes at once. Default: one a core.")
     ] = None,
-    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
+    ray: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Run on this Ray cluster, from one of its nodes."),
+    ] = None,
 ) -> None:
     """Record every episode of a plan."""
     from awsim_py.cli.datasets import run_batch

@@ -1,5 +1,6 @@
 """Many recordings. An episode's folder appears only when whole, which is all resuming needs."""
 
+import dataclasses
 import json
 import logging
 import queue
@@ -7,15 +8,19 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from awsim_py.datasets.bag import FORMAT_VERSION
+from awsim_py.datasets.earlier_batches import named_by_settings_alone
 from awsim_py.datasets.episode import MACHINE_FILE, EpisodeError, WorkerLostError
 from awsim_py.datasets.folders import check_free, make, write_file
+from awsim_py.datasets.naming import check_unchanged
 from awsim_py.datasets.plan import Episode
+from awsim_py.datasets.scratch import LOCK_FILE
 from awsim_py.errors import InputError
 
 MANIFEST_FILE = "manifest.json"
@@ -29,10 +34,10 @@ logger = logging.getLogger(__name__)
 class Batch:
     def __init__(self, episodes: Sequence[Episode], folder: Path) -> None:
         self._folder, self._scratch = folder, folder / "unfinished"
-        if not (folder / MANIFEST_FILE).exists():
+        if not _is_batch(folder):
             check_free(folder)
         make(folder)
-        self._lock = FileLock(folder / ".lock", timeout=0)
+        self._lock = FileLock(folder / LOCK_FILE, timeout=0)
         try:
             self._lock.acquire()
         except Timeout:
@@ -40,11 +45,26 @@ class Batch:
                 f"{folder}: another batch is writing there. Wait for it to end."
             ) from None
         shutil.rmtree(self._scratch, ignore_errors=True)
+        earlier = named_by_settings_alone(folder)
+        episodes = [
+            episode
+            if (folder / episode.name).exists()
+            else dataclasses.replace(episode, name=earlier.get(episode.name, episode.name))
+            for episode in episodes
+        ]
         self._rows = {episode.name: self._row(episode) for episode in episodes}
         self.left = [
             episode for episode in episodes if self._rows[episode.name]["status"] != "done"
         ]
         self._save()
+        recorded = {path.parent.name for path in folder.glob(f"*/{MACHINE_FILE}")}
+        if others := sorted(recorded - self._rows.keys()):
+            logger.info(
+                "%d episodes of other settings or input files are kept, but not in the manifest. "
+                "The first is %s.",
+                len(others),
+                others[0],
+            )
 
     def run(self, runner: Runner, workers: int, stop: threading.Event) -> Iterator[bool]:
         """Yields whether each episode that was left went well, as it ends."""
@@ -75,7 +95,10 @@ class Batch:
         for attempt in range(1, ATTEMPTS + 1):
             try:
                 with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
-                    runner(episode, Path(scratch)).rename(self._folder / episode.name)
+                    check_unchanged(episode.inputs)
+                    recording = runner(episode, Path(scratch))
+                    check_unchanged(episode.inputs)
+                    recording.rename(self._folder / episode.name)
                 return {"attempts": attempt}
             except WorkerLostError as error:
                 cause = str(error)
@@ -96,3 +119,11 @@ class Batch:
     def _save(self) -> None:
         manifest = {"format": FORMAT_VERSION, "episodes": list(self._rows.values())}
         write_file(self._folder / MANIFEST_FILE, json.dumps(manifest, indent=1, default=str) + "\n")
+
+
+def _is_batch(folder: Path) -> bool:
+    """Another program's manifest does not make it one. Ours, killed before its first, is one."""
+    with suppress(OSError, ValueError, TypeError):
+        return {"format", "episodes"} <= set(json.loads((folder / MANIFEST_FILE).read_bytes()))
+    names = {path.name for path in folder.glob("*")}
+    return names - {f".{MANIFEST_FILE}.part"} == {LOCK_FILE}

@@ -11,15 +11,25 @@ from typing import Any
 
 from awsim_py.datasets.bag import SETTINGS_FILE
 from awsim_py.datasets.episode import EpisodeError, WorkerLostError, run_episode
+from awsim_py.datasets.inputs import kit_files, path_settings
 from awsim_py.datasets.plan import Episode
-from awsim_py.errors import SetupError
-from awsim_py.maps.reader import find_osm_file, find_projector_file
-from awsim_py.scene.settings import POINT_CLOUD_FILE
+from awsim_py.datasets.scratch import scratch_folder
+from awsim_py.errors import InputError, SetupError
 from awsim_py.schema import dump_yaml, parse_yaml
-from awsim_py.settings.load import PATH_KEYS
 
 _PIECE_BYTES = 16 * 2**20
-_BESIDE_A_MESH = (".mtl", ".bin", ".png", ".jpg", ".jpeg")
+_FROM_A_NODE = (
+    "Run batch on a node of the cluster, with the head's HOST:PORT or `auto`. "
+    "`ray start --address HOST:PORT --num-cpus 0` makes this machine one that takes no episodes."
+)
+
+
+def check_address(address: str) -> None:
+    """Ray Client has no streaming tasks, by which bags come back."""
+    if "://" in address:
+        raise InputError(
+            f"--ray {address}: addresses such as ray:// are not supported. {_FROM_A_NODE}"
+        )
 
 
 class Cluster:
@@ -31,9 +41,16 @@ class Cluster:
             raise SetupError("--ray needs the 'ray' extra: pip install 'ray>=2.30'.") from None
         self._ray: Any = ray
         try:
-            ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-        except (ConnectionError, ValueError) as error:
-            raise SetupError(f"--ray {address}: no cluster answers there: {error}") from None
+            ray.init(
+                address=address,
+                include_dashboard=False,
+                logging_level=logging.ERROR,
+                log_to_driver=False,
+            )
+        except (ConnectionError, ValueError, RuntimeError) as error:
+            raise SetupError(
+                f"--ray {address}: no cluster can be joined there ({error}). {_FROM_A_NODE}"
+            ) from None
         options = {
             "num_cpus": 1,
             "max_retries": 0,
@@ -51,7 +68,8 @@ class Cluster:
     def run_episode(self, episode: Episode, scratch: Path) -> Path:
         """As `episode.run_episode`."""
         with self._shipping:
-            files = sorted(_inputs(parse_yaml(episode.settings_yaml, "settings")))
+            settings = parse_yaml(episode.settings_yaml, "settings")
+            files = sorted({*map(Path, episode.inputs), *kit_files(settings)})
             for path in set(files) - self._shipped.keys():
                 self._shipped[path] = self._ray.put(path.read_bytes())
         folder = scratch / episode.name
@@ -61,7 +79,9 @@ class Cluster:
                 episode, files, *(self._shipped[path] for path in files)
             ):
                 name, data = self._ray.get(piece)
-                with (folder / Path(name).name).open("ab") as file:
+                path = Path(f"{folder}{os.path.normpath(f'/{name}')}")  # never outside it
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("ab") as file:
                     file.write(data)
         except self._ray.exceptions.RayError as error:
             cause = getattr(error, "cause", None)
@@ -71,49 +91,23 @@ class Cluster:
         return folder
 
 
-def _paths(values: Any) -> Iterator[tuple[dict[str, Any], str]]:
-    """Each section of the settings that names a file, and the key that does."""
-    for key, value in values.items() if isinstance(values, dict) else ():
-        if key in PATH_KEYS and isinstance(value, str) and Path(value).is_absolute():
-            yield values, key
-        yield from _paths(value)
-
-
-def _inputs(settings: dict[str, Any]) -> set[Path]:
-    paths = []
-    for section, key in _paths(settings):
-        path = Path(section[key])
-        if key == "map":
-            path = find_osm_file(path)
-            paths.append(find_projector_file(path))
-            paths += [path.with_name(POINT_CLOUD_FILE)] * (
-                settings["world"]["source"] == "pointcloud"
-            )
-        elif key == "file" and path.suffix.lower() in (".obj", ".gltf"):
-            near = [*path.parent.glob("*"), *path.parent.glob("*/*")]
-            paths += [other for other in near if other.suffix.lower() in _BESIDE_A_MESH]
-        paths.append(path)
-    found = {file for path in paths for file in [path, *path.rglob("*.yaml"), *path.rglob("*.pcd")]}
-    return {file for file in found if file.is_file()}
-
-
 def _work(episode: Episode, files: list[Path], *contents: bytes) -> Iterator[tuple[str, bytes]]:
     """On a worker. It yields the bag's files in pieces."""
-    with tempfile.TemporaryDirectory(prefix="awsim_py-") as scratch:
+    with scratch_folder(Path(tempfile.gettempdir())) as scratch:
         inputs = f"{scratch}/inputs"
         for path, content in zip(files, contents, strict=True):
             copy = Path(os.path.normpath(f"{inputs}{os.path.normpath(path)}"))
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
         settings = parse_yaml(episode.settings_yaml, "settings")
-        for section, key in _paths(settings):
+        for section, key in path_settings(settings):
             section[key] = f"{inputs}{os.path.normpath(section[key])}"
         folder = run_episode(
-            dataclasses.replace(episode, settings_yaml=dump_yaml(settings)), Path(scratch)
+            dataclasses.replace(episode, settings_yaml=dump_yaml(settings)), scratch
         )
-        for path in folder.iterdir():
+        for path in filter(Path.is_file, folder.rglob("*")):
             if path.name in (SETTINGS_FILE, "summary.json", "summary.html"):
                 path.write_bytes(path.read_bytes().replace(inputs.encode(), b""))
             with path.open("rb") as file:
                 while piece := file.read(_PIECE_BYTES):
-                    yield path.name, piece
+                    yield str(path.relative_to(folder)), piece

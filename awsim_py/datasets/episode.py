@@ -1,9 +1,8 @@
 """One episode of a batch, in a process of its own."""
 
-import ctypes
 import json
+import os
 import platform
-import signal
 import subprocess
 import sys
 from importlib.metadata import version
@@ -19,7 +18,6 @@ from awsim_py.datasets.summary import SUMMARY_FILE
 MACHINE_FILE = "machine.json"
 
 _PACKAGES = ("numpy", "scipy", "numba", "llvmlite", "shapely", "pyproj", "mujoco")
-_ON_PARENTS_DEATH = 1
 
 
 class EpisodeError(Exception):
@@ -34,7 +32,8 @@ def run_episode(episode: Episode, scratch: Path) -> Path:
     """Record it under `scratch`, and return its folder."""
     folder, config = scratch / episode.name, scratch / "episode.yaml"
     config.write_text(episode.settings_yaml, "utf-8")
-    command = [sys.executable, "-m", __name__, "record", f"--config={config}", f"--out={folder}"]
+    command = [sys.executable, "-m", f"{__package__}.worker", str(os.getpid())]
+    command += ["record", f"--config={config}", f"--out={folder}"]
     # In a session of its own, a Ctrl-C cannot end it early with a bag that looks whole.
     result = subprocess.run(
         command + ["--compress"] * episode.compress,
@@ -47,7 +46,7 @@ def run_episode(episode: Episode, scratch: Path) -> Path:
         raise EpisodeError((result.stderr.strip().splitlines() or ["no message"])[-1])
     if result.returncode or json.loads((folder / SUMMARY_FILE).read_bytes())["stopped_early"]:
         raise WorkerLostError("its process was stopped")
-    (folder / MACHINE_FILE).write_text(json.dumps(_machine()))
+    (folder / MACHINE_FILE).write_text(json.dumps(_machine() | {"inputs": episode.inputs}))
     return folder
 
 
@@ -64,11 +63,3 @@ def _machine() -> dict[str, Any]:
         "cpu": binding.get_host_cpu_name(),
         "cpu_features": " ".join(features),
     }
-
-
-if __name__ == "__main__":
-    import runpy
-
-    # Whatever ends the batch or the Ray worker ends this too.
-    ctypes.CDLL(None).prctl(_ON_PARENTS_DEATH, signal.SIGKILL)
-    runpy.run_module("awsim_py", run_name="__main__")

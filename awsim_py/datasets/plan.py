@@ -2,18 +2,18 @@
 
 import itertools
 import math
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field, field_validator, model_validator
 
-from awsim_py.cache import digest_of
+from awsim_py.datasets.naming import Namer
 from awsim_py.errors import InputError
 from awsim_py.randomness import random_stream
-from awsim_py.schema import Frozen, read_yaml_mapping, respelt, validate
+from awsim_py.schema import Frozen, merged, nested, read_yaml_mapping, respelt, validate
 from awsim_py.settings.load import anchored, load_settings
+from awsim_py.settings.root import Settings
 
 MOST_EPISODES = 100_000
 _KEYS = {
@@ -69,10 +69,11 @@ class Plan(Frozen):
 @dataclass(frozen=True)
 class Episode:
     name: str
-    """It follows from the settings, so a plan can grow without redoing what is done."""
     values: dict[str, Any]
     settings_yaml: str
     compress: bool
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The digest of each input file, by its path."""
 
 
 def read_plan(path: Path) -> list[Episode]:
@@ -83,36 +84,34 @@ def read_plan(path: Path) -> list[Episode]:
             f"{path}: has {count:,} episodes, beyond the limit of {MOST_EPISODES:,}. Split it."
         )
     axes = {name: _choices(name, axis) for name, axis in given.items()}
-    episodes = {}
+    episodes, namer = {}, Namer()
     for choices in itertools.product(*axes.values()):
         values = {
             name: _drawn(name, choice, repr(choices)) if isinstance(choice, Range) else choice
             for name, choice in zip(axes, choices, strict=True)
         }
         own = {
-            _KEYS[name]: None if (name, value) == ("maps", "town") else value
+            _KEYS[name]: None if name == "maps" and _is_town(value, path.parent) else value
             for name, value in values.items()
         }
         try:
-            settings = load_settings(
-                options=anchored(plan.settings | own, path.parent) | {"duration": plan.duration}
-            )
+            layers = (respelt(Settings, nested(*pair)) for pair in (plan.settings | own).items())
+            options = merged(*(anchored(layer, path.parent) for layer in layers))
+            settings = load_settings(options=options | {"duration": plan.duration})
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         if settings.map and not settings.is_terrain and not settings.map.exists():
             raise InputError(
                 f"{path}: maps: {settings.map} does not exist. Give a map's folder or file."
             )
-        text, place = settings.to_yaml(), settings.map or Path("town")
-        word = re.sub(
-            r"\W+",
-            "_",
-            (place.parent if place.stem == "lanelet2_map" else place).stem,
-            flags=re.ASCII,
-        )
-        name = f"{word[:40]}-{digest_of(text)[:12]}"
-        episodes[name] = Episode(name, values, text, plan.compress)
+        name, inputs = namer.name(settings), namer.inputs(settings)
+        episodes[name] = Episode(name, values, settings.to_yaml(), plan.compress, inputs)
     return list(episodes.values())
+
+
+def _is_town(name: Any, folder: Path) -> bool:
+    """In other letter case, it may be a map of the user's."""
+    return name == "town" or (str(name).lower() == "town" and not (folder / name).exists())
 
 
 def _count(name: str, axis: Range | tuple[Any, ...]) -> int:

@@ -1,0 +1,16 @@
+"""A command that ends with its parent. The parent's id comes before the command's arguments."""
+
+import ctypes
+import os
+import runpy
+import signal
+import sys
+
+_PR_SET_PDEATHSIG = 1
+
+if __name__ == "__main__":
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    # No signal comes for a parent that died before that call.
+    if os.getppid() != int(sys.argv.pop(1)):
+        sys.exit("Stopped before it was done.")
+    runpy.run_module("awsim_py", run_name="__main__")
