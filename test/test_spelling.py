@@ -134,6 +134,14 @@ def test_the_choices_of_flags_may_have_any_case(tmp_path):
     assert "error: duration" in awsim_py("run", "--processes=MANY", "--duration=0").stderr
 
 
-def test_awsims_json_may_leave_its_time_source_empty(tmp_path):
-    settings = load(tmp_path, json.dumps({"TimeSource": "", "MaxVehicleCount": 3}), "a.json")
-    assert (settings.clock.start, settings.traffic.npcs) == (0, 3)
+@pytest.mark.parametrize(("source", "start"), [("", 0), (4.0, "now"), ("SS2", "external")])
+def test_awsims_time_source_as_files_give_it(tmp_path, source, start):
+    values = {"TimeSource": source, "simulationConfiguration": {"useTraffic": "False"}}
+    settings = load(tmp_path, json.dumps(values), "a.json")
+    assert (settings.clock.start, settings.traffic.npcs) == (start, 0)
+
+
+def test_a_no_break_space_is_named(tmp_path):
+    (tmp_path / "a.yaml").write_text("# pasted\nseed:\xa01\nego:\n  start: 1\n", "utf-8")
+    with pytest.raises(InputError, match="Line 2 has a no-break space"):
+        load_settings(tmp_path / "a.yaml")

@@ -3,6 +3,7 @@
 import io
 import json
 import json.scanner
+import re
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -22,6 +23,8 @@ MOST_TEXT_BYTES = 10**6
 MOST_VALUES = 200_000
 MOST_LEVELS = 32
 MOST_DIGITS = 100
+
+_NO_BREAK_SPACE = re.compile(r"(:|^ *-?)\xa0", re.MULTILINE)
 
 
 def read_bytes(path: Path, most: int = MOST_TEXT_BYTES) -> bytes:
@@ -60,7 +63,11 @@ def parse_yaml(text: bytes | str, source: str) -> Any:
         raise InputError(f"{source}{error}") from None
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{source}{line}: not valid YAML: {error.problem}. Correct it.") from None
+        remedy = "Correct it"
+        if found := _NO_BREAK_SPACE.search(getattr(error.problem_mark, "buffer", None) or ""):
+            number = found.string.count("\n", 0, found.start()) + 1
+            remedy = f"Line {number} has a no-break space, as web pages do. Type a plain one"
+        raise InputError(f"{source}{line}: not valid YAML: {error.problem}. {remedy}.") from None
     except (YAMLError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{source}: not YAML text: {cause}. Save it as UTF-8 YAML.") from None

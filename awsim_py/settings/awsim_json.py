@@ -95,7 +95,7 @@ def _translated(flat: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield ours, flat.pop(theirs)
     for key in ("timesource", "timesourcetype"):
         if (source := flat.pop(key, None)) not in (None, ""):
-            yield "clock.start", _STARTS[str(source).strip().lower()]
+            yield "clock.start", _STARTS[str(source).strip().lower().removesuffix(".0")]
     for position, angles in zip(_POSITIONS, _ANGLES, strict=True):
         if f"{position}.x" in flat:
             yield (
@@ -105,7 +105,7 @@ def _translated(flat: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             # The road decides the height and the tilt.
             for key in (f"{position}.z", f"{angles}.x", f"{angles}.y"):
                 flat.pop(key, None)
-    if flat.pop("simulationconfiguration.usetraffic", True) is False:
+    if str(flat.pop("simulationconfiguration.usetraffic", True)).lower() in ("false", "0"):
         yield "traffic", {"npcs": 0, "pedestrians": 0}
     if (degrees := flat.pop("egovehiclesettings._maxsteertireangleinput", None)) is not None:
         yield "ego.vehicle.max_steer_angle_rad", math.radians(degrees)
