@@ -72,7 +72,9 @@ Autoware = Annotated[
         help="As --autoware, for this one. Default: whichever is installed.",
     ),
 ]
-BagStorage = Annotated[Storage, Option("--storage", help="The bag's file format.")]
+BagStorage = Annotated[
+    Storage, Option("--storage", case_sensitive=False, help="The bag's file format.")
+]
 
 _SHARED = {
     "map_path": Map,
@@ -128,9 +130,11 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 def settings_from(options: dict[str, Any]) -> "Settings":
     """`options` holds a command's parameters by name."""
+    from awsim_py.datasets.replay import replay_options
     from awsim_py.settings.load import load_settings, parse_assignment
 
-    given = dict(map(parse_assignment, options["assignments"] or ()))
+    given = replay_options(options["config"])
+    given |= map(parse_assignment, options["assignments"] or ())
     given |= {key: options[name] for name, key in _KEYS.items() if options.get(name) is not None}
     if options.get("no_noise"):
         given["noise"] = False
