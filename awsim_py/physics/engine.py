@@ -69,14 +69,14 @@ class Engine:
             x, y, z, w = quaternion(turn)
             positions[row] = *(vehicle["position"] - origin + turn[:, 2] * half[2]), w, x, y, z
             velocities[row] = *(turn[:, 0] * vehicle["speed"]), 0, 0, vehicle["yaw_rate"]
-        mujoco().mj_step(self._model, data, self._steps)
+        touching: list[list[int]] = []
+        # A light body can be struck and be gone again within one tick.
+        for _ in range(self._steps):
+            mujoco().mj_step(self._model, data)
+            if data.ncon:
+                touching += data.contact.geom.tolist()
         _get_states(positions, velocities, states)
-        pairs = data.contact.geom
-        return (
-            np.asarray(pairs[pairs.min(axis=1) == EGO].max(axis=1))
-            if len(pairs)
-            else np.zeros(0, int)
-        )
+        return np.array([max(pair) for pair in touching if min(pair) == EGO], int)
 
 
 @functools.cache
