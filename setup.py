@@ -45,11 +45,13 @@ setup(
         (f"share/{NAME}/config/scenarios", files("config/scenarios/*.yaml")),
     ],
     install_requires=[
+        # numba imports it where it is installed, and fails on Ubuntu 22.04's, which colcon brings.
+        "coverage>=7.6.1",
         "filelock>=3.12",
         "lxml>=5",
         "mcap>=1.2",
         "mujoco>=3.3",
-        "numba>=0.59",
+        "numba>=0.62,<0.69",
         "numpy>=1.24",
         "open3d-cpu>=0.19; platform_machine == 'x86_64'",
         "open3d>=0.18; platform_machine != 'x86_64'",
@@ -63,7 +65,7 @@ setup(
         "ruamel.yaml>=0.18",
         "scipy>=1.11",
         "shapely>=2.1",
-        "trimesh>=4.6",
+        "trimesh>=5.2.5",
         "typer>=0.16",
     ],
     extras_require={
@@ -92,9 +94,11 @@ setup(
         ],
         "dev": [
             "cyclonedds",
+            "DracoPy",
             "hypothesis",
             "import-linter",
             "mypy",
+            "opencv-python-headless",
             "playwright",
             "pytest",
             "pytest-xdist",
@@ -103,6 +107,7 @@ setup(
             "small-gicp",
         ],
         "viewer": ["viser>=1.1"],
+        "draco": ["DracoPy>=2"],
         "ray": ["ray>=2.30"],
         "bench": ["eclipse-sumo", "kiss-icp", "libsumo", "mitsuba"],
         # A sourced ROS has its own colcon, whose dependencies must not be replaced.
