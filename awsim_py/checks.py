@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from awsim_py.errors import SetupError
+from awsim_py.maps.files import map_folder
 from awsim_py.physics.engine import mujoco
 from awsim_py.scene import mapping, point_cloud
 from awsim_py.scene.rays.open3d_tracer import open3d
@@ -31,7 +32,7 @@ def library_faults() -> Iterator[str]:
 
 def cloud_faults(map_path: Path | None, world: World) -> Iterator[str]:
     """Does the point cloud beside the map show what the LiDAR will see?"""
-    cloud = map_path and (map_path if map_path.is_dir() else map_path.parent) / POINT_CLOUD_FILE
+    cloud = map_path and map_folder(map_path) / POINT_CLOUD_FILE
     if not cloud or not cloud.exists() or world.terrain:
         return
     places = mapping.viewpoints(world)

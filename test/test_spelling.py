@@ -145,3 +145,12 @@ def test_a_no_break_space_is_named(tmp_path):
     (tmp_path / "a.yaml").write_text("# pasted\nseed:\xa01\nego:\n  start: 1\n", "utf-8")
     with pytest.raises(InputError, match="Line 2 has a no-break space"):
         load_settings(tmp_path / "a.yaml")
+
+
+def test_built_in_names_and_the_keys_of_options_may_have_any_case(tmp_path):
+    options = {"Kit": "AWSIM_Labs", "MAP": "Terrain", "sensors.a.Kind": "IMU"}
+    settings = load_settings(options=options, without=["imu"])
+    assert (settings.kit, settings.is_terrain) == ("awsim_labs", True)
+    assert not settings.sensors["a"].enabled
+    (tmp_path / "Robot").write_text("extends: AWSIM")
+    assert load(tmp_path, "kit: Robot").sensors == load_settings().sensors

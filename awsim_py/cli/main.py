@@ -64,6 +64,10 @@ def record(
     context: typer.Context,
     *,
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the bag.")],
+    stack: Annotated[
+        options.Stack | None,
+        Option(case_sensitive=False, help="For replay into this Autoware. The autopilot drives."),
+    ] = None,
     storage: options.BagStorage = options.Storage.MCAP,
     compress: options.Compress = False,
     junit: options.Junit = None,
@@ -76,7 +80,9 @@ def record(
         raise InputError(
             "--ros-args: record starts no nodes. Give settings with --set or --config."
         )
-    record_drive(options.settings_from(context.params), Destination(out, storage.value, compress))
+    driver = ["ego.driver=autopilot"] if stack else []
+    given = context.params | {"assignments": [*driver, *(context.params["assignments"] or ())]}
+    record_drive(options.settings_from(given), Destination(out, storage.value, compress))
 
 
 @app.command()

@@ -7,14 +7,13 @@ from typing import Any
 from urllib.parse import quote
 
 from awsim_py.errors import InputError
-from awsim_py.maps.reader import find_osm_file, find_projector_file
+from awsim_py.maps.files import METADATA_FILE, find_projector_file, map_folder, osm_files
 from awsim_py.scene.settings import POINT_CLOUD_FILE
 from awsim_py.settings.load import PATH_KEYS
 
 _RESOLVED = ("kit", "vehicle_info")
 """They are read to load the settings, which then hold all that they supplied."""
 _IN_A_KIT = (".yaml", ".yml", ".xacro", ".urdf", ".xml", ".py")
-_TILES_FILE = "lanelet2_map_metadata.yaml"
 _BESIDE_A_MESH = (".mtl", ".bin", ".png", ".jpg", ".jpeg", ".bmp", ".tga", ".webp")
 
 
@@ -35,9 +34,7 @@ def sources(values: dict[str, Any]) -> list[tuple[str, Path]]:
     ]
     world, place = values["world"], dict(found).get("map")
     if place and world["source"] == "pointcloud" and not world["pointcloud"]:
-        with suppress(InputError):
-            beside = find_projector_file(find_osm_file(place))
-            found.append(("pointcloud", beside.with_name(POINT_CLOUD_FILE)))
+        found.append(("pointcloud", map_folder(place) / POINT_CLOUD_FILE))
     return found
 
 
@@ -55,10 +52,7 @@ def files_of(key: str, path: Path) -> list[Path]:
     found = [path]
     if key == "map":
         with suppress(InputError):  # The episode says what is wrong with it.
-            source = find_osm_file(path)
-            projector = find_projector_file(source)
-            found += [source, projector, *source.glob("*.[oO][sS][mM]")]
-            found += [projector.with_name(_TILES_FILE)] * source.is_dir()
+            found += [*osm_files(path), find_projector_file(path), map_folder(path) / METADATA_FILE]
     elif key == "pointcloud":
         found += path.glob("*.[pP][cC][dD]")
     elif key == "kit":

@@ -35,7 +35,7 @@ def export_map(settings: Settings, world: World, folder: Path, tiled: bool) -> N
 def folder_for_autoware(settings: Settings, world: World) -> Path:
     """An export in the cache, made if need be; or the user's own folder, if that is the world."""
     cloud = world.settings.pointcloud
-    if cloud and cloud.name == POINT_CLOUD_FILE and (cloud.parent / MAP_FILE).exists():
+    if cloud and cloud.name == POINT_CLOUD_FILE and (cloud.parent / MAP_FILE).is_file():
         return _readable_by_core(cloud.parent) if settings.stack == "core" else cloud.parent
     sources = map(source_digest, (survey.__module__, autoware_osm.__module__))
     digest = digest_of(world.scenery.digest, Path(__file__), *sources)

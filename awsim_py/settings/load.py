@@ -10,6 +10,7 @@ from awsim_py.errors import InputError
 from awsim_py.scene.weather import spelt_out
 from awsim_py.schema import (
     Frozen,
+    as_listed,
     hint,
     merged,
     nested,
@@ -40,7 +41,8 @@ def load_settings(
 ) -> Settings:
     """`options` has dotted keys. `without` names sensor kinds to leave out."""
     from_file = anchored(_read_config(config), config.parent) if config else {}
-    given = merged(*(anchored(nested(*option), Path()) for option in (options or {}).items()))
+    spelt = (respelt(Settings, nested(*option)) for option in (options or {}).items())
+    given = merged(*(anchored(option, Path()) for option in spelt))
     own = merged(from_file, given)
     kit = str(own.get("kit", "awsim"))
     folder = read_user_kit(Path(kit)) if kit not in _KITS and Path(kit).is_dir() else None
@@ -84,7 +86,10 @@ def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
             and isinstance(value, str | Path)
             and str(value) not in _BUILT_IN.get(key, ())
         ):
-            result[key] = str((folder / os.path.expanduser(value)).absolute())
+            path = (folder / os.path.expanduser(value)).absolute()
+            # In other letter case, a built-in name gives way to the user's file of that name.
+            name = as_listed(str(value), _BUILT_IN.get(key, ()))
+            result[key] = name if name != str(value) and not path.exists() else str(path)
         elif key == "weather":
             with suppress(ValueError):  # validation names the fault
                 result[key] = spelt_out(value)
@@ -113,7 +118,7 @@ def _read_kit(kit: str) -> dict[str, Any]:
     values = anchored(_read_layer(path), path.parent)
     if "extends" not in values:
         return values
-    if (base := str(values.pop("extends"))) not in _KITS:
+    if (base := as_listed(str(values.pop("extends")), _KITS)) not in _KITS:
         raise InputError(
             f"{path}: extends: '{base}' is no built-in kit. {hint(base, sorted(_KITS))}"
         )

@@ -34,7 +34,7 @@ def find_controls(graph: LaneGraph) -> Records:
         places = {lane: _place(graph, lane, line) for lane in lanes}
         for lane, station in places.items():
             # A light that both an approach and its junction lanes cite stops vehicles once.
-            is_repeated = line is None and any(
+            is_repeated = (line is None or station < 0) and any(
                 before in places for before in graph.predecessors[lane]
             )
             is_backwards = graph.twins[lane] in places and station < graph.lengths[lane] / 2
