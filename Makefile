@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test lint soak bench constraints
+.PHONY: setup run test test-ros lint soak bench constraints
 
 setup:
 	@PYTHON="$(PYTHON)" scripts/setup.sh
@@ -21,6 +21,10 @@ lint: setup
 test: lint
 	@PYTHON="$(PYTHON)" scripts/setup.sh --browser
 	$(BIN)/python -m pytest --numprocesses=$$(($$(nproc) + 1)) --maxprocesses=4 --dist=worksteal $(ARGS)
+
+# With a ROS sourced, and Autoware Core for its own tests. What lacks its packages is skipped.
+test-ros: setup
+	$(BIN)/python -m pytest test/real_ros $(ARGS)
 
 soak: setup
 	$(BIN)/python test/soak.py $(ARGS)

@@ -19,8 +19,9 @@ os.environ["CYCLONEDDS_URI"] = """<CycloneDDS><Domain><General>
   <Interfaces><NetworkInterface address="127.0.0.1"/></Interfaces>
   <AllowMulticast>false</AllowMulticast>
   </General><Discovery><ParticipantIndex>auto</ParticipantIndex>
+  <MaxAutoParticipantIndex>60</MaxAutoParticipantIndex>
   <Peers><Peer Address="127.0.0.1"/></Peers>
-  </Discovery></Domain></CycloneDDS>"""
+  </Discovery><Internal><SocketReceiveBufferSize max="16MB"/></Internal></Domain></CycloneDDS>"""
 
 
 @pytest.fixture

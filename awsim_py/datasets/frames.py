@@ -16,6 +16,7 @@ from awsim_py.sensors.annotations import LABELS_NAMESPACE
 
 _TYPES = {
     "labels": "std_msgs/msg/String",
+    "settings": "std_msgs/msg/String",
     "cloud": "sensor_msgs/msg/PointCloud2",
     "tags": "sensor_msgs/msg/PointCloud2",
     "camera_info": "sensor_msgs/msg/CameraInfo",
@@ -35,6 +36,7 @@ def parts_by_topic(settings: dict[str, Any]) -> dict[str, tuple[str, str]]:
                 own |= {
                     part: f"{sensor['namespace']}/{part}"
                     for part in ("camera_info", "semantic", "instance")
+                    if part in ("camera_info", *sensor["outputs"])
                 }
                 own["rgb"] = f"{sensor['namespace']}/image_raw"
             parts |= {topic: (name, part) for part, topic in own.items()}

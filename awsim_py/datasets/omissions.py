@@ -10,6 +10,10 @@ logger = logging.getLogger(__name__)
 
 def report_sensors(recorded: Recorded, exported: Mapping[str, Collection[str]]) -> None:
     """`exported` has each sensor that is in the dataset, with those of its outputs that are."""
+    for name, count in recorded.broken.items():
+        logger.warning(
+            "%s: %d readings are left out, as the bag lacks a part of each.", name, count
+        )
     left_out = []
     for name, sensor in recorded.settings["sensors"].items():
         if not sensor["enabled"]:

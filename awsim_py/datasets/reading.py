@@ -1,13 +1,16 @@
 """Streams a recording as moments: the labelled readings that share a stamp."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from rosbags.rosbag2 import Reader, ReaderError
 
 from awsim_py.datasets.bag import FORMAT_VERSION, SETTINGS_FILE, UNFINISHED_FILE, check_recording
+from awsim_py.datasets.foreign_bags import DISORDER_NS, readings_by_stamp, settings_of
 from awsim_py.datasets.frames import Reading, parts_by_topic
 from awsim_py.errors import InputError
 from awsim_py.schema import read_yaml_mapping
@@ -24,17 +27,26 @@ class Recorded:
                 f"{folder}: is unfinished. If nothing is recording to it, run `awsim_py recover` "
                 "on it."
             )
-        check_recording(folder, "metadata.yaml")
+        if not (folder / "metadata.yaml").is_file():
+            check_recording(folder, "metadata.yaml")
         metadata = read_yaml_mapping(folder / "metadata.yaml").get(
             "rosbag2_bagfile_information", {}
         )
         version = (metadata.get("custom_data") or {}).get("awsim_py_format")
-        if version != str(FORMAT_VERSION):
+        self._is_foreign = version is None
+        self.broken = Counter[str]()
+        """How many readings of each sensor lack a part, as far as the bag has been read."""
+        if version not in (None, str(FORMAT_VERSION)):
             raise InputError(
                 f"{folder}: has the format {version}, and we read {FORMAT_VERSION}. Update "
                 "awsim_py."
             )
-        self.settings = read_yaml_mapping(folder / SETTINGS_FILE)
+        if self._is_foreign:
+            with self._reader() as reader:
+                self.settings = settings_of(folder, reader)
+        else:
+            check_recording(folder)
+            self.settings = read_yaml_mapping(folder / SETTINGS_FILE)
         self._parts = parts_by_topic(self.settings)
         labelled = {name: self.settings["sensors"][name] for name, _ in self._parts.values()}
         self.lidars = {
@@ -72,7 +84,7 @@ class Recorded:
         step_s = self.settings["clock"]["fixed_timestep"]
         patience_ns = (
             max(1 / lidar["output_hz"] for lidar in self.lidars.values()) + 2 * step_s
-        ) * 1e9
+        ) * 1e9 + DISORDER_NS * self._is_foreign
         waiting: dict[int, Moment] = {}
         for time_ns, reading in self._readings(labels_only):
             waiting.setdefault(reading.labels["stamp_ns"], {})[reading.sensor] = reading
@@ -82,23 +94,40 @@ class Recorded:
         yield from (waiting[stamp_ns] for stamp_ns in sorted(waiting))
 
     def _readings(self, labels_only: bool) -> Iterator[tuple[int, Reading]]:
+        # In a foreign bag, labels are no proof that their data is there too.
+        takes_data = self._is_foreign or not labels_only
         wanted = {
             topic: (name, part)
             for topic, (name, part) in self._parts.items()
-            if name in self.lidars | self.cameras and (part == "labels" or not labels_only)
+            if name in self.lidars | self.cameras and (part == "labels" or takes_data)
         }
-        current: dict[str, tuple[float, Reading]] = {}
+        with self._reader() as reader:
+            if self._is_foreign:
+                self.broken.clear()
+                yield from readings_by_stamp(self.folder, reader, wanted, self.broken)
+            else:
+                yield from _readings_by_time(reader, wanted)
+
+    @contextmanager
+    def _reader(self) -> Iterator[Reader]:
         try:
             with Reader(self.folder) as reader:
-                connections = [link for link in reader.connections if link.topic in wanted]
-                names = [wanted[link.topic][0] for link in connections]
-                for link, time_ns, data in reader.messages(connections):
-                    name, part = wanted[link.topic]
-                    if current.get(name, (math.nan,))[0] != time_ns:
-                        current[name] = time_ns, Reading(name)
-                    reading = current[name][1]
-                    reading.parts[part] = bytes(data)
-                    if len(reading.parts) == names.count(name):
-                        yield time_ns, reading
+                yield reader
         except ReaderError as error:
             raise InputError(f"{self.folder}: is damaged: {error}") from None
+
+
+def _readings_by_time(
+    reader: Reader, wanted: dict[str, tuple[str, str]]
+) -> Iterator[tuple[int, Reading]]:
+    current: dict[str, tuple[float, Reading]] = {}
+    connections = [link for link in reader.connections if link.topic in wanted]
+    names = [wanted[link.topic][0] for link in connections]
+    for link, time_ns, data in reader.messages(connections):
+        name, part = wanted[link.topic]
+        if current.get(name, (math.nan,))[0] != time_ns:
+            current[name] = time_ns, Reading(name)
+        reading = current[name][1]
+        reading.parts[part] = bytes(data)
+        if len(reading.parts) == names.count(name):
+            yield time_ns, reading

@@ -6,8 +6,9 @@ from dataclasses import asdict, dataclass
 from std_msgs.msg import String, UInt8MultiArray
 
 from awsim_py.ros.streams import Topic
+from awsim_py.settings.root import SETTINGS_TOPIC
 
-SETTINGS = Topic("/awsim/internal/settings", String, latched=True)
+SETTINGS = Topic(SETTINGS_TOPIC, String, latched=True)
 SNAPSHOT = Topic("/awsim/internal/snapshot", UInt8MultiArray, depth=2000)
 PROGRESS = Topic("/awsim/internal/progress", String, depth=100)
 

@@ -27,6 +27,8 @@ from awsim_py.vehicle.settings import EgoSettings, VehicleSettings
 BASE_LINK = "base_link"
 TERRAIN = "terrain"
 MOST_FRAMES = 256
+SETTINGS_TOPIC = "/awsim/internal/settings"
+"""Where a live run publishes them, as YAML."""
 
 
 class Frame(Frozen):
