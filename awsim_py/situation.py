@@ -25,6 +25,7 @@ from awsim_py.traffic.traffic import Traffic
 from awsim_py.vehicle.autopilot import halt
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.keyboard import Keyboard
+from awsim_py.vehicle.slope import compensated
 
 logger = logging.getLogger(__name__)
 
@@ -65,12 +66,17 @@ class Situation:
         if self._keyboard:
             return self._keyboard.drive()
         if self.automatic == "autopilot":
-            return self.grounds.autopilot(tick, self.contacts.actors)
+            command = self.grounds.autopilot(tick, self.contacts.actors)
+            is_waiting = tick * self._dt <= self._settings.ego.wait_s
+            return halt(self.grounds.ego) if is_waiting else command
         # Commands start in P, which would stop a car that is handed over moving within a tick.
         self._is_handing_over &= (
             given.gear == Gear.PARK and not given.twist and bool(self.grounds.ego.speed)
         )
-        return halt(self.grounds.ego) if self._is_handing_over else given
+        if self._is_handing_over:
+            return halt(self.grounds.ego)
+        is_compensated = self._settings.compensates_slope
+        return compensated(given, self.grounds.ego.state) if is_compensated else given
 
     def obstacles(self) -> list[Obstacle]:
         """All but the ego that follows no traffic rules."""

@@ -10,7 +10,7 @@ import pytest
 from autoware_control_msgs.msg import Control
 from autoware_vehicle_msgs.msg import GearCommand, GearReport
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from harness import ODOMETRY, awsim_py, simulate, stamp_ns
+from harness import ODOMETRY, awsim_py, drive, record, simulate, stamp_ns
 from lxml import etree
 from nav_msgs.msg import Odometry
 from networks import crossroads, roads
@@ -46,6 +46,30 @@ def test_scans_for_core_have_no_motion_distortion_unless_it_is_asked_for():
         past = [simulation.step() for _ in range(20)]
         times = sensor(simulation, "lidar_top").read(past).points["time_stamp"]
         assert bool(times.any()) == is_swept
+
+
+def test_a_recording_for_autoware_begins_at_a_standstill_and_has_no_tf(tmp_path):
+    topics = record(tmp_path / "bag", *LIGHT, "--stack=core", "--duration=13")
+    travelled = {
+        ns: odometry.pose.pose.position.x - 10 for ns, odometry in topics[ODOMETRY].items()
+    }
+    assert abs(travelled[10 * 10**9]) < 0.001
+    assert travelled[13 * 10**9] > 3
+    assert not {"/tf", "/tf_static"} & topics.keys()
+
+
+@pytest.mark.parametrize("grade", [0.08, -0.08])
+def test_for_core_the_commanded_acceleration_is_met_on_a_slope(grade):
+    hill = roads([(0, 0, 0), (200, 0, 200 * grade)])
+    simulation = simulate(hill, autoware=True, stack="core", ego__start="50,0,0")
+    gentle, braking = (Command(acceleration=value, gear=Gear.DRIVE) for value in (0.25, -0.5))
+    speeds = [drive(simulation, 4, gentle)[-1].ego.velocity[0] for _ in range(2)]
+    assert speeds[1] - speeds[0] == pytest.approx(1.0, abs=0.1)
+    stopped = drive(simulation, 8, braking)[-1].ego
+    assert stopped.velocity[0] == 0
+    assert drive(simulation, 2, braking)[-1].ego.pose.position == pytest.approx(
+        stopped.pose.position, abs=1e-3
+    )
 
 
 def test_core_finds_the_tiles_of_a_users_own_cloud_and_their_folder_is_left_alone(tmp_path):

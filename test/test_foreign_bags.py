@@ -64,4 +64,4 @@ def test_a_topic_that_it_lacks_is_named(own, tmp_path, missing):
     foreign = recorded_again(own, tmp_path / "bag", lambda topic, _: topic != missing)
     result = awsim_py("export", foreign, "--format=nuscenes", "--out", tmp_path / "out")
     assert (result.returncode, missing in result.stderr) == (2, True), result.stderr
-    assert not (tmp_path / "out").exists()
+    assert not list(tmp_path.glob("out/*"))

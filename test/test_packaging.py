@@ -184,6 +184,27 @@ def test_core_gets_its_own_models_and_can_go_without_rviz(tmp_path):
     assert launching.without_rviz(file) == '<launch><group><node pkg="other" /></group></launch>'
 
 
+@pytest.mark.parametrize(("version", "count"), [("1.7.0", 3), ("1.8.0", 0)])
+def test_a_core_whose_demo_lacks_parameters_gets_its_nodes_own(
+    tmp_path, monkeypatch, version, count
+):
+    modules = ("behavior_velocity_stop_line_module", "motion_velocity_obstacle_stop_module")
+    index = tmp_path / "share/ament_index/resource_index/packages"
+    index.mkdir(parents=True)
+    for name in ("core", "ekf_localizer", *modules):
+        (index / f"autoware_{name}").touch()
+        (tmp_path / f"share/autoware_{name}").mkdir()
+    manifest = f"<package><version>{version}</version></package>"
+    (tmp_path / "share/autoware_core/package.xml").write_text(manifest)
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+    arguments = launching.autoware_arguments(
+        values(launching.AUTOWARE_ARGUMENTS, stack="core"), "/"
+    )
+    files = [value for name, value in arguments.items() if name.endswith("param_path")]
+    own = f"{tmp_path}/share/autoware_ekf_localizer/config/ekf_localizer.param.yaml"
+    assert (len(files), own in files) == (count, bool(count))
+
+
 def test_launch_logic_needs_only_the_standard_library():
     command = [sys.executable, "-S", "-c", "import awsim_py.ros.launching"]
     assert subprocess.run(command, cwd=ROOT, check=False).returncode == 0

@@ -66,7 +66,7 @@ def record(
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the bag.")],
     stack: Annotated[
         options.Stack | None,
-        Option(case_sensitive=False, help="For replay into this Autoware. The autopilot drives."),
+        Option(case_sensitive=False, help="For replay into this Autoware: see docs/autoware.md."),
     ] = None,
     storage: options.BagStorage = options.Storage.MCAP,
     compress: options.Compress = False,
@@ -80,7 +80,7 @@ def record(
         raise InputError(
             "--ros-args: record starts no nodes. Give settings with --set or --config."
         )
-    driver = ["ego.driver=autopilot"] if stack else []
+    driver = ["ego.driver=autopilot", "ego.wait_s=10"] if stack else []
     given = context.params | {"assignments": [*driver, *(context.params["assignments"] or ())]}
     record_drive(options.settings_from(given), Destination(out, storage.value, compress))
 

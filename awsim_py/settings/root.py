@@ -131,6 +131,12 @@ class Settings(Frozen):
         return self.ego.driver == "autopilot" if self.ego.driver else not self.autoware
 
     @property
+    def compensates_slope(self) -> bool:
+        """The full Autoware's controller does it itself. Core's cannot set off up 3%."""
+        wanted = self.ego.compensates_slope
+        return self.stack == "core" if wanted is None else wanted
+
+    @property
     def scenario_start(self) -> Place | None:
         return self.scenario.start if self.scenario and self.ego.start is None else None
 

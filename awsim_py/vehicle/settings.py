@@ -81,6 +81,8 @@ class EgoSettings(Frozen):
     """Where Autoware is to drive, as `start` or `auto`. The run ends there. Unset: use rviz2."""
     teleport_on_initialpose: bool | None = None
     """Unset: only without `--autoware`, since Autoware takes `/initialpose` as a hint."""
+    wait_s: float = Field(default=0.0, ge=0, le=3600)
+    """How long the autopilot stands before it sets off. A localiser starts only at a standstill."""
     at_dead_end: Literal["restart", "stop"] = "restart"
     """What the autopilot does where the road ends: go back to the start, or stay."""
     vehicle: VehicleSettings | None = None
@@ -89,6 +91,8 @@ class EgoSettings(Frozen):
     """Autoware's `vehicle_info.param.yaml`. It supplies what `vehicle` does not set."""
     driver: Literal["autopilot", "commands"] | None = None
     """Unset: `commands` with `--autoware`. `commands` without it keeps the simulator's TF."""
+    compensates_slope: bool | None = None
+    """A commanded acceleration is met on slopes too. Unset: only for Autoware Core."""
     cmd_vel_topic: TopicName | None = None
     """Where it takes geometry_msgs/Twist, if anywhere."""
     command_timeout_s: float | None = Field(default=None, gt=0)

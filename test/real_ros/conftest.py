@@ -1,4 +1,4 @@
-"""Tests that need a sourced ROS, and some Autoware too. `make test-ros` runs them, one at a time."""
+"""Tests that need a sourced ROS, and some Autoware too. `make test-ros` runs them in turn."""
 
 import os
 import signal

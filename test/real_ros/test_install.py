@@ -21,14 +21,18 @@ def test_a_plain_colcon_build_gives_working_executables(tmp_path, options):
     executable = tmp_path / "install/awsim_py/lib/awsim_py/awsim_py"
     assert ".venv" not in executable.read_text().partition("\n")[0]
     script = ". install/local_setup.sh && ros2 run awsim_py awsim_py map info"
-    assert "directed lanes" in subprocess.check_output(["sh", "-c", script], cwd=tmp_path, text=True)
+    assert "directed lanes" in subprocess.check_output(
+        ["sh", "-c", script], cwd=tmp_path, text=True
+    )
 
 
 @pytest.mark.parametrize("processes", ["one", "many"])
 def test_ros2_launch_gives_sensors_and_a_tf_tree(ros2, listener, tmp_path, processes):
     import tf2_ros  # noqa: PLC0415 - there is no wheel of it
 
-    (tmp_path / "light.yaml").write_text("{ego: {driver: commands}, sensors.camera.enabled: false}")
+    (tmp_path / "light.yaml").write_text(
+        "{ego: {driver: commands}, sensors: {camera: {enabled: false}}}"
+    )
     launch = ros2.start_ros2(
         *("launch", "awsim_py", "simulator.launch.py", f"map:={ROAD}", "start:=10,0,0", "npcs:=0"),
         *(f"config:={tmp_path / 'light.yaml'}", f"processes:={processes}"),

@@ -62,7 +62,9 @@ def test_convert_keeps_every_message_and_the_result_exports(ros2, bag, tmp_path)
     ros2.run("bag", "convert", "-i", bag, "-o", tmp_path / "to.yaml")
     assert counts(ros2, tmp_path / "other") == counts(ros2, bag)
     (tmp_path / "other/settings.yaml").write_bytes((bag / "settings.yaml").read_bytes())
-    assert "9 frames" in done("export", tmp_path / "other", "--format=kitti", "--out", tmp_path / "o")
+    assert "9 frames" in done(
+        "export", tmp_path / "other", "--format=kitti", "--out", tmp_path / "o"
+    )
 
 
 @pytest.mark.parametrize("storage", ["sqlite3", "mcap"])
