@@ -19,7 +19,7 @@ from awsim_py.scene.point_cloud import read_cloud
 @pytest.mark.parametrize("name", ["town", *SHARED_MAPS])
 def test_an_exported_map_is_the_same_map_and_needs_no_repair_of_its_places(tmp_path, name):
     network, placed = load_map(map_named(name)), load_placed(map_named(name))
-    xml, _ = autoware_osm(placed)
+    xml, _ = autoware_osm(placed, network.lanes)
     (tmp_path / "lanelet2_map.osm").write_bytes(xml)
     (tmp_path / "map_projector_info.yaml").write_text(projector_yaml(network.projector))
     again = load_map(tmp_path)
@@ -39,6 +39,10 @@ def test_an_exported_map_is_the_same_map_and_needs_no_repair_of_its_places(tmp_p
     root = etree.fromstring(xml)
     assert len(root.xpath("node/tag[@k='ele']")) == len(root.xpath("node"))
     assert not root.xpath("relation/tag[@v='digital_speed_limit']")
+    for lane in network.lanes[::10]:
+        tags = {tag.get("k"): tag.get("v") for tag in root.xpath(f"relation[@id={lane.id}]/tag")}
+        assert float(tags["speed_limit"]) == pytest.approx(3.6 * lane.speed_limit, abs=1e-3)
+        assert tags["subtype"] in ("road", "highway")
 
 
 def test_the_folder_matches_what_the_lidar_sees_and_is_never_overwritten(tmp_path):

@@ -69,7 +69,7 @@ def _readable_by_core(own: Path) -> Path:
 def _write(settings: Settings, world: World, folder: Path, tiled: bool) -> None:
     (folder / PROJECTOR_FILE).write_text(projector_yaml(world.network.projector))
     if not world.terrain:
-        xml, left_out = autoware_osm(load_placed(settings.map))
+        xml, left_out = autoware_osm(load_placed(settings.map), world.network.lanes)
         (folder / MAP_FILE).write_bytes(xml)
         if left_out:
             logger.warning(

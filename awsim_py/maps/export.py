@@ -1,16 +1,18 @@
 """The map again, in a form that Autoware's loader accepts and places where we do."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from lxml import etree
 
 from awsim_py.maps.lanelets import bound_of
+from awsim_py.maps.network import Lane
 from awsim_py.maps.osm import Member, Relation, Way
 from awsim_py.maps.placement import PlacedMap
 from awsim_py.maps.projector import Projector
+from awsim_py.maps.tags import KMH
 from awsim_py.schema import dump_yaml
 
 _NEEDS = {
@@ -46,9 +48,9 @@ def projector_yaml(projector: Projector) -> str:
     return dump_yaml(values)
 
 
-def autoware_osm(placed: PlacedMap) -> tuple[bytes, list[int]]:
-    """The XML, and the ids of the relations that had to be left out."""
-    document = placed.document
+def autoware_osm(placed: PlacedMap, lanes: Iterable[Lane] = ()) -> tuple[bytes, list[int]]:
+    """The XML, and the ids of the relations that had to be left out. `lanes` are the map's own."""
+    document, by_id = placed.document, {lane.id: lane for lane in lanes}
     ways = {way.id: way for way in placed.ways(sorted(document.ways))}
     relations = _loadable(placed, ways)
     root = etree.Element("osm", generator="awsim_py")
@@ -64,9 +66,17 @@ def autoware_osm(placed: PlacedMap) -> tuple[bytes, list[int]]:
             etree.SubElement(
                 element, "member", type=member.type, ref=str(member.ref), role=member.role
             )
-        _add_tags(element, relation.tags)
+        lane = by_id.get(relation.id)
+        _add_tags(element, _drivable(relation.tags, lane) if lane else relation.tags)
     xml = etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
     return bytes(xml), sorted(document.relations.keys() - relations.keys())
+
+
+def _drivable(tags: Mapping[str, str], lane: Lane) -> dict[str, str]:
+    """Autoware routes only on the subtype `road`, and plans 0 km/h where it finds no limit."""
+    is_road = tags.get("subtype", "").lower() in ("", "lane", "junction_road", "connector")
+    limit = {"speed_limit": f"{lane.speed_limit / KMH:.6g}"}
+    return dict(tags) | limit | ({"subtype": "road"} if is_road else {})
 
 
 def _nodes(placed: PlacedMap) -> Iterator[Any]:

@@ -1,8 +1,8 @@
 """The real Autoware Core drives, and localises in a replayed bag."""
 
 import itertools
+import json
 import math
-import os
 import re
 from statistics import median
 
@@ -18,25 +18,28 @@ from awsim_py.ros.stacks import profile_arguments
 
 pytestmark = needs("autoware_core", "autoware_awsim_sensor_kit_description", "ros2bag")
 ESTIMATE = "/localization/kinematic_state"
-TIME_SCALE = os.environ.get("AWSIM_PY_TEST_TIME_SCALE", "0.5")
-"""Two cores cannot run Core and the simulator in real time."""
 DRIVE_S = 1500
 
 
-@pytest.mark.parametrize("name", ["town", "kashiwanoha", "carma_town01"])
-def test_one_command_gives_a_drive_of_300_m(ros2, request, name):
+@pytest.mark.parametrize(
+    ("name", "lockstep_period_s"), [("town", None), ("carma_town01", None), ("kashiwanoha", 0.03)]
+)
+def test_one_command_gives_a_drive_of_300_m(ros2, request, tmp_path, name, lockstep_period_s):
+    config = tmp_path / "clock.yaml"
+    config.write_text(json.dumps({"clock": {"lockstep_period_s": lockstep_period_s}}))
     if name != "town":
         request.getfixturevalue("shared")
     output = ros2.run(
         *("launch", "awsim_py", "autoware.launch.py", "stack:=core", "goal:=auto", "rviz:=false"),
         *([f"map:={map_named(name)}"] if name != "town" else []),
-        *("npcs:=0", "pedestrians:=0", f"time_scale:={TIME_SCALE}"),
+        *("npcs:=0", "pedestrians:=0", f"config:={config}"),
         seconds=DRIVE_S,
     )
     assert "The ego reached its goal." in output
     assert float(re.search(r"Distance: (\S+) m", output)[1]) >= 300
     assert float(re.search(r"Worst localisation error: (\S+) m", output)[1]) < 0.3
     assert "Collisions: 0" in output
+    assert "Lockstep: no command came" not in output
 
 
 def test_cores_localiser_tracks_a_bag_that_rosbag2_plays(ros2, listener, tmp_path):
@@ -54,9 +57,7 @@ def test_cores_localiser_tracks_a_bag_that_rosbag2_plays(ros2, listener, tmp_pat
     listener.listen("/clock", Clock)
     listener.listen(ESTIMATE, Odometry)
     listener.until(lambda: listener.node.count_subscribers(CLOUD), "Core")
-    player = ros2.start_ros2(
-        "bag", "play", bag, "--rate", TIME_SCALE, "--disable-keyboard-controls"
-    )
+    player = ros2.start_ros2("bag", "play", bag, "--rate=0.7", "--disable-keyboard-controls")
     listener.until(lambda: stamp_ns(listener.hear("/clock", 1)[0]) > 7 * 10**9, "a standstill")
     listener.call(("/rosbag2_player/pause", Pause), Pause.Request())
     service = ("/api/localization/initialize", InitializeLocalization)

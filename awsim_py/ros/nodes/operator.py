@@ -111,6 +111,7 @@ class OperatorNode(Node):
     def _call(self, client: Any, request: Message) -> Iterator[str]:
         while not client.service_is_ready():
             yield f"the service {client.srv_name}"
+        self._status = None
         # An answer is lost if the server has not yet discovered this client.
         answer, deadline = client.call_async(request), time.monotonic() + _LOST_S
         while not answer.done() and time.monotonic() < deadline:
