@@ -72,6 +72,17 @@ def test_for_core_the_commanded_acceleration_is_met_on_a_slope(grade):
     )
 
 
+def test_for_core_the_steering_answers_at_once_unless_a_lag_is_given():
+    for options, angle in (
+        ({"stack": "core"}, 0.2 * (1 - math.exp(-0.2 / 0.05))),
+        ({"stack": "core", "ego__vehicle__steer_dead_time_s": 0.24}, 0),
+        ({"stack": "full"}, 0),
+    ):
+        simulation = simulate(ROAD, autoware=True, **options)
+        ego = drive(simulation, 0.2, Command(steering_angle=0.2, gear=Gear.DRIVE))[-1].ego
+        assert ego.steering_angle == pytest.approx(angle, abs=0.005)
+
+
 def test_core_finds_the_tiles_of_a_users_own_cloud_and_their_folder_is_left_alone(tmp_path):
     simulation = simulate(roads([(0, 0), (30, 0)]))
     export_map(simulation.settings, simulation.world, own := tmp_path / "own", tiled=True)

@@ -25,6 +25,8 @@ from awsim_py.vehicle.settings import CART, VehicleSettings
 
 ASTRAY_M = 0.6
 """Beyond this from its path, others no longer trust the autopilot to be where it says it is."""
+_PROMPT_STEERING = {"steer_dead_time_s": 0.0, "steer_time_constant_s": 0.05}
+"""AWSIM's, for which Core's pure pursuit is tuned. With the usual lag it weaves off the road."""
 
 logger = logging.getLogger(__name__)
 
@@ -167,6 +169,9 @@ class OnRoads(Grounds):
 
 
 def _choose_vehicle(settings: Settings, survey: Survey) -> VehicleSettings:
+    if settings.stack == "core" and not settings.has_autopilot:
+        given = settings.ego.vehicle or VehicleSettings()
+        return VehicleSettings(**_PROMPT_STEERING | given.model_dump(exclude_unset=True))
     if settings.ego.vehicle or not settings.has_autopilot or survey.suits_cars:
         return settings.ego.vehicle or VehicleSettings()
     logger.warning(

@@ -8,7 +8,9 @@ from awsim_py.snapshot import Snapshot
 from awsim_py.staging.red_lights import RedLights
 from awsim_py.traffic.start import Start
 
-_AT_GOAL_M, _SETTLED_S, _STUCK_S, _MOVED_M = 3.0, 2.0, 180.0, 0.05
+_AT_GOAL_M, _SETTLED_S, _STUCK_S = 3.0, 2.0, 180.0
+_SETTLED_M, _STUCK_M = 0.05, 2.0
+"""It may stir by this much. A car that pushes against a kerb is never quite still."""
 _KEPT_TICKS = 2000
 """An estimate that is older than this has no truth to be compared with."""
 
@@ -27,7 +29,7 @@ class Trip:
         self._truth: dict[int, Floats] = {}
         self._estimates: deque[tuple[int, float, float]] = deque()
         self._latest: Snapshot | None = None
-        self._moved: tuple[float, Floats] | None = None
+        self._stays: dict[float, tuple[float, Floats]] = {}
 
     @property
     def is_over(self) -> bool:
@@ -55,11 +57,9 @@ class Trip:
         if before.ego.placements == snapshot.ego.placements:
             self.distance_m += math.dist(before.ego.pose.position, position)
         self._compare(snapshot)
-        if self._moved is None or math.dist(self._moved[1], position) > _MOVED_M:
-            self._moved = self.duration_s, position
-        stood_s = self.duration_s - self._moved[0]
-        self.has_arrived = stood_s >= _SETTLED_S and self._to_goal_m() <= _AT_GOAL_M
-        if stood_s >= _STUCK_S:
+        has_settled = self._stayed_s(position, _SETTLED_M) >= _SETTLED_S
+        self.has_arrived = has_settled and self._to_goal_m() <= _AT_GOAL_M
+        if self._stayed_s(position, _STUCK_M) >= _STUCK_S:
             self.abandon(f"The ego has not moved for {_STUCK_S:g} s.")
 
     def report(self) -> list[str]:
@@ -74,6 +74,13 @@ class Trip:
             f"  Collisions: {self.collisions}",
             f"  Red lights run: {self.red_lights}",
         ]
+
+    def _stayed_s(self, position: Floats, within_m: float) -> float:
+        since_s, place = self._stays.setdefault(within_m, (self.duration_s, position))
+        if math.dist(place, position) <= within_m:
+            return self.duration_s - since_s
+        self._stays[within_m] = self.duration_s, position
+        return 0.0
 
     def _compare(self, snapshot: Snapshot) -> None:
         self._truth[snapshot.time_ns] = snapshot.ego.pose.position[:2]
