@@ -42,7 +42,7 @@ def installed_stacks() -> list[str]:
 
 
 def _repair_arguments() -> dict[str, str]:
-    """The demos of Core 1.6 and 1.7 lack parameters without which nodes die. Their own have them."""
+    """The demos of Core 1.6 and 1.7 lack parameters, which their nodes' own files have."""
     if "core" not in installed_stacks():
         return {}
     version = ElementTree.parse(_share(STACKS["core"].package) / "package.xml").findtext(
