@@ -76,7 +76,7 @@ class Situation:
         if self._is_handing_over:
             return halt(self.grounds.ego)
         is_compensated = self._settings.compensates_slope
-        return compensated(given, self.grounds.ego.state) if is_compensated else given
+        return compensated(given, self.grounds.ego) if is_compensated else given
 
     def obstacles(self) -> list[Obstacle]:
         """All but the ego that follows no traffic rules."""

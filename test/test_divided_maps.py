@@ -21,6 +21,8 @@ def divide(path, folder, count=3):
     for number in range(count):
         relations = root.findall("relation")[number::count]
         members = {m.get("ref") for relation in relations for m in relation.iter("member")}
+        if number == 0:
+            members |= set(root.xpath("way[tag/@k='area']/@id"))
         ways = [way for way in root.iter("way") if way.get("id") in members]
         used = {nd.get("ref") for way in ways for nd in way.iter("nd")}
         nodes = [node for node in root.iter("node") if node.get("id") in used]

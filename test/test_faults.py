@@ -14,12 +14,14 @@ import psutil
 import pytest
 from harness import DEADLINE_S, SMALL_CAMERA, payloads, read_bag, simulate, wait_until
 from networks import crossroads, roads
+from rclpy.utilities import get_rmw_implementation_identifier
 from rigs import BARE
 
 from awsim_py.cache import cache_directory, cached_arrays
 from awsim_py.datasets.map_folder import folder_for_autoware
 
 SCENE = ("--map", crossroads(True, "signals"), "--npcs", 2, "--pedestrians", 2, *SMALL_CAMERA)
+ON_FAST_DDS = "fastrtps" in get_rmw_implementation_identifier()
 KERNEL = """
 import numpy as np
 from awsim_py.sensors.camera import _add_noise
@@ -39,15 +41,20 @@ def shared_memory(process):
     return set()
 
 
+def has_joined_dds(process):
+    """Only Fast DDS makes shared memory."""
+    return shared_memory(process) if ON_FAST_DDS else process.net_connections("udp")
+
+
 def has_loaded(library):
     return lambda process: library in Path(f"/proc/{process.pid}/maps").read_text()
 
 
 MOMENTS = {
     "importing": (has_loaded("llvmlite"), signal.SIGINT, "one"),
-    "building": (shared_memory, signal.SIGTERM, "one"),
+    "building": (has_joined_dds, signal.SIGTERM, "one"),
     "starting sensors": (
-        lambda process: any(map(shared_memory, process.children())),
+        lambda process: any(map(has_joined_dds, process.children())),
         signal.SIGINT,
         "many",
     ),

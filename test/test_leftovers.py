@@ -9,7 +9,7 @@ import psutil
 import pytest
 from harness import wait_until
 from networks import ROOT
-from test_faults import shared_memory
+from test_faults import ON_FAST_DDS, shared_memory
 from tiny import done, parked
 
 from awsim_py import InputError
@@ -80,6 +80,7 @@ def test_shared_memory_goes_only_if_its_lock_is_free(tmp_path):
     assert left() == set(others)
 
 
+@pytest.mark.skipif(not ON_FAST_DDS, reason="only Fast DDS makes shared memory")
 def test_a_run_clears_a_killed_runs_shared_memory_and_not_a_live_ones(processes, tmp_path):
     command = ("awsim_py", "run", "--config", parked(tmp_path, duration=None))
     killed, live = processes.start(*command), processes.start(*command)

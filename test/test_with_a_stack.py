@@ -230,6 +230,7 @@ def test_doctor_and_run_name_other_nodes_faults_and_a_wrong_cloud(processes, lis
 
 
 def test_faults_of_the_machine_are_named_with_remedies(tmp_path, monkeypatch):
+    monkeypatch.delenv("RMW_IMPLEMENTATION", raising=False)
     (tmp_path / "rmem_max").write_text("212992\n")
     (tmp_path / "flags").write_text("0x9\n")
     assert "sysctl -w net.core.rmem_max" in next(host.buffer_faults(tmp_path))

@@ -101,6 +101,12 @@ class Ego:
         return -math.asin(self.state.pose.rotation[2, 0])
 
     @property
+    def grade(self) -> float:
+        """The sine of the ground's rise under the wheels. The body leans more, on its springs."""
+        rear, front = self._patches["point"][:, 2].reshape(2, 2).mean(axis=1).tolist()
+        return (front - rear) / self.vehicle.wheel_base if math.isfinite(front - rear) else 0.0
+
+    @property
     def is_held(self) -> bool:
         return bool(self._inputs["held"][0])
 

@@ -3,16 +3,17 @@
 from dataclasses import replace
 
 from awsim_py.geometry import GRAVITY
-from awsim_py.snapshot import EgoState, Gear
+from awsim_py.snapshot import Gear
 from awsim_py.vehicle.command import Command
+from awsim_py.vehicle.ego import Ego
 
 _ROLLING = 0.1
 """m/s. Slower than this, a brake stays a brake and a push a push, or it could not stop or go."""
 
 
-def compensated(command: Command, ego: EgoState) -> Command:
+def compensated(command: Command, ego: Ego) -> Command:
     direction = {Gear.DRIVE: 1, Gear.REVERSE: -1}.get(command.gear, 0)
-    climb = direction * GRAVITY * float(ego.pose.rotation[2, 0])
-    if direction * ego.velocity[0] < _ROLLING:
+    climb = direction * GRAVITY * ego.grade
+    if direction * ego.speed < _ROLLING:
         climb = max(climb, 0.0) if command.acceleration > 0 else min(climb, 0.0)
     return replace(command, acceleration=command.acceleration + climb)
