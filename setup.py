@@ -50,7 +50,7 @@ setup(
         "filelock>=3.12",
         "lxml>=5",
         "mcap>=1.2",
-        "mujoco>=3.3",
+        "mujoco>=3.3.7",
         "numba>=0.62,<0.69",
         "numpy>=1.24",
         "open3d-cpu>=0.19; platform_machine == 'x86_64'",

@@ -40,7 +40,7 @@ def test_every_display_gets_its_topic_and_reports_no_error(display, ros2, listen
     picture = ImageGrab.grab().convert("RGB")
     picture.save(tmp_path / "rviz.png")
     # In the list under the camera's picture, a display's name is blue, or dark red on an error.
-    red, green, blue = np.moveaxis(np.array(picture, int)[360:700, :200], 2, 0)
+    red, green, blue = np.moveaxis(np.array(picture, int)[395:700, 44:170], 2, 0)
     assert ((red < 80) & (blue > 150)).any()
     assert not ((red > 120) & (green < 50) & (blue < 50)).any()
     assert not re.search(r"will get nothing|\[(ERROR|WARN)\]", ros2.output(launch))
