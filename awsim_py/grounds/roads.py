@@ -171,7 +171,7 @@ class OnRoads(Grounds):
 def _choose_vehicle(settings: Settings, survey: Survey) -> VehicleSettings:
     if settings.stack == "core" and not settings.has_autopilot:
         given = settings.ego.vehicle or VehicleSettings()
-        return VehicleSettings(**_PROMPT_STEERING | given.model_dump(exclude_unset=True))
+        return given.model_copy(update=_PROMPT_STEERING | given.model_dump(exclude_unset=True))
     if settings.ego.vehicle or not settings.has_autopilot or survey.suits_cars:
         return settings.ego.vehicle or VehicleSettings()
     logger.warning(
