@@ -90,7 +90,8 @@ def test_a_recording_that_is_being_written_is_left_whole(storage, processes, tmp
     process.send_signal(signal.SIGCONT)
     assert refusal.returncode == 2
     assert "is still being written" in refusal.stderr
-    wait_until(lambda: sum(file.stat().st_size for file in folder.glob("bag.*")) > 1e5, "data")
+    data = folder / ("bag.mcap" if storage == "mcap" else "bag.db3")
+    wait_until(lambda: data.stat().st_size > 1e5, "data")
     processes.finish(process, signal.SIGINT)
     times = list(read_bag(folder)["/clock"])
     assert times == [tick * 10**7 for tick in range(1, len(times) + 1)]

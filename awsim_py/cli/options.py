@@ -133,7 +133,8 @@ def settings_from(options: dict[str, Any]) -> "Settings":
     from awsim_py.datasets.replay import replay_options
     from awsim_py.settings.load import load_settings, parse_assignment
 
-    given = replay_options(options["config"])
+    config = options["config"] and Path(options["config"])  # Older typers leave it as text here.
+    given = replay_options(config)
     given |= map(parse_assignment, options["assignments"] or ())
     given |= {key: options[name] for name, key in _KEYS.items() if options.get(name) is not None}
     if options.get("no_noise"):
@@ -141,4 +142,4 @@ def settings_from(options: dict[str, Any]) -> "Settings":
     if any(options.get(name) for name in ("autoware", "stack", "goal")):
         given["autoware"] = True
     kinds = ",".join(options["without"] or ()).replace(",", " ").lower().split()
-    return load_settings(options["config"], given, kinds)
+    return load_settings(config, given, kinds)
