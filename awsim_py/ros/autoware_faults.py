@@ -10,8 +10,10 @@ from pathlib import Path
 import psutil
 from rclpy.utilities import get_rmw_implementation_identifier
 
+from awsim_py.errors import InputError
 from awsim_py.ros import generation
-from awsim_py.ros.stacks import API_PACKAGE, STACKS, installed_stacks
+from awsim_py.ros.launching import choose_stack
+from awsim_py.ros.stacks import API_PACKAGE, installed_stacks
 
 _MESSAGE_PACKAGES = (
     API_PACKAGE,
@@ -26,15 +28,15 @@ _RMW_LIBRARY = re.compile(r"/lib(rmw_(?:cyclonedds|fastrtps|zenoh)_cpp|rmw_conne
 
 def workspace_faults(stack: str | None) -> Iterator[str]:
     """Call it after the bootstrap."""
-    remedy = "Source Autoware's install/setup.bash."
-    wanted = [stack] if stack else list(STACKS)
-    if not set(wanted) & set(installed_stacks()):
-        packages = " or ".join(STACKS[name].package for name in wanted)
-        yield f"No sourced workspace has the package {packages}. {remedy}"
+    try:
+        choose_stack({"stack": stack or ""}, installed_stacks())
+    except InputError as error:
+        yield str(error)
     if missing := [package for package in _MESSAGE_PACKAGES if not _is_installed(package)]:
         yield (
             f"These message packages are not installed: {', '.join(missing)}. The simulator's own "
-            f"copies may differ from your Autoware's, and cannot set a goal. {remedy}"
+            "copies may differ from your Autoware's, and cannot set a goal. Source Autoware's "
+            "install/setup.bash."
         )
 
 

@@ -83,7 +83,8 @@ def without_rviz(launch_xml: Path) -> str:
 def export_map(executable: Path, values: Values) -> str:
     """Have `awsim_py` export the world to its cache, and return that folder."""
     options = [f"--{name}={values[name]}" for name in ("map", "config", "kit") if values[name]]
-    options += [f"--set=stack={stack}" for stack in [values.get("stack")] if stack]
+    if stack := values.get("stack"):
+        options.append(f"--set=stack={stack}")
     result = subprocess.run(
         [executable, "map", "export", *options], stdout=subprocess.PIPE, text=True, check=False
     )

@@ -6,14 +6,13 @@ from xml.etree import ElementTree
 
 
 class Stack(NamedTuple):
-    title: str
     package: str
     launch_file: str
 
 
 STACKS = {
-    "full": Stack("The full Autoware", "autoware_launch", "e2e_simulator.launch.xml"),
-    "core": Stack("Autoware Core", "autoware_core", "autoware_core.launch.xml"),
+    "full": Stack("autoware_launch", "e2e_simulator.launch.xml"),
+    "core": Stack("autoware_core", "autoware_core.launch.xml"),
 }
 """The full one comes first, as it has Core installed beneath it."""
 
