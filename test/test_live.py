@@ -120,6 +120,8 @@ def test_a_sensor_alone_takes_parameters_and_follows_the_clock(processes, listen
     )
     assert reply.values[0].string_value == kind
 
+    # Each topic is discovered by itself, so the clock's may not have been heard yet.
+    listener.hear("/clock", 1)
     environment.send_signal(signal.SIGSTOP)
     listener.until(lambda: listener.is_silent("/moved"), "silence")
     # It may finish what it had yet to do, but never goes beyond the last time.
