@@ -5,17 +5,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 
 if TYPE_CHECKING:
     from awsim_py.api import Simulator
-    from awsim_py.snapshot import Gear
+    from awsim_py.core.snapshot import Gear
     from awsim_py.vehicle.command import Command
 
 __version__ = "0.1.0"
 __all__ = ["Command", "Gear", "InputError", "Simulator", "__version__"]
 
-_MODULES = {"Simulator": "api", "Gear": "snapshot", "Command": "vehicle.command"}
+_MODULES = {"Simulator": "api", "Gear": "core.snapshot", "Command": "vehicle.command"}
 
 
 def __getattr__(name: str) -> Any:

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from awsim_py.errors import InputError
-from awsim_py.geometry import Pose
-from awsim_py.schema import hint
+from awsim_py.core.errors import InputError
+from awsim_py.core.geometry import Pose
+from awsim_py.core.schema import hint
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.sensors.camera import Frame
 from awsim_py.sensors.lidar.layouts import Scan
 from awsim_py.settings.load import load_settings
 from awsim_py.simulation import Collision, Simulation, load_world
-from awsim_py.snapshot import Snapshot
 from awsim_py.vehicle.command import Command, checked
 
 

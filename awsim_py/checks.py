@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import cKDTree
 
-from awsim_py.errors import SetupError
+from awsim_py.core.errors import SetupError
 from awsim_py.maps.files import map_folder
 from awsim_py.physics.engine import mujoco
 from awsim_py.scene import mapping, point_cloud

@@ -1,6 +1,6 @@
 """Sets a scenario up in a new situation, and finds now what would be refused later."""
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 from awsim_py.settings.root import Settings
 from awsim_py.situation import Situation
 from awsim_py.staging.director import Director

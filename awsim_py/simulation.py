@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Records, joined_records
-from awsim_py.clock import Pace
+from awsim_py.core.arrays import Records, joined_records
+from awsim_py.core.clock import Pace
+from awsim_py.core.snapshot import ACTOR, Snapshot
 from awsim_py.maps.reader import load_map, roadless_network
 from awsim_py.opening import stage_scenario
 from awsim_py.scene.render.stage import PAINTS
@@ -17,7 +18,6 @@ from awsim_py.scene.terrain import Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.situation import Situation
-from awsim_py.snapshot import ACTOR, Snapshot
 from awsim_py.staging import orders
 from awsim_py.staging.orders import Order, Orders
 from awsim_py.staging.referee import Referee

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from awsim_py.arrays import Record, Records
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Record, Records
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import hint
+from awsim_py.core.snapshot import Gear
 from awsim_py.grounds.base import Grounds
 from awsim_py.grounds.off_road import OffRoad
 from awsim_py.grounds.roads import OnRoads
 from awsim_py.physics.contacts import Contacts
 from awsim_py.scene.world import World
-from awsim_py.schema import hint
 from awsim_py.settings.root import Settings
-from awsim_py.snapshot import Gear
 from awsim_py.staging import orders
 from awsim_py.staging.cast import Cast
 from awsim_py.staging.orders import Driver, Order

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin
 
-from awsim_py.schema import Frozen
+from awsim_py.core.schema import Frozen
 from awsim_py.sensors.base import SensorSettings
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.root import Settings

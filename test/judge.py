@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from awsim_py.snapshot import ACTOR, ActorKind, Aspect, Lamps
+from awsim_py.core.snapshot import ACTOR, ActorKind, Aspect, Lamps
 
 EGO_ID = -1
 FRAME_S = 0.1

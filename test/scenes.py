@@ -8,8 +8,8 @@ from harness import simulate
 from judge import EGO_ID, Judge, ego_row
 from networks import network_of
 
-from awsim_py.arrays import joined_records
-from awsim_py.snapshot import ACTOR
+from awsim_py.core.arrays import joined_records
+from awsim_py.core.snapshot import ACTOR
 
 both_sides = pytest.mark.parametrize("keep_left", [True, False], ids=["left", "right"])
 WEST, EAST, SOUTH, NORTH = (-120, 0), (120, 0), (0, -120), (0, 120)

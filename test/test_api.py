@@ -7,7 +7,7 @@ import pytest
 from networks import ROOT, crossroads, roads
 
 from awsim_py import Command, Gear, Simulator
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 
 
 def test_the_readmes_example_runs_without_ros():

@@ -10,9 +10,9 @@ import pytest
 from harness import BIN, DEADLINE_S, awsim_py, payloads, read_bag, wait_until
 from networks import crossroads
 
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import parse_yaml
 from awsim_py.datasets.plan import read_plan
-from awsim_py.errors import InputError
-from awsim_py.schema import parse_yaml
 
 PLAN = """
 duration: 2

@@ -15,9 +15,9 @@ from harness import DEADLINE_S, ODOMETRY, awsim_py, read_bag, wait_until
 from tiny import PARKED, done, road_in
 
 from awsim_py import InputError
+from awsim_py.core.schema import merged
 from awsim_py.datasets.batch import Batch
 from awsim_py.datasets.plan import read_plan
-from awsim_py.schema import merged
 
 
 def plan_in(folder, duration=0.2, **changes):

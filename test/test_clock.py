@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from awsim_py import InputError
-from awsim_py.clock import ClockSettings, Gate, Pacer
+from awsim_py.core.clock import ClockSettings, Gate, Pacer
 
 
 @pytest.mark.parametrize("step", [0.01, 0.005, 1 / 60])

@@ -10,7 +10,7 @@ from harness import OBJECTS, stamp_ns, wait_until, xyz
 from networks import crossroads
 from rosgraph_msgs.msg import Clock
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 from awsim_py.viewer.cockpit import check_host
 
 MODE = "/vehicle/status/control_mode"

@@ -6,7 +6,7 @@ from harness import drive, simulate
 from networks import SHARED_MAPS, map_named, roads
 from rigs import on_plain
 
-from awsim_py.snapshot import ControlMode, Gear, Lamps, Snapshot
+from awsim_py.core.snapshot import ControlMode, Gear, Lamps, Snapshot
 from awsim_py.vehicle.command import Command
 
 G = 9.80665

@@ -17,7 +17,7 @@ from networks import crossroads, roads
 from rclpy.utilities import get_rmw_implementation_identifier
 from rigs import BARE
 
-from awsim_py.cache import cache_directory, cached_arrays
+from awsim_py.core.cache import cache_directory, cached_arrays
 from awsim_py.datasets.map_folder import folder_for_autoware
 
 SCENE = ("--map", crossroads(True, "signals"), "--npcs", 2, "--pedestrians", 2, *SMALL_CAMERA)

@@ -12,7 +12,7 @@ from PIL import Image
 from rigs import on_plain, read
 
 from awsim_py import InputError
-from awsim_py.errors import SetupError
+from awsim_py.core.errors import SetupError
 from awsim_py.scene.mesh_files import MeshReader
 from awsim_py.scene.settings import PlacedMesh
 

@@ -11,8 +11,8 @@ from scipy.ndimage import median_filter
 from scipy.spatial.transform import Rotation
 
 from awsim_py import InputError
-from awsim_py.geometry import quaternion
-from awsim_py.snapshot import Gear
+from awsim_py.core.geometry import quaternion
+from awsim_py.core.snapshot import Gear
 from awsim_py.vehicle.command import Command
 
 G = 9.80665

@@ -9,7 +9,8 @@ import trimesh
 from networks import LOCAL, roads, saved
 
 from awsim_py import InputError
-from awsim_py.cache import cached_arrays
+from awsim_py.core.cache import cached_arrays
+from awsim_py.core.schema import parse_yaml
 from awsim_py.datasets.plan import read_plan
 from awsim_py.maps.reader import load_map
 from awsim_py.maps.writer import MapWriter
@@ -17,7 +18,6 @@ from awsim_py.scene.labels import Label
 from awsim_py.scene.mesh_files import MeshReader
 from awsim_py.scene.point_cloud import read_cloud
 from awsim_py.scene.settings import MeshFile
-from awsim_py.schema import parse_yaml
 from awsim_py.sensors.lidar.calibration import read_calibration
 from awsim_py.settings.load import load_settings
 from awsim_py.traffic.graph import LaneGraph

@@ -8,7 +8,7 @@ from harness import drive, simulate
 from judge import Judge
 from networks import crossroads
 
-from awsim_py.snapshot import ActorKind, Aspect, ControlMode, Gear, Lamps, Snapshot
+from awsim_py.core.snapshot import ActorKind, Aspect, ControlMode, Gear, Lamps, Snapshot
 from awsim_py.staging import orders
 from awsim_py.vehicle.command import Command
 

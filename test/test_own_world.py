@@ -9,9 +9,9 @@ from rigs import actor, among, block, on_plain, read, sensor, xyz_of
 from scipy.spatial import cKDTree
 
 from awsim_py import InputError
+from awsim_py.core.snapshot import ActorKind
 from awsim_py.scene.labels import Label
 from awsim_py.scene.point_cloud import read_cloud
-from awsim_py.snapshot import ActorKind
 
 CAMERA = {"outputs": ["rgb", "depth", "semantic"], "width": 320, "height": 180}
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from awsim_py import InputError
-from awsim_py.clock import ClockSettings, Gate
+from awsim_py.core.clock import ClockSettings, Gate
 from awsim_py.maps.projector import Projector, mgrs_square
 from awsim_py.maps.reader import read_network
 from awsim_py.maps.writer import MapWriter

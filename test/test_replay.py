@@ -8,8 +8,8 @@ from harness import payloads, record
 from tiny import done, parked
 
 from awsim_py import InputError
+from awsim_py.core.schema import dump_yaml, merged
 from awsim_py.datasets.replay import replayable
-from awsim_py.schema import dump_yaml, merged
 from awsim_py.settings.load import load_settings
 
 CAMERA_INFO = {

@@ -3,11 +3,11 @@ from harness import IMU, awsim_py, read_bag, simulate
 from lxml import etree
 from networks import ROOT, crossroads
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
+from awsim_py.core.snapshot import Aspect, Gear
 from awsim_py.maps.reader import load_map
 from awsim_py.settings.load import load_settings
 from awsim_py.simulation import Simulation, load_world
-from awsim_py.snapshot import Aspect, Gear
 from awsim_py.staging.orders import MoveEgo, Reset
 from awsim_py.vehicle.command import Command
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from networks import LOCAL, SHARED_MAPS, lanelet, map_named, roads, saved
 
-from awsim_py.cache import cache_directory
+from awsim_py.core.cache import cache_directory
 from awsim_py.maps import polyline
 from awsim_py.maps.reader import load_map
 from awsim_py.maps.writer import MapWriter

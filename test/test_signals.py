@@ -12,8 +12,8 @@ from rclpy.serialization import deserialize_message
 from scenes import EAST, NORTH, SOUTH, WEST, Scene, both_sides, way
 
 from awsim_py import InputError
+from awsim_py.core.snapshot import ActorKind, Aspect
 from awsim_py.ros.messages.ground_truth import SignalGroups
-from awsim_py.snapshot import ActorKind, Aspect
 
 LINE = 20.5
 """How far the stop lines are from the junction's centre."""

@@ -1,8 +1,8 @@
 import numba
 import numpy as np
 
-from awsim_py import simd
-from awsim_py.arrays import inlined
+from awsim_py.jit import simd
+from awsim_py.jit.decorators import inlined
 
 
 @inlined

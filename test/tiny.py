@@ -6,7 +6,7 @@ import shutil
 from harness import awsim_py
 from networks import roads
 
-from awsim_py.schema import merged
+from awsim_py.core.schema import merged
 
 PARKED = {
     "map": "road.osm",

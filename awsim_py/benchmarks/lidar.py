@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from awsim_py.arrays import Floats
 from awsim_py.benchmarks.timing import busy_town, cpu_seconds, moments
+from awsim_py.core.arrays import Floats
 from awsim_py.scene.figures import pose_figures
 from awsim_py.scene.rays.open3d_tracer import unpacked
 from awsim_py.sensors.lidar.sensor import Lidar

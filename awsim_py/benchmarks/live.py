@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from awsim_py.benchmarks.timing import memory_mb
-from awsim_py.errors import SetupError
+from awsim_py.core.errors import SetupError
 from awsim_py.ros.audience import Audience, audience
 
 LOADS = {

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from awsim_py.benchmarks.timing import busy_town, memory_mb
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.datasets.bag import Destination
 from awsim_py.datasets.recording import Recording
-from awsim_py.snapshot import Snapshot
 
 MINUTES = 10
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from awsim_py.core.snapshot import Past
 from awsim_py.settings.load import load_settings
 from awsim_py.simulation import Simulation, load_world
-from awsim_py.snapshot import Past
 
 _SETTLING_S = 5.0
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from awsim_py.clock import ClockSettings
+from awsim_py.core.clock import ClockSettings
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.reader import read_network
 from awsim_py.maps.streets import Control, Point, Street, StreetPlan

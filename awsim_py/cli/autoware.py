@@ -5,12 +5,12 @@ import math
 import shlex
 from importlib.util import find_spec
 
+from awsim_py.core.errors import SetupError
+from awsim_py.core.schema import validate
 from awsim_py.datasets.map_folder import folder_for_autoware
-from awsim_py.errors import SetupError
 from awsim_py.grounds.roads import OnRoads
 from awsim_py.ros.generation import uses_wheels
 from awsim_py.ros.stacks import API_PACKAGE, STACKS, installed_stacks, profile_arguments
-from awsim_py.schema import validate
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation
 from awsim_py.staging.goals import find_goal

@@ -13,10 +13,10 @@ from awsim_py import __version__
 from awsim_py.benchmarks import camera, lidar, odometry, traffic
 from awsim_py.cli.console import prepare_ros, results
 from awsim_py.cli.extras import missing
+from awsim_py.core.errors import InputError, SetupError
+from awsim_py.core.schema import hint
 from awsim_py.datasets.folders import make, write_file
-from awsim_py.errors import InputError, SetupError
 from awsim_py.ros.bootstrap import configure_dds
-from awsim_py.schema import hint
 
 Rows = Iterator[tuple[str, dict[str, Any]]]
 """Each case as a sentence and as figures."""

@@ -8,6 +8,7 @@ from rich.progress import track
 
 from awsim_py.cli.console import messages
 from awsim_py.cli.process import stop_on_signals
+from awsim_py.core.errors import SetupError
 from awsim_py.datasets import bag
 from awsim_py.datasets.batch import Batch, Runner
 from awsim_py.datasets.cluster import Cluster, check_address
@@ -19,7 +20,6 @@ from awsim_py.datasets.plan import read_plan
 from awsim_py.datasets.reading import Recorded
 from awsim_py.datasets.recovery import recover
 from awsim_py.datasets.summary import Summary
-from awsim_py.errors import SetupError
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from awsim_py import checks
 from awsim_py.cli.console import prepare_ros, results
-from awsim_py.errors import SetupError
+from awsim_py.core.errors import SetupError
 from awsim_py.ros import generation, host
 from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.settings.root import Settings

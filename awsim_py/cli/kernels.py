@@ -1,9 +1,9 @@
 """Compiles the kernels ahead of the first run, by using each once."""
 
+from awsim_py.core.snapshot import Weather
 from awsim_py.sensors.camera import Camera
 from awsim_py.settings.load import load_settings
 from awsim_py.simulation import Simulation, load_world
-from awsim_py.snapshot import Weather
 
 
 def compile_kernels() -> None:

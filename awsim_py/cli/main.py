@@ -10,7 +10,7 @@ from typer import Argument, Option
 from awsim_py.cli import options
 from awsim_py.cli.console import prepare_ros
 from awsim_py.cli.process import command_line
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 
 app = typer.Typer(
     help="A ROS 2 driving and sensor simulator for any Lanelet2 map.",

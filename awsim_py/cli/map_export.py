@@ -3,11 +3,11 @@
 import logging
 from pathlib import Path
 
-from awsim_py.cache import cache_directory, writable_cache
 from awsim_py.cli.console import results
+from awsim_py.core.cache import cache_directory, writable_cache
+from awsim_py.core.errors import SetupError
 from awsim_py.datasets.folders import check_free
 from awsim_py.datasets.map_folder import export_map, folder_for_autoware
-from awsim_py.errors import SetupError
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import load_world
 

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from awsim_py.cli.console import messages
 from awsim_py.cli.extras import import_failure
-from awsim_py.errors import InputError, SetupError
+from awsim_py.core.errors import InputError, SetupError
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

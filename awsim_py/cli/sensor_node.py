@@ -9,7 +9,7 @@ import threading
 from awsim_py.cli.console import prepare_ros, results
 from awsim_py.cli.main import split_ros_arguments
 from awsim_py.cli.process import command_line, stop_on_signals
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 from awsim_py.ros.bootstrap import configure_dds
 
 _USAGE = """Usage: {kind}_node [--network] [--ros-args ...]

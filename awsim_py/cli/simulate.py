@@ -13,16 +13,16 @@ from awsim_py.cli.keys import terminal_keys
 from awsim_py.cli.process import stop_on_signals
 from awsim_py.cli.status_line import StatusLine
 from awsim_py.cli.verdict import announce, clear_report
+from awsim_py.core.errors import InputError, SetupError
+from awsim_py.core.snapshot import Snapshot
+from awsim_py.core.waiting import interruptible
 from awsim_py.datasets.bag import Destination
-from awsim_py.errors import InputError, SetupError
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.ros import host
 from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.ros.generation import uses_wheels
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
-from awsim_py.snapshot import Snapshot
-from awsim_py.waiting import interruptible
 
 logger = logging.getLogger(__name__)
 

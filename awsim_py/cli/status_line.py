@@ -6,7 +6,7 @@ from rich.live import Live
 from rich.text import Text
 
 from awsim_py.cli.console import results
-from awsim_py.snapshot import Snapshot
+from awsim_py.core.snapshot import Snapshot
 
 
 class StatusLine(Live):

@@ -3,9 +3,9 @@
 import logging
 import sys
 
+from awsim_py.core.errors import InputError
 from awsim_py.datasets.folders import make, write_file
 from awsim_py.datasets.junit import junit_xml
-from awsim_py.errors import InputError
 from awsim_py.settings.root import Settings
 from awsim_py.staging.referee import Referee
 

@@ -19,9 +19,9 @@ from rosbags.interfaces import (
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from awsim_py import __version__
+from awsim_py.core.errors import InputError, SetupError
 from awsim_py.datasets.folders import check_free, make, write_file
 from awsim_py.datasets.scratch import LOCK_FILE
-from awsim_py.errors import InputError, SetupError
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "settings.yaml"

@@ -14,6 +14,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from awsim_py.core.errors import InputError
 from awsim_py.datasets.bag import FORMAT_VERSION
 from awsim_py.datasets.earlier_batches import named_by_settings_alone
 from awsim_py.datasets.episode import MACHINE_FILE, EpisodeError, WorkerLostError
@@ -21,7 +22,6 @@ from awsim_py.datasets.folders import check_free, make, write_file
 from awsim_py.datasets.naming import check_unchanged
 from awsim_py.datasets.plan import Episode
 from awsim_py.datasets.scratch import LOCK_FILE
-from awsim_py.errors import InputError
 
 MANIFEST_FILE = "manifest.json"
 ATTEMPTS = 3

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from awsim_py.core.errors import InputError, SetupError
+from awsim_py.core.schema import dump_yaml, parse_yaml
 from awsim_py.datasets.bag import SETTINGS_FILE
 from awsim_py.datasets.episode import EpisodeError, WorkerLostError, run_episode
 from awsim_py.datasets.inputs import kit_files, path_settings
 from awsim_py.datasets.plan import Episode
 from awsim_py.datasets.scratch import scratch_folder
-from awsim_py.errors import InputError, SetupError
-from awsim_py.schema import dump_yaml, parse_yaml
 
 _PIECE_BYTES = 16 * 2**20
 _FROM_A_NODE = (

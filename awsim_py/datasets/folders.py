@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from awsim_py.core.errors import InputError
 from awsim_py.datasets.scratch import PREFIX, clear_abandoned, scratch_folder
-from awsim_py.errors import InputError
 
 
 def check_free(folder: Path) -> None:

@@ -10,8 +10,8 @@ from PIL import Image
 from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
-from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.geometry import BOX_CORNERS, Pose, rotation_from_rpy
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.geometry import BOX_CORNERS, Pose, rotation_from_rpy
 from awsim_py.sensors.annotations import LABELS_NAMESPACE
 
 _TYPES = {

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from awsim_py.arrays import Floats
-from awsim_py.cache import digest_of, is_sealed, seal, source_digest, writable_cache
+from awsim_py.core.arrays import Floats
+from awsim_py.core.cache import digest_of, is_sealed, seal, source_digest, writable_cache
 from awsim_py.datasets.folders import staged
 from awsim_py.maps.export import autoware_osm, projector_yaml
 from awsim_py.maps.reader import MAP_FILE, PROJECTOR_FILE, load_placed

@@ -4,9 +4,9 @@ import json
 import re
 from pathlib import Path
 
-from awsim_py.cache import digest_of
+from awsim_py.core.cache import digest_of
+from awsim_py.core.errors import InputError
 from awsim_py.datasets.inputs import files_of, sources
-from awsim_py.errors import InputError
 from awsim_py.settings.root import Settings
 
 

@@ -8,6 +8,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.datasets.bag import Channel, Destination, open_bag
 from awsim_py.datasets.folders import write_file
 from awsim_py.datasets.replay import replayable
@@ -17,7 +18,6 @@ from awsim_py.ros.definitions import definition
 from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
 from awsim_py.ros.streams import Stream, Topic
 from awsim_py.simulation import Simulation
-from awsim_py.snapshot import Snapshot
 
 
 class Recorder:

@@ -13,9 +13,9 @@ from mcap.exceptions import McapError
 from mcap.records import Message
 from mcap.stream_reader import StreamReader
 
+from awsim_py.core.errors import InputError
 from awsim_py.datasets.bag import UNFINISHED_FILE, Channel, Destination, Write, mark_whole, open_bag
 from awsim_py.datasets.scratch import LOCK_FILE, scratch_folder
-from awsim_py.errors import InputError
 
 
 def recover(folder: Path, also: Write) -> int:

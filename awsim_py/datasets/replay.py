@@ -4,10 +4,8 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from awsim_py.datasets.bag import SETTINGS_FILE, UNFINISHED_FILE
-from awsim_py.datasets.inputs import path_settings
-from awsim_py.errors import InputError
-from awsim_py.schema import (
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import (
     MOST_TEXT_BYTES,
     dump_yaml,
     flattened,
@@ -16,6 +14,8 @@ from awsim_py.schema import (
     read_bytes,
     read_yaml_mapping,
 )
+from awsim_py.datasets.bag import SETTINGS_FILE, UNFINISHED_FILE
+from awsim_py.datasets.inputs import path_settings
 from awsim_py.settings.root import Settings
 
 _HEADING = "# To repeat this drive, give this file to --config. The kit was: "

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from awsim_py.core.schema import parse_yaml
+from awsim_py.core.snapshot import ActorKind, Snapshot
 from awsim_py.datasets.bag import FORMAT_VERSION
 from awsim_py.datasets.folders import write_file
 from awsim_py.datasets.frames import Reading, parts_by_topic
 from awsim_py.datasets.page import summary_page
 from awsim_py.scene.vehicles import label_of
-from awsim_py.schema import parse_yaml
 from awsim_py.simulation import Simulation
-from awsim_py.snapshot import ActorKind, Snapshot
 
 SUMMARY_FILE = "summary.json"
 

@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from awsim_py.arrays import Ints, Records
-from awsim_py.geometry import rotation_from_rpy
+from awsim_py.core.arrays import Ints, Records
+from awsim_py.core.geometry import rotation_from_rpy
 from awsim_py.physics.grip import Grip
 from awsim_py.physics.probes import ANY_LABEL
 from awsim_py.physics.settings import BodySettings

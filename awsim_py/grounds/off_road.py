@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.errors import InputError
+from awsim_py.core.randomness import random_stream
+from awsim_py.core.snapshot import ACTOR, ActorKind
 from awsim_py.grounds.base import Grounds, new_ego
 from awsim_py.physics.settings import BodySettings
-from awsim_py.randomness import random_stream
 from awsim_py.scene.terrain import SHAPES, Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.snapshot import ACTOR, ActorKind
 from awsim_py.staging.places import Locator, Place
 from awsim_py.traffic.obstacles import Obstacle
 from awsim_py.traffic.start import Start

@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from awsim_py.arrays import Ints, Records
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Ints, Records
+from awsim_py.core.errors import InputError
 from awsim_py.grounds.base import Grounds, new_ego
 from awsim_py.physics.probes import ANY_LABEL
 from awsim_py.scene.labels import Label

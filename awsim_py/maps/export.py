@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from lxml import etree
 
+from awsim_py.core.schema import dump_yaml
 from awsim_py.maps.lanelets import bound_of
 from awsim_py.maps.network import Lane
 from awsim_py.maps.osm import Member, Relation, Way
 from awsim_py.maps.placement import PlacedMap
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.tags import KMH
-from awsim_py.schema import dump_yaml
 
 _NEEDS = {
     "traffic_light": ("refers",),

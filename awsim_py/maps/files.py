@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from awsim_py.errors import InputError
-from awsim_py.schema import read_yaml_mapping
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import read_yaml_mapping
 
 MAP_FILE = "lanelet2_map.osm"
 """In a divided map it is a folder of tiles."""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.spatial import cKDTree
 
-from awsim_py.geometry import rotation_from_rpy, wrap_angle
+from awsim_py.core.geometry import rotation_from_rpy, wrap_angle
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Lane, Line, Link, Strip
 from awsim_py.maps.notes import Notes

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import shapely
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 from awsim_py.maps.network import Turn
 from awsim_py.maps.writer import MapWriter
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Line, Strip
 from awsim_py.maps.notes import Notes

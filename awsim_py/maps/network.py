@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 from awsim_py.maps import polyline
 from awsim_py.maps.projector import Projector
 

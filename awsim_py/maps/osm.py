@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 from awsim_py.maps.notes import Notes
 
 MOST_MAP_BYTES = 128 * 10**6

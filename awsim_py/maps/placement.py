@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from awsim_py.arrays import Floats, finite_rows
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Floats, finite_rows
+from awsim_py.core.errors import InputError
 from awsim_py.maps.notes import Notes
 from awsim_py.maps.osm import OsmDocument, Way
 from awsim_py.maps.projector import MapOrigin, Projector, mgrs_square

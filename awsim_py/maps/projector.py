@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 from pyproj import Transformer
 
-from awsim_py.arrays import Floats, Ints
-from awsim_py.schema import Foreign, hint, read_yaml_mapping, validate
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.schema import Foreign, hint, read_yaml_mapping, validate
 
 ProjectorType = Literal[
     "MGRS", "LocalCartesianUTM", "LocalCartesian", "TransverseMercator", "Local"

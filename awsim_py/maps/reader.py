@@ -4,8 +4,9 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from awsim_py.cache import digest_of, source_digest
-from awsim_py.errors import InputError
+from awsim_py.core.cache import digest_of, source_digest
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import read_bytes
 from awsim_py.maps import town
 from awsim_py.maps.files import (
     MAP_FILE,
@@ -26,7 +27,6 @@ from awsim_py.maps.regulations import Regulations
 from awsim_py.maps.sizes import check_sizes
 from awsim_py.maps.tags import Use, flag
 from awsim_py.maps.tiles import joined
-from awsim_py.schema import read_bytes
 
 __all__ = [
     "MAP_FILE",

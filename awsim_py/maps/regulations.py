@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 from awsim_py.maps import polyline
 from awsim_py.maps.lanelets import Lanelet, line
 from awsim_py.maps.network import (

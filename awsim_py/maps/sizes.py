@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 from awsim_py.maps.osm import Relation
 from awsim_py.maps.placement import PlacedMap
 

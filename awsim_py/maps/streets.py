@@ -10,8 +10,8 @@ from typing import Literal
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Floats
-from awsim_py.geometry import wrap_angle
+from awsim_py.core.arrays import Floats
+from awsim_py.core.geometry import wrap_angle
 from awsim_py.maps.junctions import Movement, write_area, write_rights_of_way
 from awsim_py.maps.network import Turn
 from awsim_py.maps.projector import Projector

@@ -8,7 +8,7 @@ import shapely
 from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
-from awsim_py.arrays import Bools, Floats, Ints
+from awsim_py.core.arrays import Bools, Floats, Ints
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M, RoadNetwork, Strip
 

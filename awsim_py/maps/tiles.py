@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 from awsim_py.maps.osm import Node, OsmDocument, Relation, Tags, Way
 
 _SAME_PLACE = np.array([1e-7, 1e-7, 0.01, 0.01, 0.01])

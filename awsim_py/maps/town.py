@@ -8,8 +8,8 @@ import itertools
 
 import numpy as np
 
-from awsim_py.arrays import Floats
-from awsim_py.cache import cached_arrays, source_digest
+from awsim_py.core.arrays import Floats
+from awsim_py.core.cache import cached_arrays, source_digest
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.streets import Control, Point, Street, StreetPlan
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from lxml import etree
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 from awsim_py.maps.projector import Projector
 
 

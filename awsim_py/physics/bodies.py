@@ -5,15 +5,16 @@ import math
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from awsim_py.arrays import Floats, Records, lean_kernel
-from awsim_py.errors import InputError
-from awsim_py.geometry import rotation_from_rpy
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.errors import InputError
+from awsim_py.core.geometry import rotation_from_rpy
+from awsim_py.core.snapshot import ACTOR, USUAL_SIZES, ActorKind
+from awsim_py.jit.decorators import lean_kernel
+from awsim_py.jit.vectors import dot
 from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
 from awsim_py.physics.rigid import RIGID, Solid
 from awsim_py.physics.settings import BodySettings
 from awsim_py.scene.world import World
-from awsim_py.snapshot import ACTOR, USUAL_SIZES, ActorKind
-from awsim_py.vectors import dot
 
 _KG_PER_M3 = 60.0
 _MOST_CORNERS = 64

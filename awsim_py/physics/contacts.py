@@ -5,8 +5,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records, kernel
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.errors import InputError
+from awsim_py.core.snapshot import ACTOR, ActorKind
+from awsim_py.jit.decorators import kernel
+from awsim_py.jit.vectors import Triple, dot, minus
 from awsim_py.physics.bodies import new_body, update_actors
 from awsim_py.physics.engine import EGO, STAND_INS, Engine
 from awsim_py.physics.probes import ANY_LABEL, PAVED, PLANE, PLANES, Solids, find_planes
@@ -14,8 +17,6 @@ from awsim_py.physics.rigid import RIGID, Solid
 from awsim_py.physics.settings import MOST_BODIES, BodySettings
 from awsim_py.scene.labels import Label
 from awsim_py.scene.world import World
-from awsim_py.snapshot import ACTOR, ActorKind
-from awsim_py.vectors import Triple, dot, minus
 
 LONGEST_SLICE_S = 0.01
 """Planes are laid afresh this often."""

@@ -13,12 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records, lean_kernel
-from awsim_py.errors import SetupError
-from awsim_py.geometry import GRAVITY, quaternion, quaternion_of, rotations_from_rpy
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.errors import SetupError
+from awsim_py.core.geometry import GRAVITY, quaternion, quaternion_of, rotations_from_rpy
+from awsim_py.core.snapshot import ActorKind
+from awsim_py.jit.decorators import lean_kernel, subroutine
 from awsim_py.physics.probes import PLANES
 from awsim_py.physics.rigid import Solid, box_inertia
-from awsim_py.snapshot import ActorKind
 
 STAND_INS = 12
 EGO = 0
@@ -29,6 +30,8 @@ _CONTACT_RATE = 170.0
 """rad/s of a contact's spring. A blow at 10 m/s sinks in by at most 6 cm, for a moment."""
 _AWAY_M = 1e5
 _SOFTNESS = 'solimp="0.99 0.99 0.001"'
+
+subroutine(quaternion_of)  # Here and not where it is written, since `core` needs no numba.
 
 
 @functools.cache

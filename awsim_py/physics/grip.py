@@ -3,11 +3,11 @@
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
+from awsim_py.core.snapshot import Weather
 from awsim_py.physics.settings import PhysicsSettings
 from awsim_py.scene.materials import Material
 from awsim_py.scene.weather import wetness
-from awsim_py.snapshot import Weather
 
 _WET, _SNOWY = 0.7, 0.45
 """Shares of the dry friction."""

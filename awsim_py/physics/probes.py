@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Record, Records, kernel, subroutine
+from awsim_py.core.arrays import Floats, Ints, Record, Records
+from awsim_py.jit.decorators import kernel, subroutine
+from awsim_py.jit.vectors import Triple, cross, dot, minus, plus, times
 from awsim_py.scene.labels import Label
 from awsim_py.scene.rays.tree import DEEPEST
 from awsim_py.scene.scenery import Scenery
-from awsim_py.vectors import Triple, cross, dot, minus, plus, times
 
 PAVED = 1 << int(Label.ROAD) | 1 << int(Label.MARKING)
 ANY_LABEL = -1

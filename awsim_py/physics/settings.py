@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
+from awsim_py.core.schema import Frozen
 from awsim_py.scene.settings import Coordinate, MeshFile
-from awsim_py.schema import Frozen
 
 MOST_BODIES = 200
 

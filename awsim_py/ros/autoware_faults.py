@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 from rclpy.utilities import get_rmw_implementation_identifier
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 from awsim_py.ros import generation
 from awsim_py.ros.launching import choose_stack
 from awsim_py.ros.stacks import API_PACKAGE, installed_stacks

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
-from awsim_py.errors import SetupError
+from awsim_py.core.errors import SetupError
 from awsim_py.ros import generation
 
 PROFILES = Path(__file__).with_name("profiles")

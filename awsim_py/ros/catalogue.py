@@ -10,8 +10,8 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
-from awsim_py.clock import Gate
-from awsim_py.errors import InputError
+from awsim_py.core.clock import Gate
+from awsim_py.core.errors import InputError
 from awsim_py.ros.messages import ground_truth, markers, transforms
 from awsim_py.ros.messages.sensors import sensor_stream
 from awsim_py.ros.messages.stencil import Stencil

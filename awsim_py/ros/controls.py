@@ -12,10 +12,10 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import validate
 from awsim_py.ros.streams import Message
 from awsim_py.scene.weather import preset_of
-from awsim_py.schema import validate
 from awsim_py.simulation import Simulation
 from awsim_py.staging import orders
 from awsim_py.staging.orders import Order, refusal

@@ -13,8 +13,11 @@ from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.time import Time
 
-from awsim_py.errors import SetupError
-from awsim_py.geometry import Pose
+from awsim_py.core.errors import SetupError
+from awsim_py.core.geometry import Pose
+from awsim_py.core.schema import parse_yaml, validate
+from awsim_py.core.snapshot import ACTOR, ControlMode, EgoState, Gear, Lamps, Snapshot
+from awsim_py.core.waiting import interruptible
 from awsim_py.ros.catalogue import CLOCK
 from awsim_py.ros.internal import HEARTBEAT_S, PROGRESS, SETTINGS, SNAPSHOT, Progress
 from awsim_py.ros.messages.sensors import sensor_stream
@@ -23,12 +26,9 @@ from awsim_py.ros.pipeline import Pipeline, warm_up
 from awsim_py.ros.session import ros_context, spinning
 from awsim_py.ros.streams import Message, Stream
 from awsim_py.scene.world import World
-from awsim_py.schema import parse_yaml, validate
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import load_world
-from awsim_py.snapshot import ACTOR, ControlMode, EgoState, Gear, Lamps, Snapshot
-from awsim_py.waiting import interruptible
 
 LEAST_SLACK_S = 0.1
 """A fast sensor may lag this far, so that the clock need not hear from it on every tick."""

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from awsim_py.cache import cache_directory, digest_of, is_sealed, seal, writable_cache
-from awsim_py.errors import SetupError
+from awsim_py.core.cache import cache_directory, digest_of, is_sealed, seal, writable_cache
+from awsim_py.core.errors import SetupError
 
 INTERFACES = Path(__file__).with_name("interfaces")
 PYTHON_FOLDER = "python"

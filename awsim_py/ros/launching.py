@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 from awsim_py.ros.stacks import STACKS, profile_arguments
 
 Values = Mapping[str, str]

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 
+from awsim_py.core.snapshot import Snapshot
+from awsim_py.core.waiting import interruptible
 from awsim_py.gauges import Gauges
 from awsim_py.ros.catalogue import all_topics, sensor_streams
 from awsim_py.ros.children import SensorProcesses
@@ -17,9 +19,7 @@ from awsim_py.ros.session import ros_context, spinning
 from awsim_py.ros.streams import Stream
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
-from awsim_py.snapshot import Snapshot
 from awsim_py.staging.trip import Trip
-from awsim_py.waiting import interruptible
 
 OpenBag = Callable[[Simulation, list[Stream]], AbstractContextManager[Sink]]
 

@@ -11,9 +11,9 @@ from typing import Any
 from builtin_interfaces.msg import Time
 from rclpy.serialization import serialize_message
 
-from awsim_py.clock import NANOSECONDS
+from awsim_py.core.clock import NANOSECONDS
+from awsim_py.core.snapshot import Past, Snapshot
 from awsim_py.ros.streams import Stream, Topic
-from awsim_py.snapshot import Past, Snapshot
 
 Sink = Callable[[Topic, int, bytes], None]
 """Takes a topic, a time in ns and a serialised message."""

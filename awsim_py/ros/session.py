@@ -10,7 +10,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 from awsim_py.ros.shared_memory import clear_abandoned
 
 _IDLE_S = 1.0

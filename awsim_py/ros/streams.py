@@ -7,7 +7,7 @@ from typing import Any
 from builtin_interfaces.msg import Time
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from awsim_py.snapshot import Past, Snapshot
+from awsim_py.core.snapshot import Past, Snapshot
 
 Message = Any
 

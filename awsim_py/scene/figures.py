@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.geometry import rotations_from_rpy
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.geometry import rotations_from_rpy
+from awsim_py.core.snapshot import ACTOR, Snapshot
 from awsim_py.scene.labels import NO_INSTANCE
 from awsim_py.scene.models import Models
-from awsim_py.snapshot import ACTOR, Snapshot
 
 
 class Figures(NamedTuple):

@@ -17,9 +17,9 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from awsim_py.arrays import Floats
-from awsim_py.errors import InputError, SetupError
-from awsim_py.schema import read_bytes
+from awsim_py.core.arrays import Floats
+from awsim_py.core.errors import InputError, SetupError
+from awsim_py.core.schema import read_bytes
 
 COLOUR, UV = "_AWSIM_COLOUR", "_AWSIM_UV"
 """Vertex attributes: (n, 3) linear RGB, and (n, 2) from the texture's top left."""

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
+from awsim_py.core.randomness import random_stream
+from awsim_py.jit.simd import LANES
 from awsim_py.maps import polyline
-from awsim_py.randomness import random_stream
 from awsim_py.scene.rays.packet_tracer import PacketTracer
 from awsim_py.scene.rays.packets import DIRECTION, ORIGIN, bundle
 from awsim_py.scene.world import World
-from awsim_py.simd import LANES
 
 VOXEL_M, TILE_M = 0.2, 20
 _SPACING_M, _HEIGHT_M, _REACH_M = 6.0, 2.0, 100.0

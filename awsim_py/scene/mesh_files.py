@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints
-from awsim_py.errors import InputError, SetupError
-from awsim_py.geometry import rotation_from_rpy
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.errors import InputError, SetupError
+from awsim_py.core.geometry import rotation_from_rpy
+from awsim_py.core.schema import read_bytes
 from awsim_py.scene import gltf
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
@@ -17,7 +18,6 @@ from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.settings import FURTHEST_M, MeshFile, PlacedMesh
 from awsim_py.scene.sheets import Sheets
 from awsim_py.scene.textures import Texture
-from awsim_py.schema import read_bytes
 
 MOST_TRIANGLES = 5_000_000
 """In all meshes together."""

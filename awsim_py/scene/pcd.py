@@ -13,8 +13,8 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Floats
+from awsim_py.core.errors import InputError
 from awsim_py.scene.rays.open3d_tracer import open3d
 
 MOST_POINTS = 200_000_000

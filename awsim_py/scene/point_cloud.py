@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from awsim_py.arrays import Bools, Floats, Ints, finite_rows
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Bools, Floats, Ints, finite_rows
+from awsim_py.core.errors import InputError
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
+from awsim_py.core.snapshot import ActorKind
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Colour, Mesh
 from awsim_py.scene.shapes import AHEAD, LEFT, UP, box, fan, ring, tube
-from awsim_py.snapshot import ActorKind
 
 _ORANGE = (240, 96, 20)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records
-from awsim_py.cache import Arrays, cached_arrays, digest_of, source_digest
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.cache import Arrays, cached_arrays, digest_of, source_digest
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene import point_cloud

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import Frozen
+from awsim_py.core.snapshot import VehicleName
 from awsim_py.maps.files import map_folder
-from awsim_py.schema import Frozen
-from awsim_py.snapshot import VehicleName
 
 POINT_CLOUD_FILE = "pointcloud_map.pcd"
 FURTHEST_M = 1e7

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from awsim_py.arrays import Floats
-from awsim_py.geometry import rotation_from_rpy
+from awsim_py.core.arrays import Floats
+from awsim_py.core.geometry import rotation_from_rpy
 
 Vector = Sequence[float] | Floats
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints
+from awsim_py.core.arrays import Floats, Ints
 
 _LARGEST = 1024
 _SLACK = 0.01

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.snapshot import ARROWS, Aspect
 from awsim_py.maps import polyline
 from awsim_py.maps.network import RoadNetwork, TrafficLight
-from awsim_py.snapshot import ARROWS, Aspect
 
 DOT_M = 0.5
 

@@ -6,15 +6,15 @@ import numpy as np
 import scipy  # Its parts load on first use, and a road map needs no ndimage.
 from pydantic import Field, field_validator, model_validator
 
-from awsim_py.arrays import Floats
-from awsim_py.randomness import random_stream
+from awsim_py.core.arrays import Floats
+from awsim_py.core.randomness import random_stream
+from awsim_py.core.schema import Frozen
+from awsim_py.core.snapshot import ActorKind
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.props import prop
 from awsim_py.scene.shapes import UP, ribbon
-from awsim_py.schema import Frozen
-from awsim_py.snapshot import ActorKind
 
 SHAPES = (ActorKind.BOX, ActorKind.BARREL, ActorKind.SPHERE)
 _CLEAR_START_M = 7.0

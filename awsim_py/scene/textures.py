@@ -4,8 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints
-from awsim_py.randomness import random_stream
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.randomness import random_stream
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import MATERIALS_OWN, Mesh
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
+from awsim_py.core.snapshot import USUAL_SIZES, ActorKind, Lamps
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import NIGHT_LAMP, Mesh
 from awsim_py.scene.shapes import AHEAD, LEFT, UP, box, fan, ring, tube
-from awsim_py.snapshot import USUAL_SIZES, ActorKind, Lamps
 
 _AMBER, _RED, _DIM_RED, _WHITE = (255, 170, 20), (255, 30, 25), (190, 16, 14), (255, 250, 230)
 _PROUD_M = 0.004

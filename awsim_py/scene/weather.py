@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from awsim_py.schema import Frozen, hint
-from awsim_py.snapshot import Weather
+from awsim_py.core.schema import Frozen, hint
+from awsim_py.core.snapshot import Weather
 
 PRESETS: dict[str, dict[str, float]] = {
     "clear": {},

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
+from awsim_py.core.snapshot import ActorKind
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene.labels import Label
@@ -21,7 +22,6 @@ from awsim_py.scene.scenery import Scenery, load_scenery, terrain_scenery
 from awsim_py.scene.settings import MeshFile, WorldSettings
 from awsim_py.scene.terrain import Terrain
 from awsim_py.scene.vehicles import label_of
-from awsim_py.snapshot import ActorKind
 
 
 class World:

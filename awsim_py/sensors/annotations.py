@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.geometry import BOX_CORNERS, Pose, box_centres, rotations_from_rpy
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.geometry import BOX_CORNERS, Pose, box_centres, rotations_from_rpy
+from awsim_py.core.snapshot import ActorKind, Past
 from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.vehicles import label_of
 from awsim_py.sensors.base import Site
-from awsim_py.snapshot import ActorKind, Past
 
 LABELS_NAMESPACE = "/awsim/labels"
 

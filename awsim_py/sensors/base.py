@@ -9,13 +9,13 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from awsim_py.arrays import Floats
-from awsim_py.clock import ClockSettings, Gate
-from awsim_py.geometry import Pose
-from awsim_py.randomness import random_stream
+from awsim_py.core.arrays import Floats
+from awsim_py.core.clock import ClockSettings, Gate
+from awsim_py.core.geometry import Pose
+from awsim_py.core.randomness import random_stream
+from awsim_py.core.schema import Frozen
+from awsim_py.core.snapshot import Past, Snapshot
 from awsim_py.scene.world import World
-from awsim_py.schema import Frozen
-from awsim_py.snapshot import Past, Snapshot
 
 _MOUNT_GAP_M = 0.04
 

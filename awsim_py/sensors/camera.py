@@ -14,17 +14,18 @@ import numpy as np
 from PIL import Image
 from pydantic import Field, field_validator, model_validator
 
-from awsim_py.arrays import Floats, Ints, lean_kernel
-from awsim_py.errors import InputError
-from awsim_py.randomness import random_stream
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.errors import InputError
+from awsim_py.core.randomness import random_stream
+from awsim_py.core.schema import TopicName
+from awsim_py.core.snapshot import Past, Snapshot
+from awsim_py.jit.decorators import lean_kernel
 from awsim_py.scene.render.facets import optics_of
 from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.renderer import Picture, Renderer
-from awsim_py.schema import TopicName
 from awsim_py.sensors.annotations import Labels, picture_labels
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.camera_info import LARGEST_SIDE, Calibration, read_camera_info
-from awsim_py.snapshot import Past, Snapshot
 
 Output = Literal["rgb", "depth", "semantic", "instance"]
 

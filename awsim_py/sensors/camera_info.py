@@ -7,10 +7,10 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from awsim_py.arrays import Floats
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Floats
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import Foreign, hint, in_lower_case, parse_yaml, read_bytes, validate
 from awsim_py.scene.render.lens import COEFFICIENTS, Lens, Model
-from awsim_py.schema import Foreign, hint, in_lower_case, parse_yaml, read_bytes, validate
 
 LARGEST_SIDE = 8192
 

@@ -14,14 +14,14 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from awsim_py.arrays import Floats
-from awsim_py.errors import InputError
-from awsim_py.geometry import GRAVITY, rotation_from_rpy
-from awsim_py.randomness import Wander, random_stream
-from awsim_py.schema import Foreign, TopicName, read_yaml_mapping, validate
+from awsim_py.core.arrays import Floats
+from awsim_py.core.errors import InputError
+from awsim_py.core.geometry import GRAVITY, rotation_from_rpy
+from awsim_py.core.randomness import Wander, random_stream
+from awsim_py.core.schema import Foreign, TopicName, read_yaml_mapping, validate
+from awsim_py.core.snapshot import Past
+from awsim_py.jit.vectors import cross
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
-from awsim_py.snapshot import Past
-from awsim_py.vectors import cross
 
 _MOST_NOISE = 1000
 

@@ -6,15 +6,15 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from awsim_py.arrays import Floats
-from awsim_py.geometry import Pose
+from awsim_py.core.arrays import Floats
+from awsim_py.core.geometry import Pose
+from awsim_py.core.schema import TopicName, hint
+from awsim_py.core.snapshot import Past
 from awsim_py.scene.figures import pose_figures
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import REFLECTIVITY
 from awsim_py.scene.rays.packets import bundle
-from awsim_py.schema import TopicName, hint
 from awsim_py.sensors.base import Sensor, SensorSettings, Site, Span
-from awsim_py.snapshot import Past
 
 _CLASSES = [label.name.lower() for label in Label if label not in (Label.SKY, Label.WEATHER)]
 

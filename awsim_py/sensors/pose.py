@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from awsim_py.geometry import Pose
-from awsim_py.schema import TopicName
+from awsim_py.core.geometry import Pose
+from awsim_py.core.schema import TopicName
+from awsim_py.core.snapshot import Past
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
-from awsim_py.snapshot import Past
 
 
 class PoseSettings(SensorSettings):

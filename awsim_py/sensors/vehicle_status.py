@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from awsim_py.schema import TopicName
+from awsim_py.core.schema import TopicName
+from awsim_py.core.snapshot import EgoState, Past
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
-from awsim_py.snapshot import EgoState, Past
 
 
 class VehicleStatusSettings(SensorSettings):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from awsim_py.errors import InputError
-from awsim_py.schema import (
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import (
     flattened,
     in_lower_case,
     merged,

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from awsim_py.errors import InputError
-from awsim_py.schema import read_bytes
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import read_bytes
 
 _XACRO_WORDS = ("macro", "include", "property", "arg", "if", "unless", "insert_block")
 _LOOKUP = re.compile(r"""\[\s*['"]([^'"]+)['"]\s*\]\s*\[\s*['"]x['"]\s*\]""")

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from pydantic import RootModel
 
-from awsim_py.errors import InputError
-from awsim_py.schema import Foreign, read_bytes, read_yaml_mapping, validate
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import Foreign, read_bytes, read_yaml_mapping, validate
 from awsim_py.settings.root import BASE_LINK, MOST_FRAMES
 
 _MAIN_FILES = ("sensors_calibration.yaml", "sensor_kit_calibration.yaml")

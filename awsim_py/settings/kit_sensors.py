@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from awsim_py.geometry import rotation_from_rpy
+from awsim_py.core.geometry import rotation_from_rpy
 from awsim_py.settings.device_names import LIDAR_WORDS, Device, device_named, generic_kind, words_of
 from awsim_py.settings.kit_description import Claim
 

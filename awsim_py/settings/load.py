@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from awsim_py.errors import InputError
-from awsim_py.scene.weather import spelt_out
-from awsim_py.schema import (
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import (
     Frozen,
     as_listed,
     hint,
@@ -19,6 +18,7 @@ from awsim_py.schema import (
     respelt,
     validate,
 )
+from awsim_py.scene.weather import spelt_out
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.awsim_json import read_awsim_json
 from awsim_py.settings.root import TERRAIN, Settings

@@ -8,15 +8,15 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
-from awsim_py.clock import ClockSettings, Gate
-from awsim_py.errors import InputError
-from awsim_py.geometry import Pose, rotation_from_rpy
+from awsim_py.core.clock import ClockSettings, Gate
+from awsim_py.core.errors import InputError
+from awsim_py.core.geometry import Pose, rotation_from_rpy
+from awsim_py.core.schema import Frozen, as_listed, dump_yaml, hint, validate
 from awsim_py.physics.settings import PhysicsSettings
 from awsim_py.scene.settings import WorldSettings
 from awsim_py.scene.terrain import TerrainSettings
 from awsim_py.scene.weather import Hour, WeatherSettings
 from awsim_py.scene.world import World
-from awsim_py.schema import Frozen, as_listed, dump_yaml, hint, validate
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.staging.places import Place

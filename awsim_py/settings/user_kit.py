@@ -5,8 +5,8 @@ import logging
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from awsim_py.errors import InputError
-from awsim_py.schema import in_lower_case, read_yaml_mapping, refuse_misspelling, validate
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import in_lower_case, read_yaml_mapping, refuse_misspelling, validate
 from awsim_py.sensors.lidar.sensor import USUAL_MODEL, LidarSettings
 from awsim_py.settings.kit_description import Claim, read_claims
 from awsim_py.settings.kit_mounts import find_one, read_mounts

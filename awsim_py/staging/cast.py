@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records, joined_records
-from awsim_py.errors import InputError
-from awsim_py.geometry import wrap_angle
+from awsim_py.core.arrays import Floats, Records, joined_records
+from awsim_py.core.errors import InputError
+from awsim_py.core.geometry import wrap_angle
+from awsim_py.core.schema import hint
+from awsim_py.core.snapshot import ACTOR, ActorKind, Lamps
 from awsim_py.maps.network import Turn
 from awsim_py.maps.surface import RoadSurface
-from awsim_py.schema import hint
-from awsim_py.snapshot import ACTOR, ActorKind, Lamps
 from awsim_py.staging import tracks
 from awsim_py.staging.orders import ChangeLane, ChangeSpeed, CrossRoad, Spawn
 from awsim_py.staging.places import Locator

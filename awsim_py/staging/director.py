@@ -5,9 +5,9 @@ import math
 from collections.abc import Mapping
 from concurrent.futures import Future
 
-from awsim_py.arrays import Floats
-from awsim_py.schema import Frozen
-from awsim_py.snapshot import Snapshot
+from awsim_py.core.arrays import Floats
+from awsim_py.core.schema import Frozen
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.staging.orders import ChangeSpeed, Order, Orders, SwitchSensor
 from awsim_py.staging.places import Locator
 from awsim_py.staging.scenario import EGO, Event, FailSensor, ScenarioSettings, Trigger

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from awsim_py.arrays import Bools, Floats
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Bools, Floats
+from awsim_py.core.errors import InputError
 from awsim_py.maps.network import Turn
 from awsim_py.traffic.graph import NONE, LaneGraph
 from awsim_py.traffic.kinds import Tier

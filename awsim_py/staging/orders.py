@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from awsim_py.clock import TimeScale
-from awsim_py.errors import InputError
+from awsim_py.core.clock import TimeScale
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import Frozen, validate
+from awsim_py.core.snapshot import VehicleName
 from awsim_py.physics.settings import Size
 from awsim_py.scene.weather import Hour, WeatherSettings
-from awsim_py.schema import Frozen, validate
-from awsim_py.snapshot import VehicleName
 from awsim_py.staging.places import Place
 from awsim_py.traffic.settings import MOST_VEHICLES, AspectText
 from awsim_py.vehicle.keyboard import Key

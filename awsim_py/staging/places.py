@@ -6,13 +6,13 @@ import numpy as np
 import shapely
 from pydantic import Field, model_validator
 
-from awsim_py.arrays import Floats
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Floats
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import Frozen
 from awsim_py.maps import polyline
 from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
 from awsim_py.scene.labels import Label
 from awsim_py.scene.world import World
-from awsim_py.schema import Frozen
 from awsim_py.traffic.graph import NONE, LaneGraph
 from awsim_py.traffic.obstacles import Obstacle
 from awsim_py.traffic.start import Start, start_at

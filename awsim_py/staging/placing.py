@@ -6,13 +6,13 @@ from typing import get_args
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import validate
+from awsim_py.core.snapshot import USUAL_SIZES, ActorKind
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.physics.contacts import Contacts
 from awsim_py.physics.settings import BodySettings
-from awsim_py.schema import validate
-from awsim_py.snapshot import USUAL_SIZES, ActorKind
 from awsim_py.staging.cast import Cast
 from awsim_py.staging.orders import Obstacle, Spawn
 from awsim_py.staging.places import Locator

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import Floats
-from awsim_py.geometry import wrap_angle
+from awsim_py.core.arrays import Floats
+from awsim_py.core.geometry import wrap_angle
+from awsim_py.core.snapshot import ARROWS, Aspect, Snapshot
 from awsim_py.maps.network import LEVEL_GAP_M, Turn
-from awsim_py.snapshot import ARROWS, Aspect, Snapshot
 from awsim_py.traffic.controls import STOP_SIGN, find_controls
 from awsim_py.traffic.graph import LaneGraph
 from awsim_py.traffic.obeying import ARROW_FOR

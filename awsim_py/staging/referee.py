@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from awsim_py.snapshot import Snapshot
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.staging.director import Director
 from awsim_py.staging.places import Locator
 from awsim_py.staging.red_lights import RedLights

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from awsim_py.schema import Frozen, hint
+from awsim_py.core.schema import Frozen, hint
 from awsim_py.staging.orders import (
     ActorSettings,
     ChangeLane,

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints
-from awsim_py.errors import InputError
-from awsim_py.geometry import wrap_angle
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.errors import InputError
+from awsim_py.core.geometry import wrap_angle
 from awsim_py.maps import polyline
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.staging.places import Locator

@@ -3,8 +3,8 @@
 import math
 from collections import deque
 
-from awsim_py.arrays import Floats
-from awsim_py.snapshot import Snapshot
+from awsim_py.core.arrays import Floats
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.staging.red_lights import RedLights
 from awsim_py.traffic.start import Start
 

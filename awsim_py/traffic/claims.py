@@ -8,7 +8,8 @@ in a circle. Priority rules only decide when a vehicle asks: see `giving_way`.
 
 import numpy as np
 
-from awsim_py.arrays import Record, Records, slicing_subroutine, subroutine
+from awsim_py.core.arrays import Record, Records
+from awsim_py.jit.decorators import slicing_subroutine, subroutine
 from awsim_py.traffic.conflicts import PADDING_M
 from awsim_py.traffic.fleet import (
     CLAIMS,

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records, kernel
-from awsim_py.cache import Arrays, cached_arrays
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.cache import Arrays, cached_arrays
+from awsim_py.jit.decorators import kernel
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.traffic.graph import LaneGraph, row_ranges
 from awsim_py.traffic.kinds import Tier

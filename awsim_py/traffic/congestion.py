@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 from awsim_py.traffic.fleet import Fleet
 from awsim_py.traffic.roads import Roads
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from awsim_py.arrays import Records
+from awsim_py.core.arrays import Records
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Line, Turn
 from awsim_py.traffic.graph import LaneGraph

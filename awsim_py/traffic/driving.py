@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from awsim_py.arrays import Ints, Record, Records, lean_kernel, subroutine
-from awsim_py.simd import prefetch
-from awsim_py.snapshot import Lamps
+from awsim_py.core.arrays import Ints, Record, Records
+from awsim_py.core.snapshot import Lamps
+from awsim_py.jit.decorators import lean_kernel, subroutine
+from awsim_py.jit.simd import prefetch
 from awsim_py.traffic import claims, following, giving_way
 from awsim_py.traffic.fleet import (
     ENTRY_COUNT,

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Bools, Floats, Ints, Records, kernel
-from awsim_py.cache import Arrays, cached_arrays
+from awsim_py.core.arrays import Bools, Floats, Ints, Records
+from awsim_py.core.cache import Arrays, cached_arrays
+from awsim_py.jit.decorators import kernel
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.maps.surface import DECK_DEPTH_M, RoadSurface
 from awsim_py.traffic.graph import LaneGraph

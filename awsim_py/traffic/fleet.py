@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Record, Records, slicing_subroutine, subroutine
+from awsim_py.core.arrays import Floats, Ints, Record, Records
+from awsim_py.jit.decorators import slicing_subroutine, subroutine
 from awsim_py.traffic.graph import NONE
 from awsim_py.traffic.roads import Roads
 from awsim_py.traffic.route import STEP, SUPPORTS, BodyPose, Point, body_pose, point_at

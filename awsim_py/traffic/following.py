@@ -11,7 +11,8 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import Record, subroutine
+from awsim_py.core.arrays import Record
+from awsim_py.jit.decorators import subroutine
 from awsim_py.traffic.fleet import Fleet, is_other, route_of
 from awsim_py.traffic.graph import NONE
 from awsim_py.traffic.roads import Roads

@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.cache import cached_arrays
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.cache import cached_arrays
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface

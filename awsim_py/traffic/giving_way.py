@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import Record, subroutine
+from awsim_py.core.arrays import Record
+from awsim_py.jit.decorators import subroutine
 from awsim_py.traffic.claims import PARALLEL, is_rival, waits_in, zones_of
 from awsim_py.traffic.conflicts import PADDING_M
 from awsim_py.traffic.fleet import STORAGE_M, Fleet, is_other, pose_at, route_of

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
 
-from awsim_py.arrays import Floats, Ints
-from awsim_py.cache import digest_of, source_digest
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.cache import digest_of, source_digest
+from awsim_py.core.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Lane, RoadNetwork, Turn
 from awsim_py.traffic.kinds import Tier

@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from awsim_py.arrays import Floats, Records, lean_kernel
-from awsim_py.snapshot import Lamps
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.snapshot import Lamps
+from awsim_py.jit.decorators import lean_kernel
 from awsim_py.traffic.fleet import Fleet, dead_end, move_to, path_point
 from awsim_py.traffic.roads import Roads
 from awsim_py.traffic.spawning import EGO_ROW

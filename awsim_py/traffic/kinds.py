@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from awsim_py.snapshot import USUAL_SIZES, ActorKind
+from awsim_py.core.snapshot import USUAL_SIZES, ActorKind
 
 
 class Tier(IntEnum):

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import subroutine
+from awsim_py.jit.decorators import subroutine
 from awsim_py.traffic.claims import asking_distance, find_run
 from awsim_py.traffic.fleet import (
     Fleet,

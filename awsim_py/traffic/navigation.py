@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from awsim_py.arrays import Floats, Ints
+from awsim_py.core.arrays import Floats, Ints
 from awsim_py.traffic.following import AMBER_BRAKING
 from awsim_py.traffic.graph import NONE
 from awsim_py.traffic.kinds import Tier

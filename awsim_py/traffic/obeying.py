@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from awsim_py.arrays import subroutine
+from awsim_py.core.snapshot import Aspect
+from awsim_py.jit.decorators import subroutine
 from awsim_py.maps.network import Turn
-from awsim_py.snapshot import Aspect
 from awsim_py.traffic.claims import claim_at, release
 from awsim_py.traffic.controls import STOP_SIGN
 from awsim_py.traffic.fleet import Fleet, route_of

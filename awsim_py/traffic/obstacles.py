@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Floats, Ints, Records, joined_records, kernel
+from awsim_py.core.arrays import Floats, Ints, Records, joined_records
+from awsim_py.jit.decorators import kernel
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.traffic.fleet import BLOCKAGE, Fleet
 from awsim_py.traffic.graph import NONE, LaneGraph

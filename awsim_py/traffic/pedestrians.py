@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Bools, Floats, Ints, Records
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Bools, Floats, Ints, Records
+from awsim_py.core.errors import InputError
+from awsim_py.core.snapshot import USUAL_SIZES, ActorKind
 from awsim_py.maps import polyline
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
-from awsim_py.snapshot import USUAL_SIZES, ActorKind
 from awsim_py.traffic.driving import MOTION
 from awsim_py.traffic.footpaths import Footpaths
 from awsim_py.traffic.graph import NONE

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Floats, Records
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.snapshot import ARROWS, Aspect, bulb_aspect
 from awsim_py.maps.network import LEVEL_GAP_M
-from awsim_py.snapshot import ARROWS, Aspect, bulb_aspect
 from awsim_py.traffic.graph import LaneGraph
 from awsim_py.traffic.routing import components
 from awsim_py.traffic.settings import SignalSettings

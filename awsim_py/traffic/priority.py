@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.spatial import cKDTree
 
-from awsim_py.arrays import Bools, Floats, Ints, Records
+from awsim_py.core.arrays import Bools, Floats, Ints, Records
 from awsim_py.maps.network import LEVEL_GAP_M, Turn
 from awsim_py.traffic.graph import NONE, LaneGraph
 from awsim_py.traffic.settings import Priority

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Bools, Floats, Records
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Bools, Floats, Records
+from awsim_py.core.errors import InputError
+from awsim_py.core.snapshot import ActorKind
 from awsim_py.maps.network import RoadNetwork, Turn
 from awsim_py.maps.surface import RoadSurface
-from awsim_py.snapshot import ActorKind
 from awsim_py.traffic import routing, two_way
 from awsim_py.traffic.conflicts import find_zones
 from awsim_py.traffic.controls import find_controls

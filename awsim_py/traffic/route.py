@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records, subroutine
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.jit.decorators import subroutine
 
 STEP = np.dtype([("start", "f8"), ("lane", "i4"), ("speed", "f4")], align=True)
 """A lane of a route, and the speed at which to enter it."""

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from awsim_py.arrays import Bools, Floats, Ints
+from awsim_py.core.arrays import Bools, Floats, Ints
 from awsim_py.maps.network import CENTRE_SPACING_M
 from awsim_py.traffic.graph import LaneGraph
 

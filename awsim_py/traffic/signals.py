@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from awsim_py.arrays import Bools, Ints, Records
-from awsim_py.errors import InputError
-from awsim_py.randomness import random_stream
-from awsim_py.snapshot import Aspect
+from awsim_py.core.arrays import Bools, Ints, Records
+from awsim_py.core.errors import InputError
+from awsim_py.core.randomness import random_stream
+from awsim_py.core.snapshot import Aspect
 from awsim_py.traffic.graph import LaneGraph
 from awsim_py.traffic.phases import Junction, Step, find_signals, plan_junctions
 from awsim_py.traffic.settings import SignalSettings, SignalStep, parse_aspect

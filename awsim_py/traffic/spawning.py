@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.errors import InputError
-from awsim_py.snapshot import ActorKind
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.errors import InputError
+from awsim_py.core.snapshot import ActorKind
 from awsim_py.traffic.driving import try_to_enter
 from awsim_py.traffic.fleet import Fleet, move_to, shadow_of, start_route
 from awsim_py.traffic.graph import NONE, LaneGraph

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from awsim_py.arrays import Floats
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Floats
+from awsim_py.core.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.traffic.graph import LaneGraph
 from awsim_py.traffic.kinds import Tier

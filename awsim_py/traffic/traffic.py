@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records
-from awsim_py.clock import ClockSettings
-from awsim_py.randomness import random_stream
-from awsim_py.snapshot import ACTOR, ActorKind
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.clock import ClockSettings
+from awsim_py.core.randomness import random_stream
+from awsim_py.core.snapshot import ACTOR, ActorKind
 from awsim_py.traffic import congestion, driving, guide
 from awsim_py.traffic.fleet import enlarged, new_fleet, shadow_of
 from awsim_py.traffic.footpaths import Footpaths

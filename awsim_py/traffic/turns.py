@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Ints
+from awsim_py.core.arrays import Ints
 from awsim_py.traffic.fleet import Fleet
 from awsim_py.traffic.graph import NONE, LaneGraph
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from awsim_py.arrays import Bools, Floats, Ints
+from awsim_py.core.arrays import Bools, Floats, Ints
 from awsim_py.maps import polyline
 from awsim_py.maps.network import CENTRE_SPACING_M, Strip
 from awsim_py.traffic.controls import find_controls

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import Bools, Floats, Ints, Record, Records, lean_kernel, subroutine
+from awsim_py.core.arrays import Bools, Floats, Ints, Record, Records
+from awsim_py.jit.decorators import lean_kernel, subroutine
 from awsim_py.traffic.fleet import uniform
 from awsim_py.traffic.footpaths import MAX_SLACK_M
 from awsim_py.traffic.graph import NONE

@@ -10,8 +10,8 @@ It knows the car. It steers from where the car will be after the dead time, and 
 
 import math
 
-from awsim_py.geometry import GRAVITY, wrap_angle
-from awsim_py.snapshot import Gear, Lamps
+from awsim_py.core.geometry import GRAVITY, wrap_angle
+from awsim_py.core.snapshot import Gear, Lamps
 from awsim_py.traffic.guide import Advice
 from awsim_py.traffic.traffic import Traffic
 from awsim_py.vehicle.command import Command

@@ -6,8 +6,8 @@ from enum import Enum
 from numbers import Integral
 from typing import Any, TypeVar
 
-from awsim_py.errors import InputError
-from awsim_py.snapshot import ControlMode, Gear, Lamps
+from awsim_py.core.errors import InputError
+from awsim_py.core.snapshot import ControlMode, Gear, Lamps
 
 Choice = TypeVar("Choice", bound=Enum)
 

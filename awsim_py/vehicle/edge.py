@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records
+from awsim_py.core.arrays import Floats, Records
 from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
 
 _ABOVE_M = 0.6

@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records, kernel
-from awsim_py.geometry import BOX_CORNERS, GRAVITY, Pose, rotation_from_rpy
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.geometry import BOX_CORNERS, GRAVITY, Pose, rotation_from_rpy
+from awsim_py.core.snapshot import ActorKind, EgoState, Gear, Lamps, Weather
+from awsim_py.jit.decorators import kernel
+from awsim_py.jit.vectors import cross, dot
 from awsim_py.physics.grip import Grip
 from awsim_py.physics.probes import Solids
 from awsim_py.physics.rigid import RIGID, Solid, box_inertia
 from awsim_py.scene.world import World
-from awsim_py.snapshot import ActorKind, EgoState, Gear, Lamps, Weather
-from awsim_py.vectors import cross, dot
 from awsim_py.vehicle.actuator import Actuator
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.dynamics import CAR, INPUT, PATCH, STANDSTILL, advance, feel_ground

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Literal
 
-from awsim_py.snapshot import ControlMode, Gear, Lamps
+from awsim_py.core.snapshot import ControlMode, Gear, Lamps
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.dynamics import STANDSTILL
 from awsim_py.vehicle.ego import HOLD, Ego

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from awsim_py.arrays import Floats
-from awsim_py.schema import Frozen, TopicName
+from awsim_py.core.arrays import Floats
+from awsim_py.core.schema import Frozen, TopicName
 
 
 class VehicleSettings(Frozen):

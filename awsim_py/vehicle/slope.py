@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from awsim_py.geometry import GRAVITY
-from awsim_py.snapshot import Gear
+from awsim_py.core.geometry import GRAVITY
+from awsim_py.core.snapshot import Gear
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.ego import Ego
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 from awsim_py.scene.terrain import Terrain
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.ego import Ego

@@ -14,10 +14,10 @@ from typing import Any, get_args
 import numpy as np
 import viser
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.gauges import Gauges
 from awsim_py.simulation import Simulation
-from awsim_py.snapshot import Snapshot
 from awsim_py.staging.orders import Press
 from awsim_py.staging.places import Locator
 from awsim_py.vehicle.keyboard import Key

@@ -3,7 +3,7 @@
 import numpy as np
 import trimesh
 
-from awsim_py.arrays import Floats, Ints
+from awsim_py.core.arrays import Floats, Ints
 
 _GAMMA = 2.2
 

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import viser
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 from awsim_py.scene.weather import PRESETS, preset_of
 from awsim_py.simulation import Simulation
 from awsim_py.staging import orders

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints
-from awsim_py.geometry import Pose
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.geometry import Pose
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.scene.world import World
 from awsim_py.sensors.camera import Camera, CameraSettings
 from awsim_py.sensors.lidar.sensor import Lidar
 from awsim_py.settings.root import Settings
-from awsim_py.snapshot import Snapshot
 
 _WIDTH = 480
 _MOST_POINTS = 30_000

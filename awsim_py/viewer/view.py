@@ -5,15 +5,15 @@ from typing import Literal
 import numpy as np
 import viser
 
-from awsim_py.arrays import Floats, Ints
-from awsim_py.geometry import Pose, quaternion, quaternions, rotation_from_rpy
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.geometry import Pose, quaternion, quaternions, rotation_from_rpy
+from awsim_py.core.snapshot import ActorKind, Snapshot
 from awsim_py.scene.figures import pose_figures
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, NO_LAMP, Colour
 from awsim_py.scene.render.stage import lit_lamps
 from awsim_py.scene.signal_bars import SignalBars
 from awsim_py.scene.world import World
-from awsim_py.snapshot import ActorKind, Snapshot
 from awsim_py.vehicle.settings import VehicleSettings
 from awsim_py.viewer.glb import glb_of
 

@@ -9,8 +9,8 @@ from geometry_msgs import msg as geometry
 from pydantic_core import to_json
 from std_msgs.msg import Header, String
 
-from awsim_py.arrays import Floats, Records
-from awsim_py.geometry import box_centres, quaternion, quaternions
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.geometry import box_centres, quaternion, quaternions
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.annotations import LABELS_NAMESPACE, Labels
 

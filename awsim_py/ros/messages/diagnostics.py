@@ -3,7 +3,7 @@
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from awsim_py.clock import Pace
+from awsim_py.core.clock import Pace
 from awsim_py.gauges import Rate, Speeds
 from awsim_py.ros.messages.common import header
 from awsim_py.ros.streams import Message, Topic

@@ -9,13 +9,13 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Pose, PoseStamped
 from nav_msgs.msg import Odometry
 
-from awsim_py.geometry import rotation_from_rpy
+from awsim_py.core.geometry import rotation_from_rpy
+from awsim_py.core.snapshot import ActorKind, Aspect, Snapshot
 from awsim_py.maps.network import RoadNetwork, TrafficLight
 from awsim_py.ros.messages.common import MAP, box_poses, header, orientation, point
 from awsim_py.ros.messages.stencil import STENCILS_KEPT, Stencil
 from awsim_py.ros.streams import Message
 from awsim_py.settings.root import BASE_LINK
-from awsim_py.snapshot import ActorKind, Aspect, Snapshot
 from awsim_py.traffic.start import Start
 
 _CLASS, _ELEMENT = perception.ObjectClassification, perception.TrafficLightElement

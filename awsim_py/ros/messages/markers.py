@@ -9,15 +9,15 @@ from builtin_interfaces.msg import Time
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from awsim_py.arrays import Floats
-from awsim_py.geometry import Pose
+from awsim_py.core.arrays import Floats
+from awsim_py.core.geometry import Pose
+from awsim_py.core.snapshot import ActorKind, Snapshot
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.ros.messages.common import MAP, box_poses, header, point, vector
 from awsim_py.ros.messages.stencil import STENCILS_KEPT, Stencil
 from awsim_py.ros.streams import Message
 from awsim_py.scene.signal_bars import DOT_M, SignalBars
 from awsim_py.settings.root import BASE_LINK
-from awsim_py.snapshot import ActorKind, Snapshot
 from awsim_py.vehicle.settings import VehicleSettings
 
 _EGO_HEIGHT_M, _ALPHA = 1.6, 0.8

@@ -5,7 +5,7 @@ from geometry_msgs.msg import Pose, PoseStamped, PoseWithCovariance, PoseWithCov
 from sensor_msgs import msg as sensor_msgs
 from sensor_msgs.msg import MagneticField, NavSatFix, NavSatStatus
 
-from awsim_py.geometry import quaternion
+from awsim_py.core.geometry import quaternion
 from awsim_py.ros.messages import common
 from awsim_py.ros.messages.common import MAP, diagonal, header, vector
 from awsim_py.ros.messages.stencil import Stencil

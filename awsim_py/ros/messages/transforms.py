@@ -7,12 +7,12 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Transform, TransformStamped
 from tf2_msgs.msg import TFMessage
 
-from awsim_py.geometry import Pose
+from awsim_py.core.geometry import Pose
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.ros.messages.common import MAP, header, orientation, vector
 from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Message, Topic
 from awsim_py.settings.root import BASE_LINK, Frame
-from awsim_py.snapshot import Snapshot
 
 TF = Topic("/tf", TFMessage, depth=100)
 TF_STATIC = Topic("/tf_static", TFMessage, latched=True)

@@ -6,11 +6,11 @@ from autoware_vehicle_msgs import msg as vehicle
 from builtin_interfaces.msg import Time
 from tier4_vehicle_msgs.msg import ActuationStatus, ActuationStatusStamped
 
+from awsim_py.core.snapshot import EgoState, Lamps
 from awsim_py.ros.messages.common import header
 from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.vehicle_status import VehicleStatus
-from awsim_py.snapshot import EgoState, Lamps
 
 _FULL_THROTTLE, _FULL_BRAKE = 3.1, 6.6
 """m/s², on lines through Autoware's pedal maps at 20 km/h: 1.23 at 0.4, and -3.3 at 0.5."""

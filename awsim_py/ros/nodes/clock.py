@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
-from awsim_py.clock import NANOSECONDS, ClockSettings, Pace, Pacer
+from awsim_py.core.clock import NANOSECONDS, ClockSettings, Pace, Pacer
 from awsim_py.ros.catalogue import CLOCK, CLOCK_STREAM
 from awsim_py.ros.followers import Followers
 from awsim_py.ros.internal import HEARTBEAT_S, PROGRESS, Progress

@@ -18,7 +18,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.time import Time
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 from awsim_py.ros.messages.common import MAP
 from awsim_py.ros.streams import Message, Topic
 from awsim_py.simulation import Simulation

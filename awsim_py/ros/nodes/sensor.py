@@ -5,9 +5,9 @@ from typing import Any
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 
+from awsim_py.core.schema import flattened, merged, nested, validate
 from awsim_py.ros.pipeline import Outlet
 from awsim_py.ros.streams import Stream
-from awsim_py.schema import flattened, merged, nested, validate
 from awsim_py.settings.root import Settings
 
 _ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")

@@ -15,9 +15,9 @@ from geometry_msgs.msg import Twist
 from rclpy.node import Node
 from tier4_vehicle_msgs.msg import VehicleEmergencyStamped
 
+from awsim_py.core.snapshot import ControlMode, Gear, Lamps
 from awsim_py.ros.streams import Message
 from awsim_py.simulation import Simulation
-from awsim_py.snapshot import ControlMode, Gear, Lamps
 from awsim_py.staging.orders import SetDriver
 from awsim_py.vehicle.command import Command
 

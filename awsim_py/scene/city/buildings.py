@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely.geometry.polygon import orient
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 from awsim_py.maps.surface import PAVEMENT_WIDTH_M
 from awsim_py.scene.city.land import Land
 from awsim_py.scene.labels import Label

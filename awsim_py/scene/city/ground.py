@@ -6,7 +6,7 @@ import numpy as np
 import scipy  # Its parts load on first use, and a cached world needs no interpolation.
 from scipy.spatial import Delaunay, cKDTree
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material

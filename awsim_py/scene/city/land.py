@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Bools, Floats, Ints
+from awsim_py.core.arrays import Bools, Floats, Ints
+from awsim_py.core.randomness import random_stream
 from awsim_py.maps.network import LEVEL_GAP_M, RoadNetwork
 from awsim_py.maps.surface import PAVEMENT_WIDTH_M, RoadSurface, Shapes, strip_triangles
-from awsim_py.randomness import random_stream
 from awsim_py.scene.city.ground import Ground
 from awsim_py.scene.city.roadside import find_kerbs
 

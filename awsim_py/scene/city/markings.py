@@ -3,7 +3,8 @@
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Floats, kernel
+from awsim_py.core.arrays import Floats
+from awsim_py.jit.decorators import kernel
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M, Line, RoadNetwork, Strip
 from awsim_py.maps.surface import RoadSurface

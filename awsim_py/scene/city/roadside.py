@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Floats, Ints
+from awsim_py.core.arrays import Floats, Ints
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M, RoadNetwork
 from awsim_py.maps.surface import (

@@ -5,7 +5,8 @@ import math
 import numpy as np
 import shapely
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
+from awsim_py.core.snapshot import Aspect, bulb_aspect
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Bulb, RoadNetwork, SignalHead, TrafficLight
 from awsim_py.maps.surface import RoadSurface
@@ -14,7 +15,6 @@ from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import LAMPS_PER_LIGHT, Mesh
 from awsim_py.scene.shapes import UP, box, fan, ring
-from awsim_py.snapshot import Aspect, bulb_aspect
 
 _LIT = {Aspect.RED: (255, 40, 30), Aspect.AMBER: (255, 185, 20)}
 _LIT_GREEN = (20, 255, 170)

@@ -2,14 +2,9 @@
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, inlined, lean_kernel
-from awsim_py.scene.figures import Figures
-from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.models import Models
-from awsim_py.scene.rays.moving import HEAD_START, SPACING, move_rays
-from awsim_py.scene.rays.packets import DIRECTION, Hits, Tracer, row_of, triple_of
-from awsim_py.scene.rays.tree import build_tree
-from awsim_py.simd import (
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.jit.decorators import inlined, lean_kernel
+from awsim_py.jit.simd import (
     LANES,
     Vector,
     bits,
@@ -22,7 +17,13 @@ from awsim_py.simd import (
     to_ints,
     where,
 )
-from awsim_py.vectors import Triple, dot
+from awsim_py.jit.vectors import Triple, dot
+from awsim_py.scene.figures import Figures
+from awsim_py.scene.mesh import Mesh
+from awsim_py.scene.models import Models
+from awsim_py.scene.rays.moving import HEAD_START, SPACING, move_rays
+from awsim_py.scene.rays.packets import DIRECTION, Hits, Tracer, row_of, triple_of
+from awsim_py.scene.rays.tree import build_tree
 
 
 class Showroom:

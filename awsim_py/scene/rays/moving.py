@@ -6,7 +6,21 @@ actor is at that ray's own time, which is what skews a moving car in a scan.
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, inlined, kernel, lean_kernel
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.jit.decorators import inlined, kernel, lean_kernel
+from awsim_py.jit.simd import (
+    LANES,
+    Vector,
+    bits,
+    greater,
+    largest,
+    lesser,
+    load,
+    lowest_bit,
+    sqrt,
+    where,
+)
+from awsim_py.jit.vectors import dot, minus, plus, times
 from awsim_py.scene.figures import Figures
 from awsim_py.scene.rays.packet_tracer import reciprocal, slab
 from awsim_py.scene.rays.packets import (
@@ -22,19 +36,6 @@ from awsim_py.scene.rays.packets import (
     triple_between,
     triple_of,
 )
-from awsim_py.simd import (
-    LANES,
-    Vector,
-    bits,
-    greater,
-    largest,
-    lesser,
-    load,
-    lowest_bit,
-    sqrt,
-    where,
-)
-from awsim_py.vectors import dot, minus, plus, times
 
 SPACING = 2.0
 HEAD_START = KNOT

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints
-from awsim_py.errors import SetupError
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.errors import SetupError
+from awsim_py.jit.simd import LANES
 from awsim_py.scene.rays.packets import REACH
-from awsim_py.simd import LANES
 
 
 @functools.cache

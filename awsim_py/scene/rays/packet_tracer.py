@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records, inlined, kernel, lean_kernel
-from awsim_py.scene.rays.packets import DIRECTION, ORIGIN, REACH, row_of, triple_of
-from awsim_py.scene.rays.tree import DEEPEST
-from awsim_py.simd import (
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.jit.decorators import inlined, kernel, lean_kernel
+from awsim_py.jit.simd import (
     LANES,
     Vector,
     bits,
@@ -26,7 +25,9 @@ from awsim_py.simd import (
     store,
     where,
 )
-from awsim_py.vectors import Triple, cross, dot, edge_normal, minus, times
+from awsim_py.jit.vectors import Triple, cross, dot, edge_normal, minus, times
+from awsim_py.scene.rays.packets import DIRECTION, ORIGIN, REACH, row_of, triple_of
+from awsim_py.scene.rays.tree import DEEPEST
 
 _NOWHERE = 1e9
 

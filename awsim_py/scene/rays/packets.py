@@ -4,9 +4,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, inlined
-from awsim_py.simd import LANES, Vector, load, store
-from awsim_py.vectors import Triple
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.jit.decorators import inlined
+from awsim_py.jit.simd import LANES, Vector, load, store
+from awsim_py.jit.vectors import Triple
 
 ROWS = 8
 ORIGIN, DIRECTION, REACH, KNOT = 0, 3, 6, 7

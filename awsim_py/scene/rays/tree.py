@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records, kernel, subroutine
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.jit.decorators import kernel, subroutine
 
 NODE = np.dtype(
     [

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Ints, inlined
-from awsim_py.cache import cached_arrays, digest_of, source_digest
-from awsim_py.scene.textures import generate_textures
-from awsim_py.simd import (
+from awsim_py.core.arrays import Ints
+from awsim_py.core.cache import cached_arrays, digest_of, source_digest
+from awsim_py.jit.decorators import inlined
+from awsim_py.jit.simd import (
     Vector,
     floor,
     gather,
@@ -22,6 +22,7 @@ from awsim_py.simd import (
     to_floats,
     to_ints,
 )
+from awsim_py.scene.textures import generate_textures
 
 _BLUR = 1.7
 """A texel is at least half this many pixels wide, so that fine detail cannot shimmer."""

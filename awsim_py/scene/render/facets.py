@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from awsim_py.jit.simd import LANES
 from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Facet, Pinhole
-from awsim_py.simd import LANES
 
 _CUBE = np.array(
     [

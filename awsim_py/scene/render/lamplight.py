@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, inlined, lean_kernel
-from awsim_py.simd import (
+from awsim_py.core.arrays import Floats
+from awsim_py.jit.decorators import inlined, lean_kernel
+from awsim_py.jit.simd import (
     LANES,
     Vector,
     gather,
@@ -18,7 +19,7 @@ from awsim_py.simd import (
     to_floats,
     to_ints,
 )
-from awsim_py.vectors import Triple
+from awsim_py.jit.vectors import Triple
 
 SIZE = 640
 _TEXEL_M = 0.4

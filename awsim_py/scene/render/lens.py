@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.polynomial.polynomial import polyroots, polyval
 
-from awsim_py.arrays import Bools, Floats
+from awsim_py.core.arrays import Bools, Floats
 
 Model = Literal["plumb_bob", "rational_polynomial", "equidistant"]
 

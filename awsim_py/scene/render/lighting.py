@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.snapshot import Weather
 from awsim_py.scene.weather import extinction
-from awsim_py.snapshot import Weather
 
 LIGHT = np.dtype(
     [

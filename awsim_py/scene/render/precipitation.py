@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, finite_rows, lean_kernel
-from awsim_py.geometry import Pose
-from awsim_py.randomness import random_stream
+from awsim_py.core.arrays import Floats, Ints, finite_rows
+from awsim_py.core.geometry import Pose
+from awsim_py.core.randomness import random_stream
+from awsim_py.core.snapshot import Snapshot
+from awsim_py.jit.decorators import lean_kernel
 from awsim_py.scene.render.lens import Lens
-from awsim_py.snapshot import Snapshot
 
 _CELL_M = 16.0
 """The air repeats after this distance. Particles further off count as haze."""

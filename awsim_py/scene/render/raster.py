@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records, inlined, subroutine
-from awsim_py.scene.render.surfaces import BOX, EDGES, NORMAL, PLANE, SCALE, Look, describe
-from awsim_py.scene.render.tile import HEIGHT, MOST_DRAWN, WIDTH, Tile, pixel_range
-from awsim_py.simd import (
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.jit.decorators import inlined, subroutine
+from awsim_py.jit.simd import (
     LANES,
     Vector,
     bits,
@@ -28,7 +27,9 @@ from awsim_py.simd import (
     to_ints,
     where,
 )
-from awsim_py.vectors import Triple, cross, dot, edge_normal, minus, times
+from awsim_py.jit.vectors import Triple, cross, dot, edge_normal, minus, times
+from awsim_py.scene.render.surfaces import BOX, EDGES, NORMAL, PLANE, SCALE, Look, describe
+from awsim_py.scene.render.tile import HEIGHT, MOST_DRAWN, WIDTH, Tile, pixel_range
 
 _BATCH = 2 * LANES
 """A branch with no more triangles is drawn whole."""

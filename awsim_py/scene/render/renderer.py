@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Bools, Floats, Records, lean_kernel
-from awsim_py.geometry import Pose
+from awsim_py.core.arrays import Bools, Floats, Records
+from awsim_py.core.geometry import Pose
+from awsim_py.core.snapshot import ActorKind, Snapshot
+from awsim_py.jit.decorators import lean_kernel
+from awsim_py.jit.simd import LANES
 from awsim_py.scene.figures import Figures, pose_figures
 from awsim_py.scene.render import raster
 from awsim_py.scene.render.facets import Optics
@@ -22,8 +25,6 @@ from awsim_py.scene.render.stage import Stage, lit_lamps, views_from
 from awsim_py.scene.render.surfaces import Look
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Facet, Tile, new_tile, open_facet
 from awsim_py.scene.weather import wetness
-from awsim_py.simd import LANES
-from awsim_py.snapshot import ActorKind, Snapshot
 
 _LAYERS = {
     "colour": ((3,), "u1"),

@@ -4,14 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Record, Records, inlined, subroutine
-from awsim_py.scene.render import surfaces as rows
-from awsim_py.scene.render.atlas import Atlas, sample
-from awsim_py.scene.render.lamplight import Lamplight, lamplit
-from awsim_py.scene.render.shadows import Shade, sunlit
-from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile
-from awsim_py.scene.textures import Texture
-from awsim_py.simd import (
+from awsim_py.core.arrays import Floats, Ints, Record, Records
+from awsim_py.jit.decorators import inlined, subroutine
+from awsim_py.jit.simd import (
     LANES,
     Vector,
     bits,
@@ -30,7 +25,13 @@ from awsim_py.simd import (
     to_ints,
     where,
 )
-from awsim_py.vectors import Triple, dot, minus, plus, times
+from awsim_py.jit.vectors import Triple, dot, minus, plus, times
+from awsim_py.scene.render import surfaces as rows
+from awsim_py.scene.render.atlas import Atlas, sample
+from awsim_py.scene.render.lamplight import Lamplight, lamplit
+from awsim_py.scene.render.shadows import Shade, sunlit
+from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile
+from awsim_py.scene.textures import Texture
 
 _CLOUDS = int(Texture.CLOUDS)
 _LAMP, _WINDOW = (1.0, 0.84, 0.6), (0.9, 0.66, 0.34)

@@ -8,12 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records, inlined, lean_kernel
-from awsim_py.scene.render import raster
-from awsim_py.scene.render.stage import Stage, views_from
-from awsim_py.scene.render.surfaces import Look
-from awsim_py.scene.render.tile import HEIGHT, WIDTH, Pinhole, Tile, new_tile, open_tile
-from awsim_py.simd import (
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.jit.decorators import inlined, lean_kernel
+from awsim_py.jit.simd import (
     LANES,
     Vector,
     gather,
@@ -26,7 +23,11 @@ from awsim_py.simd import (
     to_ints,
     where,
 )
-from awsim_py.vectors import Triple, dot, plus, times
+from awsim_py.jit.vectors import Triple, dot, plus, times
+from awsim_py.scene.render import raster
+from awsim_py.scene.render.stage import Stage, views_from
+from awsim_py.scene.render.surfaces import Look
+from awsim_py.scene.render.tile import HEIGHT, WIDTH, Pinhole, Tile, new_tile, open_tile
 
 SIZE = 1536
 _TEXELS_M = (0.0625, 0.5)

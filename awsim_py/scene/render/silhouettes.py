@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Record, Records, inlined, lean_kernel, subroutine
+from awsim_py.core.arrays import Floats, Ints, Record, Records
+from awsim_py.jit.decorators import inlined, lean_kernel, subroutine
+from awsim_py.jit.simd import LANES, bits, load, lowest_bit, splat, store, where
 from awsim_py.scene.render import raster
 from awsim_py.scene.render.surfaces import Look
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Facet, Tile, open_facet
-from awsim_py.simd import LANES, bits, load, lowest_bit, splat, store, where
 
 SILHOUETTE = np.dtype(
     [

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.geometry import rotations_from_rpy
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.geometry import rotations_from_rpy
+from awsim_py.core.snapshot import ActorKind, Aspect, Lamps, Snapshot
+from awsim_py.jit.simd import LANES
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.scene.figures import Figures
 from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, Mesh
@@ -12,8 +14,6 @@ from awsim_py.scene.render.atlas import Atlas
 from awsim_py.scene.render.raster import Soup, Views
 from awsim_py.scene.render.surfaces import PLACED
 from awsim_py.scene.scenery import Scenery
-from awsim_py.simd import LANES
-from awsim_py.snapshot import ActorKind, Aspect, Lamps, Snapshot
 
 BLINK_NS = 500_000_000
 _USUAL_LATITUDE_DEG = 35.0

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Record, Records, subroutine
+from awsim_py.core.arrays import Floats, Ints, Record, Records
+from awsim_py.jit.decorators import subroutine
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import NO_LAMP
 from awsim_py.scene.textures import Texture

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Bools, Floats, Ints, Records, inlined, subroutine
-from awsim_py.scene.rays.tree import DEEPEST
-from awsim_py.simd import (
+from awsim_py.core.arrays import Bools, Floats, Ints, Records
+from awsim_py.jit.decorators import inlined, subroutine
+from awsim_py.jit.simd import (
     LANES,
     Vector,
     greater,
@@ -19,7 +19,8 @@ from awsim_py.simd import (
     store,
     where,
 )
-from awsim_py.vectors import Triple, dot, minus, plus, times
+from awsim_py.jit.vectors import Triple, dot, minus, plus, times
+from awsim_py.scene.rays.tree import DEEPEST
 
 WIDTH, HEIGHT = 128, 64
 SET_UP_ROWS, SURFACE_ROWS = 20, 24

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.errors import InputError
-from awsim_py.schema import read_bytes
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import read_bytes
 from awsim_py.sensors.lidar.device_files import BeamTable
 
 _HEADINGS = (r"laser|chann|\bid\b", r"elevation|vert", r"azimuth|horiz")

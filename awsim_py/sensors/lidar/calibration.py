@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from awsim_py.arrays import Floats
-from awsim_py.errors import InputError
+from awsim_py.core.arrays import Floats
+from awsim_py.core.errors import InputError
 from awsim_py.sensors.lidar.angle_csv import read_angle_csv
 from awsim_py.sensors.lidar.device_files import read_ouster, read_velodyne
 from awsim_py.sensors.lidar.pattern import MOST_BEAMS, Beams, Pattern

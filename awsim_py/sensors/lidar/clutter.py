@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
+from awsim_py.core.snapshot import Weather
 from awsim_py.scene.weather import extinction
-from awsim_py.snapshot import Weather
 
 _NEAREST_M, _FURTHEST_M = 1.0, 20.0
 _APERTURE_M = 0.01

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from awsim_py.arrays import Floats
-from awsim_py.errors import InputError
-from awsim_py.schema import Foreign, read_json, read_yaml_mapping, validate
+from awsim_py.core.arrays import Floats
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import Foreign, read_json, read_yaml_mapping, validate
 
 _OUSTER_SECTIONS = (
     "beam_intrinsics",

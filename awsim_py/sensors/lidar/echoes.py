@@ -10,11 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Record, Records, inlined, lean_kernel, subroutine
-from awsim_py.scene.labels import Label
-from awsim_py.scene.rays.packets import Hits
-from awsim_py.sensors.lidar.firing import AIM_ROWS, AZIMUTH, ELEVATION, X
-from awsim_py.simd import (
+from awsim_py.core.arrays import Floats, Ints, Record, Records
+from awsim_py.jit.decorators import inlined, lean_kernel, subroutine
+from awsim_py.jit.simd import (
     LANES,
     exponential,
     gather,
@@ -24,6 +22,9 @@ from awsim_py.simd import (
     store,
     where,
 )
+from awsim_py.scene.labels import Label
+from awsim_py.scene.rays.packets import Hits
+from awsim_py.sensors.lidar.firing import AIM_ROWS, AZIMUTH, ELEVATION, X
 
 FIRST, LAST, STRONGEST, DUAL = range(4)
 

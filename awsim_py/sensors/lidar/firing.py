@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, inlined, lean_kernel
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.jit.decorators import inlined, lean_kernel
+from awsim_py.jit.simd import Vector, load, sqrt, where
+from awsim_py.jit.vectors import Triple, dot, times
 from awsim_py.scene.rays.packets import (
     DIRECTION,
     KNOT,
@@ -15,8 +18,6 @@ from awsim_py.scene.rays.packets import (
     triple_between,
 )
 from awsim_py.sensors.lidar.pattern import Pattern
-from awsim_py.simd import Vector, load, sqrt, where
-from awsim_py.vectors import Triple, dot, times
 
 X, AZIMUTH, ELEVATION, AIM_ROWS = 0, 3, 4, 5
 """Rows of an *aim*: the unit vector and angles that a ray's point will have."""

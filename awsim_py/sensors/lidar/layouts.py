@@ -5,8 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from awsim_py.arrays import Records, lean_kernel
-from awsim_py.snapshot import Past
+from awsim_py.core.arrays import Records
+from awsim_py.core.snapshot import Past
+from awsim_py.jit.decorators import lean_kernel
 
 Layout = Literal["xyzircaedt", "xyzirc", "pcl24", "labelled"]
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints
-from awsim_py.simd import LANES
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.jit.simd import LANES
 
 MOST_BEAMS = 128
 """Autoware's ring filter indexes 128 rings by channel, unchecked."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from awsim_py.schema import Frozen, read_yaml_mapping
+from awsim_py.core.schema import Frozen, read_yaml_mapping
 from awsim_py.sensors.lidar.pattern import Beams, Pattern
 
 

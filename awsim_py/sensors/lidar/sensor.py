@@ -9,16 +9,18 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from awsim_py.arrays import Floats, Ints
-from awsim_py.errors import InputError
-from awsim_py.randomness import random_stream
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.errors import InputError
+from awsim_py.core.randomness import random_stream
+from awsim_py.core.schema import TopicName, hint
+from awsim_py.core.snapshot import Past, Snapshot, Weather
+from awsim_py.jit.simd import LANES
 from awsim_py.scene.figures import pose_figures
 from awsim_py.scene.materials import REFLECTIVITY, Material
 from awsim_py.scene.rays.caster import RayCaster
 from awsim_py.scene.rays.packets import ROWS, Hits
 from awsim_py.scene.weather import extinction, wetness
 from awsim_py.scene.world import World
-from awsim_py.schema import TopicName, hint
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.lidar import echoes, firing
 from awsim_py.sensors.lidar.calibration import read_calibration
@@ -27,8 +29,6 @@ from awsim_py.sensors.lidar.layouts import TAG, XYZIRCAEDT, Layout, Scan
 from awsim_py.sensors.lidar.pattern import Pattern
 from awsim_py.sensors.lidar.presets import PRESETS
 from awsim_py.sensors.lidar.settings import Blockage, UniformPattern
-from awsim_py.simd import LANES
-from awsim_py.snapshot import Past, Snapshot, Weather
 
 DENSE_RAYS = 10_000
 USUAL_MODEL = "VelodyneVLP16"

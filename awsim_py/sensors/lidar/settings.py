@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import Field, model_validator
 
-from awsim_py.arrays import Bools, Floats
-from awsim_py.schema import Frozen
+from awsim_py.core.arrays import Bools, Floats
+from awsim_py.core.schema import Frozen
 from awsim_py.sensors.base import Span
 from awsim_py.sensors.lidar.pattern import MOST_BEAMS, MOST_RAYS, Beams, Pattern
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Records, subroutine
+from awsim_py.core.arrays import Floats, Records
 
 BOX_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T - 0.5
 """(8, 3) of a unit box about its centre."""
@@ -60,7 +60,6 @@ def box_centres(actors: Records) -> Floats:
     return np.asarray(actors["position"] + ups * actors["size"][:, 2:] / 2)
 
 
-@subroutine
 def quaternion_of(matrix: Any) -> tuple[float, float, float, float]:
     """The same for nested lists or, in a kernel, an array."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix[0], matrix[1], matrix[2]

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from awsim_py.arrays import Floats, Ints, Records
-from awsim_py.geometry import Pose
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.geometry import Pose
 
 
 class Gear(IntEnum):

@@ -15,7 +15,7 @@ from typing import Any
 from filelock import FileLock
 from numba.core import caching
 
-from awsim_py.cache import cache_directory, source_digest
+from awsim_py.core.cache import cache_directory, source_digest
 
 logger = logging.getLogger(__name__)
 

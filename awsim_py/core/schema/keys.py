@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
-from awsim_py.errors import InputError
+from awsim_py.core.errors import InputError
 
 _ONE_SLIP = 0.88
 """A likeness that a slip of the finger keeps, but that two real keys of one file do not reach."""

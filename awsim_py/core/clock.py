@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator
 
-from awsim_py.errors import InputError
-from awsim_py.schema import Frozen
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import Frozen
 
 NANOSECONDS = 1_000_000_000
 GATE_SLACK_NS = 10_000

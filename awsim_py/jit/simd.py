@@ -14,7 +14,7 @@ from numba.core import cgutils, types
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin, lower_cast, models, register_model
 
-from awsim_py.arrays import inlined
+from awsim_py.jit.decorators import inlined
 
 LANES = 16
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from awsim_py.arrays import inlined
+from awsim_py.jit.decorators import inlined
 
 Triple = tuple[Any, Any, Any]
 

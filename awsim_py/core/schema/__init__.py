@@ -1,6 +1,6 @@
 """The base of all settings, and the way users' files become validated settings."""
 
-from awsim_py.schema.files import (
+from awsim_py.core.schema.files import (
     MOST_TEXT_BYTES,
     dump_yaml,
     parse_yaml,
@@ -8,7 +8,7 @@ from awsim_py.schema.files import (
     read_json,
     read_yaml_mapping,
 )
-from awsim_py.schema.keys import (
+from awsim_py.core.schema.keys import (
     as_listed,
     flattened,
     hint,
@@ -18,7 +18,7 @@ from awsim_py.schema.keys import (
     refuse_misspelling,
     respelt,
 )
-from awsim_py.schema.models import Foreign, Frozen, TopicName, validate
+from awsim_py.core.schema.models import Foreign, Frozen, TopicName, validate
 
 __all__ = [
     "MOST_TEXT_BYTES",

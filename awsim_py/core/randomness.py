@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from awsim_py.arrays import Floats
+from awsim_py.core.arrays import Floats
 
 
 def random_stream(seed: int, name: str, tick: int = 0) -> np.random.Generator:

@@ -16,8 +16,8 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 from ruamel.yaml.representer import SafeRepresenter
 
-from awsim_py.errors import InputError
-from awsim_py.schema import commas
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import commas
 
 MOST_TEXT_BYTES = 10**6
 MOST_VALUES = 200_000

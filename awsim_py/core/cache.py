@@ -83,12 +83,12 @@ def _source(module: str) -> tuple[str, list[str]]:
         for package, words in _IMPORT.findall(text)
         for name in (package, *(f"{package}.{word}" for word in re.findall(r"\b[a-z]\w*", words)))
     ]
-    return digest_of(text), [name for name in names if name != __package__ and _file_of(name)]
+    return digest_of(text), [name for name in names if name != "awsim_py" and _file_of(name)]
 
 
 @functools.cache
 def _file_of(module: str) -> Path | None:
-    path = Path(__file__).parents[1].joinpath(*module.split("."))
+    path = Path(__file__).parents[2].joinpath(*module.split("."))
     return next(filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")), None)
 
 

@@ -18,9 +18,9 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from awsim_py.errors import InputError
-from awsim_py.schema import commas
-from awsim_py.schema.keys import hint, refuse_misspelling, respelt
+from awsim_py.core.errors import InputError
+from awsim_py.core.schema import commas
+from awsim_py.core.schema.keys import hint, refuse_misspelling, respelt
 
 Model = TypeVar("Model", bound=BaseModel)
 

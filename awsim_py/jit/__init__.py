@@ -1,0 +1,1 @@
+"""Compiled hot loops: numba's decorators, the kernel cache and SIMD vectors."""
