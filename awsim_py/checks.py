@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from awsim_py.core.errors import SetupError
-from awsim_py.maps.files import map_folder
+from awsim_py.maps.lanelet2.files import map_folder
 from awsim_py.physics.engine import mujoco
 from awsim_py.scene import mapping, point_cloud
 from awsim_py.scene.rays.open3d_tracer import open3d

@@ -10,10 +10,10 @@ import numpy as np
 from lxml import etree
 
 from awsim_py.maps import polyline
+from awsim_py.maps.drawing.streets import Street, StreetPlan
+from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.reader import load_map
-from awsim_py.maps.streets import Street, StreetPlan
-from awsim_py.maps.writer import MapWriter
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared" / "data"

@@ -10,7 +10,7 @@ from rigs import sensor, xyz_of
 from ruamel.yaml import YAML
 from scipy.spatial import cKDTree
 
-from awsim_py.maps.export import autoware_osm, projector_yaml
+from awsim_py.maps.lanelet2.export import autoware_osm, projector_yaml
 from awsim_py.maps.reader import load_map, load_placed
 from awsim_py.ros.stacks import installed_stacks
 from awsim_py.scene.point_cloud import read_cloud

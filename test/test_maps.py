@@ -7,9 +7,9 @@ import pytest
 from networks import LOCAL, SHARED_MAPS, crossroads, lanelet, roads, saved
 
 from awsim_py import InputError
+from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.network import Turn
 from awsim_py.maps.reader import load_map
-from awsim_py.maps.writer import MapWriter
 
 # Lanelets for which we differ from the lanelet2 package, as {map: {lanelet id: reason}}.
 EXCEPTIONS = {}

@@ -15,9 +15,9 @@ from lxml import etree
 
 from awsim_py import InputError
 from awsim_py.core.clock import ClockSettings, Gate
+from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.projector import Projector, mgrs_square
 from awsim_py.maps.reader import read_network
-from awsim_py.maps.writer import MapWriter
 from awsim_py.sensors.lidar.layouts import TAG, XYZIRCAEDT, Scan
 
 

@@ -5,8 +5,8 @@ import pytest
 from networks import LOCAL, lanelet, saved
 from scenes import Scene
 
+from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.reader import load_map
-from awsim_py.maps.writer import MapWriter
 
 
 class Junction:

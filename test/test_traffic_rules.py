@@ -12,8 +12,8 @@ from scenes import EAST, NORTH, SOUTH, WEST, Scene, both_sides, way
 from awsim_py import InputError
 from awsim_py.core.arrays import joined_records
 from awsim_py.core.snapshot import ACTOR, ActorKind, Lamps
-from awsim_py.maps.streets import Street, StreetPlan
-from awsim_py.maps.writer import MapWriter
+from awsim_py.maps.drawing.streets import Street, StreetPlan
+from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.traffic.kinds import Tier
 from awsim_py.traffic.roads import Survey
 

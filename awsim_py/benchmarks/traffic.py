@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from awsim_py.core.clock import ClockSettings
+from awsim_py.maps.drawing.streets import Control, Point, Street, StreetPlan
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.reader import read_network
-from awsim_py.maps.streets import Control, Point, Street, StreetPlan
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.traffic.roads import Survey
 from awsim_py.traffic.settings import TrafficSettings

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from awsim_py.core.errors import InputError
-from awsim_py.maps.files import METADATA_FILE, find_projector_file, map_folder, osm_files
+from awsim_py.maps.lanelet2.files import METADATA_FILE, find_projector_file, map_folder, osm_files
 from awsim_py.scene.settings import POINT_CLOUD_FILE
 from awsim_py.settings.load import PATH_KEYS
 

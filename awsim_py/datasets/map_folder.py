@@ -11,7 +11,7 @@ from filelock import FileLock
 from awsim_py.core.arrays import Floats
 from awsim_py.core.cache import digest_of, is_sealed, seal, source_digest, writable_cache
 from awsim_py.datasets.folders import staged
-from awsim_py.maps.export import autoware_osm, projector_yaml
+from awsim_py.maps.lanelet2.export import autoware_osm, projector_yaml
 from awsim_py.maps.reader import MAP_FILE, PROJECTOR_FILE, load_placed
 from awsim_py.scene.mapping import TILE_M, survey
 from awsim_py.scene.rays.open3d_tracer import open3d

@@ -8,25 +8,25 @@ from awsim_py.core.cache import digest_of, source_digest
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import read_bytes
 from awsim_py.maps import town
-from awsim_py.maps.files import (
+from awsim_py.maps.lanelet2.files import (
     MAP_FILE,
     PROJECTOR_FILE,
     find_osm_file,
     find_projector_file,
     osm_files,
 )
-from awsim_py.maps.gaps import link_gaps
-from awsim_py.maps.lanelets import chained, line, read_lanelets
-from awsim_py.maps.lanes import directed, link_lanes
+from awsim_py.maps.lanelet2.gaps import link_gaps
+from awsim_py.maps.lanelet2.lanelets import chained, line, read_lanelets
+from awsim_py.maps.lanelet2.lanes import directed, link_lanes
+from awsim_py.maps.lanelet2.osm import MOST_MAP_BYTES, OsmDocument, parse_osm
+from awsim_py.maps.lanelet2.placement import PlacedMap, place
+from awsim_py.maps.lanelet2.regulations import Regulations
+from awsim_py.maps.lanelet2.sizes import check_sizes
+from awsim_py.maps.lanelet2.tags import Use, flag
+from awsim_py.maps.lanelet2.tiles import joined
 from awsim_py.maps.network import Area, RoadNetwork, Strip
 from awsim_py.maps.notes import Notes
-from awsim_py.maps.osm import MOST_MAP_BYTES, OsmDocument, parse_osm
-from awsim_py.maps.placement import PlacedMap, place
 from awsim_py.maps.projector import Projector, read_projector
-from awsim_py.maps.regulations import Regulations
-from awsim_py.maps.sizes import check_sizes
-from awsim_py.maps.tags import Use, flag
-from awsim_py.maps.tiles import joined
 
 __all__ = [
     "MAP_FILE",

@@ -10,8 +10,8 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.cache import cached_arrays, source_digest
+from awsim_py.maps.drawing.streets import Control, Point, Street, StreetPlan
 from awsim_py.maps.projector import Projector
-from awsim_py.maps.streets import Control, Point, Street, StreetPlan
 
 PROJECTOR = Projector(projector_type="MGRS", mgrs_grid="54SUE")
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import Frozen
 from awsim_py.core.snapshot import VehicleName
-from awsim_py.maps.files import map_folder
+from awsim_py.maps.lanelet2.files import map_folder
 
 POINT_CLOUD_FILE = "pointcloud_map.pcd"
 FURTHEST_M = 1e7

@@ -6,11 +6,11 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats
 from awsim_py.maps import polyline
+from awsim_py.maps.lanelet2.osm import Relation, Way
+from awsim_py.maps.lanelet2.placement import PlacedMap
+from awsim_py.maps.lanelet2.tags import Use, use_of
 from awsim_py.maps.network import Line, Strip
 from awsim_py.maps.notes import Notes
-from awsim_py.maps.osm import Relation, Way
-from awsim_py.maps.placement import PlacedMap
-from awsim_py.maps.tags import Use, use_of
 
 
 @dataclass(frozen=True)

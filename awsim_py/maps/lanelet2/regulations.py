@@ -9,7 +9,10 @@ import shapely
 
 from awsim_py.core.arrays import Floats
 from awsim_py.maps import polyline
-from awsim_py.maps.lanelets import Lanelet, line
+from awsim_py.maps.lanelet2.lanelets import Lanelet, line
+from awsim_py.maps.lanelet2.osm import Relation, Way, number
+from awsim_py.maps.lanelet2.placement import PlacedMap
+from awsim_py.maps.lanelet2.stop_signs import STOP_CODES, Approaches, by_stop_line
 from awsim_py.maps.network import (
     LEVEL_GAP_M,
     Bulb,
@@ -21,9 +24,6 @@ from awsim_py.maps.network import (
     TrafficLight,
 )
 from awsim_py.maps.notes import Notes
-from awsim_py.maps.osm import Relation, Way, number
-from awsim_py.maps.placement import PlacedMap
-from awsim_py.maps.stop_signs import STOP_CODES, Approaches, by_stop_line
 
 DEFAULT_HEAD_HEIGHT_M = 0.45
 

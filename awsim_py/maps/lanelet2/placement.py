@@ -7,8 +7,8 @@ from scipy.spatial import cKDTree
 
 from awsim_py.core.arrays import Floats, finite_rows
 from awsim_py.core.errors import InputError
+from awsim_py.maps.lanelet2.osm import OsmDocument, Way
 from awsim_py.maps.notes import Notes
-from awsim_py.maps.osm import OsmDocument, Way
 from awsim_py.maps.projector import MapOrigin, Projector, mgrs_square
 
 MAX_EXTENT_M = 200_000

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from awsim_py.core.errors import InputError
-from awsim_py.maps.osm import Node, OsmDocument, Relation, Tags, Way
+from awsim_py.maps.lanelet2.osm import Node, OsmDocument, Relation, Tags, Way
 
 _SAME_PLACE = np.array([1e-7, 1e-7, 0.01, 0.01, 0.01])
 """About a centimetre in each of a node's five coordinates, since tools round them differently."""

@@ -4,7 +4,7 @@ import math
 import re
 from enum import Enum, auto
 
-from awsim_py.maps.osm import Tags, number
+from awsim_py.maps.lanelet2.osm import Tags, number
 
 KMH = 1 / 3.6
 _SPEED_UNITS = {"": KMH, "km/h": KMH, "kmh": KMH, "kph": KMH, "mph": 0.44704, "m/s": 1, "mps": 1}

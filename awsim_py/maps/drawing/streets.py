@@ -12,10 +12,10 @@ import shapely
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import wrap_angle
-from awsim_py.maps.junctions import Movement, write_area, write_rights_of_way
+from awsim_py.maps.drawing.junctions import Movement, write_area, write_rights_of_way
+from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.network import Turn
 from awsim_py.maps.projector import Projector
-from awsim_py.maps.writer import MapWriter
 
 LANE_WIDTH_M = 3.5
 SETBACK_M = 15.0

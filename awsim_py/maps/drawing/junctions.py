@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import shapely
 
 from awsim_py.core.arrays import Floats
+from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.network import Turn
-from awsim_py.maps.writer import MapWriter
 
 _LEAST_OVERLAP = 0.01
 """The share of a lanelet that another must cover to be in conflict with it."""

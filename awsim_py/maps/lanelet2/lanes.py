@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 
-from awsim_py.maps import polyline, tags
-from awsim_py.maps.lanelets import Bound, Lanelet
+from awsim_py.maps import polyline
+from awsim_py.maps.lanelet2 import tags
+from awsim_py.maps.lanelet2.lanelets import Bound, Lanelet
+from awsim_py.maps.lanelet2.osm import Relation
+from awsim_py.maps.lanelet2.placement import PlacedMap
 from awsim_py.maps.network import Lane, Strip, Turn
 from awsim_py.maps.notes import Notes
-from awsim_py.maps.osm import Relation
-from awsim_py.maps.placement import PlacedMap
 
 
 def directed(lanelets: list[Lanelet]) -> list[Lanelet]:

@@ -8,12 +8,12 @@ import numpy as np
 from lxml import etree
 
 from awsim_py.core.schema import dump_yaml
-from awsim_py.maps.lanelets import bound_of
+from awsim_py.maps.lanelet2.lanelets import bound_of
+from awsim_py.maps.lanelet2.osm import Member, Relation, Way
+from awsim_py.maps.lanelet2.placement import PlacedMap
+from awsim_py.maps.lanelet2.tags import KMH
 from awsim_py.maps.network import Lane
-from awsim_py.maps.osm import Member, Relation, Way
-from awsim_py.maps.placement import PlacedMap
 from awsim_py.maps.projector import Projector
-from awsim_py.maps.tags import KMH
 
 _NEEDS = {
     "traffic_light": ("refers",),

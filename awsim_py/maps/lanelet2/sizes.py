@@ -6,8 +6,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from awsim_py.core.errors import InputError
-from awsim_py.maps.osm import Relation
-from awsim_py.maps.placement import PlacedMap
+from awsim_py.maps.lanelet2.osm import Relation
+from awsim_py.maps.lanelet2.placement import PlacedMap
 
 MOST_LANELETS = 100_000
 MOST_BOUND_NODES = 4_000_000

@@ -1,0 +1,1 @@
+"""Reads and writes Lanelet2 maps, in Autoware's dialect."""
