@@ -13,7 +13,7 @@ from rigs import on_plain, read
 
 from awsim_py import InputError
 from awsim_py.core.errors import SetupError
-from awsim_py.scene.mesh_files import MeshReader
+from awsim_py.scene.imported.mesh_files import MeshReader
 from awsim_py.scene.settings import PlacedMesh
 
 SQUARE = np.array([(0, 0, -2), (0, 0, 2), (0, 4, 2), (0, 4, -2)], "f4")

@@ -8,7 +8,7 @@ from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.reader import load_map
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
-from awsim_py.scene.models import Models
+from awsim_py.scene.models.catalogue import Models
 from awsim_py.scene.settings import WorldSettings
 from awsim_py.scene.world import World
 

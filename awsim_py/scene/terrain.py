@@ -13,7 +13,7 @@ from awsim_py.core.snapshot import ActorKind
 from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.props import prop
+from awsim_py.scene.models.props import prop
 from awsim_py.scene.shapes import UP, ribbon
 
 SHAPES = (ActorKind.BOX, ActorKind.BARREL, ActorKind.SPHERE)

@@ -9,10 +9,11 @@ from awsim_py.core.arrays import Floats
 from awsim_py.core.snapshot import ActorKind
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.surface import RoadSurface
+from awsim_py.scene.imported.mesh_files import MeshReader
 from awsim_py.scene.labels import Label
 from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.mesh_files import MeshReader
-from awsim_py.scene.models import Models
+from awsim_py.scene.models.catalogue import Models
+from awsim_py.scene.models.vehicles import label_of
 from awsim_py.scene.rays.caster import RayCaster, Showroom
 from awsim_py.scene.rays.open3d_tracer import Open3dTracer
 from awsim_py.scene.rays.packet_tracer import PacketTracer
@@ -21,7 +22,6 @@ from awsim_py.scene.render.stage import Stage
 from awsim_py.scene.scenery import Scenery, load_scenery, terrain_scenery
 from awsim_py.scene.settings import MeshFile, WorldSettings
 from awsim_py.scene.terrain import Terrain
-from awsim_py.scene.vehicles import label_of
 
 
 class World:

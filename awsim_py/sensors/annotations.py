@@ -7,8 +7,8 @@ import numpy as np
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import BOX_CORNERS, Pose, box_centres, rotations_from_rpy
 from awsim_py.core.snapshot import ActorKind, Past
+from awsim_py.scene.models.vehicles import label_of
 from awsim_py.scene.render.lens import Lens
-from awsim_py.scene.vehicles import label_of
 from awsim_py.sensors.base import Site
 
 LABELS_NAMESPACE = "/awsim/labels"

@@ -20,7 +20,7 @@ from awsim_py.jit.simd import (
 from awsim_py.jit.vectors import Triple, dot
 from awsim_py.scene.figures import Figures
 from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.models import Models
+from awsim_py.scene.models.catalogue import Models
 from awsim_py.scene.rays.moving import HEAD_START, SPACING, move_rays
 from awsim_py.scene.rays.packets import DIRECTION, Hits, Tracer, row_of, triple_of
 from awsim_py.scene.rays.tree import build_tree

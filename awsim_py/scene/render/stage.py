@@ -9,7 +9,7 @@ from awsim_py.jit.simd import LANES
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.scene.figures import Figures
 from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, Mesh
-from awsim_py.scene.models import Models
+from awsim_py.scene.models.catalogue import Models
 from awsim_py.scene.render.atlas import Atlas
 from awsim_py.scene.render.raster import Soup, Views
 from awsim_py.scene.render.surfaces import PLACED

@@ -8,9 +8,9 @@ import numpy as np
 
 from awsim_py.core.arrays import Ints, Records
 from awsim_py.core.snapshot import USUAL_SIZES, ActorKind
-from awsim_py.scene import people, vehicles
 from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.props import prop
+from awsim_py.scene.models import people, vehicles
+from awsim_py.scene.models.props import prop
 
 PIECE = np.dtype(
     [

@@ -1,0 +1,1 @@
+"""The generated shapes of vehicles, people and loose bodies."""
