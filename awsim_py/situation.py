@@ -19,9 +19,9 @@ from awsim_py.staging import orders
 from awsim_py.staging.cast import Cast
 from awsim_py.staging.orders import Driver, Order
 from awsim_py.staging.placing import Placer, check_clear
-from awsim_py.traffic.obstacles import Obstacle
 from awsim_py.traffic.settings import parse_aspect
 from awsim_py.traffic.traffic import Traffic
+from awsim_py.traffic.vehicles.obstacles import Obstacle
 from awsim_py.vehicle.autopilot import halt
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.keyboard import Keyboard

@@ -20,7 +20,7 @@ from awsim_py.scene.point_cloud import read_cloud
 from awsim_py.scene.settings import MeshFile
 from awsim_py.sensors.lidar.calibration import read_calibration
 from awsim_py.settings.load import load_settings
-from awsim_py.traffic.graph import LaneGraph
+from awsim_py.traffic.network.graph import LaneGraph
 
 
 def read_mesh(path):

@@ -14,8 +14,8 @@ from awsim_py.core.arrays import joined_records
 from awsim_py.core.snapshot import ACTOR, ActorKind, Lamps
 from awsim_py.maps.drawing.streets import Street, StreetPlan
 from awsim_py.maps.lanelet2.writer import MapWriter
-from awsim_py.traffic.kinds import Tier
-from awsim_py.traffic.roads import Survey
+from awsim_py.traffic.network.kinds import Tier
+from awsim_py.traffic.network.roads import Survey
 
 
 @both_sides

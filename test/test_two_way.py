@@ -14,7 +14,7 @@ from awsim_py.cli.map_info import map_report
 from awsim_py.maps import polyline
 from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.surface import RoadSurface
-from awsim_py.traffic.roads import Survey
+from awsim_py.traffic.network.roads import Survey
 
 
 def stretch(ends, width):

@@ -17,7 +17,7 @@ from awsim_py.maps.drawing.streets import Control, Point, Street, StreetPlan
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.reader import read_network
 from awsim_py.maps.surface import RoadSurface
-from awsim_py.traffic.roads import Survey
+from awsim_py.traffic.network.roads import Survey
 from awsim_py.traffic.settings import TrafficSettings
 from awsim_py.traffic.traffic import DECISION_INTERVAL_S, Traffic
 

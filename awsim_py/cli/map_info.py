@@ -9,8 +9,8 @@ from awsim_py.cli.console import results
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.reader import load_map
 from awsim_py.maps.surface import RoadSurface
-from awsim_py.traffic.kinds import ENVELOPES
-from awsim_py.traffic.roads import Survey
+from awsim_py.traffic.network.kinds import ENVELOPES
+from awsim_py.traffic.network.roads import Survey
 
 _EXAMPLES = 6
 

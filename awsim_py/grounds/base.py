@@ -11,8 +11,8 @@ from awsim_py.physics.settings import BodySettings
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.staging.places import Locator
-from awsim_py.traffic.obstacles import Obstacle
-from awsim_py.traffic.start import Start
+from awsim_py.traffic.network.start import Start
+from awsim_py.traffic.vehicles.obstacles import Obstacle
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.ego import Ego
 from awsim_py.vehicle.settings import VehicleSettings

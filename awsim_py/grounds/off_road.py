@@ -15,9 +15,9 @@ from awsim_py.scene.terrain import SHAPES, Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.staging.places import Locator, Place
-from awsim_py.traffic.obstacles import Obstacle
-from awsim_py.traffic.start import Start
+from awsim_py.traffic.network.start import Start
 from awsim_py.traffic.traffic import DECISION_INTERVAL_S
+from awsim_py.traffic.vehicles.obstacles import Obstacle
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.ego import Ego
 from awsim_py.vehicle.settings import VehicleSettings

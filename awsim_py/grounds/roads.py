@@ -13,12 +13,12 @@ from awsim_py.scene.labels import Label
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.staging.places import Locator
-from awsim_py.traffic.kinds import Envelope
-from awsim_py.traffic.navigation import Navigation
-from awsim_py.traffic.obstacles import Obstacle
-from awsim_py.traffic.roads import Survey
-from awsim_py.traffic.start import Start, find_start, start_at
+from awsim_py.traffic.network.kinds import Envelope
+from awsim_py.traffic.network.roads import Survey
+from awsim_py.traffic.network.start import Start, find_start, start_at
 from awsim_py.traffic.traffic import Traffic
+from awsim_py.traffic.vehicles.navigation import Navigation
+from awsim_py.traffic.vehicles.obstacles import Obstacle
 from awsim_py.vehicle.autopilot import Autopilot, halt
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.settings import CART, VehicleSettings

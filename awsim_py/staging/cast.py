@@ -17,10 +17,10 @@ from awsim_py.staging import tracks
 from awsim_py.staging.orders import ChangeLane, ChangeSpeed, CrossRoad, Spawn
 from awsim_py.staging.places import Locator
 from awsim_py.staging.tracks import Track
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.obstacles import Obstacle
-from awsim_py.traffic.pedestrians import WARNING_S
-from awsim_py.traffic.start import Start, start_at
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.start import Start, start_at
+from awsim_py.traffic.pedestrians.crowd import WARNING_S
+from awsim_py.traffic.vehicles.obstacles import Obstacle
 
 MOST_ACTORS = 200
 

@@ -9,10 +9,10 @@ from scipy.sparse.csgraph import dijkstra
 from awsim_py.core.arrays import Bools, Floats
 from awsim_py.core.errors import InputError
 from awsim_py.maps.network import Turn
-from awsim_py.traffic.graph import NONE, LaneGraph
-from awsim_py.traffic.kinds import Tier
-from awsim_py.traffic.roads import Survey
-from awsim_py.traffic.start import Start, start_at
+from awsim_py.traffic.network.graph import NONE, LaneGraph
+from awsim_py.traffic.network.kinds import Tier
+from awsim_py.traffic.network.roads import Survey
+from awsim_py.traffic.network.start import Start, start_at
 
 AUTO_ROUTE_M = 350.0
 _KEY = "ego.goal"

@@ -13,9 +13,9 @@ from awsim_py.maps import polyline
 from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
 from awsim_py.scene.labels import Label
 from awsim_py.scene.world import World
-from awsim_py.traffic.graph import NONE, LaneGraph
-from awsim_py.traffic.obstacles import Obstacle
-from awsim_py.traffic.start import Start, start_at
+from awsim_py.traffic.network.graph import NONE, LaneGraph
+from awsim_py.traffic.network.start import Start, start_at
+from awsim_py.traffic.vehicles.obstacles import Obstacle
 
 _STEP_UP_M, _STEP_DOWN_M = 1.0, 3.0
 _STEP_M = 0.2

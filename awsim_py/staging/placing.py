@@ -16,7 +16,7 @@ from awsim_py.physics.settings import BodySettings
 from awsim_py.staging.cast import Cast
 from awsim_py.staging.orders import Obstacle, Spawn
 from awsim_py.staging.places import Locator
-from awsim_py.traffic import obstacles
+from awsim_py.traffic.vehicles import obstacles
 
 
 class Placer:

@@ -8,9 +8,9 @@ from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import wrap_angle
 from awsim_py.core.snapshot import ARROWS, Aspect, Snapshot
 from awsim_py.maps.network import LEVEL_GAP_M, Turn
-from awsim_py.traffic.controls import STOP_SIGN, find_controls
-from awsim_py.traffic.graph import LaneGraph
-from awsim_py.traffic.obeying import ARROW_FOR
+from awsim_py.traffic.network.controls import STOP_SIGN, find_controls
+from awsim_py.traffic.network.graph import LaneGraph
+from awsim_py.traffic.vehicles.obeying import ARROW_FOR
 
 _THROUGH_M = 35.0
 """This far beyond a stop line it is clear which way the ego has gone."""

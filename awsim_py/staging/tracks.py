@@ -13,10 +13,10 @@ from awsim_py.core.geometry import wrap_angle
 from awsim_py.maps import polyline
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.staging.places import Locator
-from awsim_py.traffic.graph import NONE, LaneGraph
-from awsim_py.traffic.route import SUPPORTS, BodyPose, body_pose
-from awsim_py.traffic.spawning import ways_on
-from awsim_py.traffic.start import Start
+from awsim_py.traffic.network.graph import NONE, LaneGraph
+from awsim_py.traffic.network.route import SUPPORTS, BodyPose, body_pose
+from awsim_py.traffic.network.start import Start
+from awsim_py.traffic.vehicles.spawning import ways_on
 
 STRAIGHT_M, ALONG_LANES_M = 200.0, 5000.0
 """How far an actor goes that has been given no end."""

@@ -9,18 +9,18 @@ from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.clock import ClockSettings
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.snapshot import ACTOR, ActorKind
-from awsim_py.traffic import congestion, driving, guide
-from awsim_py.traffic.fleet import enlarged, new_fleet, shadow_of
-from awsim_py.traffic.footpaths import Footpaths
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.kinds import KINDS, Envelope, Kind, Tier
-from awsim_py.traffic.navigation import Navigation
-from awsim_py.traffic.obstacles import Obstacle, with_obstacles
-from awsim_py.traffic.pedestrians import Pedestrians
-from awsim_py.traffic.roads import Layout, Survey
+from awsim_py.traffic.network.footpaths import Footpaths
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.kinds import KINDS, Envelope, Kind, Tier
+from awsim_py.traffic.network.roads import Layout, Survey
+from awsim_py.traffic.pedestrians.crowd import Pedestrians
 from awsim_py.traffic.settings import TrafficSettings
-from awsim_py.traffic.signals import Signals
-from awsim_py.traffic.spawning import EGO_ROW, Spawner, scripted_lanes
+from awsim_py.traffic.signals.controllers import Signals
+from awsim_py.traffic.vehicles import congestion, driving, guide
+from awsim_py.traffic.vehicles.fleet import enlarged, new_fleet, shadow_of
+from awsim_py.traffic.vehicles.navigation import Navigation
+from awsim_py.traffic.vehicles.obstacles import Obstacle, with_obstacles
+from awsim_py.traffic.vehicles.spawning import EGO_ROW, Spawner, scripted_lanes
 
 DECISION_INTERVAL_S = 0.1
 _EGO_POWER = 1.5

@@ -12,8 +12,8 @@ import math
 
 from awsim_py.core.geometry import GRAVITY, wrap_angle
 from awsim_py.core.snapshot import Gear, Lamps
-from awsim_py.traffic.guide import Advice
 from awsim_py.traffic.traffic import Traffic
+from awsim_py.traffic.vehicles.guide import Advice
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.dynamics import STANDSTILL, STIFFNESS
 from awsim_py.vehicle.ego import HOLD, Ego

@@ -16,7 +16,7 @@ from awsim_py.ros.messages.common import MAP, box_poses, header, orientation, po
 from awsim_py.ros.messages.stencil import STENCILS_KEPT, Stencil
 from awsim_py.ros.streams import Message
 from awsim_py.settings.root import BASE_LINK
-from awsim_py.traffic.start import Start
+from awsim_py.traffic.network.start import Start
 
 _CLASS, _ELEMENT = perception.ObjectClassification, perception.TrafficLightElement
 _LABELS = {

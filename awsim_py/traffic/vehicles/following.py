@@ -13,10 +13,10 @@ import numpy as np
 
 from awsim_py.core.arrays import Record
 from awsim_py.jit.decorators import subroutine
-from awsim_py.traffic.fleet import Fleet, is_other, route_of
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.roads import Roads
-from awsim_py.traffic.routing import PLANNED_BRAKING
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.roads import Roads
+from awsim_py.traffic.network.routing import PLANNED_BRAKING
+from awsim_py.traffic.vehicles.fleet import Fleet, is_other, route_of
 
 HEADWAY_S = 1.2
 STANDSTILL_GAP_M = 2.0

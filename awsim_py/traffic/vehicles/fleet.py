@@ -10,9 +10,9 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Record, Records
 from awsim_py.jit.decorators import slicing_subroutine, subroutine
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.roads import Roads
-from awsim_py.traffic.route import STEP, SUPPORTS, BodyPose, Point, body_pose, point_at
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.roads import Roads
+from awsim_py.traffic.network.route import STEP, SUPPORTS, BodyPose, Point, body_pose, point_at
 
 _MOST_ROUTE_STEPS = 192
 _LONGEST_ROUTE_M = 1500.0

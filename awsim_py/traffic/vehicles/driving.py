@@ -6,8 +6,11 @@ from awsim_py.core.arrays import Ints, Record, Records
 from awsim_py.core.snapshot import Lamps
 from awsim_py.jit.decorators import lean_kernel, subroutine
 from awsim_py.jit.simd import prefetch
-from awsim_py.traffic import claims, following, giving_way
-from awsim_py.traffic.fleet import (
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.roads import Roads
+from awsim_py.traffic.network.route import step_at, wrapped
+from awsim_py.traffic.vehicles import claims, following, giving_way
+from awsim_py.traffic.vehicles.fleet import (
     ENTRY_COUNT,
     Fleet,
     dead_end,
@@ -19,12 +22,9 @@ from awsim_py.traffic.fleet import (
     shadow_of,
     uniform,
 )
-from awsim_py.traffic.following import LINE_GAP_M, interaction
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.lane_changes import consider_lane_change, follower_braking
-from awsim_py.traffic.obeying import next_turn, obey_controls
-from awsim_py.traffic.roads import Roads
-from awsim_py.traffic.route import step_at, wrapped
+from awsim_py.traffic.vehicles.following import LINE_GAP_M, interaction
+from awsim_py.traffic.vehicles.lane_changes import consider_lane_change, follower_braking
+from awsim_py.traffic.vehicles.obeying import next_turn, obey_controls
 
 MOTION = np.dtype(
     [

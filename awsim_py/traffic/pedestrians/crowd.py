@@ -12,12 +12,12 @@ from awsim_py.core.errors import InputError
 from awsim_py.core.snapshot import USUAL_SIZES, ActorKind
 from awsim_py.maps import polyline
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
-from awsim_py.traffic.driving import MOTION
-from awsim_py.traffic.footpaths import Footpaths
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.obstacles import Obstacle
+from awsim_py.traffic.network.footpaths import Footpaths
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.pedestrians.walking import WALKER, turn_towards, walk
 from awsim_py.traffic.settings import ScriptedPedestrian
-from awsim_py.traffic.walking import WALKER, turn_towards, walk
+from awsim_py.traffic.vehicles.driving import MOTION
+from awsim_py.traffic.vehicles.obstacles import Obstacle
 
 _ABOUT_TURN_S = 0.5
 _FURTHEST_FROM_ROAD_M = 200.0

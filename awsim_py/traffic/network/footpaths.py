@@ -14,8 +14,8 @@ from awsim_py.core.cache import cached_arrays
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
-from awsim_py.traffic.graph import NONE, LaneGraph, row_ranges
-from awsim_py.traffic.routing import components
+from awsim_py.traffic.network.graph import NONE, LaneGraph, row_ranges
+from awsim_py.traffic.network.routing import components
 
 NODE = np.dtype(
     [

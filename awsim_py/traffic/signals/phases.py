@@ -11,8 +11,8 @@ import shapely
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.snapshot import ARROWS, Aspect, bulb_aspect
 from awsim_py.maps.network import LEVEL_GAP_M
-from awsim_py.traffic.graph import LaneGraph
-from awsim_py.traffic.routing import components
+from awsim_py.traffic.network.graph import LaneGraph
+from awsim_py.traffic.network.routing import components
 from awsim_py.traffic.settings import SignalSettings
 
 _JUNCTION_M = 45.0

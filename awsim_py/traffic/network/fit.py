@@ -12,9 +12,9 @@ from awsim_py.core.cache import Arrays, cached_arrays
 from awsim_py.jit.decorators import kernel
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.maps.surface import DECK_DEPTH_M, RoadSurface
-from awsim_py.traffic.graph import LaneGraph
-from awsim_py.traffic.kinds import Envelope
-from awsim_py.traffic.route import STEP, SUPPORTS, body_pose, point_at, wrapped
+from awsim_py.traffic.network.graph import LaneGraph
+from awsim_py.traffic.network.kinds import Envelope
+from awsim_py.traffic.network.route import STEP, SUPPORTS, body_pose, point_at, wrapped
 
 OVERHANG_M = 0.25
 """How far a body may reach past the edge of the road."""

@@ -7,10 +7,10 @@ import numpy as np
 from awsim_py.core.arrays import Floats
 from awsim_py.core.errors import InputError
 from awsim_py.maps import polyline
-from awsim_py.traffic.graph import LaneGraph
-from awsim_py.traffic.kinds import Tier
-from awsim_py.traffic.roads import Survey
-from awsim_py.traffic.routing import components
+from awsim_py.traffic.network.graph import LaneGraph
+from awsim_py.traffic.network.kinds import Tier
+from awsim_py.traffic.network.roads import Survey
+from awsim_py.traffic.network.routing import components
 
 FURTHEST_FROM_LANE_M = 30.0
 

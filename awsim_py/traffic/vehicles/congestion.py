@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from awsim_py.core.arrays import Floats
-from awsim_py.traffic.fleet import Fleet
-from awsim_py.traffic.roads import Roads
+from awsim_py.traffic.network.roads import Roads
+from awsim_py.traffic.vehicles.fleet import Fleet
 
 INTERVAL_S = 4.0
 _MEMORY_S = 45.0

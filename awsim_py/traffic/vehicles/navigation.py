@@ -5,12 +5,12 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from awsim_py.core.arrays import Floats, Ints
-from awsim_py.traffic.following import AMBER_BRAKING
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.kinds import Tier
-from awsim_py.traffic.lane_changes import DURATION_S
-from awsim_py.traffic.roads import Survey
-from awsim_py.traffic.start import Start
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.kinds import Tier
+from awsim_py.traffic.network.roads import Survey
+from awsim_py.traffic.network.start import Start
+from awsim_py.traffic.vehicles.following import AMBER_BRAKING
+from awsim_py.traffic.vehicles.lane_changes import DURATION_S
 
 _CHANGE_M, _HURRIED_CHANGE_M = 40.0, 400.0
 """What a lane change counts as: on a lane at least that long, and on a shorter one."""

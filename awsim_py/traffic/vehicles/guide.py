@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.snapshot import Lamps
 from awsim_py.jit.decorators import lean_kernel
-from awsim_py.traffic.fleet import Fleet, dead_end, move_to, path_point
-from awsim_py.traffic.roads import Roads
-from awsim_py.traffic.spawning import EGO_ROW
+from awsim_py.traffic.network.roads import Roads
+from awsim_py.traffic.vehicles.fleet import Fleet, dead_end, move_to, path_point
+from awsim_py.traffic.vehicles.spawning import EGO_ROW
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 
 from awsim_py.core.arrays import Bools, Floats, Ints, Records
 from awsim_py.maps.network import LEVEL_GAP_M, Turn
-from awsim_py.traffic.graph import NONE, LaneGraph
+from awsim_py.traffic.network.graph import NONE, LaneGraph
 from awsim_py.traffic.settings import Priority
 
 _RULE_REACH_M = 25.0

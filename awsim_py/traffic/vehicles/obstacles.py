@@ -10,8 +10,8 @@ import shapely
 from awsim_py.core.arrays import Floats, Ints, Records, joined_records
 from awsim_py.jit.decorators import kernel
 from awsim_py.maps.network import LEVEL_GAP_M
-from awsim_py.traffic.fleet import BLOCKAGE, Fleet
-from awsim_py.traffic.graph import NONE, LaneGraph
+from awsim_py.traffic.network.graph import NONE, LaneGraph
+from awsim_py.traffic.vehicles.fleet import BLOCKAGE, Fleet
 
 _CLEARANCE_M = 0.2
 

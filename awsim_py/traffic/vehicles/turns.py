@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.core.arrays import Ints
-from awsim_py.traffic.fleet import Fleet
-from awsim_py.traffic.graph import NONE, LaneGraph
+from awsim_py.traffic.network.graph import NONE, LaneGraph
+from awsim_py.traffic.vehicles.fleet import Fleet
 
 _SLOWEST = 3.0
 """m/s. A track that has not emptied at this pace is blocked, and the turn lapses."""

@@ -6,12 +6,12 @@ import numpy as np
 
 from awsim_py.core.arrays import Record
 from awsim_py.jit.decorators import subroutine
-from awsim_py.traffic.claims import PARALLEL, is_rival, waits_in, zones_of
-from awsim_py.traffic.conflicts import PADDING_M
-from awsim_py.traffic.fleet import STORAGE_M, Fleet, is_other, pose_at, route_of
-from awsim_py.traffic.following import STANDSTILL_GAP_M, bars
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.roads import Roads
+from awsim_py.traffic.network.conflicts import PADDING_M
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.roads import Roads
+from awsim_py.traffic.vehicles.claims import PARALLEL, is_rival, waits_in, zones_of
+from awsim_py.traffic.vehicles.fleet import STORAGE_M, Fleet, is_other, pose_at, route_of
+from awsim_py.traffic.vehicles.following import STANDSTILL_GAP_M, bars
 
 PATIENCE_S = 12.0
 """After this wait a vehicle takes its turn, and those with priority who can still stop let it."""

@@ -10,8 +10,10 @@ import numpy as np
 
 from awsim_py.core.arrays import Record, Records
 from awsim_py.jit.decorators import slicing_subroutine, subroutine
-from awsim_py.traffic.conflicts import PADDING_M
-from awsim_py.traffic.fleet import (
+from awsim_py.traffic.network.conflicts import PADDING_M
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.roads import Roads
+from awsim_py.traffic.vehicles.fleet import (
     CLAIMS,
     LAST_TICKET,
     STORAGE_M,
@@ -20,9 +22,7 @@ from awsim_py.traffic.fleet import (
     is_other,
     route_of,
 )
-from awsim_py.traffic.following import BRAKING, LINE_GAP_M, interaction
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.roads import Roads
+from awsim_py.traffic.vehicles.following import BRAKING, LINE_GAP_M, interaction
 
 LONGEST_RUN_M = 400.0
 """Single tracks do not count towards it: a claim that ended on one would meet another head-on."""

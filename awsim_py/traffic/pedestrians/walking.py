@@ -6,10 +6,10 @@ import numpy as np
 
 from awsim_py.core.arrays import Bools, Floats, Ints, Record, Records
 from awsim_py.jit.decorators import lean_kernel, subroutine
-from awsim_py.traffic.fleet import uniform
-from awsim_py.traffic.footpaths import MAX_SLACK_M
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.route import wrapped
+from awsim_py.traffic.network.footpaths import MAX_SLACK_M
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.route import wrapped
+from awsim_py.traffic.vehicles.fleet import uniform
 
 WALKER = np.dtype(
     [

@@ -13,9 +13,9 @@ from scipy.sparse.csgraph import dijkstra
 from awsim_py.core.arrays import Bools, Floats, Ints
 from awsim_py.maps import polyline
 from awsim_py.maps.network import CENTRE_SPACING_M, Strip
-from awsim_py.traffic.controls import find_controls
-from awsim_py.traffic.graph import NONE, LaneGraph
-from awsim_py.traffic.routing import components
+from awsim_py.traffic.network.controls import find_controls
+from awsim_py.traffic.network.graph import NONE, LaneGraph
+from awsim_py.traffic.network.routing import components
 
 LONG_M = 150.0
 PASSING_WIDTH_M = 4.8

@@ -5,7 +5,7 @@ import numpy as np
 from awsim_py.core.arrays import Records
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Line, Turn
-from awsim_py.traffic.graph import LaneGraph
+from awsim_py.traffic.network.graph import LaneGraph
 
 STOP_SIGN = -1
 

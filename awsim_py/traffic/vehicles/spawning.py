@@ -9,13 +9,13 @@ import numpy as np
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.snapshot import ActorKind
-from awsim_py.traffic.driving import try_to_enter
-from awsim_py.traffic.fleet import Fleet, move_to, shadow_of, start_route
-from awsim_py.traffic.graph import NONE, LaneGraph
-from awsim_py.traffic.kinds import KINDS, Kind
-from awsim_py.traffic.roads import Roads, Survey
+from awsim_py.traffic.network.graph import NONE, LaneGraph
+from awsim_py.traffic.network.kinds import KINDS, Kind
+from awsim_py.traffic.network.roads import Roads, Survey
 from awsim_py.traffic.settings import RouteSpawner
-from awsim_py.traffic.turns import Turns
+from awsim_py.traffic.vehicles.driving import try_to_enter
+from awsim_py.traffic.vehicles.fleet import Fleet, move_to, shadow_of, start_route
+from awsim_py.traffic.vehicles.turns import Turns
 
 EGO_ROW = 0
 OUT_OF_SIGHT_M = 60.0

@@ -11,14 +11,14 @@ from awsim_py.core.errors import InputError
 from awsim_py.core.snapshot import ActorKind
 from awsim_py.maps.network import RoadNetwork, Turn
 from awsim_py.maps.surface import RoadSurface
-from awsim_py.traffic import routing, two_way
-from awsim_py.traffic.conflicts import find_zones
-from awsim_py.traffic.controls import find_controls
-from awsim_py.traffic.fit import Fit, find_fit, swept_reach
-from awsim_py.traffic.footpaths import Footpaths, find_footpaths
-from awsim_py.traffic.graph import NONE, TIERS, LaneGraph, row_ranges
-from awsim_py.traffic.kinds import ENVELOPES, KINDS, Envelope, Tier
-from awsim_py.traffic.priority import find_yielding, keeps_left
+from awsim_py.traffic.network import routing, two_way
+from awsim_py.traffic.network.conflicts import find_zones
+from awsim_py.traffic.network.controls import find_controls
+from awsim_py.traffic.network.fit import Fit, find_fit, swept_reach
+from awsim_py.traffic.network.footpaths import Footpaths, find_footpaths
+from awsim_py.traffic.network.graph import NONE, TIERS, LaneGraph, row_ranges
+from awsim_py.traffic.network.kinds import ENVELOPES, KINDS, Envelope, Tier
+from awsim_py.traffic.network.priority import find_yielding, keeps_left
 from awsim_py.traffic.settings import TrafficSettings
 
 BLOCK = np.dtype([("start", "f8"), ("end", "f8")])

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from awsim_py.core.arrays import Bools, Floats, Ints
 from awsim_py.maps.network import CENTRE_SPACING_M
-from awsim_py.traffic.graph import LaneGraph
+from awsim_py.traffic.network.graph import LaneGraph
 
 LATERAL_ACCELERATION = 1.8
 """m/s² on a bend."""

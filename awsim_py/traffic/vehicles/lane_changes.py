@@ -10,8 +10,11 @@ import math
 import numpy as np
 
 from awsim_py.jit.decorators import subroutine
-from awsim_py.traffic.claims import asking_distance, find_run
-from awsim_py.traffic.fleet import (
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.roads import Roads
+from awsim_py.traffic.network.route import SUPPORTS, point_at, step_at
+from awsim_py.traffic.vehicles.claims import asking_distance, find_run
+from awsim_py.traffic.vehicles.fleet import (
     Fleet,
     dead_end,
     is_other,
@@ -20,10 +23,7 @@ from awsim_py.traffic.fleet import (
     shadow_of,
     start_route,
 )
-from awsim_py.traffic.following import STANDSTILL_GAP_M, find_leader, interaction
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.roads import Roads
-from awsim_py.traffic.route import SUPPORTS, point_at, step_at
+from awsim_py.traffic.vehicles.following import STANDSTILL_GAP_M, find_leader, interaction
 
 POLITENESS = 0.3
 THRESHOLD = 0.2

@@ -16,7 +16,7 @@ from awsim_py.core.cache import digest_of, source_digest
 from awsim_py.core.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Lane, RoadNetwork, Turn
-from awsim_py.traffic.kinds import Tier
+from awsim_py.traffic.network.kinds import Tier
 
 NONE = -1
 TIERS = len(Tier)

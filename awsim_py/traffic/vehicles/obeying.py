@@ -5,12 +5,12 @@ import numpy as np
 from awsim_py.core.snapshot import Aspect
 from awsim_py.jit.decorators import subroutine
 from awsim_py.maps.network import Turn
-from awsim_py.traffic.claims import claim_at, release
-from awsim_py.traffic.controls import STOP_SIGN
-from awsim_py.traffic.fleet import Fleet, route_of
-from awsim_py.traffic.following import AMBER_BRAKING, EMERGENCY_BRAKING, can_stop
-from awsim_py.traffic.graph import NONE
-from awsim_py.traffic.roads import Roads
+from awsim_py.traffic.network.controls import STOP_SIGN
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.roads import Roads
+from awsim_py.traffic.vehicles.claims import claim_at, release
+from awsim_py.traffic.vehicles.fleet import Fleet, route_of
+from awsim_py.traffic.vehicles.following import AMBER_BRAKING, EMERGENCY_BRAKING, can_stop
 
 GO, AMBER, RED, FULL_STOP = range(4)
 FULL_STOP_S = 1.0

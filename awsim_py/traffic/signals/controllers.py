@@ -6,9 +6,9 @@ from awsim_py.core.arrays import Bools, Ints, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.snapshot import Aspect
-from awsim_py.traffic.graph import LaneGraph
-from awsim_py.traffic.phases import Junction, Step, find_signals, plan_junctions
+from awsim_py.traffic.network.graph import LaneGraph
 from awsim_py.traffic.settings import SignalSettings, SignalStep, parse_aspect
+from awsim_py.traffic.signals.phases import Junction, Step, find_signals, plan_junctions
 
 
 class Signals:

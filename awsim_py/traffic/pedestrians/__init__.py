@@ -1,0 +1,1 @@
+"""How pedestrians appear and walk."""

@@ -1,0 +1,1 @@
+"""Traffic lights: each junction's plan, and the controller that steps through it."""

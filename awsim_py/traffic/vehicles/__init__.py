@@ -1,0 +1,1 @@
+"""How vehicles appear and drive. `driving.py` has the decision that each one takes."""
