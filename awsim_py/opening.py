@@ -1,14 +1,16 @@
 """Sets a scenario up in a new situation, and finds now what would be refused later."""
 
 from awsim_py.core.errors import InputError
+from awsim_py.scenario.evaluator import Evaluator
+from awsim_py.scenario.requests import RequestQueue, SetGoal, Spawn
+from awsim_py.scenario.runner import Runner
 from awsim_py.settings.root import Settings
 from awsim_py.situation import Situation
-from awsim_py.staging.director import Director
-from awsim_py.staging.orders import Orders, SetGoal, Spawn
-from awsim_py.staging.referee import Referee
 
 
-def stage_scenario(settings: Settings, situation: Situation, orders: Orders) -> Referee | None:
+def stage_scenario(
+    settings: Settings, situation: Situation, requests: RequestQueue
+) -> Evaluator | None:
     scenario, grounds = settings.scenario, situation.grounds
     if scenario is None:
         return None
@@ -19,13 +21,16 @@ def stage_scenario(settings: Settings, situation: Situation, orders: Orders) -> 
         spawn = Spawn.model_validate(dict(actor) | {"name": name, "speed": speed})
         try:
             situation.placer.spawn(
-                spawn, grounds.ego_box(), situation.cast.rows, bool(actor.speed) or name in directed
+                spawn,
+                grounds.ego_box(),
+                situation.scripted.rows,
+                bool(actor.speed) or name in directed,
             )
         except InputError as error:
             raise InputError(f"scenario.actors.{name}.{error}") from None
     if scenario.goal and settings.has_autopilot:
         try:
-            situation.obey(SetGoal(goal=scenario.goal), situation.cast.rows)
+            situation.obey(SetGoal(goal=scenario.goal), situation.scripted.rows)
         except InputError as error:
             raise InputError(f"scenario.{error}") from None
     for number, event in enumerate(scenario.events):
@@ -37,7 +42,7 @@ def stage_scenario(settings: Settings, situation: Situation, orders: Orders) -> 
                     action.set_signal.light, f"scenario.events.{number}"
                 )
     vehicle = grounds.ego.vehicle
-    director = Director(
-        scenario, grounds.locator, orders, situation.placer.ids, vehicle.centre_offset
+    runner = Runner(
+        scenario, grounds.locator, requests, situation.placer.ids, vehicle.centre_offset
     )
-    return Referee(scenario, director, grounds.locator, vehicle.length - vehicle.rear_overhang)
+    return Evaluator(scenario, runner, grounds.locator, vehicle.length - vehicle.rear_overhang)

@@ -13,14 +13,14 @@ from awsim_py.core.clock import Pace
 from awsim_py.core.snapshot import ACTOR, Snapshot
 from awsim_py.maps.reader import load_map, roadless_network
 from awsim_py.opening import stage_scenario
+from awsim_py.scenario import requests
+from awsim_py.scenario.evaluator import Evaluator
+from awsim_py.scenario.requests import Request, RequestQueue
 from awsim_py.scene.render.stage import PAINTS
 from awsim_py.scene.terrain import Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.situation import Situation
-from awsim_py.staging import orders
-from awsim_py.staging.orders import Order, Orders
-from awsim_py.staging.referee import Referee
 from awsim_py.vehicle.command import Command
 
 _APART_S = 0.5
@@ -50,9 +50,9 @@ class Simulation:
     snapshot: Snapshot
 
     def __init__(self, settings: Settings, world: World) -> None:
-        self.orders, self.pace = Orders(), Pace(settings.clock.time_scale)
+        self.requests, self.pace = RequestQueue(), Pace(settings.clock.time_scale)
         self.on_fresh_start: list[Callable[[], None]] = []
-        """Called when the ego has been reset, moved or given to the autopilot by an order."""
+        """Called when the ego has been reset, moved or given to the autopilot by a request."""
         self.collisions: list[Collision] = []
         self._touched_at: dict[str, float] = {}
         self._first_world, self._ids, self._ticks = world, itertools.count(1), 0
@@ -69,11 +69,11 @@ class Simulation:
     @property
     def is_over(self) -> bool:
         """Its scenario has passed or failed."""
-        return bool(self.referee and self.referee.is_over)
+        return bool(self.evaluator and self.evaluator.is_over)
 
     def step(self, command: Command | None = None) -> Snapshot:
-        """Carry out the orders that wait, and advance."""
-        self.carry_out_orders()
+        """Carry out the requests that wait, and advance."""
+        self.carry_out_requests()
         return self.advance(command)
 
     def advance(self, command: Command | None = None) -> Snapshot:
@@ -84,57 +84,57 @@ class Simulation:
         ego.step(command, situation.weather)
         hit = self._new_hits(situation.contacts.step(before, ego.rigid, ego.is_held, self._moving))
         ego.observe(command, collided=bool(hit))
-        situation.cast.step()
+        situation.scripted.step()
         self._observe(tick)
         self._judge(hit)
         return self.snapshot
 
-    def carry_out_orders(self) -> None:
+    def carry_out_requests(self) -> None:
         """`snapshot` then shows their effect, at the same time as before."""
-        self.orders.carry_out(self._obey)
+        self.requests.carry_out(self._obey)
 
     def start_at(self, time_ns: int) -> None:
         """Set the time of tick 0, before the first step."""
         self._start_ns = time_ns
         self.snapshot = dataclasses.replace(self.snapshot, time_ns=time_ns)
 
-    def _obey(self, order: Order) -> None:
-        match order:
-            case orders.Pause():
-                self.pace.paused, self.pace.steps = order.paused, 0
-            case orders.Step():
-                self.pace.paused, self.pace.steps = True, self.pace.steps + order.ticks
-            case orders.SetTimeScale():
-                self.pace.time_scale = order.time_scale
-            case orders.Reset():
-                self._reset(order)
+    def _obey(self, request: Request) -> None:
+        match request:
+            case requests.Pause():
+                self.pace.paused, self.pace.steps = request.paused, 0
+            case requests.Step():
+                self.pace.paused, self.pace.steps = True, self.pace.steps + request.ticks
+            case requests.SetTimeScale():
+                self.pace.time_scale = request.time_scale
+            case requests.Reset():
+                self._reset(request)
             case _:
-                self.situation.obey(order, self.snapshot.actors)
+                self.situation.obey(request, self.snapshot.actors)
                 self._observe(self.snapshot.tick, again=True)
-        is_engaging = isinstance(order, orders.SetDriver) and order.driver == "autopilot"
-        if is_engaging or isinstance(order, orders.Reset | orders.MoveEgo):
+        is_engaging = isinstance(request, requests.SetDriver) and request.driver == "autopilot"
+        if is_engaging or isinstance(request, requests.Reset | requests.MoveEgo):
             for callback in self.on_fresh_start:
                 callback()
 
-    def _reset(self, order: orders.Reset) -> None:
+    def _reset(self, request: requests.Reset) -> None:
         """Ticks count from 0 again, so that gates and noise repeat. Time and ids go on."""
         settings = self._begun_with
-        npcs = settings.traffic.npcs if order.npcs is None else order.npcs
+        npcs = settings.traffic.npcs if request.npcs is None else request.npcs
         changes = {
-            "seed": settings.seed if order.seed is None else order.seed,
+            "seed": settings.seed if request.seed is None else request.seed,
             "traffic": settings.traffic.model_copy(update={"npcs": npcs}),
         }
         settings = settings.model_copy(update=changes)
         while next(self._ids) % len(PAINTS):  # An actor's paint follows from its id.
             pass
         situation = Situation(settings, self._first_world, self._ids, self.situation.grounds)
-        if self.referee:
-            self.referee.director.withdraw()
+        if self.evaluator:
+            self.evaluator.runner.withdraw()
         self._begin(settings, situation, self.snapshot.time_ns)
         logger.info("The simulation is back at its start, with the seed %d.", settings.seed)
 
     def _begin(self, settings: Settings, situation: Situation, time_ns: int) -> None:
-        self.referee: Referee | None = stage_scenario(settings, situation, self.orders)
+        self.evaluator: Evaluator | None = stage_scenario(settings, situation, self.requests)
         self._begun_with, self.situation, self._start_ns = settings, situation, time_ns
         self._step_ns = settings.clock.step_ns
         self._observe(tick=0)
@@ -152,7 +152,7 @@ class Simulation:
     def _observe(self, tick: int, again: bool = False) -> None:
         situation = self.situation
         traffic, aspects = situation.grounds.others(tick, None if again else situation.obstacles)
-        self._moving = _joined(traffic, situation.cast.rows)
+        self._moving = _joined(traffic, situation.scripted.rows)
         self.snapshot = Snapshot(
             tick,
             self._start_ns + tick * self._step_ns,
@@ -165,9 +165,9 @@ class Simulation:
         )
 
     def _judge(self, hit: list[str]) -> None:
-        if self.referee:
-            self.referee.director.watch(self.snapshot, self.snapshot.tick * self._step_ns / 1e9)
-            self.referee.watch(self.snapshot, hit)
+        if self.evaluator:
+            self.evaluator.runner.watch(self.snapshot, self.snapshot.tick * self._step_ns / 1e9)
+            self.evaluator.watch(self.snapshot, hit)
 
 
 def _joined(actors: Records, more: Records) -> Records:

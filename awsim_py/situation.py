@@ -1,4 +1,4 @@
-"""All that a reset makes anew, and what each order does to it."""
+"""All that a reset makes anew, and what each request does to it."""
 
 import logging
 from collections.abc import Iterator
@@ -13,12 +13,12 @@ from awsim_py.grounds.base import Grounds
 from awsim_py.grounds.off_road import OffRoad
 from awsim_py.grounds.roads import OnRoads
 from awsim_py.physics.contacts import Contacts
+from awsim_py.scenario import requests
+from awsim_py.scenario.placing import Placer, check_clear
+from awsim_py.scenario.requests import Driver, Request
+from awsim_py.scenario.scripted_actors import ScriptedActors
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.staging import orders
-from awsim_py.staging.cast import Cast
-from awsim_py.staging.orders import Driver, Order
-from awsim_py.staging.placing import Placer, check_clear
 from awsim_py.traffic.settings import parse_aspect
 from awsim_py.traffic.traffic import Traffic
 from awsim_py.traffic.vehicles.obstacles import Obstacle
@@ -80,49 +80,51 @@ class Situation:
 
     def obstacles(self) -> list[Obstacle]:
         """All but the ego that follows no traffic rules."""
-        return [*map(_obstacle, self.contacts.actors), *self.cast.obstacles()]
+        return [*map(_obstacle, self.contacts.actors), *self.scripted.obstacles()]
 
-    def obey(self, order: Order, actors: Records) -> None:
+    def obey(self, request: Request, actors: Records) -> None:
         """`actors` is the present ACTOR rows. An InputError means that nothing has changed."""
-        match order:
-            case orders.Spawn():
-                self.placer.spawn(order, self.grounds.ego_box(), actors)
-            case orders.Remove():
-                self.placer.remove(order.name)
-            case orders.ChangeSpeed():
-                self.cast.change_speed(order)
-            case orders.ChangeLane():
-                self.cast.change_lane(order)
-            case orders.CrossRoad():
-                self.cast.cross_road(order)
-            case orders.SetNpcs():
-                self.traffic.set_npcs(order.npcs, self.grounds.ego.state.pose.position)
-            case orders.SetSignal():
-                self.traffic.signals.force(order.light, parse_aspect(order.aspect), "light")
-            case orders.SetWeather():
-                hour = self.weather.hour if order.time_of_day is None else order.time_of_day
+        match request:
+            case requests.Spawn():
+                self.placer.spawn(request, self.grounds.ego_box(), actors)
+            case requests.Remove():
+                self.placer.remove(request.name)
+            case requests.ChangeSpeed():
+                self.scripted.change_speed(request)
+            case requests.ChangeLane():
+                self.scripted.change_lane(request)
+            case requests.CrossRoad():
+                self.scripted.cross_road(request)
+            case requests.SetNpcs():
+                self.traffic.set_npcs(request.npcs, self.grounds.ego.state.pose.position)
+            case requests.SetSignal():
+                self.traffic.signals.force(request.light, parse_aspect(request.aspect), "light")
+            case requests.SetWeather():
+                hour = self.weather.hour if request.time_of_day is None else request.time_of_day
                 self.weather = (
-                    order.weather.at(hour) if order.weather else self.weather._replace(hour=hour)
+                    request.weather.at(hour)
+                    if request.weather
+                    else self.weather._replace(hour=hour)
                 )
-            case orders.SwitchSensor():
-                self.check_sensor(order.sensor, "sensor")
+            case requests.SwitchSensor():
+                self.check_sensor(request.sensor, "sensor")
                 self.silent = (
-                    self.silent - {order.sensor} if order.on else self.silent | {order.sensor}
+                    self.silent - {request.sensor} if request.on else self.silent | {request.sensor}
                 )
-            case orders.SetDriver():
-                self._seat(order.driver or self.automatic)
-            case orders.Press():
-                self._seat(self.automatic if order.key == "c" else "manual")
+            case requests.SetDriver():
+                self._seat(request.driver or self.automatic)
+            case requests.Press():
+                self._seat(self.automatic if request.key == "c" else "manual")
                 if self._keyboard:
-                    self._keyboard.press(order.key)
-            case orders.MoveEgo():
-                self._move_ego(order, actors)
-            case orders.SetGoal():
-                self.grounds.head_for(self.grounds.locator.find(order.goal, "goal"))
-            case orders.Regenerate():
+                    self._keyboard.press(request.key)
+            case requests.MoveEgo():
+                self._move_ego(request, actors)
+            case requests.SetGoal():
+                self.grounds.head_for(self.grounds.locator.find(request.goal, "goal"))
+            case requests.Regenerate():
                 self.regenerate(self.world.settings.seed + 1)
             case _:
-                raise TypeError(f"{order!r} is not for the situation.")
+                raise TypeError(f"{request!r} is not for the situation.")
 
     def check_sensor(self, name: str, key: str) -> None:
         # One that is off in the settings may run in a process of its own.
@@ -138,8 +140,8 @@ class Situation:
             raise InputError("Only --map terrain can be regenerated.")
         self._furnish(world, OffRoad(self._settings, world, world.terrain, self.grounds.ego))
 
-    def _move_ego(self, order: orders.MoveEgo, actors: Records) -> None:
-        grounds, place = self.grounds, self.grounds.locator.find(order.to, "pose")
+    def _move_ego(self, request: requests.MoveEgo, actors: Records) -> None:
+        grounds, place = self.grounds, self.grounds.locator.find(request.to, "pose")
         box = grounds.ego_box(place)
         check_clear(box, actors, "pose")
         grounds.locator.check_room(box, grounds.ego.vehicle.body[1, 2], grounds.ego_labels, "pose")
@@ -153,8 +155,8 @@ class Situation:
         )
         if grounds.bodies or not self._settings.has_autopilot:
             self.contacts.prepare()
-        self.cast = Cast(grounds.locator, world.surface, self._dt)
-        self.placer = Placer(grounds.locator, self.cast, self.contacts, self._ids)
+        self.scripted = ScriptedActors(grounds.locator, world.surface, self._dt)
+        self.placer = Placer(grounds.locator, self.scripted, self.contacts, self._ids)
 
     def _seat(self, driver: Driver) -> None:
         if driver != self.driver or driver == "autopilot":

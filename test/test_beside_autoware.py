@@ -27,8 +27,8 @@ from awsim_py.maps.network import Turn
 from awsim_py.maps.reader import load_map
 from awsim_py.ros import autoware_faults
 from awsim_py.ros.stacks import installed_stacks
+from awsim_py.scenario.requests import SetSignal
 from awsim_py.settings.load import load_settings
-from awsim_py.staging.orders import SetSignal
 
 ROAD = roads([(0, 0), (400, 0)])
 LIGHT = ("--map", ROAD, "--start=10,0,0", "--npcs=0", "--pedestrians=0", "--without=camera,lidar")
@@ -221,7 +221,7 @@ def test_a_trip_reports_its_distance_error_collisions_and_red_lights():
         physics__bodies={"cone": {"shape": "cone", "position": [-30, 2.3]}},
     )
     for light in simulation.world.network.traffic_lights:
-        simulation.orders.put(SetSignal(light=light.id, aspect="red"), "the test")
+        simulation.requests.put(SetSignal(light=light.id, aspect="red"), "the test")
     trip, positions = plan_trip(simulation), []
     trip.begin()
     while not trip.is_over:

@@ -6,9 +6,9 @@ from networks import ROOT, crossroads
 from awsim_py.core.errors import InputError
 from awsim_py.core.snapshot import Aspect, Gear
 from awsim_py.maps.reader import load_map
+from awsim_py.scenario.requests import MoveEgo, Reset
 from awsim_py.settings.load import load_settings
 from awsim_py.simulation import Simulation, load_world
-from awsim_py.staging.orders import MoveEgo, Reset
 from awsim_py.vehicle.command import Command
 
 SHIPPED = ROOT / "config" / "scenarios"
@@ -26,7 +26,7 @@ def play(simulation, top_speed=None):
     while not simulation.is_over:
         is_slow = top_speed and simulation.snapshot.ego.velocity[0] < top_speed
         simulation.step(Command(acceleration=2.0 if is_slow else 0.0, gear=Gear.DRIVE))
-    return {finding.condition: finding for finding in simulation.referee.findings()}
+    return {finding.condition: finding for finding in simulation.evaluator.findings()}
 
 
 def on_the_crossing(**scenario):
@@ -100,17 +100,17 @@ def test_triggers_fire_when_they_should_and_a_late_ego_fails():
     assert centres[foggy] == pytest.approx(-22 - (30**2 - 3.5**2) ** 0.5, abs=0.12)
     flashing = next(index for index, now in enumerate(frames) if now.aspects[0] & Aspect.FLASHING)
     assert centres[flashing - 50] == pytest.approx(-47, abs=0.15)
-    outcomes = {finding.condition: finding.outcome for finding in simulation.referee.findings()}
+    outcomes = {finding.condition: finding.outcome for finding in simulation.evaluator.findings()}
     assert (len(frames), outcomes["goal"], outcomes["events"]) == (600, "failed", "skipped")
 
 
 def test_neither_a_jump_to_the_goal_nor_never_setting_off_passes():
     simulation = on_the_crossing()
-    simulation.orders.put(MoveEgo(to={"x": 40, "y": 1.75}), "A test")
+    simulation.requests.put(MoveEgo(to={"x": 40, "y": 1.75}), "A test")
     assert play(simulation)["goal"].outcome == "failed"
     simulation = on_the_crossing(goal=None, begins="when_ego_moves")
     simulation.step()
-    assert simulation.referee.findings()[0][:2] == ("completed", "failed")
+    assert simulation.evaluator.findings()[0][:2] == ("completed", "failed")
 
 
 def test_an_event_that_fires_just_before_a_reset_does_not_act_after_it():
@@ -119,7 +119,7 @@ def test_an_event_that_fires_just_before_a_reset_does_not_act_after_it():
         events=events, actors={"ball": {"kind": "sphere", "at": {"x": -30, "y": 1.75}}}
     )
     simulation.step()
-    simulation.orders.put(Reset(), "A test")
+    simulation.requests.put(Reset(), "A test")
     simulation.advance()
     assert [simulation.step().actors["speed"][0] for _ in range(3)] == [0, 0, 9]
 

@@ -11,11 +11,11 @@ from awsim_py.datasets.map_folder import folder_for_autoware
 from awsim_py.grounds.roads import OnRoads
 from awsim_py.ros.generation import uses_wheels
 from awsim_py.ros.stacks import API_PACKAGE, STACKS, installed_stacks, profile_arguments
+from awsim_py.scenario.goals import find_goal
+from awsim_py.scenario.red_lights import RedLights
+from awsim_py.scenario.trip import Trip
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation
-from awsim_py.staging.goals import find_goal
-from awsim_py.staging.red_lights import RedLights
-from awsim_py.staging.trip import Trip
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ def plan_trip(simulation: Simulation) -> Trip | None:
     wanted, grounds = simulation.settings.ego.goal, simulation.situation.grounds
     if wanted is None or not isinstance(grounds, OnRoads):
         return None
-    goal = simulation.referee.goal if simulation.referee and wanted == "auto" else None
+    goal = simulation.evaluator.goal if simulation.evaluator and wanted == "auto" else None
     goal = goal or find_goal(grounds.survey, grounds.start, wanted)
     logger.info(
         "The goal is %.2f,%.2f,%.0f, on lanelet %d.",

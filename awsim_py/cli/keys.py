@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import get_args
 
 from awsim_py.cli.console import messages
-from awsim_py.staging.orders import Orders, Press
+from awsim_py.scenario.requests import Press, RequestQueue
 from awsim_py.vehicle.keyboard import HELP, Key
 
 _NAMES = {b"A": "up", b"B": "down", b"C": "right", b"D": "left", b" ": "space"}
@@ -22,13 +22,13 @@ _LOOK_S = 0.1
 
 
 @contextmanager
-def terminal_keys(orders: Orders) -> Iterator[None]:
+def terminal_keys(requests: RequestQueue) -> Iterator[None]:
     """It does nothing without a terminal, and reads only while this is its foreground job."""
     if not (sys.stdin and sys.stdin.isatty()):
         yield
         return
     done = threading.Event()
-    reader = threading.Thread(target=_read, args=(sys.stdin.fileno(), orders, done), name="keys")
+    reader = threading.Thread(target=_read, args=(sys.stdin.fileno(), requests, done), name="keys")
     reader.start()
     try:
         yield
@@ -37,7 +37,7 @@ def terminal_keys(orders: Orders) -> Iterator[None]:
         reader.join()
 
 
-def _read(terminal: int, orders: Orders, done: threading.Event) -> None:
+def _read(terminal: int, requests: RequestQueue, done: threading.Event) -> None:
     usual = None
     with suppress(OSError, termios.error):  # The terminal is not ours, or it has gone.
         try:
@@ -53,7 +53,7 @@ def _read(terminal: int, orders: Orders, done: threading.Event) -> None:
                     if not (typed := os.read(terminal, 4096)):
                         return
                     for key in _keys(typed):
-                        orders.ask("A key", Press, key=key)
+                        requests.ask("A key", Press, key=key)
         finally:
             if usual and _is_ours(terminal):
                 termios.tcsetattr(terminal, termios.TCSAFLUSH, usual)

@@ -82,7 +82,7 @@ def run_live(
             introduce_autoware(live.simulation)
         stop = stop_on_signals()
         with (
-            terminal_keys(live.simulation.orders),
+            terminal_keys(live.simulation.requests),
             StatusLine(settings.duration, settings.clock.fixed_timestep) as status,
         ):
             watchers.append(status.on_tick)
@@ -91,9 +91,9 @@ def run_live(
         logger.info("Recorded to %s.", bag.folder)
     if trip:
         logger.info("\n".join(trip.report()))
-    announce(live.simulation.referee, was_stopped and settings.duration is not None)
+    announce(live.simulation.evaluator, was_stopped and settings.duration is not None)
     # A scenario's own verdict stands, as it ends the run at its goal before the ego has stopped.
-    if trip and not live.simulation.referee and (trip.collisions or not trip.has_arrived):
+    if trip and not live.simulation.evaluator and (trip.collisions or not trip.has_arrived):
         sys.exit(1)
 
 
@@ -123,7 +123,7 @@ def record_drive(settings: Settings, bag: Destination) -> None:
         simulation.snapshot.tick * settings.clock.fixed_timestep,
         bag.folder,
     )
-    announce(simulation.referee, stop.is_set())
+    announce(simulation.evaluator, stop.is_set())
 
 
 def _introduce(settings: Settings, network: RoadNetwork) -> None:

@@ -6,8 +6,8 @@ import sys
 from awsim_py.core.errors import InputError
 from awsim_py.datasets.folders import make, write_file
 from awsim_py.datasets.junit import junit_xml
+from awsim_py.scenario.evaluator import Evaluator
 from awsim_py.settings.root import Settings
-from awsim_py.staging.referee import Referee
 
 logger = logging.getLogger(__name__)
 
@@ -21,20 +21,20 @@ def clear_report(settings: Settings) -> None:
         path.unlink(missing_ok=True)
 
 
-def announce(referee: Referee | None, is_cut_short: bool) -> None:
+def announce(evaluator: Evaluator | None, is_cut_short: bool) -> None:
     """Exits with 1 if the scenario failed."""
-    if referee is None:
+    if evaluator is None:
         return
     if is_cut_short:
-        referee.cut_short()
-    if referee.scenario.junit:
-        write_file(referee.scenario.junit, junit_xml(referee))
-    findings = referee.findings()
+        evaluator.cut_short()
+    if evaluator.scenario.junit:
+        write_file(evaluator.scenario.junit, junit_xml(evaluator))
+    findings = evaluator.findings()
     for finding in findings:
         logger.info("  %s: %s. %s", *finding)
     has_failed = any(finding.outcome == "failed" for finding in findings)
     logger.info(
-        "The scenario '%s' %s.", referee.scenario.name, "failed" if has_failed else "passed"
+        "The scenario '%s' %s.", evaluator.scenario.name, "failed" if has_failed else "passed"
     )
     if has_failed:
         sys.exit(1)

@@ -2,14 +2,14 @@
 
 from lxml import etree
 
-from awsim_py.staging.referee import Referee
+from awsim_py.scenario.evaluator import Evaluator
 
 _ELEMENTS = {"failed": "failure", "skipped": "skipped"}
 
 
-def junit_xml(referee: Referee) -> bytes:
+def junit_xml(evaluator: Evaluator) -> bytes:
     """One suite with a case for each condition. Its time is in simulated seconds."""
-    findings, name = referee.findings(), referee.scenario.name
+    findings, name = evaluator.findings(), evaluator.scenario.name
     outcomes = [finding.outcome for finding in findings]
     root = etree.Element("testsuites")
     suite = etree.SubElement(
@@ -20,7 +20,7 @@ def junit_xml(referee: Referee) -> bytes:
         failures=str(outcomes.count("failed")),
         errors="0",
         skipped=str(outcomes.count("skipped")),
-        time=f"{referee.director.time_s:.3f}",
+        time=f"{evaluator.runner.time_s:.3f}",
     )
     for finding in findings:
         case = etree.SubElement(suite, "testcase", classname=name, name=finding.condition)

@@ -8,9 +8,9 @@ from awsim_py.core.geometry import rotation_from_rpy
 from awsim_py.physics.grip import Grip
 from awsim_py.physics.probes import ANY_LABEL
 from awsim_py.physics.settings import BodySettings
+from awsim_py.scenario.places import Locator
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.staging.places import Locator
 from awsim_py.traffic.network.start import Start
 from awsim_py.traffic.vehicles.obstacles import Obstacle
 from awsim_py.vehicle.command import Command

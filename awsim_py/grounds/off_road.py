@@ -11,10 +11,10 @@ from awsim_py.core.randomness import random_stream
 from awsim_py.core.snapshot import ACTOR, ActorKind
 from awsim_py.grounds.base import Grounds, new_ego
 from awsim_py.physics.settings import BodySettings
+from awsim_py.scenario.places import Locator, Place
 from awsim_py.scene.terrain import SHAPES, Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.staging.places import Locator, Place
 from awsim_py.traffic.network.start import Start
 from awsim_py.traffic.traffic import DECISION_INTERVAL_S
 from awsim_py.traffic.vehicles.obstacles import Obstacle

@@ -9,10 +9,10 @@ from awsim_py.core.arrays import Ints, Records
 from awsim_py.core.errors import InputError
 from awsim_py.grounds.base import Grounds, new_ego
 from awsim_py.physics.probes import ANY_LABEL
+from awsim_py.scenario.places import Locator
 from awsim_py.scene.labels import Label
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.staging.places import Locator
 from awsim_py.traffic.network.kinds import Envelope
 from awsim_py.traffic.network.roads import Survey
 from awsim_py.traffic.network.start import Start, find_start, start_at

@@ -56,7 +56,7 @@ def environment_streams(simulation: Simulation) -> list[Stream]:
         each_tick[transforms.TF] = transforms.ego_transform
         scene[Topic("/awsim/markers/actors", MarkerArray)] = markers.actor_markers
         scene[Topic("/awsim/markers/signals", MarkerArray)] = markers.SignalMarkers(network)
-    if simulation.referee and (goal := simulation.referee.goal):
+    if simulation.evaluator and (goal := simulation.evaluator.goal):
         once[Topic("/awsim/scenario/goal", PoseStamped, latched=True)] = partial(
             ground_truth.goal_pose, goal
         )

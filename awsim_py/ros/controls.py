@@ -1,4 +1,4 @@
-"""The environment's live parameters and its services, as orders."""
+"""The environment's live parameters and its services, as requests."""
 
 import time
 from collections.abc import Callable
@@ -15,20 +15,20 @@ from std_srvs.srv import Trigger
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import validate
 from awsim_py.ros.streams import Message
+from awsim_py.scenario import requests
+from awsim_py.scenario.requests import Request, refusal
 from awsim_py.scene.weather import preset_of
 from awsim_py.simulation import Simulation
-from awsim_py.staging import orders
-from awsim_py.staging.orders import Order, refusal
 
-_PARAMETERS: dict[str, tuple[type[Order], str]] = {
-    "paused": (orders.Pause, "Time stands still"),
-    "time_scale": (orders.SetTimeScale, "Simulated seconds per second, or max"),
-    "weather": (orders.SetWeather, "clear, fog, rain or snow"),
-    "time_of_day": (orders.SetWeather, "Hours, or HH:MM"),
-    "npcs": (orders.SetNpcs, "How many vehicles drive at random"),
-    "driver": (orders.SetDriver, "autopilot, manual or commands"),
+_PARAMETERS: dict[str, tuple[type[Request], str]] = {
+    "paused": (requests.Pause, "Time stands still"),
+    "time_scale": (requests.SetTimeScale, "Simulated seconds per second, or max"),
+    "weather": (requests.SetWeather, "clear, fog, rain or snow"),
+    "time_of_day": (requests.SetWeather, "Hours, or HH:MM"),
+    "npcs": (requests.SetNpcs, "How many vehicles drive at random"),
+    "driver": (requests.SetDriver, "autopilot, manual or commands"),
 }
-"""Each is the field of that name in its order."""
+"""Each is the field of that name in its request."""
 _STEP_TICKS = "step_ticks"
 _PATIENCE_S = 30.0
 
@@ -41,25 +41,27 @@ class Controls:
         descriptions = {name: text for name, (_, text) in _PARAMETERS.items()}
         descriptions[_STEP_TICKS] = "How far /awsim/step goes"
         for name, value in (self._state() | {_STEP_TICKS: 1}).items():
-            # Any type passes here, so that 2 serves for 2.0. The orders check the values.
+            # Any type passes here, so that 2 serves for 2.0. The requests check the values.
             descriptor = ParameterDescriptor(description=descriptions[name], dynamic_typing=True)
             given = node.declare_parameter(name, value, descriptor)
-            if given.value != value and (order := _order(given, "ROS parameters of environment")):
-                simulation.orders.put(order, f"The parameter {name}")
+            if given.value != value and (
+                request := _request(given, "ROS parameters of environment")
+            ):
+                simulation.requests.put(request, f"The parameter {name}")
         node.add_on_set_parameters_callback(self._on_parameters)
         services: dict[str, Callable[..., Message]] = {
             "step": self._step,
-            "reset": partial(self._ask, orders.Reset()),
-            "remove_actors": partial(self._ask, orders.Remove()),
+            "reset": partial(self._ask, requests.Reset()),
+            "remove_actors": partial(self._ask, requests.Remove()),
         }
         if simulation.settings.is_terrain:
-            services["regenerate_terrain"] = partial(self._ask, orders.Regenerate())
+            services["regenerate_terrain"] = partial(self._ask, requests.Regenerate())
         for name, serve in services.items():
             node.create_service(Trigger, f"/awsim/{name}", partial(serve, f"/awsim/{name}"))
 
     def mirror(self) -> None:
         """Bring the parameters up to date with what others have changed."""
-        state = self._state() if not self._simulation.orders else {}
+        state = self._state() if not self._simulation.requests else {}
         changed = [name for name in state if self._node.get_parameter(name).value != state[name]]
         self._is_mirroring = True
         self._node.set_parameters([Parameter(name, value=state[name]) for name in changed])
@@ -81,22 +83,22 @@ class Controls:
             return SetParametersResult(successful=True)
         source = f"The parameter {', '.join(parameter.name for parameter in parameters)}"
         try:
-            wanted = [order for parameter in parameters if (order := _order(parameter))]
+            wanted = [request for parameter in parameters if (request := _request(parameter))]
         except InputError as error:
             outcomes = [refusal(source, str(error))]
         else:
-            outcomes = [self._simulation.orders.put(order, source) for order in wanted]
+            outcomes = [self._simulation.requests.put(request, source) for request in wanted]
         reason = "".join(map(_awaited, outcomes))
         return SetParametersResult(successful=not reason, reason=reason)
 
-    def _ask(self, order: Order, source: str, _request: Message, response: Message) -> Message:
-        return self._answer(_awaited(self._simulation.orders.put(order, source)), response)
+    def _ask(self, request: Request, source: str, _call: Message, response: Message) -> Message:
+        return self._answer(_awaited(self._simulation.requests.put(request, source)), response)
 
-    def _step(self, source: str, _request: Message, response: Message) -> Message:
-        order = orders.Step(ticks=self._node.get_parameter(_STEP_TICKS).value)
-        reason = _awaited(self._simulation.orders.put(order, source))
+    def _step(self, source: str, _call: Message, response: Message) -> Message:
+        request = requests.Step(ticks=self._node.get_parameter(_STEP_TICKS).value)
+        reason = _awaited(self._simulation.requests.put(request, source))
         deadline = time.monotonic() + _PATIENCE_S
-        while self._simulation.pace.steps and not self._simulation.orders.is_closed:
+        while self._simulation.pace.steps and not self._simulation.requests.is_closed:
             if time.monotonic() > deadline:
                 return self._answer("It is still stepping.", response)
             time.sleep(0.002)
@@ -111,12 +113,12 @@ class Controls:
         return response
 
 
-def _order(parameter: Any, source: str = "") -> Order | None:
+def _request(parameter: Any, source: str = "") -> Request | None:
     """An InputError if its value is wrong, and None if it asks for nothing."""
     if parameter.value is None and parameter.name in (*_PARAMETERS, _STEP_TICKS):
         raise InputError(f"{parameter.name}: it cannot be deleted.")
     if parameter.name == _STEP_TICKS:
-        validate(orders.Step, {"ticks": parameter.value}, source)
+        validate(requests.Step, {"ticks": parameter.value}, source)
     if parameter.name not in _PARAMETERS:
         return None
     return validate(_PARAMETERS[parameter.name][0], {parameter.name: parameter.value}, source)

@@ -17,9 +17,9 @@ from awsim_py.ros.nodes.vehicle_input import VehicleInputNode
 from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
 from awsim_py.ros.session import ros_context, spinning
 from awsim_py.ros.streams import Stream
+from awsim_py.scenario.trip import Trip
 from awsim_py.settings.root import Settings
 from awsim_py.simulation import Simulation, load_world
-from awsim_py.staging.trip import Trip
 
 OpenBag = Callable[[Simulation, list[Stream]], AbstractContextManager[Sink]]
 
@@ -94,7 +94,7 @@ class LiveRun(ExitStack):
         with (
             spinning(self._nodes, stop),
             spinning([self._environment], stop),
-            closing(simulation.orders),
+            closing(simulation.requests),
         ):
             # Time stands at zero until every sensor has answered the first snapshot.
             while self._children and not self._children.are_ready() and not stop.wait(0.1):
@@ -107,8 +107,8 @@ class LiveRun(ExitStack):
             return stop.is_set()
 
     def between_ticks(self) -> bool:
-        if self.simulation.orders:
-            self.simulation.carry_out_orders()
+        if self.simulation.requests:
+            self.simulation.carry_out_requests()
             if self.simulation.snapshot.tick == 0:
                 self._give_out(self.simulation.snapshot)
         if self.simulation.pace.paused and time.monotonic() > self._shown_at + _SHOW_S:

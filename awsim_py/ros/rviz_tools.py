@@ -1,4 +1,4 @@
-"""What rviz2's tools publish, as orders: ROS's own, Autoware's and AWSIM's."""
+"""What rviz2's tools publish, as requests: ROS's own, Autoware's and AWSIM's."""
 
 import math
 from functools import partial
@@ -14,8 +14,16 @@ from tier4_simulation_msgs import msg as simulation_messages
 
 from awsim_py.ros.messages.common import MAP
 from awsim_py.ros.streams import Message, Topic
+from awsim_py.scenario.requests import (
+    MoveEgo,
+    Remove,
+    Request,
+    RequestQueue,
+    SetGoal,
+    Spawn,
+    refusal,
+)
 from awsim_py.settings.root import Settings
-from awsim_py.staging.orders import MoveEgo, Order, Orders, Remove, SetGoal, Spawn, refusal
 
 DUMMY_OBJECTS = "/simulation/dummy_perception_publisher/object_info"
 _PLUGINS = "/awsim/awsim_rviz_plugins"
@@ -50,8 +58,8 @@ _DUMMY_KINDS = {
 
 
 class RvizTools:
-    def __init__(self, node: Node, orders: Orders, settings: Settings) -> None:
-        self._node, self._orders, self._kind, self._speed = node, orders, "hatchback", 10 / 3.6
+    def __init__(self, node: Node, requests: RequestQueue, settings: Settings) -> None:
+        self._node, self._requests, self._kind, self._speed = node, requests, "hatchback", 10 / 3.6
         teleports = [f"{_PLUGINS}/pose_teleport/pose_with_covariance"]
         wanted = settings.ego.teleport_on_initialpose
         if not settings.autoware if wanted is None else wanted:
@@ -112,7 +120,7 @@ class RvizTools:
     def _on_dummy(self, message: Message) -> None:
         name = f"dummy {bytes(message.id.uuid).hex()}"
         if message.action in (SimulatedObject.DELETE, SimulatedObject.DELETE_ALL):
-            self._orders.put(
+            self._requests.put(
                 Remove(name=name if message.action == message.DELETE else None), DUMMY_OBJECTS
             )
             return
@@ -135,9 +143,9 @@ class RvizTools:
         place["yaw_deg"] += 180 * (speed < 0)
         self._ask(topic, message, Spawn, at=place, speed=abs(speed), goes_straight=True, **values)
 
-    def _ask(self, topic: str, message: Message, order: type[Order], /, **values: Any) -> None:
+    def _ask(self, topic: str, message: Message, request: type[Request], /, **values: Any) -> None:
         if message.header.frame_id in (MAP, ""):
-            self._orders.ask(topic, order, **values)
+            self._requests.ask(topic, request, **values)
         else:
             refusal(
                 topic,

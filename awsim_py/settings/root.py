@@ -13,14 +13,14 @@ from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import Pose, rotation_from_rpy
 from awsim_py.core.schema import Frozen, as_listed, dump_yaml, hint, validate
 from awsim_py.physics.settings import PhysicsSettings
+from awsim_py.scenario.places import Place
+from awsim_py.scenario.settings import ScenarioSettings
 from awsim_py.scene.settings import WorldSettings
 from awsim_py.scene.terrain import TerrainSettings
 from awsim_py.scene.weather import Hour, WeatherSettings
 from awsim_py.scene.world import World
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.kinds import SENSOR_KINDS
-from awsim_py.staging.places import Place
-from awsim_py.staging.scenario import ScenarioSettings
 from awsim_py.traffic.settings import TrafficSettings
 from awsim_py.vehicle.settings import EgoSettings, VehicleSettings
 

@@ -17,9 +17,9 @@ import viser
 from awsim_py.core.errors import InputError
 from awsim_py.core.snapshot import Snapshot
 from awsim_py.gauges import Gauges
+from awsim_py.scenario.places import Locator
+from awsim_py.scenario.requests import Press
 from awsim_py.simulation import Simulation
-from awsim_py.staging.orders import Press
-from awsim_py.staging.places import Locator
 from awsim_py.vehicle.keyboard import Key
 from awsim_py.viewer.dashboard import dashboard, rates
 from awsim_py.viewer.panel import Panel
@@ -142,7 +142,7 @@ class _Cockpit:
 
     def _add_key(self, key: Key) -> None:
         async def press(_event: Any) -> None:
-            self._simulation.orders.put(Press(key=key), "A key")
+            self._simulation.requests.put(Press(key=key), "A key")
             self._pinned_until = time.monotonic() + _PINNED_S
 
         hotkey: Any = {"space": key}.get(key, f"arrow{key}" if len(key) > 1 else key.upper())

@@ -1,4 +1,4 @@
-"""The cockpit's controls. Each gives an order, and shows what the simulation has made of it."""
+"""The cockpit's controls. Each gives a request, and shows what the simulation has made of it."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -8,10 +8,10 @@ from typing import Any, get_args
 import viser
 
 from awsim_py.core.arrays import Floats
+from awsim_py.scenario import requests
+from awsim_py.scenario.requests import Request
 from awsim_py.scene.weather import PRESETS, preset_of
 from awsim_py.simulation import Simulation
-from awsim_py.staging import orders
-from awsim_py.staging.orders import Order
 from awsim_py.traffic.settings import MOST_VEHICLES
 from awsim_py.vehicle.keyboard import HELP
 
@@ -44,26 +44,26 @@ class Panel:
                 self._bind(
                     gui.add_checkbox(name, True),
                     partial(lambda name: name not in simulation.snapshot.silent, name),
-                    partial(lambda name, on: orders.SwitchSensor(sensor=name, on=on), name),
+                    partial(lambda name, on: requests.SwitchSensor(sensor=name, on=on), name),
                 )
 
     def refresh(self) -> None:
         """ROS, the keys and scenarios change these too."""
-        if not self._simulation.orders:
+        if not self._simulation.requests:
             for control, true_value in self._shown:
                 control.value = true_value()
 
     def click(self, point: Floats, client: viser.ClientHandle) -> None:
         """At a (3,) map point. What is put there faces along the nearest lane."""
         place, tool = dict(zip("xyz", point.tolist(), strict=True)), self._tool.value
-        ask = partial(self._simulation.orders.ask, _SOURCE)
+        ask = partial(self._simulation.requests.ask, _SOURCE)
         if tool == _MOVE:
-            _report(ask(orders.MoveEgo, to=place), client)
+            _report(ask(requests.MoveEgo, to=place), client)
         elif tool == _GOAL:
-            _report(ask(orders.SetGoal, goal=place), client)
+            _report(ask(requests.SetGoal, goal=place), client)
         elif tool in _PLACING:
-            speed = self._speed.value / 3.6 * (_PLACING[tool] not in get_args(orders.Obstacle))
-            _report(ask(orders.Spawn, kind=_PLACING[tool], at=place, speed=speed), client)
+            speed = self._speed.value / 3.6 * (_PLACING[tool] not in get_args(requests.Obstacle))
+            _report(ask(requests.Spawn, kind=_PLACING[tool], at=place, speed=speed), client)
 
     @property
     def wants_clicks(self) -> bool:
@@ -74,30 +74,30 @@ class Panel:
         self._bind(
             gui.add_checkbox("Paused", False),
             lambda: pace.paused,
-            lambda on: orders.Pause(paused=on),
+            lambda on: requests.Pause(paused=on),
         )
-        self._button("Step", orders.Step)
+        self._button("Step", requests.Step)
         self._button(
             "Reset",
-            lambda: orders.Reset(
+            lambda: requests.Reset(
                 seed=self._seed.value, npcs=self._npcs.value if self._npcs else None
             ),
         )
         self._scale = gui.add_dropdown("Time scale", _SCALES, initial_value="1")
         self._bind(
-            self._scale, self._time_scale, lambda scale: orders.SetTimeScale(time_scale=scale)
+            self._scale, self._time_scale, lambda scale: requests.SetTimeScale(time_scale=scale)
         )
         names = {driver: name for name, driver in _DRIVERS.items()}
         self._bind(
             gui.add_dropdown("Driver", list(_DRIVERS), hint=f"Keys: {HELP}"),
             lambda: names[simulation.situation.driver],
-            lambda name: orders.SetDriver.model_validate({"driver": _DRIVERS[name]}),
+            lambda name: requests.SetDriver.model_validate({"driver": _DRIVERS[name]}),
         )
 
     def _add_clicks(self) -> None:
         self._tool = self._gui.add_dropdown("A click", [_NOTHING, _MOVE, _GOAL, *_PLACING])
         self._speed = self._gui.add_number("Its km/h", 0, min=0, max=150)
-        self._button("Remove what was placed", orders.Remove)
+        self._button("Remove what was placed", requests.Remove)
 
     def _add_world(self) -> None:
         gui, simulation = self._gui, self._simulation
@@ -109,7 +109,7 @@ class Panel:
             self._bind(
                 self._npcs,
                 lambda: simulation.situation.traffic.npcs,
-                lambda count: orders.SetNpcs(npcs=count),
+                lambda count: requests.SetNpcs(npcs=count),
             )
         self._seed = gui.add_number(
             "Seed", simulation.settings.seed, min=0, step=1, hint="Reset uses it"
@@ -117,14 +117,14 @@ class Panel:
         self._bind(
             gui.add_dropdown("Weather", [*PRESETS, _CUSTOM]),
             lambda: preset_of(simulation.situation.weather),
-            lambda name: orders.SetWeather(
+            lambda name: requests.SetWeather(
                 weather=simulation.settings.weather if name == _CUSTOM else name
             ),
         )
         self._bind(
             gui.add_slider("Hour", 0.0, 24.0, 0.25, 12.0),
             lambda: simulation.situation.weather.hour,
-            lambda hour: orders.SetWeather(time_of_day=hour),
+            lambda hour: requests.SetWeather(time_of_day=hour),
         )
 
     def _time_scale(self) -> str:
@@ -135,28 +135,28 @@ class Panel:
         return str(text)
 
     def _bind(
-        self, control: Any, true_value: Callable[[], Any], order: Callable[[Any], Order]
+        self, control: Any, true_value: Callable[[], Any], request: Callable[[Any], Request]
     ) -> None:
         self._shown.append((control, true_value))
 
         # As coroutines, these run in the order in which they came.
         async def on_update(event: Any) -> None:
             if event.client:
-                self._give(partial(order, control.value), event.client)
+                self._give(partial(request, control.value), event.client)
 
         control.on_update(on_update)
 
-    def _button(self, label: str, order: Callable[[], Order]) -> None:
+    def _button(self, label: str, request: Callable[[], Request]) -> None:
         async def on_click(event: Any) -> None:
-            self._give(order, event.client)
+            self._give(request, event.client)
 
         self._gui.add_button(label).on_click(on_click)
 
-    def _give(self, order: Callable[[], Order], client: viser.ClientHandle) -> None:
+    def _give(self, request: Callable[[], Request], client: viser.ClientHandle) -> None:
         try:
-            _report(self._simulation.orders.put(order(), _SOURCE), client)
+            _report(self._simulation.requests.put(request(), _SOURCE), client)
         except ValueError:
-            _report(orders.refusal(_SOURCE, "that value is out of range."), client)
+            _report(requests.refusal(_SOURCE, "that value is out of range."), client)
 
 
 def _report(outcome: Future[str], client: viser.ClientHandle) -> None:

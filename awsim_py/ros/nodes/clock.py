@@ -18,7 +18,7 @@ from awsim_py.ros.pipeline import Outlet
 
 _REPORT_SLOWING_S = 10.0
 _LONGEST_WAIT_S = 0.02
-"""Orders are looked at this often."""
+"""Requests are looked at this often."""
 
 logger = logging.getLogger(__name__)
 

@@ -42,7 +42,7 @@ class EnvironmentNode(Node):
             for stream in environment_streams(self.simulation)
         ]
         self._controls = Controls(self, self.simulation)
-        RvizTools(self, self.simulation.orders, self.simulation.settings)
+        RvizTools(self, self.simulation.requests, self.simulation.settings)
 
     def report(self, gauges: Gauges) -> None:
         """From now on, publish diagnostics and keep the parameters true."""

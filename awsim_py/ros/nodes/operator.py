@@ -21,8 +21,8 @@ from rclpy.time import Time
 from awsim_py.core.arrays import Floats
 from awsim_py.ros.messages.common import MAP
 from awsim_py.ros.streams import Message, Topic
+from awsim_py.scenario.trip import Trip
 from awsim_py.simulation import Simulation
-from awsim_py.staging.trip import Trip
 
 _LOCALISATION = Topic(
     "/api/localization/initialization_state", LocalizationInitializationState, latched=True

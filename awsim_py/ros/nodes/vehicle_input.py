@@ -17,8 +17,8 @@ from tier4_vehicle_msgs.msg import VehicleEmergencyStamped
 
 from awsim_py.core.snapshot import ControlMode, Gear, Lamps
 from awsim_py.ros.streams import Message
+from awsim_py.scenario.requests import SetDriver
 from awsim_py.simulation import Simulation
-from awsim_py.staging.orders import SetDriver
 from awsim_py.vehicle.command import Command
 
 MODE_SERVICES = ("/control/control_mode_request", "/input/control_mode_request")
@@ -185,8 +185,8 @@ class VehicleInputNode(Node):
             ControlMode.MANUAL,
         )
         if response.success:
-            order = SetDriver(driver="manual" if request.mode == ControlMode.MANUAL else None)
-            self._simulation.orders.put(order, "The control mode request")
+            change = SetDriver(driver="manual" if request.mode == ControlMode.MANUAL else None)
+            self._simulation.requests.put(change, "The control mode request")
         return response
 
     def _warn_once(self, text: str) -> None:

@@ -1,4 +1,4 @@
-"""The actors that orders place. They do as they are told, and heed no rule and nobody."""
+"""The actors that requests place. They do as they are told, and heed no rule and nobody."""
 
 import math
 from collections.abc import Iterator
@@ -13,10 +13,10 @@ from awsim_py.core.schema import hint
 from awsim_py.core.snapshot import ACTOR, ActorKind, Lamps
 from awsim_py.maps.network import Turn
 from awsim_py.maps.surface import RoadSurface
-from awsim_py.staging import tracks
-from awsim_py.staging.orders import ChangeLane, ChangeSpeed, CrossRoad, Spawn
-from awsim_py.staging.places import Locator
-from awsim_py.staging.tracks import Track
+from awsim_py.scenario import tracks
+from awsim_py.scenario.places import Locator
+from awsim_py.scenario.requests import ChangeLane, ChangeSpeed, CrossRoad, Spawn
+from awsim_py.scenario.tracks import Track
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.start import Start, start_at
 from awsim_py.traffic.pedestrians.crowd import WARNING_S
@@ -45,20 +45,20 @@ class _Actor:
     """A station."""
 
 
-class Cast:
+class ScriptedActors:
     def __init__(self, locator: Locator, surface: RoadSurface, dt: float) -> None:
         self._locator, self._surface, self._dt = locator, surface, dt
         self._actors: dict[str, _Actor] = {}
         self.rows = np.zeros(0, ACTOR)
         """Their ACTOR rows."""
 
-    def add(self, name: str, order: Spawn, start: Start, size: Floats, number: int) -> None:
+    def add(self, name: str, request: Spawn, start: Start, size: Floats, number: int) -> None:
         """`number` is its id."""
         if name not in self._actors and len(self._actors) >= MOST_ACTORS:
             raise InputError(f"{MOST_ACTORS} actors have been placed already. Remove some.")
         row = np.zeros(1, ACTOR)
-        row["id"], row["kind"], row["size"] = number, ActorKind[order.kind.upper()], size
-        actor = _Actor(row, self._track(order, start), order.speed, order.speed)
+        row["id"], row["kind"], row["size"] = number, ActorKind[request.kind.upper()], size
+        actor = _Actor(row, self._track(request, start), request.speed, request.speed)
         self._actors[name] = actor
         self._pose(actor, 0.0)
         row["yaw_rate"] = 0.0
@@ -68,33 +68,33 @@ class Cast:
         self._actors.pop(name, None)
         self._gather()
 
-    def change_speed(self, order: ChangeSpeed) -> None:
-        actor = self._named(order.actor)
-        actor.wanted_speed, actor.rate = order.speed, order.acceleration or math.inf
+    def change_speed(self, request: ChangeSpeed) -> None:
+        actor = self._named(request.actor)
+        actor.wanted_speed, actor.rate = request.speed, request.acceleration or math.inf
 
-    def change_lane(self, order: ChangeLane) -> None:
-        actor, graph = self._named(order.actor), self._locator.graph
+    def change_lane(self, request: ChangeLane) -> None:
+        actor, graph = self._named(request.actor), self._locator.graph
         lane, target = actor.track.lane_at(actor.station), None
         if graph and lane != NONE:
             source = graph.sources[lane]
-            target = source.left_neighbour if order.side == "left" else source.right_neighbour
+            target = source.left_neighbour if request.side == "left" else source.right_neighbour
         if not graph or target is None:
-            raise InputError(f"'{order.actor}' has no lane to its {order.side} to change to.")
-        metres = max(order.duration_s * actor.speed, 2 * actor.row["size"][0, 0])
+            raise InputError(f"'{request.actor}' has no lane to its {request.side} to change to.")
+        metres = max(request.duration_s * actor.speed, 2 * actor.row["size"][0, 0])
         (here,) = actor.track.at(np.array([actor.station]))
         new = tracks.along_lanes(graph, target, here)
         actor.track, actor.station = tracks.merging(actor.track, actor.station, new, metres), 0.0
-        actor.indicator, actor.indicates_until = Lamps[order.side.upper()], metres
+        actor.indicator, actor.indicates_until = Lamps[request.side.upper()], metres
 
-    def cross_road(self, order: CrossRoad) -> None:
-        actor, graph = self._named(order.actor), self._locator.graph
+    def cross_road(self, request: CrossRoad) -> None:
+        actor, graph = self._named(request.actor), self._locator.graph
         if not graph:
             raise InputError("The terrain has no road to cross.")
         x, y, z = position = actor.row["position"][0].copy()
-        near = start_at(graph, x, y, None, order.actor, z)
+        near = start_at(graph, x, y, None, request.actor, z)
         here = Start(position, near.yaw, near.lane, near.station)
         actor.track, actor.station = tracks.across(self._locator, self._surface, here), 0.0
-        actor.wanted_speed, actor.rate = order.speed, math.inf
+        actor.wanted_speed, actor.rate = request.speed, math.inf
 
     def step(self) -> None:
         moving = [item for item in self._actors.items() if _is_moving(item[1])]
@@ -128,16 +128,16 @@ class Cast:
             raise InputError(f"No moving actor is called '{name}', or it has left. {advice}")
         return self._actors[name]
 
-    def _track(self, order: Spawn, start: Start) -> Track:
+    def _track(self, request: Spawn, start: Start) -> Track:
         graph = self._locator.graph
-        if order.path:
-            return tracks.through(self._locator, start.position, order.path)
+        if request.path:
+            return tracks.through(self._locator, start.position, request.path)
         if graph and (
-            order.route or _follows_lane(order, start, graph.yaw_at(start.lane, start.station))
+            request.route or _follows_lane(request, start, graph.yaw_at(start.lane, start.station))
         ):
-            track = tracks.along_lanes(graph, start.lane, start.position, order.route)
+            track = tracks.along_lanes(graph, start.lane, start.position, request.route)
             return tracks.beside(track, start.position)
-        if order.route:
+        if request.route:
             raise InputError("route: the terrain has no lanelets. Give a path.")
         return tracks.straight(self._locator, start)
 
@@ -168,7 +168,7 @@ def _is_moving(actor: _Actor) -> bool:
     return bool(actor.speed or actor.wanted_speed or actor.row["acceleration"][0])
 
 
-def _follows_lane(order: Spawn, start: Start, lane_yaw: float) -> bool:
-    is_vehicle = ActorKind[order.kind.upper()] < ActorKind.PEDESTRIAN
+def _follows_lane(request: Spawn, start: Start, lane_yaw: float) -> bool:
+    is_vehicle = ActorKind[request.kind.upper()] < ActorKind.PEDESTRIAN
     is_along = start.is_in_lane and abs(wrap_angle(start.yaw - lane_yaw)) < 0.3
-    return is_vehicle and is_along and not order.goes_straight
+    return is_vehicle and is_along and not request.goes_straight

@@ -1,4 +1,4 @@
-"""Puts named actors into the world and takes them out: the cast, and loose bodies."""
+"""Puts named actors into the world and takes them out: scripted actors, and loose bodies."""
 
 import itertools
 from collections.abc import Iterator
@@ -13,43 +13,43 @@ from awsim_py.core.snapshot import USUAL_SIZES, ActorKind
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.physics.contacts import Contacts
 from awsim_py.physics.settings import BodySettings
-from awsim_py.staging.cast import Cast
-from awsim_py.staging.orders import Obstacle, Spawn
-from awsim_py.staging.places import Locator
+from awsim_py.scenario.places import Locator
+from awsim_py.scenario.requests import Obstacle, Spawn
+from awsim_py.scenario.scripted_actors import ScriptedActors
 from awsim_py.traffic.vehicles import obstacles
 
 
 class Placer:
     def __init__(
-        self, locator: Locator, cast: Cast, contacts: Contacts, ids: Iterator[int]
+        self, locator: Locator, scripted: ScriptedActors, contacts: Contacts, ids: Iterator[int]
     ) -> None:
-        self._cast, self._locator, self._contacts, self._ids = cast, locator, contacts, ids
+        self._scripted, self._locator, self._contacts, self._ids = scripted, locator, contacts, ids
         self.ids: dict[str, int] = {}
-        """Of those that orders have placed, by name."""
+        """Of those that requests have placed, by name."""
         self._unnamed = itertools.count(1)
 
     def spawn(
-        self, order: Spawn, ego: obstacles.Obstacle, actors: Records, will_move: bool = False
+        self, request: Spawn, ego: obstacles.Obstacle, actors: Records, will_move: bool = False
     ) -> None:
         """`actors` is the ACTOR rows of all who are there. An obstacle at rest can be pushed."""
-        name = order.name or f"placed {next(self._unnamed)}"
-        start = self._locator.find(order.at, "at")
-        size = np.array(order.size or USUAL_SIZES[ActorKind[order.kind.upper()]])
+        name = request.name or f"placed {next(self._unnamed)}"
+        start = self._locator.find(request.at, "at")
+        size = np.array(request.size or USUAL_SIZES[ActorKind[request.kind.upper()]])
         box = obstacles.Obstacle(start.position, start.yaw, *size[:2])
         if box.outline.intersects(ego.outline) and _is_level(box, ego.position):
             raise InputError("at: the ego is there. Choose another place.")
         check_clear(box, actors[actors["id"] != self.ids.get(name, 0)], "at")
         number = self.ids.get(name) or next(self._ids)
-        if order.kind in get_args(Obstacle) and not (
-            will_move or order.speed or order.route or order.path
+        if request.kind in get_args(Obstacle) and not (
+            will_move or request.speed or request.route or request.path
         ):
             (position,) = self._locator.laid(start.position[None]).tolist()
-            values = {"shape": order.kind, "position": position, "size": size.tolist()}
+            values = {"shape": request.kind, "position": position, "size": size.tolist()}
             body = validate(BodySettings, values | {"yaw_deg": float(np.degrees(start.yaw))})
             self._contacts.put(name, body, number)
-            self._cast.remove(name)
+            self._scripted.remove(name)
         else:
-            self._cast.add(name, order, start, size, number)
+            self._scripted.add(name, request, start, size, number)
             self._contacts.remove(number)
         self.ids[name], self._contacts.names[number] = number, name
 
@@ -57,7 +57,7 @@ class Placer:
         if name is not None and name not in self.ids:
             raise InputError(f"No actor is called '{name}'.")
         for each in [name] if name else list(self.ids):
-            self._cast.remove(each)
+            self._scripted.remove(each)
             self._contacts.remove(self.ids.pop(each))
 
 

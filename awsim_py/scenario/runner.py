@@ -1,4 +1,4 @@
-"""Plays a scenario: it watches the snapshots, and gives orders when a trigger fires."""
+"""Plays a scenario: it watches the snapshots, and gives requests when a trigger fires."""
 
 import logging
 import math
@@ -8,9 +8,9 @@ from concurrent.futures import Future
 from awsim_py.core.arrays import Floats
 from awsim_py.core.schema import Frozen
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.staging.orders import ChangeSpeed, Order, Orders, SwitchSensor
-from awsim_py.staging.places import Locator
-from awsim_py.staging.scenario import EGO, Event, FailSensor, ScenarioSettings, Trigger
+from awsim_py.scenario.places import Locator
+from awsim_py.scenario.requests import ChangeSpeed, Request, RequestQueue, SwitchSensor
+from awsim_py.scenario.settings import EGO, Event, FailSensor, ScenarioSettings, Trigger
 
 _MOVING = 0.1
 """m/s."""
@@ -18,17 +18,17 @@ _MOVING = 0.1
 logger = logging.getLogger(__name__)
 
 
-class Director:
+class Runner:
     def __init__(
         self,
         scenario: ScenarioSettings,
         locator: Locator,
-        orders: Orders,
+        requests: RequestQueue,
         ids: Mapping[str, int],
         ego_centre_m: float,
     ) -> None:
         """`ids` has the actors' by name. The ego's centre is this far ahead of `base_link`."""
-        self._scenario, self._orders, self._ids = scenario, orders, ids
+        self._scenario, self._requests, self._ids = scenario, requests, ids
         self._ego_centre_m = ego_centre_m
         self._places = {
             reaches: locator.find(reaches.place, f"scenario.events.{number}.when.reaches").position
@@ -36,7 +36,7 @@ class Director:
             if (reaches := event.when.reaches)
         }
         self.unfired = dict(enumerate(scenario.events))
-        self._due: list[tuple[float, Order, str]] = []
+        self._due: list[tuple[float, Request, str]] = []
         self._given: list[tuple[str, Future[str]]] = []
         self._began_s: float | None = None
         self.time_s = 0.0
@@ -44,7 +44,7 @@ class Director:
 
     @property
     def refusals(self) -> list[str]:
-        """Of its orders."""
+        """Of its requests."""
         done = [
             (source, given.result())
             for source, given in self._given
@@ -57,7 +57,7 @@ class Director:
         return self._began_s is not None
 
     def withdraw(self) -> None:
-        """Those of its orders that are still waiting."""
+        """Those of its requests that are still waiting."""
         for _, given in self._given:
             given.cancel()
 
@@ -73,22 +73,22 @@ class Director:
                 self._fire(number, self.unfired.pop(number))
         for due in [due for due in self._due if due[0] <= now + 1e-9]:
             self._due.remove(due)
-            self._given.append((due[2], self._orders.put(*due[1:])))
+            self._given.append((due[2], self._requests.put(*due[1:])))
 
     def _begin(self, run_s: float) -> None:
         self._began_s = run_s
         for name, actor in self._scenario.actors.items():
             if actor.speed and self._scenario.begins != "at_once":
-                order = ChangeSpeed(actor=name, speed=actor.speed)
-                self._due.append((0.0, order, f"scenario.actors.{name}"))
+                request = ChangeSpeed(actor=name, speed=actor.speed)
+                self._due.append((0.0, request, f"scenario.actors.{name}"))
 
     def _fire(self, number: int, event: Event) -> None:
         logger.info("At %.2f s the scenario's event %d fires.", self.time_s, number)
         for action in event.do:
             for deed in action.deeds:
-                for after_s, order in _as_orders(deed):
+                for after_s, request in _as_requests(deed):
                     due_s = self.time_s + action.delay_s + after_s
-                    self._due.append((due_s, order, f"scenario.events.{number}"))
+                    self._due.append((due_s, request, f"scenario.events.{number}"))
 
     def _holds(self, trigger: Trigger, snapshot: Snapshot) -> bool:
         if self.time_s + 1e-9 < (trigger.time_s or 0):
@@ -112,9 +112,9 @@ class Director:
         return math.dist(found[0], point) if len(found) else math.inf
 
 
-def _as_orders(deed: Frozen) -> list[tuple[float, Order]]:
+def _as_requests(deed: Frozen) -> list[tuple[float, Request]]:
     """Each with its delay in seconds."""
-    if isinstance(deed, Order):
+    if isinstance(deed, Request):
         return [(0.0, deed)]
     assert isinstance(deed, FailSensor)
     off, on = (SwitchSensor(sensor=deed.sensor, on=state) for state in (False, True))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.staging.director import Director
-from awsim_py.staging.places import Locator
-from awsim_py.staging.red_lights import RedLights
-from awsim_py.staging.scenario import ScenarioSettings
+from awsim_py.scenario.places import Locator
+from awsim_py.scenario.red_lights import RedLights
+from awsim_py.scenario.runner import Runner
+from awsim_py.scenario.settings import ScenarioSettings
 
 _JUMP_M = 10.0
 
@@ -19,14 +19,14 @@ class Finding(NamedTuple):
     detail: str = ""
 
 
-class Referee:
+class Evaluator:
     """A scenario is over at its goal, at its time limit, or at the first fault."""
 
     def __init__(
-        self, scenario: ScenarioSettings, director: Director, locator: Locator, front_m: float
+        self, scenario: ScenarioSettings, runner: Runner, locator: Locator, front_m: float
     ) -> None:
         """The ego's front is `front_m` ahead of `base_link`."""
-        self.scenario, self.director, self._expect = scenario, director, scenario.expect
+        self.scenario, self.runner, self._expect = scenario, runner, scenario.expect
         self.goal = locator.find(scenario.goal, "scenario.goal") if scenario.goal else None
         watches_lights = locator.graph and self._expect.no_red_light
         self._lights = (
@@ -40,15 +40,15 @@ class Referee:
         return bool(self._faults) or self._to_goal_m <= self._expect.goal_radius_m
 
     def watch(self, snapshot: Snapshot, hit: Sequence[str]) -> None:
-        """Call it after the director. `hit` names what the ego has begun to touch."""
-        time_s, expect = self.director.time_s, self._expect
+        """Call it after the runner. `hit` names what the ego has begun to touch."""
+        time_s, expect = self.runner.time_s, self._expect
         if self.is_over:
             return
         if hit and expect.no_collision:
             self._faults["no_collision"] = f"At {time_s:.2f} s the ego collided with {hit[0]}."
         if self._lights and (light := self._lights.watch(snapshot)) is not None:
             self._faults["no_red_light"] = f"At {time_s:.2f} s the ego ran red light {light}."
-        if refusals := self.director.refusals:
+        if refusals := self.runner.refusals:
             self._faults["events"] = refusals[0]
         if self.goal:
             before = self._to_goal_m
@@ -63,12 +63,12 @@ class Referee:
     def cut_short(self) -> None:
         """The run was stopped before its duration."""
         if not self.is_over:
-            self._faults["completed"] = f"The run was stopped at {self.director.time_s:.2f} s."
+            self._faults["completed"] = f"The run was stopped at {self.runner.time_s:.2f} s."
 
     def findings(self) -> list[Finding]:
         """As things stand. A goal that has not been reached by now has been missed."""
         is_wanted = {
-            "completed": "completed" in self._faults or not self.director.has_begun,
+            "completed": "completed" in self._faults or not self.runner.has_begun,
             "goal": bool(self.goal),
             "no_collision": self._expect.no_collision,
             "no_red_light": self._expect.no_red_light,
@@ -86,10 +86,10 @@ class Referee:
                 condition, "skipped" if self._faults else "failed", self._short_of_goal()
             )
         if condition == "goal":
-            return Finding(condition, "passed", f"It was reached at {self.director.time_s:.2f} s.")
-        if condition == "events" and (unfired := list(self.director.unfired)):
+            return Finding(condition, "passed", f"It was reached at {self.runner.time_s:.2f} s.")
+        if condition == "events" and (unfired := list(self.runner.unfired)):
             return Finding(condition, "skipped", f"These never fired: {str(unfired)[1:-1]}.")
         return Finding(condition, "passed")
 
     def _short_of_goal(self) -> str:
-        return f"At {self.director.time_s:.2f} s the ego was {self._to_goal_m:.1f} m from its goal."
+        return f"At {self.runner.time_s:.2f} s the ego was {self._to_goal_m:.1f} m from its goal."

@@ -14,8 +14,8 @@ from awsim_py.core.errors import InputError
 from awsim_py.core.schema import Frozen, validate
 from awsim_py.core.snapshot import VehicleName
 from awsim_py.physics.settings import Size
+from awsim_py.scenario.places import Place
 from awsim_py.scene.weather import Hour, WeatherSettings
-from awsim_py.staging.places import Place
 from awsim_py.traffic.settings import MOST_VEHICLES, AspectText
 from awsim_py.vehicle.keyboard import Key
 
@@ -27,68 +27,68 @@ Obstacle = Literal["box", "barrel", "cone", "sphere"]
 logger = logging.getLogger(__name__)
 
 
-class Order(Frozen):
+class Request(Frozen):
     pass
 
 
-class Pause(Order):
+class Pause(Request):
     paused: bool = True
 
 
-class Step(Order):
+class Step(Request):
     ticks: int = Field(default=1, ge=1, le=1_000_000)
 
 
-class SetTimeScale(Order):
+class SetTimeScale(Request):
     time_scale: TimeScale
 
 
-class Reset(Order):
+class Reset(Request):
     """What is given here stays for later resets."""
 
     seed: int | None = Field(default=None, ge=0)
     npcs: int | None = Field(default=None, ge=0, le=MOST_VEHICLES)
 
 
-class Regenerate(Order):
+class Regenerate(Request):
     """The terrain of the next seed."""
 
 
-class SetNpcs(Order):
+class SetNpcs(Request):
     npcs: int = Field(ge=0, le=MOST_VEHICLES)
 
 
-class SetWeather(Order):
+class SetWeather(Request):
     weather: WeatherSettings | None = None
     """Or a preset's name. Unset: as it is."""
     time_of_day: Hour | None = None
 
 
-class SetSignal(Order):
+class SetSignal(Request):
     light: int
     """A regulatory element's id. It shows this aspect from then on."""
     aspect: AspectText
 
 
-class SwitchSensor(Order):
+class SwitchSensor(Request):
     sensor: str
     on: bool
 
 
-class SetDriver(Order):
+class SetDriver(Request):
     driver: Driver | None = None
     """Unset: whoever drove before manual control."""
 
 
-class Press(Order):
+class Press(Request):
     key: Key
 
 
-class MoveEgo(Order):
+class MoveEgo(Request):
     to: Place
 
 
-class SetGoal(Order):
+class SetGoal(Request):
     goal: Place
 
 
@@ -112,19 +112,19 @@ class ActorSettings(Frozen):
         return self
 
 
-class Spawn(Order, ActorSettings):
+class Spawn(Request, ActorSettings):
     name: Name | None = None
     """One that has this name already is replaced."""
     goes_straight: bool = False
     """Otherwise a vehicle that stands along a lane follows it."""
 
 
-class Remove(Order):
+class Remove(Request):
     name: Name | None = None
-    """Unset: every actor that an order has placed."""
+    """Unset: every actor that a request has placed."""
 
 
-class ChangeSpeed(Order):
+class ChangeSpeed(Request):
     actor: Name
     speed: Speed
     """m/s."""
@@ -132,31 +132,31 @@ class ChangeSpeed(Order):
     """m/s², up or down. Unset: at once."""
 
 
-class ChangeLane(Order):
+class ChangeLane(Request):
     actor: Name
     side: Literal["left", "right"]
     duration_s: float = Field(default=3.0, ge=0.5, le=30)
 
 
-class CrossRoad(Order):
+class CrossRoad(Request):
     actor: Name
     speed: float = Field(default=1.4, gt=0, le=10)
     """m/s, straight across the nearest road to its far side."""
 
 
-class Orders:
-    """Any thread puts orders in. The simulation's own carries them out, between two ticks."""
+class RequestQueue:
+    """Any thread puts requests in. The simulation's own carries them out, between two ticks."""
 
     def __init__(self) -> None:
-        self._waiting: deque[tuple[Order, str, Future[str]]] = deque()
+        self._waiting: deque[tuple[Request, str, Future[str]]] = deque()
         self.is_closed = False
 
     def __bool__(self) -> bool:
         return bool(self._waiting)
 
-    def put(self, order: Order, source: str) -> Future[str]:
+    def put(self, request: Request, source: str) -> Future[str]:
         """The future gives the reason why it was refused, or an empty string once it is done."""
-        self._waiting.append((order, source, outcome := Future[str]()))
+        self._waiting.append((request, source, outcome := Future[str]()))
         if self.is_closed:
             self.close()
         return outcome
@@ -168,19 +168,19 @@ class Orders:
             while True:
                 self._waiting.popleft()[2].set_result("The run has ended.")
 
-    def ask(self, source: str, kind: type[Order], /, **values: Any) -> Future[str]:
+    def ask(self, source: str, kind: type[Request], /, **values: Any) -> Future[str]:
         """As `put`, for values that have not been checked."""
         try:
             return self.put(validate(kind, values), source)
         except InputError as error:
             return refusal(source, str(error))
 
-    def carry_out(self, obey: Callable[[Order], None]) -> None:
+    def carry_out(self, obey: Callable[[Request], None]) -> None:
         for _ in range(len(self._waiting)):
-            order, source, outcome = self._waiting[0]
+            request, source, outcome = self._waiting[0]
             if not outcome.cancelled():
                 try:
-                    obey(order)
+                    obey(request)
                 except InputError as error:
                     outcome.set_result(refusal(source, str(error)).result())
                 else:

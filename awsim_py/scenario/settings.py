@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from awsim_py.core.schema import Frozen, hint
-from awsim_py.staging.orders import (
+from awsim_py.scenario.places import Place
+from awsim_py.scenario.requests import (
     ActorSettings,
     ChangeLane,
     ChangeSpeed,
@@ -15,7 +16,6 @@ from awsim_py.staging.orders import (
     SetSignal,
     SetWeather,
 )
-from awsim_py.staging.places import Place
 
 EGO = "ego"
 

@@ -5,7 +5,7 @@ from collections import deque
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.staging.red_lights import RedLights
+from awsim_py.scenario.red_lights import RedLights
 from awsim_py.traffic.network.start import Start
 
 _AT_GOAL_M, _SETTLED_S, _STUCK_S = 3.0, 2.0, 180.0

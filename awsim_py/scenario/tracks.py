@@ -12,7 +12,7 @@ from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import wrap_angle
 from awsim_py.maps import polyline
 from awsim_py.maps.surface import RoadSurface
-from awsim_py.staging.places import Locator
+from awsim_py.scenario.places import Locator
 from awsim_py.traffic.network.graph import NONE, LaneGraph
 from awsim_py.traffic.network.route import SUPPORTS, BodyPose, body_pose
 from awsim_py.traffic.network.start import Start
