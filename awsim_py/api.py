@@ -17,7 +17,7 @@ from awsim_py.core.snapshot import Snapshot
 from awsim_py.sensors.camera import Frame
 from awsim_py.sensors.lidar.layouts import Scan
 from awsim_py.settings.load import load_settings
-from awsim_py.simulation import Collision, Simulation, load_world
+from awsim_py.sim.simulation import Collision, Simulation, load_world
 from awsim_py.vehicle.command import Command, checked
 
 

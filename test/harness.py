@@ -13,7 +13,7 @@ import numpy as np
 from rosbags.highlevel import AnyReader
 
 from awsim_py.settings.load import load_settings
-from awsim_py.simulation import Simulation, load_world
+from awsim_py.sim.simulation import Simulation, load_world
 
 DEADLINE_S = 180
 """For anything that should happen. It is long because kernels compile on first use."""

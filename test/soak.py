@@ -12,7 +12,7 @@ from judge import FRAME_S, Judge
 from networks import SHARED_MAPS, map_named
 
 from awsim_py.settings.load import load_settings
-from awsim_py.simulation import Simulation, load_world
+from awsim_py.sim.simulation import Simulation, load_world
 
 
 def soak(map_name, seed, minutes, step=0.05):

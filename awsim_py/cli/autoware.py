@@ -8,14 +8,14 @@ from importlib.util import find_spec
 from awsim_py.core.errors import SetupError
 from awsim_py.core.schema import validate
 from awsim_py.datasets.map_folder import folder_for_autoware
-from awsim_py.grounds.roads import OnRoads
 from awsim_py.ros.generation import uses_wheels
 from awsim_py.ros.stacks import API_PACKAGE, STACKS, installed_stacks, profile_arguments
 from awsim_py.scenario.goals import find_goal
 from awsim_py.scenario.red_lights import RedLights
 from awsim_py.scenario.trip import Trip
 from awsim_py.settings.root import Settings
-from awsim_py.simulation import Simulation
+from awsim_py.sim.modes.roads import RoadMode
+from awsim_py.sim.simulation import Simulation
 
 logger = logging.getLogger(__name__)
 
@@ -32,8 +32,8 @@ def with_installed_stack(settings: Settings) -> Settings:
 
 
 def plan_trip(simulation: Simulation) -> Trip | None:
-    wanted, grounds = simulation.settings.ego.goal, simulation.situation.grounds
-    if wanted is None or not isinstance(grounds, OnRoads):
+    wanted, grounds = simulation.settings.ego.goal, simulation.state.mode
+    if wanted is None or not isinstance(grounds, RoadMode):
         return None
     goal = simulation.evaluator.goal if simulation.evaluator and wanted == "auto" else None
     goal = goal or find_goal(grounds.survey, grounds.start, wanted)

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 
-from awsim_py import checks
 from awsim_py.cli.console import prepare_ros, results
 from awsim_py.core.errors import SetupError
 from awsim_py.ros import generation, host
 from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.settings.root import Settings
-from awsim_py.simulation import Simulation, load_world
+from awsim_py.sim import checks
+from awsim_py.sim.simulation import Simulation, load_world
 
 _MESSAGE_PACKAGES = (
     "geometry_msgs",

@@ -22,7 +22,7 @@ from awsim_py.ros import host
 from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.ros.generation import uses_wheels
 from awsim_py.settings.root import Settings
-from awsim_py.simulation import Simulation, load_world
+from awsim_py.sim.simulation import Simulation, load_world
 
 logger = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from awsim_py.ros.catalogue import all_topics, every_stream
 from awsim_py.ros.definitions import definition
 from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
 from awsim_py.ros.streams import Stream, Topic
-from awsim_py.simulation import Simulation
+from awsim_py.sim.simulation import Simulation
 
 
 class Recorder:

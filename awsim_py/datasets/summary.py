@@ -14,7 +14,7 @@ from awsim_py.datasets.folders import write_file
 from awsim_py.datasets.frames import Reading, parts_by_topic
 from awsim_py.datasets.page import summary_page
 from awsim_py.scene.models.vehicles import label_of
-from awsim_py.simulation import Simulation
+from awsim_py.sim.simulation import Simulation
 
 SUMMARY_FILE = "summary.json"
 

@@ -18,7 +18,7 @@ from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Outputs, Stream, Topic, every_tick, first_tick
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.simulation import Simulation
+from awsim_py.sim.simulation import Simulation
 
 CLOCK = Topic("/clock", Clock, reliable=False)
 _pack_time = Stencil(Clock(), stamp_path="clock").packer()

@@ -18,7 +18,7 @@ from awsim_py.ros.streams import Message
 from awsim_py.scenario import requests
 from awsim_py.scenario.requests import Request, refusal
 from awsim_py.scene.weather import preset_of
-from awsim_py.simulation import Simulation
+from awsim_py.sim.simulation import Simulation
 
 _PARAMETERS: dict[str, tuple[type[Request], str]] = {
     "paused": (requests.Pause, "Time stands still"),
@@ -68,7 +68,7 @@ class Controls:
         self._is_mirroring = False
 
     def _state(self) -> dict[str, Any]:
-        pace, situation = self._simulation.pace, self._simulation.situation
+        pace, situation = self._simulation.pace, self._simulation.state
         state = {
             "paused": pace.paused,
             "time_scale": pace.time_scale,

@@ -28,7 +28,7 @@ from awsim_py.ros.streams import Message, Stream
 from awsim_py.scene.world import World
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.root import Settings
-from awsim_py.simulation import load_world
+from awsim_py.sim.simulation import load_world
 
 LEAST_SLACK_S = 0.1
 """A fast sensor may lag this far, so that the clock need not hear from it on every tick."""

@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, ExitStack, closing
 
 from awsim_py.core.snapshot import Snapshot
 from awsim_py.core.waiting import interruptible
-from awsim_py.gauges import Gauges
 from awsim_py.ros.catalogue import all_topics, sensor_streams
 from awsim_py.ros.children import SensorProcesses
 from awsim_py.ros.nodes.clock import ClockNode
@@ -19,7 +18,8 @@ from awsim_py.ros.session import ros_context, spinning
 from awsim_py.ros.streams import Stream
 from awsim_py.scenario.trip import Trip
 from awsim_py.settings.root import Settings
-from awsim_py.simulation import Simulation, load_world
+from awsim_py.sim.gauges import Gauges
+from awsim_py.sim.simulation import Simulation, load_world
 
 OpenBag = Callable[[Simulation, list[Stream]], AbstractContextManager[Sink]]
 

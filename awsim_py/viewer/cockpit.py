@@ -16,10 +16,10 @@ import viser
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.gauges import Gauges
 from awsim_py.scenario.places import Locator
 from awsim_py.scenario.requests import Press
-from awsim_py.simulation import Simulation
+from awsim_py.sim.gauges import Gauges
+from awsim_py.sim.simulation import Simulation
 from awsim_py.vehicle.keyboard import Key
 from awsim_py.viewer.dashboard import dashboard, rates
 from awsim_py.viewer.panel import Panel

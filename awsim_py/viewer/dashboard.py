@@ -3,7 +3,7 @@
 from html import escape
 
 from awsim_py.core.snapshot import Lamps, Snapshot
-from awsim_py.gauges import Rate, Speeds
+from awsim_py.sim.gauges import Rate, Speeds
 
 _STYLE = "width:100%;padding:0 0.75em 0.5em;font-size:0.8em;font-variant-numeric:tabular-nums"
 

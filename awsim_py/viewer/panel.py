@@ -11,7 +11,7 @@ from awsim_py.core.arrays import Floats
 from awsim_py.scenario import requests
 from awsim_py.scenario.requests import Request
 from awsim_py.scene.weather import PRESETS, preset_of
-from awsim_py.simulation import Simulation
+from awsim_py.sim.simulation import Simulation
 from awsim_py.traffic.settings import MOST_VEHICLES
 from awsim_py.vehicle.keyboard import HELP
 
@@ -90,7 +90,7 @@ class Panel:
         names = {driver: name for name, driver in _DRIVERS.items()}
         self._bind(
             gui.add_dropdown("Driver", list(_DRIVERS), hint=f"Keys: {HELP}"),
-            lambda: names[simulation.situation.driver],
+            lambda: names[simulation.state.driver],
             lambda name: requests.SetDriver.model_validate({"driver": _DRIVERS[name]}),
         )
 
@@ -104,11 +104,11 @@ class Panel:
         self._npcs = None
         if not simulation.settings.is_terrain:
             self._npcs = gui.add_number(
-                "Vehicles", simulation.situation.traffic.npcs, min=0, max=MOST_VEHICLES, step=1
+                "Vehicles", simulation.state.traffic.npcs, min=0, max=MOST_VEHICLES, step=1
             )
             self._bind(
                 self._npcs,
-                lambda: simulation.situation.traffic.npcs,
+                lambda: simulation.state.traffic.npcs,
                 lambda count: requests.SetNpcs(npcs=count),
             )
         self._seed = gui.add_number(
@@ -116,14 +116,14 @@ class Panel:
         )
         self._bind(
             gui.add_dropdown("Weather", [*PRESETS, _CUSTOM]),
-            lambda: preset_of(simulation.situation.weather),
+            lambda: preset_of(simulation.state.weather),
             lambda name: requests.SetWeather(
                 weather=simulation.settings.weather if name == _CUSTOM else name
             ),
         )
         self._bind(
             gui.add_slider("Hour", 0.0, 24.0, 0.25, 12.0),
-            lambda: simulation.situation.weather.hour,
+            lambda: simulation.state.weather.hour,
             lambda hour: requests.SetWeather(time_of_day=hour),
         )
 

@@ -13,7 +13,6 @@ from std_msgs.msg import String, UInt8MultiArray
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from awsim_py.gauges import Gauges
 from awsim_py.ros.catalogue import environment_streams
 from awsim_py.ros.controls import Controls
 from awsim_py.ros.graph import GraphWatch
@@ -24,7 +23,8 @@ from awsim_py.ros.messages.transforms import TF, TF_STATIC
 from awsim_py.ros.pipeline import Outlet
 from awsim_py.ros.rviz_tools import RvizTools
 from awsim_py.ros.streams import Message, Topic
-from awsim_py.simulation import Simulation
+from awsim_py.sim.gauges import Gauges
+from awsim_py.sim.simulation import Simulation
 
 _LOOK_S, _REPORT_S = 2.0, 1.0
 

@@ -22,7 +22,7 @@ from awsim_py.core.arrays import Floats
 from awsim_py.ros.messages.common import MAP
 from awsim_py.ros.streams import Message, Topic
 from awsim_py.scenario.trip import Trip
-from awsim_py.simulation import Simulation
+from awsim_py.sim.simulation import Simulation
 
 _LOCALISATION = Topic(
     "/api/localization/initialization_state", LocalizationInitializationState, latched=True

@@ -18,7 +18,7 @@ from tier4_vehicle_msgs.msg import VehicleEmergencyStamped
 from awsim_py.core.snapshot import ControlMode, Gear, Lamps
 from awsim_py.ros.streams import Message
 from awsim_py.scenario.requests import SetDriver
-from awsim_py.simulation import Simulation
+from awsim_py.sim.simulation import Simulation
 from awsim_py.vehicle.command import Command
 
 MODE_SERVICES = ("/control/control_mode_request", "/input/control_mode_request")
@@ -97,7 +97,7 @@ class VehicleInputNode(Node):
 
     @property
     def _obeyed(self) -> bool:
-        return self._simulation.situation.automatic == "commands"
+        return self._simulation.state.automatic == "commands"
 
     def _forget(self) -> None:
         """Back to P, as at the start."""

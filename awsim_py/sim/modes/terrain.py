@@ -9,12 +9,12 @@ from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.snapshot import ACTOR, ActorKind
-from awsim_py.grounds.base import Grounds, new_ego
 from awsim_py.physics.settings import BodySettings
 from awsim_py.scenario.places import Locator, Place
 from awsim_py.scene.terrain import SHAPES, Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
+from awsim_py.sim.modes.base import Mode, new_ego
 from awsim_py.traffic.network.start import Start
 from awsim_py.traffic.traffic import DECISION_INTERVAL_S
 from awsim_py.traffic.vehicles.obstacles import Obstacle
@@ -24,7 +24,7 @@ from awsim_py.vehicle.settings import VehicleSettings
 from awsim_py.vehicle.wanderer import Wanderer
 
 
-class OffRoad(Grounds):
+class TerrainMode(Mode):
     def __init__(
         self, settings: Settings, world: World, terrain: Terrain, ego: Ego | None = None
     ) -> None:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from awsim_py.simulation import Simulation
+from awsim_py.sim.simulation import Simulation
 
 Readings = Callable[[], Mapping[str, int]]
 """Gives how many each sensor has published so far."""

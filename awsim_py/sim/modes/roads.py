@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from awsim_py.core.arrays import Ints, Records
 from awsim_py.core.errors import InputError
-from awsim_py.grounds.base import Grounds, new_ego
 from awsim_py.physics.probes import ANY_LABEL
 from awsim_py.scenario.places import Locator
 from awsim_py.scene.labels import Label
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
+from awsim_py.sim.modes.base import Mode, new_ego
 from awsim_py.traffic.network.kinds import Envelope
 from awsim_py.traffic.network.roads import Survey
 from awsim_py.traffic.network.start import Start, find_start, start_at
@@ -31,7 +31,7 @@ _PROMPT_STEERING = {"steer_dead_time_s": 0.0, "steer_time_constant_s": 0.05}
 logger = logging.getLogger(__name__)
 
 
-class OnRoads(Grounds):
+class RoadMode(Mode):
     def __init__(
         self, settings: Settings, world: World, ids: Iterator[int], survey: Survey | None = None
     ) -> None:

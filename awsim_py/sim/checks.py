@@ -16,7 +16,7 @@ from awsim_py.scene.rays.open3d_tracer import open3d
 from awsim_py.scene.settings import POINT_CLOUD_FILE
 from awsim_py.scene.world import World
 from awsim_py.sensors.camera import Frame
-from awsim_py.simulation import Simulation
+from awsim_py.sim.simulation import Simulation
 
 _NEAR_M, _SIGHT_M, _ENOUGH_SHARE = 0.5, 40.0, 0.6
 _TRIAL_S = 1.0

@@ -23,7 +23,7 @@ def new_ego(settings: Settings, world: World, vehicle: VehicleSettings) -> Ego:
     return Ego(world, vehicle, grip, settings.clock.step_ns / 1e9)
 
 
-class Grounds(ABC):
+class Mode(ABC):
     ego: Ego
     locator: Locator
     bodies: dict[str, BodySettings]

@@ -12,7 +12,6 @@ from awsim_py.core.arrays import Records, joined_records
 from awsim_py.core.clock import Pace
 from awsim_py.core.snapshot import ACTOR, Snapshot
 from awsim_py.maps.reader import load_map, roadless_network
-from awsim_py.opening import stage_scenario
 from awsim_py.scenario import requests
 from awsim_py.scenario.evaluator import Evaluator
 from awsim_py.scenario.requests import Request, RequestQueue
@@ -20,7 +19,8 @@ from awsim_py.scene.render.stage import PAINTS
 from awsim_py.scene.terrain import Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.situation import Situation
+from awsim_py.sim.scenario_setup import stage_scenario
+from awsim_py.sim.state import State
 from awsim_py.vehicle.command import Command
 
 _APART_S = 0.5
@@ -57,14 +57,14 @@ class Simulation:
         self._touched_at: dict[str, float] = {}
         self._first_world, self._ids, self._ticks = world, itertools.count(1), 0
         start_s = 0 if isinstance(settings.clock.start, str) else settings.clock.start
-        self._begin(settings, Situation(settings, world, self._ids), start_s * 10**9)
-        self.vehicle = self.situation.grounds.ego.vehicle
+        self._begin(settings, State(settings, world, self._ids), start_s * 10**9)
+        self.vehicle = self.state.mode.ego.vehicle
         ego = settings.ego.model_copy(update={"vehicle": self.vehicle})
         self.settings = settings.model_copy(update={"ego": ego})
 
     @property
     def world(self) -> World:
-        return self.situation.world
+        return self.state.world
 
     @property
     def is_over(self) -> bool:
@@ -78,13 +78,13 @@ class Simulation:
 
     def advance(self, command: Command | None = None) -> Snapshot:
         """One tick. `command` drives the ego unless the autopilot or the keyboard does."""
-        situation, tick, self._ticks = self.situation, self.snapshot.tick + 1, self._ticks + 1
-        ego, command = situation.grounds.ego, situation.command(tick, command or Command())
+        state, tick, self._ticks = self.state, self.snapshot.tick + 1, self._ticks + 1
+        ego, command = state.mode.ego, state.command(tick, command or Command())
         before = ego.rigid.copy()
-        ego.step(command, situation.weather)
-        hit = self._new_hits(situation.contacts.step(before, ego.rigid, ego.is_held, self._moving))
+        ego.step(command, state.weather)
+        hit = self._new_hits(state.contacts.step(before, ego.rigid, ego.is_held, self._moving))
         ego.observe(command, collided=bool(hit))
-        situation.scripted.step()
+        state.scripted.step()
         self._observe(tick)
         self._judge(hit)
         return self.snapshot
@@ -109,7 +109,7 @@ class Simulation:
             case requests.Reset():
                 self._reset(request)
             case _:
-                self.situation.obey(request, self.snapshot.actors)
+                self.state.obey(request, self.snapshot.actors)
                 self._observe(self.snapshot.tick, again=True)
         is_engaging = isinstance(request, requests.SetDriver) and request.driver == "autopilot"
         if is_engaging or isinstance(request, requests.Reset | requests.MoveEgo):
@@ -127,15 +127,15 @@ class Simulation:
         settings = settings.model_copy(update=changes)
         while next(self._ids) % len(PAINTS):  # An actor's paint follows from its id.
             pass
-        situation = Situation(settings, self._first_world, self._ids, self.situation.grounds)
+        state = State(settings, self._first_world, self._ids, self.state.mode)
         if self.evaluator:
             self.evaluator.runner.withdraw()
-        self._begin(settings, situation, self.snapshot.time_ns)
+        self._begin(settings, state, self.snapshot.time_ns)
         logger.info("The simulation is back at its start, with the seed %d.", settings.seed)
 
-    def _begin(self, settings: Settings, situation: Situation, time_ns: int) -> None:
-        self.evaluator: Evaluator | None = stage_scenario(settings, situation, self.requests)
-        self._begun_with, self.situation, self._start_ns = settings, situation, time_ns
+    def _begin(self, settings: Settings, state: State, time_ns: int) -> None:
+        self.evaluator: Evaluator | None = stage_scenario(settings, state, self.requests)
+        self._begun_with, self.state, self._start_ns = settings, state, time_ns
         self._step_ns = settings.clock.step_ns
         self._observe(tick=0)
         self._judge([])
@@ -150,18 +150,18 @@ class Simulation:
         return hit
 
     def _observe(self, tick: int, again: bool = False) -> None:
-        situation = self.situation
-        traffic, aspects = situation.grounds.others(tick, None if again else situation.obstacles)
-        self._moving = _joined(traffic, situation.scripted.rows)
+        state = self.state
+        traffic, aspects = state.mode.others(tick, None if again else state.obstacles)
+        self._moving = _joined(traffic, state.scripted.rows)
         self.snapshot = Snapshot(
             tick,
             self._start_ns + tick * self._step_ns,
-            situation.grounds.ego.state,
-            _joined(self._moving, situation.contacts.actors),
+            state.mode.ego.state,
+            _joined(self._moving, state.contacts.actors),
             aspects,
-            situation.weather,
-            situation.world.settings.seed,
-            situation.silent,
+            state.weather,
+            state.world.settings.seed,
+            state.silent,
         )
 
     def _judge(self, hit: list[str]) -> None:

@@ -9,9 +9,6 @@ from awsim_py.core.arrays import Record, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import hint
 from awsim_py.core.snapshot import Gear
-from awsim_py.grounds.base import Grounds
-from awsim_py.grounds.off_road import OffRoad
-from awsim_py.grounds.roads import OnRoads
 from awsim_py.physics.contacts import Contacts
 from awsim_py.scenario import requests
 from awsim_py.scenario.placing import Placer, check_clear
@@ -19,6 +16,9 @@ from awsim_py.scenario.requests import Driver, Request
 from awsim_py.scenario.scripted_actors import ScriptedActors
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
+from awsim_py.sim.modes.base import Mode
+from awsim_py.sim.modes.roads import RoadMode
+from awsim_py.sim.modes.terrain import TerrainMode
 from awsim_py.traffic.settings import parse_aspect
 from awsim_py.traffic.traffic import Traffic
 from awsim_py.traffic.vehicles.obstacles import Obstacle
@@ -30,23 +30,23 @@ from awsim_py.vehicle.slope import compensated
 logger = logging.getLogger(__name__)
 
 
-class Situation:
+class State:
     def __init__(
-        self, settings: Settings, world: World, ids: Iterator[int], earlier: Grounds | None = None
+        self, settings: Settings, world: World, ids: Iterator[int], earlier: Mode | None = None
     ) -> None:
-        """`earlier` is the grounds of the same map before a reset."""
+        """`earlier` is the mode of the same map before a reset."""
         self._settings, self._ids, self._dt = settings, ids, settings.clock.step_ns / 1e9
         self.weather, self.silent = settings.weather.at(settings.time_of_day), frozenset[str]()
         self.automatic: Driver = "autopilot" if settings.has_autopilot else "commands"
         """Who drives when nobody does by hand."""
         self._keyboard: Keyboard | None = None
         self._is_handing_over = False
-        survey = earlier.survey if isinstance(earlier, OnRoads) else None
+        survey = earlier.survey if isinstance(earlier, RoadMode) else None
         self._furnish(
             world,
-            OffRoad(settings, world, world.terrain)
+            TerrainMode(settings, world, world.terrain)
             if world.terrain
-            else OnRoads(settings, world, ids, survey),
+            else RoadMode(settings, world, ids, survey),
         )
 
     @property
@@ -55,9 +55,9 @@ class Situation:
 
     @property
     def traffic(self) -> Traffic:
-        if not isinstance(self.grounds, OnRoads):
+        if not isinstance(self.mode, RoadMode):
             raise InputError("The terrain has no traffic and no lights.")
-        return self.grounds.traffic
+        return self.mode.traffic
 
     def command(self, tick: int, given: Command) -> Command:
         """That of whoever drives."""
@@ -66,17 +66,17 @@ class Situation:
         if self._keyboard:
             return self._keyboard.drive()
         if self.automatic == "autopilot":
-            command = self.grounds.autopilot(tick, self.contacts.actors)
+            command = self.mode.autopilot(tick, self.contacts.actors)
             is_waiting = tick * self._dt <= self._settings.ego.wait_s
-            return halt(self.grounds.ego) if is_waiting else command
+            return halt(self.mode.ego) if is_waiting else command
         # Commands start in P, which would stop a car that is handed over moving within a tick.
         self._is_handing_over &= (
-            given.gear == Gear.PARK and not given.twist and bool(self.grounds.ego.speed)
+            given.gear == Gear.PARK and not given.twist and bool(self.mode.ego.speed)
         )
         if self._is_handing_over:
-            return halt(self.grounds.ego)
+            return halt(self.mode.ego)
         is_compensated = self._settings.compensates_slope
-        return compensated(given, self.grounds.ego) if is_compensated else given
+        return compensated(given, self.mode.ego) if is_compensated else given
 
     def obstacles(self) -> list[Obstacle]:
         """All but the ego that follows no traffic rules."""
@@ -86,7 +86,7 @@ class Situation:
         """`actors` is the present ACTOR rows. An InputError means that nothing has changed."""
         match request:
             case requests.Spawn():
-                self.placer.spawn(request, self.grounds.ego_box(), actors)
+                self.placer.spawn(request, self.mode.ego_box(), actors)
             case requests.Remove():
                 self.placer.remove(request.name)
             case requests.ChangeSpeed():
@@ -96,7 +96,7 @@ class Situation:
             case requests.CrossRoad():
                 self.scripted.cross_road(request)
             case requests.SetNpcs():
-                self.traffic.set_npcs(request.npcs, self.grounds.ego.state.pose.position)
+                self.traffic.set_npcs(request.npcs, self.mode.ego.state.pose.position)
             case requests.SetSignal():
                 self.traffic.signals.force(request.light, parse_aspect(request.aspect), "light")
             case requests.SetWeather():
@@ -120,11 +120,11 @@ class Situation:
             case requests.MoveEgo():
                 self._move_ego(request, actors)
             case requests.SetGoal():
-                self.grounds.head_for(self.grounds.locator.find(request.goal, "goal"))
+                self.mode.head_for(self.mode.locator.find(request.goal, "goal"))
             case requests.Regenerate():
                 self.regenerate(self.world.settings.seed + 1)
             case _:
-                raise TypeError(f"{request!r} is not for the situation.")
+                raise TypeError(f"{request!r} is not for the state.")
 
     def check_sensor(self, name: str, key: str) -> None:
         # One that is off in the settings may run in a process of its own.
@@ -138,33 +138,33 @@ class Situation:
         world = self.world.with_seed(seed)
         if not world.terrain:
             raise InputError("Only --map terrain can be regenerated.")
-        self._furnish(world, OffRoad(self._settings, world, world.terrain, self.grounds.ego))
+        self._furnish(world, TerrainMode(self._settings, world, world.terrain, self.mode.ego))
 
     def _move_ego(self, request: requests.MoveEgo, actors: Records) -> None:
-        grounds, place = self.grounds, self.grounds.locator.find(request.to, "pose")
-        box = grounds.ego_box(place)
+        mode, place = self.mode, self.mode.locator.find(request.to, "pose")
+        box = mode.ego_box(place)
         check_clear(box, actors, "pose")
-        grounds.locator.check_room(box, grounds.ego.vehicle.body[1, 2], grounds.ego_labels, "pose")
-        grounds.move_ego(place)
-        self._keyboard = self._keyboard and Keyboard(grounds.ego, self._dt)
+        mode.locator.check_room(box, mode.ego.vehicle.body[1, 2], mode.ego_labels, "pose")
+        mode.move_ego(place)
+        self._keyboard = self._keyboard and Keyboard(mode.ego, self._dt)
 
-    def _furnish(self, world: World, grounds: Grounds) -> None:
-        self.world, self.grounds = world, grounds
+    def _furnish(self, world: World, mode: Mode) -> None:
+        self.world, self.mode = world, mode
         self.contacts = Contacts(
-            world, grounds.ego.solid, grounds.bodies, self._ids, self._dt, grounds.ego_labels
+            world, mode.ego.solid, mode.bodies, self._ids, self._dt, mode.ego_labels
         )
-        if grounds.bodies or not self._settings.has_autopilot:
+        if mode.bodies or not self._settings.has_autopilot:
             self.contacts.prepare()
-        self.scripted = ScriptedActors(grounds.locator, world.surface, self._dt)
-        self.placer = Placer(grounds.locator, self.scripted, self.contacts, self._ids)
+        self.scripted = ScriptedActors(mode.locator, world.surface, self._dt)
+        self.placer = Placer(mode.locator, self.scripted, self.contacts, self._ids)
 
     def _seat(self, driver: Driver) -> None:
         if driver != self.driver or driver == "autopilot":
-            self.grounds.use_autopilot(driver == "autopilot")
-            self.contacts.ego_labels = self.grounds.ego_labels
+            self.mode.use_autopilot(driver == "autopilot")
+            self.contacts.ego_labels = self.mode.ego_labels
             self._is_handing_over = True
             logger.info("The driver is now: %s.", driver)
-            self._keyboard = Keyboard(self.grounds.ego, self._dt) if driver == "manual" else None
+            self._keyboard = Keyboard(self.mode.ego, self._dt) if driver == "manual" else None
             self.automatic = self.automatic if self._keyboard else driver
 
 

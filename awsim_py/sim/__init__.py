@@ -1,0 +1,1 @@
+"""The tick, the state that it advances, and its modes."""
