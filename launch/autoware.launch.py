@@ -13,7 +13,7 @@ from launch.actions import (
 from launch.frontend import Parser
 from launch.launch_description_sources import AnyLaunchDescriptionSource
 
-from awsim_py.ros import launching, stacks
+from awsim_py.ros.setup import launching, stacks
 from launch import LaunchContext, LaunchDescription, LaunchDescriptionSource
 
 

@@ -7,7 +7,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
-from awsim_py.ros import launching
+from awsim_py.ros.setup import launching
 from launch import LaunchContext, LaunchDescription
 
 

@@ -25,8 +25,8 @@ from awsim_py.datasets.map_folder import export_map, folder_for_autoware
 from awsim_py.maps import town
 from awsim_py.maps.network import Turn
 from awsim_py.maps.reader import load_map
-from awsim_py.ros import autoware_faults
-from awsim_py.ros.stacks import installed_stacks
+from awsim_py.ros.setup import autoware_faults
+from awsim_py.ros.setup.stacks import installed_stacks
 from awsim_py.scenario.requests import SetSignal
 from awsim_py.settings.load import load_settings
 

@@ -15,7 +15,7 @@ from tiny import done, parked
 from awsim_py import InputError
 from awsim_py.datasets.folders import check_free
 from awsim_py.datasets.scratch import clear_abandoned
-from awsim_py.ros import shared_memory as segments
+from awsim_py.ros.setup import shared_memory as segments
 
 EXPORTING = """
 import pathlib, sys

@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 
 from awsim_py.maps.lanelet2.export import autoware_osm, projector_yaml
 from awsim_py.maps.reader import load_map, load_placed
-from awsim_py.ros.stacks import installed_stacks
+from awsim_py.ros.setup.stacks import installed_stacks
 from awsim_py.scene.point_cloud import read_cloud
 
 

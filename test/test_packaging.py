@@ -13,7 +13,7 @@ from harness import BIN, DEADLINE_S, read_bag
 from networks import ROOT, roads
 
 from awsim_py import InputError, __version__
-from awsim_py.ros import generation, launching
+from awsim_py.ros.setup import generation, launching
 
 NODES = ("environment", "lidar", "laser_scan", "imu", "gnss", "camera", "pose", "vehicle_status")
 needs_launch = pytest.mark.skipif(
@@ -206,7 +206,7 @@ def test_a_core_whose_demo_lacks_parameters_gets_its_nodes_own(
 
 
 def test_launch_logic_needs_only_the_standard_library():
-    command = [sys.executable, "-S", "-c", "import awsim_py.ros.launching"]
+    command = [sys.executable, "-S", "-c", "import awsim_py.ros.setup.launching"]
     assert subprocess.run(command, cwd=ROOT, check=False).returncode == 0
 
 

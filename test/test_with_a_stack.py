@@ -23,7 +23,7 @@ from tf2_msgs.msg import TFMessage
 from tier4_vehicle_msgs.msg import ActuationStatusStamped
 
 from awsim_py import InputError
-from awsim_py.ros import host
+from awsim_py.ros.setup import host
 from awsim_py.settings.load import load_settings
 
 LIGHT = (

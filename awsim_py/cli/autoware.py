@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from awsim_py.core.errors import SetupError
 from awsim_py.core.schema import validate
 from awsim_py.datasets.map_folder import folder_for_autoware
-from awsim_py.ros.generation import uses_wheels
-from awsim_py.ros.stacks import API_PACKAGE, STACKS, installed_stacks, profile_arguments
+from awsim_py.ros.setup.generation import uses_wheels
+from awsim_py.ros.setup.stacks import API_PACKAGE, STACKS, installed_stacks, profile_arguments
 from awsim_py.scenario.goals import find_goal
 from awsim_py.scenario.red_lights import RedLights
 from awsim_py.scenario.trip import Trip

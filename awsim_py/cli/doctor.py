@@ -5,8 +5,8 @@ from importlib.util import find_spec
 
 from awsim_py.cli.console import prepare_ros, results
 from awsim_py.core.errors import SetupError
-from awsim_py.ros import generation, host
 from awsim_py.ros.bootstrap import configure_dds
+from awsim_py.ros.setup import generation, host
 from awsim_py.settings.root import Settings
 from awsim_py.sim import checks
 from awsim_py.sim.simulation import Simulation, load_world
@@ -48,8 +48,8 @@ def examine(settings: Settings, network: bool) -> bool:
 
 
 def _examine_autoware(stack: str | None) -> bool:
-    from awsim_py.ros.autoware_faults import process_faults, workspace_faults
-    from awsim_py.ros.stacks import installed_stacks
+    from awsim_py.ros.setup.autoware_faults import process_faults, workspace_faults
+    from awsim_py.ros.setup.stacks import installed_stacks
 
     # With none asked for or sourced, it may well run in a container or on another machine.
     is_local = bool(stack or installed_stacks())

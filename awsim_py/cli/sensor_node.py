@@ -31,7 +31,7 @@ def run_sensor_node(
                 f"{unknown[0]}: unknown argument. Settings go after --ros-args, as -p name:=value."
             )
         prepare_ros()
-        from awsim_py.ros.follower import run_sensor
+        from awsim_py.ros.remote.follower import run_sensor
 
         configure_dds(leave_loopback="--network" in own)
         run_sensor(kind, name, ros_arguments, stop_on_signals)

@@ -18,9 +18,9 @@ from awsim_py.core.snapshot import Snapshot
 from awsim_py.core.waiting import interruptible
 from awsim_py.datasets.bag import Destination
 from awsim_py.maps.network import RoadNetwork
-from awsim_py.ros import host
 from awsim_py.ros.bootstrap import configure_dds
-from awsim_py.ros.generation import uses_wheels
+from awsim_py.ros.setup import host
+from awsim_py.ros.setup.generation import uses_wheels
 from awsim_py.settings.root import Settings
 from awsim_py.sim.simulation import Simulation, load_world
 

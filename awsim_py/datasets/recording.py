@@ -14,7 +14,7 @@ from awsim_py.datasets.folders import write_file
 from awsim_py.datasets.replay import replayable
 from awsim_py.datasets.summary import Summary
 from awsim_py.ros.catalogue import all_topics, every_stream
-from awsim_py.ros.definitions import definition
+from awsim_py.ros.messages.definitions import definition
 from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
 from awsim_py.ros.streams import Stream, Topic
 from awsim_py.sim.simulation import Simulation

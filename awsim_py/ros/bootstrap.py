@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from awsim_py.core.errors import SetupError
-from awsim_py.ros import generation
+from awsim_py.ros.setup import generation
 
 PROFILES = Path(__file__).with_name("profiles")
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")

@@ -13,15 +13,15 @@ from visualization_msgs.msg import MarkerArray
 from awsim_py.core.clock import Gate
 from awsim_py.core.errors import InputError
 from awsim_py.ros.messages import ground_truth, markers, transforms
+from awsim_py.ros.messages.cdr_template import CdrTemplate
 from awsim_py.ros.messages.sensors import sensor_stream
-from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Outputs, Stream, Topic, every_tick, first_tick
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.sim.simulation import Simulation
 
 CLOCK = Topic("/clock", Clock, reliable=False)
-_pack_time = Stencil(Clock(), stamp_path="clock").packer()
+_pack_time = CdrTemplate(Clock(), stamp_path="clock").packer()
 CLOCK_STREAM = Stream("/clock", every_tick, {CLOCK: lambda _, stamp: _pack_time(stamp)})
 
 _TRUTH = "/awsim/ground_truth"

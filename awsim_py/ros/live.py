@@ -8,12 +8,12 @@ from contextlib import AbstractContextManager, ExitStack, closing
 from awsim_py.core.snapshot import Snapshot
 from awsim_py.core.waiting import interruptible
 from awsim_py.ros.catalogue import all_topics, sensor_streams
-from awsim_py.ros.children import SensorProcesses
 from awsim_py.ros.nodes.clock import ClockNode
 from awsim_py.ros.nodes.environment import EnvironmentNode
 from awsim_py.ros.nodes.sensor import SensorNode
 from awsim_py.ros.nodes.vehicle_input import VehicleInputNode
 from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
+from awsim_py.ros.remote.children import SensorProcesses
 from awsim_py.ros.session import ros_context, spinning
 from awsim_py.ros.streams import Stream
 from awsim_py.scenario.trip import Trip

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from awsim_py.core.errors import InputError
-from awsim_py.ros.shared_memory import clear_abandoned
+from awsim_py.ros.setup.shared_memory import clear_abandoned
 
 _IDLE_S = 1.0
 """Each wake of an executor costs about 2 ms."""

@@ -14,7 +14,7 @@ from networks import map_named
 from rosgraph_msgs.msg import Clock
 from tiny import done
 
-from awsim_py.ros.stacks import profile_arguments
+from awsim_py.ros.setup.stacks import profile_arguments
 
 pytestmark = needs("autoware_core", "autoware_awsim_sensor_kit_description", "ros2bag")
 ESTIMATE = "/localization/kinematic_state"

@@ -12,8 +12,8 @@ from nav_msgs.msg import Odometry
 from awsim_py.core.geometry import rotation_from_rpy
 from awsim_py.core.snapshot import ActorKind, Aspect, Snapshot
 from awsim_py.maps.network import RoadNetwork, TrafficLight
+from awsim_py.ros.messages.cdr_template import TEMPLATES_KEPT, CdrTemplate
 from awsim_py.ros.messages.common import MAP, box_poses, header, orientation, point
-from awsim_py.ros.messages.stencil import STENCILS_KEPT, Stencil
 from awsim_py.ros.streams import Message
 from awsim_py.settings.root import BASE_LINK
 from awsim_py.traffic.network.start import Start
@@ -44,7 +44,7 @@ def odometry(snapshot: Snapshot, stamp: Time) -> bytes:
 @functools.cache
 def _odometry() -> Callable[..., bytes]:
     blank = Odometry(header=header(Time(), MAP), child_frame_id=BASE_LINK)
-    return Stencil(blank).packer("pose.pose", "twist.twist")
+    return CdrTemplate(blank).packer("pose.pose", "twist.twist")
 
 
 def goal_pose(goal: Start, _snapshot: Snapshot, stamp: Time) -> Message:
@@ -73,12 +73,14 @@ def tracked_objects(snapshot: Snapshot, stamp: Time) -> bytes:
     return _tracked(len(actors)).fill(stamp, values)
 
 
-@functools.lru_cache(STENCILS_KEPT)
-def _tracked(count: int) -> Stencil:
+@functools.lru_cache(TEMPLATES_KEPT)
+def _tracked(count: int) -> CdrTemplate:
     blank = perception.TrackedObject(existence_probability=1.0)
     blank.classification, blank.shape.type = [_CLASS(probability=1.0)], blank.shape.BOUNDING_BOX
     blank.kinematics.orientation_availability = blank.kinematics.AVAILABLE
-    return Stencil(perception.TrackedObjects(header=header(Time(), MAP), objects=[blank] * count))
+    return CdrTemplate(
+        perception.TrackedObjects(header=header(Time(), MAP), objects=[blank] * count)
+    )
 
 
 class SignalGroups:
@@ -97,15 +99,15 @@ class SignalGroups:
         return _signals(lights).fill(stamp, {})
 
 
-@functools.lru_cache(STENCILS_KEPT)
-def _signals(lights: tuple[tuple[int, int], ...]) -> Stencil:
+@functools.lru_cache(TEMPLATES_KEPT)
+def _signals(lights: tuple[tuple[int, int], ...]) -> CdrTemplate:
     groups = [
         perception.TrafficLightGroup(
             traffic_light_group_id=number, elements=_elements(Aspect(aspect))
         )
         for number, aspect in lights
     ]
-    return Stencil(perception.TrafficLightGroupArray(traffic_light_groups=groups))
+    return CdrTemplate(perception.TrafficLightGroupArray(traffic_light_groups=groups))
 
 
 def _place(network: RoadNetwork, light: TrafficLight) -> list[float]:

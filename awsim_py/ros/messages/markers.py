@@ -13,8 +13,8 @@ from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import Pose
 from awsim_py.core.snapshot import ActorKind, Snapshot
 from awsim_py.maps.network import RoadNetwork
+from awsim_py.ros.messages.cdr_template import TEMPLATES_KEPT, CdrTemplate
 from awsim_py.ros.messages.common import MAP, box_poses, header, point, vector
-from awsim_py.ros.messages.stencil import STENCILS_KEPT, Stencil
 from awsim_py.ros.streams import Message
 from awsim_py.scene.signal_bars import DOT_M, SignalBars
 from awsim_py.settings.root import BASE_LINK
@@ -53,11 +53,11 @@ def actor_markers(snapshot: Snapshot, stamp: Time) -> bytes:
     return _actors(len(actors)).fill(stamp, values)
 
 
-@functools.lru_cache(STENCILS_KEPT)
-def _actors(count: int) -> Stencil:
+@functools.lru_cache(TEMPLATES_KEPT)
+def _actors(count: int) -> CdrTemplate:
     clearing = Marker(header=header(Time(), MAP), action=Marker.DELETEALL)
     boxes = [_marker("actors", Marker.CUBE, (0.0, 0.0, 0.0))] * count
-    return Stencil(MarkerArray(markers=[clearing, *boxes]))
+    return CdrTemplate(MarkerArray(markers=[clearing, *boxes]))
 
 
 class SignalMarkers:
@@ -66,16 +66,16 @@ class SignalMarkers:
 
     def __call__(self, snapshot: Snapshot, stamp: Time) -> bytes:
         colours = self._bars.dot_colours(snapshot.aspects) / 255
-        return self._stencil.fill(
+        return self._template.fill(
             stamp, {"colors": np.pad(colours, ((0, 0), (0, 1)), constant_values=1)}
         )
 
     @functools.cached_property
-    def _stencil(self) -> Stencil:
+    def _template(self) -> CdrTemplate:
         marker = _marker("signals", Marker.SPHERE_LIST, (1.0, 1.0, 1.0))
         marker.scale, marker.points = vector([DOT_M] * 3), list(map(point, self._bars.dots))
         marker.colors = [ColorRGBA()] * len(marker.points)
-        return Stencil(MarkerArray(markers=[marker] if marker.points else []))
+        return CdrTemplate(MarkerArray(markers=[marker] if marker.points else []))
 
 
 def ray_markers(pose: Pose, ends: Floats, stamp: Time) -> Message:

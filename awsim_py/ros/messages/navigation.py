@@ -7,8 +7,8 @@ from sensor_msgs.msg import MagneticField, NavSatFix, NavSatStatus
 
 from awsim_py.core.geometry import quaternion
 from awsim_py.ros.messages import common
+from awsim_py.ros.messages.cdr_template import CdrTemplate
 from awsim_py.ros.messages.common import MAP, diagonal, header, vector
-from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.gnss import Fix, Gnss, GnssReading
 from awsim_py.sensors.imu import Imu, ImuReading
@@ -25,7 +25,7 @@ def imu_outputs(sensor: Imu) -> Outputs:
     blank.linear_acceleration_covariance[:] = force if settings.accelerometer else _NOT_MEASURED
     blank.angular_velocity_covariance[:] = rate if settings.gyroscope else _NOT_MEASURED
     blank.orientation_covariance[:] = angle if settings.orientation else _NOT_MEASURED
-    pack = Stencil(blank).packer("linear_acceleration", "angular_velocity", "orientation")
+    pack = CdrTemplate(blank).packer("linear_acceleration", "angular_velocity", "orientation")
 
     def imu(reading: ImuReading, stamp: Time) -> bytes:
         return pack(
@@ -94,5 +94,5 @@ def gnss_outputs(sensor: Gnss) -> Outputs:
 
 def pose_outputs(sensor: PoseSensor) -> Outputs:
     topic = Topic(sensor.settings.topic, PoseStamped)
-    pack = Stencil(PoseStamped(header=header(Time(), MAP))).packer("pose")
+    pack = CdrTemplate(PoseStamped(header=header(Time(), MAP))).packer("pose")
     return {topic: lambda pose, stamp: pack(stamp, *pose.numbers)}

@@ -9,8 +9,8 @@ from tf2_msgs.msg import TFMessage
 
 from awsim_py.core.geometry import Pose
 from awsim_py.core.snapshot import Snapshot
+from awsim_py.ros.messages.cdr_template import CdrTemplate
 from awsim_py.ros.messages.common import MAP, header, orientation, vector
-from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Message, Topic
 from awsim_py.settings.root import BASE_LINK, Frame
 
@@ -25,7 +25,7 @@ def ego_transform(snapshot: Snapshot, stamp: Time) -> bytes:
 @functools.cache
 def _ego() -> Callable[..., bytes]:
     blank = TransformStamped(header=header(Time(), MAP), child_frame_id=BASE_LINK)
-    return Stencil(TFMessage(transforms=[blank])).packer("transform")
+    return CdrTemplate(TFMessage(transforms=[blank])).packer("transform")
 
 
 def kit_transforms(frames: Mapping[str, Frame], stamp: Time) -> Message:

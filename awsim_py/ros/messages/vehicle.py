@@ -7,8 +7,8 @@ from builtin_interfaces.msg import Time
 from tier4_vehicle_msgs.msg import ActuationStatus, ActuationStatusStamped
 
 from awsim_py.core.snapshot import EgoState, Lamps
+from awsim_py.ros.messages.cdr_template import CdrTemplate
 from awsim_py.ros.messages.common import header
-from awsim_py.ros.messages.stencil import Stencil
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.vehicle_status import VehicleStatus
 
@@ -23,7 +23,7 @@ def vehicle_status_outputs(sensor: VehicleStatus) -> Outputs:
     def report(
         name: str, blank: Message, *paths: str, numbers: Callable[[EgoState], Iterable[float]]
     ) -> Outputs:
-        pack = Stencil(blank).packer(*paths)
+        pack = CdrTemplate(blank).packer(*paths)
         return {topic(name, type(blank)): lambda ego, stamp: pack(stamp, *numbers(ego))}
 
     def topic(name: str, message_type: type) -> Topic:

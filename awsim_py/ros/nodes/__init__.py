@@ -1,1 +1,1 @@
-"""One module per node."""
+"""One module per node, and the environment's services and rviz2 tools."""

@@ -12,9 +12,9 @@ from rosgraph_msgs.msg import Clock
 
 from awsim_py.core.clock import NANOSECONDS, ClockSettings, Pace, Pacer
 from awsim_py.ros.catalogue import CLOCK, CLOCK_STREAM
-from awsim_py.ros.followers import Followers
-from awsim_py.ros.internal import HEARTBEAT_S, PROGRESS, Progress
 from awsim_py.ros.pipeline import Outlet
+from awsim_py.ros.remote.followers import Followers
+from awsim_py.ros.remote.internal import HEARTBEAT_S, PROGRESS, Progress
 
 _REPORT_SLOWING_S = 10.0
 _LONGEST_WAIT_S = 0.02

@@ -14,14 +14,14 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from awsim_py.ros.catalogue import environment_streams
-from awsim_py.ros.controls import Controls
 from awsim_py.ros.graph import GraphWatch
-from awsim_py.ros.internal import SETTINGS, SNAPSHOT
 from awsim_py.ros.messages.common import with_data
 from awsim_py.ros.messages.diagnostics import DIAGNOSTICS, diagnostics
 from awsim_py.ros.messages.transforms import TF, TF_STATIC
+from awsim_py.ros.nodes.controls import Controls
+from awsim_py.ros.nodes.rviz_tools import RvizTools
 from awsim_py.ros.pipeline import Outlet
-from awsim_py.ros.rviz_tools import RvizTools
+from awsim_py.ros.remote.internal import SETTINGS, SNAPSHOT
 from awsim_py.ros.streams import Message, Topic
 from awsim_py.sim.gauges import Gauges
 from awsim_py.sim.simulation import Simulation

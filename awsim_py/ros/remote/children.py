@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Sequence
 
-from awsim_py.ros.followers import Followers
+from awsim_py.ros.remote.followers import Followers
 from awsim_py.settings.root import Settings
 
 _EXIT_S = 2.0

@@ -15,14 +15,14 @@ from rclpy.serialization import serialize_message
 
 from awsim_py.ros.streams import Message
 
-STENCILS_KEPT = 16
+TEMPLATES_KEPT = 16
 """Of a message whose shape follows the actors or the signals."""
 
 _ENCAPSULATION_BYTES = 4
 _TYPES = {"double": "f8", "float": "f4", "boolean": "u1", "octet": "u1"}
 
 
-class Stencil:
+class CdrTemplate:
     """Fields are named by dotted paths with no indices. A path stands for all the numbers in it."""
 
     def __init__(self, blank: Message, stamp_path: str = "stamp") -> None:

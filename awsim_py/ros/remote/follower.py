@@ -19,10 +19,10 @@ from awsim_py.core.schema import parse_yaml, validate
 from awsim_py.core.snapshot import ACTOR, ControlMode, EgoState, Gear, Lamps, Snapshot
 from awsim_py.core.waiting import interruptible
 from awsim_py.ros.catalogue import CLOCK
-from awsim_py.ros.internal import HEARTBEAT_S, PROGRESS, SETTINGS, SNAPSHOT, Progress
 from awsim_py.ros.messages.sensors import sensor_stream
 from awsim_py.ros.nodes.sensor import SensorNode
 from awsim_py.ros.pipeline import Pipeline, warm_up
+from awsim_py.ros.remote.internal import HEARTBEAT_S, PROGRESS, SETTINGS, SNAPSHOT, Progress
 from awsim_py.ros.session import ros_context, spinning
 from awsim_py.ros.streams import Message, Stream
 from awsim_py.scene.world import World

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from awsim_py.core.errors import InputError
-from awsim_py.ros.stacks import STACKS, profile_arguments
+from awsim_py.ros.setup.stacks import STACKS, profile_arguments
 
 Values = Mapping[str, str]
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 
-from awsim_py.ros.internal import Progress
+from awsim_py.ros.remote.internal import Progress
 
 SILENCE_S = 5.0
 """A sensor is taken for dead after this much waiting with no report. Time for which this process

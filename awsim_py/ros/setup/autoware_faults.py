@@ -11,9 +11,9 @@ import psutil
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from awsim_py.core.errors import InputError
-from awsim_py.ros import generation
-from awsim_py.ros.launching import choose_stack
-from awsim_py.ros.stacks import API_PACKAGE, installed_stacks
+from awsim_py.ros.setup import generation
+from awsim_py.ros.setup.launching import choose_stack
+from awsim_py.ros.setup.stacks import API_PACKAGE, installed_stacks
 
 _MESSAGE_PACKAGES = (
     API_PACKAGE,

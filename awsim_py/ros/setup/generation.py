@@ -17,7 +17,7 @@ from filelock import FileLock
 from awsim_py.core.cache import cache_directory, digest_of, is_sealed, seal, writable_cache
 from awsim_py.core.errors import SetupError
 
-INTERFACES = Path(__file__).with_name("interfaces")
+INTERFACES = Path(__file__).parents[1] / "interfaces"
 PYTHON_FOLDER = "python"
 _LOADED = ("lib/*.so", f"{PYTHON_FOLDER}/**/*.so", f"{PYTHON_FOLDER}/**/*.py", "share/*/msg/*.msg")
 """These are checked at each start, since a damaged library would crash the process."""

@@ -1,0 +1,1 @@
+"""Sensors in other processes than the environment's."""

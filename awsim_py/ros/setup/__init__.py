@@ -1,0 +1,1 @@
+"""What comes before any node: message packages, DDS, and the logic of the launch files."""
