@@ -12,7 +12,7 @@ from networks import crossroads
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import parse_yaml
-from awsim_py.datasets.plan import read_plan
+from awsim_py.datasets.batch.plan import read_plan
 
 PLAN = """
 duration: 2

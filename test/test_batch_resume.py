@@ -16,8 +16,8 @@ from tiny import PARKED, done, road_in
 
 from awsim_py import InputError
 from awsim_py.core.schema import merged
-from awsim_py.datasets.batch import Batch
-from awsim_py.datasets.plan import read_plan
+from awsim_py.datasets.batch.plan import read_plan
+from awsim_py.datasets.batch.scheduler import Batch
 
 
 def plan_in(folder, duration=0.2, **changes):
@@ -165,7 +165,7 @@ def test_a_worker_ends_with_a_killed_batch(stage, processes, tmp_path):
 
 def test_a_worker_whose_batch_died_before_it_started_does_nothing():
     """Its parent is then not the one that it was told of."""
-    command = [sys.executable, "-m", "awsim_py.datasets.worker", "0", "--help"]
+    command = [sys.executable, "-m", "awsim_py.datasets.batch.worker", "0", "--help"]
     result = subprocess.run(command, capture_output=True, timeout=DEADLINE_S, check=False)
     assert (result.returncode, result.stdout) == (1, b"")
 

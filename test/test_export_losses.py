@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from tiny import done, parked
 
-from awsim_py.datasets.pairing import pair
+from awsim_py.datasets.formats.pairing import pair
 
 LIDAR = {"kind": "lidar", "frame_id": "mast", "pattern": {"channels": 8, "step_deg": 1}}
 CAMERA = {"kind": "camera", "frame_id": "eye", "width": 32, "height": 24}

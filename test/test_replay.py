@@ -9,7 +9,7 @@ from tiny import done, parked
 
 from awsim_py import InputError
 from awsim_py.core.schema import dump_yaml, merged
-from awsim_py.datasets.replay import replayable
+from awsim_py.datasets.recording.replay import replayable
 from awsim_py.settings.load import load_settings
 
 CAMERA_INFO = {

@@ -7,7 +7,7 @@ from harness import awsim_py
 from tiny import done, parked
 
 from awsim_py import InputError
-from awsim_py.datasets.plan import read_plan
+from awsim_py.datasets.batch.plan import read_plan
 from awsim_py.settings.load import load_settings, parse_assignment
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from awsim_py.benchmarks.timing import busy_town, memory_mb
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.datasets.bag import Destination
-from awsim_py.datasets.recording import Recording
+from awsim_py.datasets.recording.bag import Destination
+from awsim_py.datasets.recording.recorder import Recording
 
 MINUTES = 10
 

@@ -9,17 +9,17 @@ from rich.progress import track
 from awsim_py.cli.console import messages
 from awsim_py.cli.process import stop_on_signals
 from awsim_py.core.errors import SetupError
-from awsim_py.datasets import bag
-from awsim_py.datasets.batch import Batch, Runner
-from awsim_py.datasets.cluster import Cluster, check_address
-from awsim_py.datasets.episode import run_episode
+from awsim_py.datasets.batch.cluster import Cluster, check_address
+from awsim_py.datasets.batch.episode import run_episode
+from awsim_py.datasets.batch.plan import read_plan
+from awsim_py.datasets.batch.scheduler import Batch, Runner
 from awsim_py.datasets.folders import staged
-from awsim_py.datasets.kitti import export_kitti
-from awsim_py.datasets.nuscenes import export_nuscenes
-from awsim_py.datasets.plan import read_plan
-from awsim_py.datasets.reading import Recorded
-from awsim_py.datasets.recovery import recover
-from awsim_py.datasets.summary import Summary
+from awsim_py.datasets.formats.kitti import export_kitti
+from awsim_py.datasets.formats.nuscenes import export_nuscenes
+from awsim_py.datasets.formats.reading import Recorded
+from awsim_py.datasets.recording import bag
+from awsim_py.datasets.recording.recovery import recover
+from awsim_py.datasets.recording.summary import Summary
 
 logger = logging.getLogger(__name__)
 

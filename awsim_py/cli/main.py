@@ -51,7 +51,7 @@ def run(
 ) -> None:
     """Simulate live on ROS 2 topics. ROS arguments may follow --ros-args."""
     from awsim_py.cli.simulate import run_live
-    from awsim_py.datasets.bag import Destination
+    from awsim_py.datasets.recording.bag import Destination
 
     settings = options.settings_from(context.params)
     bag = Destination(record, storage.value, compress) if record else None
@@ -74,7 +74,7 @@ def record(
 ) -> None:
     """Write the same topics into a rosbag2, without DDS, as fast as the machine allows."""
     from awsim_py.cli.simulate import record_drive
-    from awsim_py.datasets.bag import Destination
+    from awsim_py.datasets.recording.bag import Destination
 
     if context.obj:
         raise InputError(

@@ -130,7 +130,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 def settings_from(options: dict[str, Any]) -> "Settings":
     """`options` holds a command's parameters by name."""
-    from awsim_py.datasets.replay import replay_options
+    from awsim_py.datasets.recording.replay import replay_options
     from awsim_py.settings.load import load_settings, parse_assignment
 
     config = options["config"] and Path(options["config"])  # Older typers leave it as text here.

@@ -16,7 +16,7 @@ from awsim_py.cli.verdict import announce, clear_report
 from awsim_py.core.errors import InputError, SetupError
 from awsim_py.core.snapshot import Snapshot
 from awsim_py.core.waiting import interruptible
-from awsim_py.datasets.bag import Destination
+from awsim_py.datasets.recording.bag import Destination
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.ros.setup import host
@@ -39,7 +39,7 @@ def run_live(
         raise SetupError("--viewer needs the 'viewer' extra: pip install 'viser>=1.1'.")
     clear_report(settings)
     prepare_ros()
-    from awsim_py.datasets.recording import Recorder
+    from awsim_py.datasets.recording.recorder import Recorder
     from awsim_py.ros.live import LiveRun
 
     settings = with_installed_stack(settings)
@@ -105,7 +105,7 @@ def record_drive(settings: Settings, bag: Destination) -> None:
     if settings.clock.start == "external":
         raise InputError("clock.start: record has no other node to follow. Use `run --record`.")
     prepare_ros()
-    from awsim_py.datasets.recording import Recording
+    from awsim_py.datasets.recording.recorder import Recording
 
     bag.check()
     clear_report(settings)

@@ -1,1 +1,1 @@
-"""Recordings."""
+"""Recordings, the datasets that are made from them, and map folders."""

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from awsim_py.datasets.reading import Moment, Recorded
+from awsim_py.datasets.formats.reading import Moment, Recorded
 
 
 def stamps_by_sensor(recorded: Recorded) -> dict[str, list[int]]:

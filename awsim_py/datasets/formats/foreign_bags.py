@@ -10,8 +10,8 @@ from rosbags.rosbag2 import Reader
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import parse_yaml, read_yaml_mapping
-from awsim_py.datasets.bag import SETTINGS_FILE
 from awsim_py.datasets.frames import Reading
+from awsim_py.datasets.recording.bag import SETTINGS_FILE
 from awsim_py.settings.root import SETTINGS_TOPIC
 
 DISORDER_NS = 10**9

@@ -14,10 +14,10 @@ from PIL import Image
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import Pose, quaternion, rotation_from_rpy
+from awsim_py.datasets.formats.omissions import report_readings, report_sensors
+from awsim_py.datasets.formats.pairing import stamp_of, with_late_pictures
+from awsim_py.datasets.formats.reading import Moment, Recorded
 from awsim_py.datasets.frames import Reading
-from awsim_py.datasets.omissions import report_readings, report_sensors
-from awsim_py.datasets.pairing import stamp_of, with_late_pictures
-from awsim_py.datasets.reading import Moment, Recorded
 from awsim_py.scene.labels import Label
 
 VERSION = "v1.0-mini"

@@ -14,7 +14,14 @@ from mcap.records import Message
 from mcap.stream_reader import StreamReader
 
 from awsim_py.core.errors import InputError
-from awsim_py.datasets.bag import UNFINISHED_FILE, Channel, Destination, Write, mark_whole, open_bag
+from awsim_py.datasets.recording.bag import (
+    UNFINISHED_FILE,
+    Channel,
+    Destination,
+    Write,
+    mark_whole,
+    open_bag,
+)
 from awsim_py.datasets.scratch import LOCK_FILE, scratch_folder
 
 

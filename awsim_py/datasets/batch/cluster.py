@@ -11,10 +11,10 @@ from typing import Any
 
 from awsim_py.core.errors import InputError, SetupError
 from awsim_py.core.schema import dump_yaml, parse_yaml
-from awsim_py.datasets.bag import SETTINGS_FILE
-from awsim_py.datasets.episode import EpisodeError, WorkerLostError, run_episode
+from awsim_py.datasets.batch.episode import EpisodeError, WorkerLostError, run_episode
+from awsim_py.datasets.batch.plan import Episode
 from awsim_py.datasets.inputs import kit_files, path_settings
-from awsim_py.datasets.plan import Episode
+from awsim_py.datasets.recording.bag import SETTINGS_FILE
 from awsim_py.datasets.scratch import scratch_folder
 
 _PIECE_BYTES = 16 * 2**20

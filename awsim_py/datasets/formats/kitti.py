@@ -12,10 +12,10 @@ from PIL import Image
 from awsim_py.core.arrays import Floats
 from awsim_py.core.clock import ClockSettings, Gate
 from awsim_py.core.geometry import Pose, rotation_from_rpy, wrap_angle
+from awsim_py.datasets.formats.omissions import report_readings, report_sensors
+from awsim_py.datasets.formats.pairing import pair, stamp_of, stamps_by_sensor
+from awsim_py.datasets.formats.reading import Moment, Recorded
 from awsim_py.datasets.frames import Reading, box_corners
-from awsim_py.datasets.omissions import report_readings, report_sensors
-from awsim_py.datasets.pairing import pair, stamp_of, stamps_by_sensor
-from awsim_py.datasets.reading import Moment, Recorded
 
 _TYPES = {
     "car": "Car",

@@ -14,8 +14,8 @@ from awsim_py.core.schema import (
     read_bytes,
     read_yaml_mapping,
 )
-from awsim_py.datasets.bag import SETTINGS_FILE, UNFINISHED_FILE
 from awsim_py.datasets.inputs import path_settings
+from awsim_py.datasets.recording.bag import SETTINGS_FILE, UNFINISHED_FILE
 from awsim_py.settings.root import Settings
 
 _HEADING = "# To repeat this drive, give this file to --config. The kit was: "

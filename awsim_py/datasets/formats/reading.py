@@ -11,9 +11,14 @@ from rosbags.rosbag2 import Reader, ReaderError
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import read_yaml_mapping
-from awsim_py.datasets.bag import FORMAT_VERSION, SETTINGS_FILE, UNFINISHED_FILE, check_recording
-from awsim_py.datasets.foreign_bags import DISORDER_NS, readings_by_stamp, settings_of
+from awsim_py.datasets.formats.foreign_bags import DISORDER_NS, readings_by_stamp, settings_of
 from awsim_py.datasets.frames import Reading, parts_by_topic
+from awsim_py.datasets.recording.bag import (
+    FORMAT_VERSION,
+    SETTINGS_FILE,
+    UNFINISHED_FILE,
+    check_recording,
+)
 
 Moment = dict[str, Reading]
 """By sensor."""

@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from awsim_py.datasets.bag import SETTINGS_FILE
-from awsim_py.datasets.episode import MACHINE_FILE
-from awsim_py.datasets.naming import Namer
+from awsim_py.datasets.batch.episode import MACHINE_FILE
+from awsim_py.datasets.batch.naming import Namer
+from awsim_py.datasets.recording.bag import SETTINGS_FILE
 from awsim_py.settings.load import load_settings
 from awsim_py.settings.root import Settings
 from awsim_py.vehicle.settings import CART, VehicleSettings

@@ -11,7 +11,7 @@ from pydantic import Field, field_validator, model_validator
 from awsim_py.core.errors import InputError
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.schema import Frozen, merged, nested, read_yaml_mapping, respelt, validate
-from awsim_py.datasets.naming import Namer
+from awsim_py.datasets.batch.naming import Namer
 from awsim_py.settings.load import anchored, load_settings
 from awsim_py.settings.root import Settings
 

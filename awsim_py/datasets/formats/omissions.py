@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Mapping
 
-from awsim_py.datasets.reading import Recorded
+from awsim_py.datasets.formats.reading import Recorded
 
 logger = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from typing import Any
 from llvmlite import binding
 
 from awsim_py import __version__
-from awsim_py.datasets.plan import Episode
-from awsim_py.datasets.summary import SUMMARY_FILE
+from awsim_py.datasets.batch.plan import Episode
+from awsim_py.datasets.recording.summary import SUMMARY_FILE
 
 MACHINE_FILE = "machine.json"
 

@@ -9,10 +9,10 @@ from typing import Any, Generic, TypeVar
 
 from awsim_py.core.schema import parse_yaml
 from awsim_py.core.snapshot import ActorKind, Snapshot
-from awsim_py.datasets.bag import FORMAT_VERSION
 from awsim_py.datasets.folders import write_file
 from awsim_py.datasets.frames import Reading, parts_by_topic
-from awsim_py.datasets.page import summary_page
+from awsim_py.datasets.recording.bag import FORMAT_VERSION
+from awsim_py.datasets.recording.page import summary_page
 from awsim_py.scene.models.vehicles import label_of
 from awsim_py.sim.simulation import Simulation
 

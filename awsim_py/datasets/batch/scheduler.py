@@ -15,12 +15,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from awsim_py.core.errors import InputError
-from awsim_py.datasets.bag import FORMAT_VERSION
-from awsim_py.datasets.earlier_batches import named_by_settings_alone
-from awsim_py.datasets.episode import MACHINE_FILE, EpisodeError, WorkerLostError
+from awsim_py.datasets.batch.earlier_batches import named_by_settings_alone
+from awsim_py.datasets.batch.episode import MACHINE_FILE, EpisodeError, WorkerLostError
+from awsim_py.datasets.batch.naming import check_unchanged
+from awsim_py.datasets.batch.plan import Episode
 from awsim_py.datasets.folders import check_free, make, write_file
-from awsim_py.datasets.naming import check_unchanged
-from awsim_py.datasets.plan import Episode
+from awsim_py.datasets.recording.bag import FORMAT_VERSION
 from awsim_py.datasets.scratch import LOCK_FILE
 
 MANIFEST_FILE = "manifest.json"

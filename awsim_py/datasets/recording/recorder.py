@@ -9,10 +9,10 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.datasets.bag import Channel, Destination, open_bag
 from awsim_py.datasets.folders import write_file
-from awsim_py.datasets.replay import replayable
-from awsim_py.datasets.summary import Summary
+from awsim_py.datasets.recording.bag import Channel, Destination, open_bag
+from awsim_py.datasets.recording.replay import replayable
+from awsim_py.datasets.recording.summary import Summary
 from awsim_py.ros.catalogue import all_topics, every_stream
 from awsim_py.ros.messages.definitions import definition
 from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up

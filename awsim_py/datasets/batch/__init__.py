@@ -1,0 +1,1 @@
+"""Many recordings from one plan, on this machine or on a Ray cluster."""

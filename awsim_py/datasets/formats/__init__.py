@@ -1,0 +1,1 @@
+"""A recording in a dataset's format."""

@@ -1,0 +1,1 @@
+"""A drive into a rosbag2, with its settings and summary."""
