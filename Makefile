@@ -27,7 +27,7 @@ test-ros: setup
 	$(BIN)/python -m pytest test/real_ros $(ARGS)
 
 soak: setup
-	$(BIN)/python test/soak.py $(ARGS)
+	$(BIN)/python test/support/soak.py $(ARGS)
 
 bench: setup
 	$(BIN)/python -m pip install --quiet --constraint constraints/standalone.txt \

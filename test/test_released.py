@@ -14,10 +14,8 @@ import sys
 import numpy as np
 import pytest
 import typer
-from harness import CLOUD, DEADLINE_S, IMU, read_bag, record, stamp_ns
+from harness import CLOUD, DEADLINE_S, IMU, LOCKSTEP, play, read_bag, record, stamp_ns
 from networks import ROOT, SHARED, crossroads
-from test_closed_loop import LOCKSTEP
-from test_scenarios import play
 from tiny import done
 
 from awsim_py.cli.main import app

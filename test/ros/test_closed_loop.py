@@ -8,17 +8,13 @@ import pytest
 import shapely
 from autoware_perception_msgs.msg import TrafficLightGroupArray
 from geometry_msgs.msg import PoseStamped
-from harness import awsim_py, stamp_ns, xyz, xyzw
+from harness import LOCKSTEP, awsim_py, stamp_ns, xyz, xyzw
 from networks import ROOT, crossroads, map_named
 from scipy.spatial.transform import Rotation
 
 from awsim_py.maps.reader import load_map
 
 TRUTH, SIGNALS = "/awsim/ground_truth/vehicle/pose", "/awsim/ground_truth/traffic_signals"
-LOCKSTEP = (
-    "--set=clock={lockstep_period_s: 0.1, lockstep_timeout_s: 170, time_scale: max}",
-    "--set=sensors.pose.output_hz=10",
-)
 
 
 def closed_loop(processes, listener, folder, metres, *options):

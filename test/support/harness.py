@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from rosbags.highlevel import AnyReader
 
+from awsim_py import Command, Gear
 from awsim_py.settings.load import load_settings
 from awsim_py.sim.simulation import Simulation, load_world
 
@@ -24,6 +25,10 @@ IMAGE = "/sensing/camera/traffic_light/image_raw"
 ODOMETRY = "/awsim/ground_truth/localization/kinematic_state"
 OBJECTS = "/awsim/ground_truth/perception/tracked_objects"
 SMALL_CAMERA = ("--set", "sensors.camera.width=160", "--set", "sensors.camera.height=90")
+LOCKSTEP = (
+    "--set=clock={lockstep_period_s: 0.1, lockstep_timeout_s: 170, time_scale: max}",
+    "--set=sensors.pose.output_hz=10",
+)
 
 
 # Each of pytest-xdist's workers has its own ten domains.
@@ -67,6 +72,14 @@ def simulate(map_path, **options):
 
 def drive(simulation, seconds, command=None):
     return [simulation.step(command) for _ in range(simulation.settings.clock.ticks(seconds))]
+
+
+def play(simulation, top_speed=None):
+    """With `top_speed`, the driver goes straight on and never brakes."""
+    while not simulation.is_over:
+        is_slow = top_speed and simulation.snapshot.ego.velocity[0] < top_speed
+        simulation.step(Command(acceleration=2.0 if is_slow else 0.0, gear=Gear.DRIVE))
+    return {finding.condition: finding for finding in simulation.evaluator.findings()}
 
 
 def read_bag(folder):

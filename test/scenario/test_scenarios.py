@@ -1,5 +1,5 @@
 import pytest
-from harness import IMU, awsim_py, read_bag, simulate
+from harness import IMU, awsim_py, play, read_bag, simulate
 from lxml import etree
 from networks import ROOT, crossroads
 
@@ -19,14 +19,6 @@ WEST_LIGHT = load_map(SIGNALS).traffic_lights[0].id
 @pytest.fixture(scope="module")
 def town():
     return load_world(load_settings())
-
-
-def play(simulation, top_speed=None):
-    """With `top_speed`, the driver goes straight on and never brakes."""
-    while not simulation.is_over:
-        is_slow = top_speed and simulation.snapshot.ego.velocity[0] < top_speed
-        simulation.step(Command(acceleration=2.0 if is_slow else 0.0, gear=Gear.DRIVE))
-    return {finding.condition: finding for finding in simulation.evaluator.findings()}
 
 
 def on_the_crossing(**scenario):

@@ -15,7 +15,7 @@ from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.reader import load_map
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared" / "data"
 SHARED_MAPS = sorted(path.name for path in SHARED.glob("maps/*"))
 LOCAL = Projector(projector_type="Local")

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from harness import wait_until
 from networks import ROOT
-from test_faults import ON_FAST_DDS, shared_memory
+from segments import ON_FAST_DDS, shared_memory
 from tiny import done, parked
 
 from awsim_py import InputError

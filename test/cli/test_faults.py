@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +13,13 @@ import psutil
 import pytest
 from harness import DEADLINE_S, SMALL_CAMERA, payloads, read_bag, simulate, wait_until
 from networks import crossroads, roads
-from rclpy.utilities import get_rmw_implementation_identifier
 from rigs import BARE
+from segments import ON_FAST_DDS, shared_memory
 
 from awsim_py.core.cache import cache_directory, cached_arrays
 from awsim_py.datasets.map_folder import folder_for_autoware
 
 SCENE = ("--map", crossroads(True, "signals"), "--npcs", 2, "--pedestrians", 2, *SMALL_CAMERA)
-ON_FAST_DDS = "fastrtps" in get_rmw_implementation_identifier()
 KERNEL = """
 import numpy as np
 from awsim_py.sensors.camera import _add_noise
@@ -29,16 +27,6 @@ rows = np.full((1, 2), 250, np.uint8)
 _add_noise(rows, np.array([3, 9], np.int16), np.zeros(1, int))
 print(rows.tolist(), sum(_add_noise.stats.cache_hits.values()))
 """
-
-
-def shared_memory(process):
-    """The segments that it has made. Those of ports are shared, and go with their last user."""
-    with suppress(psutil.Error):
-        locks = [
-            file.path for file in process.open_files() if file.path.startswith("/dev/shm/fast")
-        ]
-        return {Path(path.removesuffix("_el")) for path in locks if "port" not in path}
-    return set()
 
 
 def has_joined_dds(process):

@@ -3,12 +3,11 @@ import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
 from harness import BIN, DEADLINE_S, awsim_py, payloads, read_bag, wait_until
-from networks import crossroads
+from networks import ROOT, crossroads
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import parse_yaml
@@ -109,7 +108,7 @@ def test_a_ray_cluster_that_loses_a_worker_gives_the_same_data(plan, local, proc
     if subprocess.run(["unshare", "-rn", "true"], check=False).returncode:
         pytest.skip("this machine allows no network namespace")
     folder = tmp_path / "out"
-    script = Path(__file__).with_name("ray_cluster.py")
+    script = ROOT / "test/support/ray_cluster.py"
     command = [sys.executable, script, BIN / "awsim_py", "batch", plan, "--out", folder]
     result = subprocess.run(
         ["unshare", "-rn", *command], capture_output=True, text=True, check=False
