@@ -10,12 +10,12 @@ from networks import LOCAL, roads, saved
 
 from awsim_py import InputError
 from awsim_py.core.cache import cached_arrays
+from awsim_py.core.labels import Label
 from awsim_py.core.schema import parse_yaml
 from awsim_py.datasets.batch.plan import read_plan
 from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.reader import load_map
 from awsim_py.scene.imported.mesh_files import MeshReader
-from awsim_py.scene.labels import Label
 from awsim_py.scene.point_cloud import read_cloud
 from awsim_py.scene.settings import MeshFile
 from awsim_py.sensors.lidar.calibration import read_calibration

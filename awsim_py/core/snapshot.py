@@ -5,10 +5,11 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from awsim_py.core.actors import DRIVES, WALKS
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import Pose
 
@@ -63,39 +64,6 @@ def bulb_aspect(colour: str, arrow: str) -> Aspect:
         return Aspect.LEFT_ARROW if arrow.endswith("left") else Aspect.RIGHT_ARROW
     return Aspect.UP_ARROW if arrow else Aspect.GREEN
 
-
-class ActorKind(IntEnum):
-    CAR = 0
-    HATCHBACK = 1
-    TAXI = 2
-    VAN = 3
-    TRUCK = 4
-    BUS = 5
-    CART = 6
-    PEDESTRIAN = 7
-    BOX = 8
-    BARREL = 9
-    CONE = 10
-    SPHERE = 11
-    MESH = 12
-
-
-VehicleName = Literal["car", "hatchback", "taxi", "van", "truck", "bus", "cart"]
-USUAL_SIZES = {
-    ActorKind.CAR: (4.5, 1.82, 1.48),
-    ActorKind.HATCHBACK: (4.02, 1.78, 1.54),
-    ActorKind.TAXI: (4.64, 1.8, 1.56),
-    ActorKind.VAN: (4.7, 1.94, 1.82),
-    ActorKind.TRUCK: (9.2, 2.5, 3.6),
-    ActorKind.BUS: (10.5, 2.5, 3.2),
-    ActorKind.CART: (1.5, 0.7, 1.3),
-    ActorKind.PEDESTRIAN: (0.5, 0.5, 1.7),
-    ActorKind.BOX: (0.6, 0.6, 0.6),
-    ActorKind.BARREL: (0.6, 0.6, 0.9),
-    ActorKind.CONE: (0.4, 0.4, 0.7),
-    ActorKind.SPHERE: (0.5, 0.5, 0.5),
-}
-"""m: length, width and height."""
 
 ACTOR = np.dtype(
     [
@@ -177,7 +145,7 @@ class Snapshot:
     def head_count(self) -> tuple[int, int]:
         """Of the vehicles other than the ego, and of the pedestrians."""
         kinds = self.actors["kind"]
-        return int((kinds < ActorKind.PEDESTRIAN).sum()), int((kinds == ActorKind.PEDESTRIAN).sum())
+        return int(DRIVES[kinds].sum()), int(WALKS[kinds].sum())
 
     def to_bytes(self) -> bytes:
         ego = self.ego

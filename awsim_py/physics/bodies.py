@@ -5,10 +5,11 @@ import math
 import numpy as np
 from scipy.spatial import ConvexHull
 
+from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import rotation_from_rpy
-from awsim_py.core.snapshot import ACTOR, USUAL_SIZES, ActorKind
+from awsim_py.core.snapshot import ACTOR
 from awsim_py.jit.decorators import lean_kernel
 from awsim_py.jit.vectors import dot
 from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
@@ -29,7 +30,7 @@ def new_body(
     if settings.mesh:
         actor["model"], own_size = world.props[settings.mesh]
     actor["size"] = size = np.array(
-        settings.size or (own_size if settings.mesh else USUAL_SIZES[kind])
+        settings.size or (own_size if settings.mesh else ACTOR_CLASSES[kind].size)
     )
     models = world.models
     corners = models.mesh.triangles[models.owners == models.numbers(actor)[0]].reshape(-1, 3)

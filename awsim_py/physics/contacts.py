@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.errors import InputError
-from awsim_py.core.snapshot import ACTOR, ActorKind
+from awsim_py.core.labels import Label
+from awsim_py.core.snapshot import ACTOR
 from awsim_py.jit.decorators import kernel
 from awsim_py.jit.vectors import Triple, dot, minus
 from awsim_py.physics.bodies import new_body, update_actors
@@ -15,7 +17,6 @@ from awsim_py.physics.engine import EGO, STAND_INS, Engine
 from awsim_py.physics.probes import ANY_LABEL, PAVED, PLANE, PLANES, Solids, find_planes
 from awsim_py.physics.rigid import RIGID, Solid
 from awsim_py.physics.settings import MOST_BODIES, BodySettings
-from awsim_py.scene.labels import Label
 from awsim_py.scene.world import World
 
 LONGEST_SLICE_S = 0.01

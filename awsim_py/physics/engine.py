@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.errors import SetupError
 from awsim_py.core.geometry import GRAVITY, quaternion, quaternion_of, rotations_from_rpy
-from awsim_py.core.snapshot import ActorKind
 from awsim_py.jit.decorators import lean_kernel, subroutine
 from awsim_py.physics.probes import PLANES
 from awsim_py.physics.rigid import Solid, box_inertia

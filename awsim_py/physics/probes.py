@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Record, Records
+from awsim_py.core.labels import Label
 from awsim_py.jit.decorators import kernel, subroutine
 from awsim_py.jit.vectors import Triple, cross, dot, minus, plus, times
-from awsim_py.scene.labels import Label
 from awsim_py.scene.rays.tree import DEEPEST
 from awsim_py.scene.scenery import Scenery
 

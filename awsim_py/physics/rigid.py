@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats
-from awsim_py.core.snapshot import ActorKind
 
 RIGID = np.dtype(
     [

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 
+from awsim_py.core.actors import Tier
 from awsim_py.core.arrays import Bools, Floats
 from awsim_py.core.errors import InputError
 from awsim_py.maps.network import Turn
 from awsim_py.traffic.network.graph import NONE, LaneGraph
-from awsim_py.traffic.network.kinds import Tier
 from awsim_py.traffic.network.roads import Survey
 from awsim_py.traffic.network.start import Start, start_at
 

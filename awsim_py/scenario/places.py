@@ -8,10 +8,10 @@ from pydantic import Field, model_validator
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.errors import InputError
+from awsim_py.core.labels import Label
 from awsim_py.core.schema import Frozen
 from awsim_py.maps import polyline
 from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
-from awsim_py.scene.labels import Label
 from awsim_py.scene.world import World
 from awsim_py.traffic.network.graph import NONE, LaneGraph
 from awsim_py.traffic.network.start import Start, start_at

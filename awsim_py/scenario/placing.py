@@ -6,10 +6,10 @@ from typing import get_args
 
 import numpy as np
 
+from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import validate
-from awsim_py.core.snapshot import USUAL_SIZES, ActorKind
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.physics.contacts import Contacts
 from awsim_py.physics.settings import BodySettings
@@ -34,7 +34,7 @@ class Placer:
         """`actors` is the ACTOR rows of all who are there. An obstacle at rest can be pushed."""
         name = request.name or f"placed {next(self._unnamed)}"
         start = self._locator.find(request.at, "at")
-        size = np.array(request.size or USUAL_SIZES[ActorKind[request.kind.upper()]])
+        size = np.array(request.size or ACTOR_CLASSES[ActorKind[request.kind.upper()]].size)
         box = obstacles.Obstacle(start.position, start.yaw, *size[:2])
         if box.outline.intersects(ego.outline) and _is_level(box, ego.position):
             raise InputError("at: the ego is there. Choose another place.")

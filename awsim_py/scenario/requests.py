@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
+from awsim_py.core.actors import VehicleName
 from awsim_py.core.clock import TimeScale
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import Frozen, validate
-from awsim_py.core.snapshot import VehicleName
 from awsim_py.physics.settings import Size
 from awsim_py.scenario.places import Place
 from awsim_py.scene.weather import Hour, WeatherSettings

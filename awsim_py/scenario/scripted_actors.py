@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from awsim_py.core.actors import DRIVES, WALKS, ActorKind
 from awsim_py.core.arrays import Floats, Records, joined_records
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import wrap_angle
 from awsim_py.core.schema import hint
-from awsim_py.core.snapshot import ACTOR, ActorKind, Lamps
+from awsim_py.core.snapshot import ACTOR, Lamps
 from awsim_py.maps.network import Turn
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scenario import tracks
@@ -117,7 +118,7 @@ class ScriptedActors:
         for row in self.rows:
             length, width, _ = row["size"]
             box = Obstacle(row["position"], row["rpy"][2], length, width, row["speed"])
-            if row["kind"] == ActorKind.PEDESTRIAN:
+            if WALKS[row["kind"]]:
                 yield replace(box.swept(WARNING_S), speed=0.0)
             else:
                 yield replace(box, foresight_s=_FORESIGHT_S)
@@ -144,7 +145,7 @@ class ScriptedActors:
     def _pose(self, actor: _Actor, acceleration: float) -> None:
         row = actor.row[0]
         *position, pitch, yaw = actor.track.pose(actor.station, row["size"][0])
-        is_vehicle = row["kind"] < ActorKind.PEDESTRIAN
+        is_vehicle = DRIVES[row["kind"]]
         row["yaw_rate"] = wrap_angle(yaw - row["rpy"][2]) / self._dt * (actor.speed > 0)
         row["position"], row["rpy"] = position, (0, pitch * is_vehicle, yaw)
         row["speed"], row["acceleration"] = actor.speed, acceleration
@@ -169,6 +170,6 @@ def _is_moving(actor: _Actor) -> bool:
 
 
 def _follows_lane(request: Spawn, start: Start, lane_yaw: float) -> bool:
-    is_vehicle = ActorKind[request.kind.upper()] < ActorKind.PEDESTRIAN
+    is_vehicle = bool(DRIVES[ActorKind[request.kind.upper()]])
     is_along = start.is_in_lane and abs(wrap_angle(start.yaw - lane_yaw)) < 0.3
     return is_vehicle and is_along and not request.goes_straight

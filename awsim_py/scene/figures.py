@@ -7,8 +7,8 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import rotations_from_rpy
+from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import ACTOR, Snapshot
-from awsim_py.scene.labels import NO_INSTANCE
 from awsim_py.scene.models.catalogue import Models
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Records, joined_records
-from awsim_py.scene.labels import Label
+from awsim_py.core.labels import Label
 from awsim_py.scene.materials import COLOURS, Material
 
 Colour = Sequence[int] | Ints

@@ -8,9 +8,9 @@ from scipy.spatial import cKDTree
 
 from awsim_py.core.arrays import Bools, Floats, Ints, finite_rows
 from awsim_py.core.errors import InputError
+from awsim_py.core.labels import Label
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene.imported.pcd import read_pcd
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 

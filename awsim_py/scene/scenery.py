@@ -7,6 +7,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.cache import Arrays, cached_arrays, digest_of, source_digest
+from awsim_py.core.labels import Label
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene import point_cloud
@@ -19,7 +20,6 @@ from awsim_py.scene.city.land import Land
 from awsim_py.scene.city.markings import markings
 from awsim_py.scene.city.roadside import pavements
 from awsim_py.scene.city.signs import Signs
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import FACE, Mesh
 from awsim_py.scene.rays.tree import NODE, build_tree

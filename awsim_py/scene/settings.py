@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
+from awsim_py.core.actors import VehicleName
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import Frozen
-from awsim_py.core.snapshot import VehicleName
 from awsim_py.maps.lanelet2.files import map_folder
 
 POINT_CLOUD_FILE = "pointcloud_map.pcd"

@@ -6,11 +6,11 @@ import numpy as np
 import scipy  # Its parts load on first use, and a road map needs no ndimage.
 from pydantic import Field, field_validator, model_validator
 
+from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.arrays import Floats
+from awsim_py.core.labels import Label
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.schema import Frozen
-from awsim_py.core.snapshot import ActorKind
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.models.props import prop
@@ -127,7 +127,7 @@ class Terrain:
             foot = floors.min() - (0.35 * width if kind == ActorKind.SPHERE else 0.2)
             height = width if kind == ActorKind.SPHERE else floors.max() - foot + rng.uniform(1, 4)
             shape = Mesh.of(
-                prop(kind).triangles,
+                prop(ACTOR_CLASSES[kind].model).triangles,
                 Material.CONCRETE,
                 Label.OBSTACLE,
                 rng.uniform(120, 210) * np.array([1, 0.95, 0.88]),

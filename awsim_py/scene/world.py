@@ -5,15 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.arrays import Floats
-from awsim_py.core.snapshot import ActorKind
+from awsim_py.core.labels import Label
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene.imported.mesh_files import MeshReader
-from awsim_py.scene.labels import Label
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.models.catalogue import Models
-from awsim_py.scene.models.vehicles import label_of
 from awsim_py.scene.rays.caster import RayCaster, Showroom
 from awsim_py.scene.rays.open3d_tracer import Open3dTracer
 from awsim_py.scene.rays.packet_tracer import PacketTracer
@@ -45,7 +44,7 @@ class World:
         """For each of `props`, its ACTOR `model` and its own size."""
         for name, file in settings.models.items():
             kind = ActorKind[name.upper()]
-            self._own_models[kind], _ = reader.model(file, label_of(kind))
+            self._own_models[kind], _ = reader.model(file, ACTOR_CLASSES[kind].label)
         for number, file in enumerate(props):
             mesh, size = reader.model(file, Label.OBSTACLE)
             self._props.append(mesh)

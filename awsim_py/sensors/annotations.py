@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import BOX_CORNERS, Pose, box_centres, rotations_from_rpy
-from awsim_py.core.snapshot import ActorKind, Past
-from awsim_py.scene.models.vehicles import label_of
+from awsim_py.core.snapshot import Past
 from awsim_py.scene.render.lens import Lens
 from awsim_py.sensors.base import Site
 
@@ -16,7 +16,7 @@ LABELS_NAMESPACE = "/awsim/labels"
 Labels = dict[str, Any]
 
 _NEAREST_CORNER_M = 0.3
-_NAMES = {kind: (label_of(kind).name.lower(), kind.name.lower()) for kind in ActorKind}
+_NAMES = {kind: (row.label.name.lower(), kind.name.lower()) for kind, row in ACTOR_CLASSES.items()}
 
 
 def scan_labels(site: Site, knots: Past, instances: Ints) -> Labels:

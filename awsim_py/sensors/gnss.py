@@ -11,11 +11,11 @@ from pydantic import Field
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.errors import InputError
+from awsim_py.core.labels import Label
 from awsim_py.core.randomness import Wander
 from awsim_py.core.schema import Frozen, TopicName
 from awsim_py.core.snapshot import Past
 from awsim_py.maps.projector import MapOrigin, Projector
-from awsim_py.scene.labels import Label
 from awsim_py.scene.rays.packets import bundle
 from awsim_py.scene.world import World
 from awsim_py.sensors.base import Sensor, SensorSettings, Site

@@ -8,10 +8,10 @@ from pydantic import Field, field_validator, model_validator
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import Pose
+from awsim_py.core.labels import Label
 from awsim_py.core.schema import TopicName, hint
 from awsim_py.core.snapshot import Past
 from awsim_py.scene.figures import pose_figures
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import REFLECTIVITY
 from awsim_py.scene.rays.packets import bundle
 from awsim_py.sensors.base import Sensor, SensorSettings, Site, Span

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from awsim_py.core.actors import VehicleName
 from awsim_py.core.schema import Frozen, hint
-from awsim_py.core.snapshot import Aspect, VehicleName
+from awsim_py.core.snapshot import Aspect
 
 MOST_VEHICLES = 20_000
 MOST_PEDESTRIANS = 2000

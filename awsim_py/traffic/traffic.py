@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from awsim_py.core.actors import ActorKind, Tier
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.clock import ClockSettings
 from awsim_py.core.randomness import random_stream
-from awsim_py.core.snapshot import ACTOR, ActorKind
+from awsim_py.core.snapshot import ACTOR
 from awsim_py.traffic.network.footpaths import Footpaths
 from awsim_py.traffic.network.graph import NONE
-from awsim_py.traffic.network.kinds import KINDS, Envelope, Kind, Tier
+from awsim_py.traffic.network.kinds import KINDS, Envelope, Kind
 from awsim_py.traffic.network.roads import Layout, Survey
 from awsim_py.traffic.pedestrians.crowd import Pedestrians
 from awsim_py.traffic.settings import TrafficSettings

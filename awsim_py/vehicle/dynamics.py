@@ -15,10 +15,10 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Record, Records
 from awsim_py.core.geometry import GRAVITY
+from awsim_py.core.labels import Label
 from awsim_py.jit.decorators import kernel, subroutine
 from awsim_py.jit.vectors import Triple, cross, dot, minus, plus, times
 from awsim_py.physics.probes import ANY_LABEL, PAVED, Solids, ground_under
-from awsim_py.scene.labels import Label
 
 STANDSTILL = 0.02
 """m/s."""

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.geometry import BOX_CORNERS, GRAVITY, Pose, rotation_from_rpy
-from awsim_py.core.snapshot import ActorKind, EgoState, Gear, Lamps, Weather
+from awsim_py.core.snapshot import EgoState, Gear, Lamps, Weather
 from awsim_py.jit.decorators import kernel
 from awsim_py.jit.vectors import cross, dot
 from awsim_py.physics.grip import Grip

@@ -5,9 +5,10 @@ from typing import Literal
 import numpy as np
 import viser
 
+from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.core.geometry import Pose, quaternion, quaternions, rotation_from_rpy
-from awsim_py.core.snapshot import ActorKind, Snapshot
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.scene.figures import pose_figures
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, NO_LAMP, Colour

@@ -9,8 +9,9 @@ from rigs import block, on_plain, read
 from scenes import way
 
 from awsim_py import InputError
-from awsim_py.core.snapshot import ActorKind, Gear
-from awsim_py.scene.labels import Label
+from awsim_py.core.actors import ActorKind
+from awsim_py.core.labels import Label
+from awsim_py.core.snapshot import Gear
 from awsim_py.vehicle.command import Command
 
 G = 9.80665

@@ -8,7 +8,8 @@ from harness import drive, simulate
 from judge import Judge
 from networks import crossroads
 
-from awsim_py.core.snapshot import ActorKind, Aspect, ControlMode, Gear, Lamps, Snapshot
+from awsim_py.core.actors import ActorKind
+from awsim_py.core.snapshot import Aspect, ControlMode, Gear, Lamps, Snapshot
 from awsim_py.scenario import requests
 from awsim_py.vehicle.command import Command
 

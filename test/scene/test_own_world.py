@@ -9,8 +9,8 @@ from rigs import actor, among, block, on_plain, read, sensor, xyz_of
 from scipy.spatial import cKDTree
 
 from awsim_py import InputError
-from awsim_py.core.snapshot import ActorKind
-from awsim_py.scene.labels import Label
+from awsim_py.core.actors import ActorKind
+from awsim_py.core.labels import Label
 from awsim_py.scene.point_cloud import read_cloud
 
 CAMERA = {"outputs": ["rgb", "depth", "semantic"], "width": 320, "height": 180}

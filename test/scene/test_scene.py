@@ -3,10 +3,10 @@ import pytest
 from networks import LOCAL, SHARED_MAPS, lanelet, map_named, roads, saved
 
 from awsim_py.core.cache import cache_directory
+from awsim_py.core.labels import Label
 from awsim_py.maps import polyline
 from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.reader import load_map
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.models.catalogue import Models
 from awsim_py.scene.settings import WorldSettings

@@ -10,9 +10,10 @@ from rigs import LEVEL_KIT, actor, among, block, on_plain, read, sensor
 from scipy.spatial.transform import Rotation
 
 from awsim_py import InputError
+from awsim_py.core.actors import ActorKind
 from awsim_py.core.geometry import Pose
-from awsim_py.core.snapshot import ActorKind, Lamps, Weather
-from awsim_py.scene.labels import Label
+from awsim_py.core.labels import Label
+from awsim_py.core.snapshot import Lamps, Weather
 
 EVERYTHING = {"outputs": ["rgb", "depth", "semantic", "instance"]}
 SMALL = EVERYTHING | {"width": 645, "height": 363}

@@ -9,8 +9,8 @@ from networks import crossroads
 from rigs import actor, among, block, on_plain, read, sensor
 
 from awsim_py import InputError
+from awsim_py.core.labels import Label
 from awsim_py.core.snapshot import Weather
-from awsim_py.scene.labels import Label
 from awsim_py.sensors.camera_info import read_camera_info
 
 cv2 = pytest.importorskip("cv2", reason="OpenCV, of the dev extra, judges lenses")

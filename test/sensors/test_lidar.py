@@ -8,8 +8,9 @@ from networks import crossroads, roads
 from rigs import actor, among, block, on_plain, read, sensor, staged_sweep, xyz_of
 from scipy.spatial.transform import Rotation
 
-from awsim_py.core.snapshot import ActorKind, Weather
-from awsim_py.scene.labels import Label
+from awsim_py.core.actors import ActorKind
+from awsim_py.core.labels import Label
+from awsim_py.core.snapshot import Weather
 
 both_tracers = pytest.mark.parametrize("tracer", ["open3d", "packets"])
 LEVEL_RING = {"channels": 1, "elevations_deg": [0, 0], "step_deg": 0.02}

@@ -6,7 +6,8 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from awsim_py.core.snapshot import ACTOR, ActorKind, Aspect, Lamps
+from awsim_py.core.actors import ActorKind
+from awsim_py.core.snapshot import ACTOR, Aspect, Lamps
 
 EGO_ID = -1
 FRAME_S = 0.1

@@ -9,8 +9,9 @@ import trimesh
 from harness import simulate
 from networks import roads, saved
 
+from awsim_py.core.actors import ActorKind
 from awsim_py.core.geometry import Pose
-from awsim_py.core.snapshot import ACTOR, ActorKind
+from awsim_py.core.snapshot import ACTOR
 
 LEVEL_KIT = {f"frames__sensor_kit_base_link__{angle}_rad": 0 for angle in ("roll", "pitch", "yaw")}
 BARE = {f"world__{part}": False for part in ("buildings", "trees", "furniture")}

@@ -12,7 +12,8 @@ from rclpy.serialization import deserialize_message
 from scenes import EAST, NORTH, SOUTH, WEST, Scene, both_sides, way
 
 from awsim_py import InputError
-from awsim_py.core.snapshot import ActorKind, Aspect
+from awsim_py.core.actors import ActorKind
+from awsim_py.core.snapshot import Aspect
 from awsim_py.ros.messages.ground_truth import SignalGroups
 
 LINE = 20.5

@@ -7,7 +7,8 @@ from judge import Judge
 from networks import SHARED_MAPS, crossroads
 from soak import soak
 
-from awsim_py.core.snapshot import ACTOR, ActorKind, Aspect, Snapshot
+from awsim_py.core.actors import ActorKind
+from awsim_py.core.snapshot import ACTOR, Aspect, Snapshot
 
 
 @pytest.mark.parametrize("name", ["town", *SHARED_MAPS, "random-1", "random-2", "random-3"])

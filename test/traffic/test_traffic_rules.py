@@ -10,11 +10,11 @@ from networks import LOCAL, crossroads, lanelet, roads, roundabout, saved
 from scenes import EAST, NORTH, SOUTH, WEST, Scene, both_sides, way
 
 from awsim_py import InputError
+from awsim_py.core.actors import ActorKind, Tier
 from awsim_py.core.arrays import joined_records
-from awsim_py.core.snapshot import ACTOR, ActorKind, Lamps
+from awsim_py.core.snapshot import ACTOR, Lamps
 from awsim_py.maps.drawing.streets import Street, StreetPlan
 from awsim_py.maps.lanelet2.writer import MapWriter
-from awsim_py.traffic.network.kinds import Tier
 from awsim_py.traffic.network.roads import Survey
 
 

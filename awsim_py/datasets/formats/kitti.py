@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.arrays import Floats
 from awsim_py.core.clock import ClockSettings, Gate
 from awsim_py.core.geometry import Pose, rotation_from_rpy, wrap_angle
@@ -17,14 +18,7 @@ from awsim_py.datasets.formats.pairing import pair, stamp_of, stamps_by_sensor
 from awsim_py.datasets.formats.reading import Moment, Recorded
 from awsim_py.datasets.frames import Reading, box_corners
 
-_TYPES = {
-    "car": "Car",
-    "hatchback": "Car",
-    "taxi": "Car",
-    "van": "Van",
-    "truck": "Truck",
-    "pedestrian": "Pedestrian",
-}
+_TYPES = {kind.name.lower(): row.kitti for kind, row in ACTOR_CLASSES.items()}
 _OBJECT, _SEQUENCE = "training", "sequences/00"
 
 

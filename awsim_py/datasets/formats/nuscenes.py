@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import Pose, quaternion, rotation_from_rpy
+from awsim_py.core.labels import Label
 from awsim_py.datasets.formats.omissions import report_readings, report_sensors
 from awsim_py.datasets.formats.pairing import stamp_of, with_late_pictures
 from awsim_py.datasets.formats.reading import Moment, Recorded
 from awsim_py.datasets.frames import Reading
-from awsim_py.scene.labels import Label
 
 VERSION = "v1.0-mini"
 
@@ -46,12 +47,7 @@ _CATEGORY_OF = dict.fromkeys(Label, "static.manmade") | {
     Label.PAVEMENT: "flat.sidewalk",
     Label.TERRAIN: "flat.terrain",
     Label.VEGETATION: "static.vegetation",
-    Label.CAR: "vehicle.car",
-    Label.CART: "vehicle.car",
-    Label.TRUCK: "vehicle.truck",
-    Label.BUS: "vehicle.bus.rigid",
-    Label.PEDESTRIAN: "human.pedestrian.adult",
-    Label.OBSTACLE: "movable_object.pushable_pullable",
+    **{row.label: row.nuscenes for row in ACTOR_CLASSES.values()},
     Label.EGO: "vehicle.ego",
     Label.WEATHER: "noise",
 }

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from awsim_py.core.arrays import Floats
+from awsim_py.core.labels import Label
 from awsim_py.datasets.frames import Reading, box_corners
-from awsim_py.scene.labels import Label
 
 _WIDTH, _VIEW_M = 640, 45.0
 _GREYS = {

@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.schema import parse_yaml
-from awsim_py.core.snapshot import ActorKind, Snapshot
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.datasets.folders import write_file
 from awsim_py.datasets.frames import Reading, parts_by_topic
 from awsim_py.datasets.recording.bag import FORMAT_VERSION
 from awsim_py.datasets.recording.page import summary_page
-from awsim_py.scene.models.vehicles import label_of
 from awsim_py.sim.simulation import Simulation
 
 SUMMARY_FILE = "summary.json"
@@ -75,7 +75,7 @@ class Summary:
             self._route.offer([round(value, 2) for value in place])
             # Ids only ever go up.
             new = snapshot.actors[snapshot.actors["id"] > self._newest_id]
-            self._classes.update(label_of(ActorKind(kind)).name.lower() for kind in new["kind"])
+            self._classes.update(ACTOR_CLASSES[kind].label.name.lower() for kind in new["kind"])
             self._newest_id = new["id"].max(initial=self._newest_id)
 
     def save(

@@ -9,8 +9,9 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Pose, PoseStamped
 from nav_msgs.msg import Odometry
 
+from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.geometry import rotation_from_rpy
-from awsim_py.core.snapshot import ActorKind, Aspect, Snapshot
+from awsim_py.core.snapshot import Aspect, Snapshot
 from awsim_py.maps.network import RoadNetwork, TrafficLight
 from awsim_py.ros.messages.cdr_template import TEMPLATES_KEPT, CdrTemplate
 from awsim_py.ros.messages.common import MAP, box_poses, header, orientation, point
@@ -19,11 +20,7 @@ from awsim_py.settings.root import BASE_LINK
 from awsim_py.traffic.network.start import Start
 
 _CLASS, _ELEMENT = perception.ObjectClassification, perception.TrafficLightElement
-_LABELS = {
-    ActorKind.TRUCK: _CLASS.TRUCK,
-    ActorKind.BUS: _CLASS.BUS,
-    ActorKind.PEDESTRIAN: _CLASS.PEDESTRIAN,
-} | {kind: _CLASS.UNKNOWN for kind in ActorKind if kind > ActorKind.PEDESTRIAN}
+_LABELS = {kind: getattr(_CLASS, row.autoware) for kind, row in ACTOR_CLASSES.items()}
 _BULBS = {
     Aspect.RED: (_ELEMENT.RED, _ELEMENT.CIRCLE),
     Aspect.AMBER: (_ELEMENT.AMBER, _ELEMENT.CIRCLE),
@@ -62,7 +59,7 @@ def tracked_objects(snapshot: Snapshot, stamp: Time) -> bytes:
     uuids[:, 1] = actors["id"]
     values = {
         "uuid": uuids.view(np.uint8),
-        "label": [_LABELS.get(kind, _CLASS.CAR) for kind in actors["kind"].tolist()],
+        "label": [_LABELS[kind] for kind in actors["kind"].tolist()],
         "dimensions": actors["size"],
         "pose": box_poses(actors),
         "twist.linear": velocities,

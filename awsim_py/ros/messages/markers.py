@@ -9,9 +9,10 @@ from builtin_interfaces.msg import Time
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from awsim_py.core.actors import WALKS
 from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import Pose
-from awsim_py.core.snapshot import ActorKind, Snapshot
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.ros.messages.cdr_template import TEMPLATES_KEPT, CdrTemplate
 from awsim_py.ros.messages.common import MAP, box_poses, header, point, vector
@@ -42,7 +43,7 @@ def map_markers(network: RoadNetwork, vehicle: VehicleSettings) -> Message:
 
 def actor_markers(snapshot: Snapshot, stamp: Time) -> bytes:
     actors = snapshot.actors
-    walks = actors["kind"][:, None] == ActorKind.PEDESTRIAN
+    walks = WALKS[actors["kind"], None]
     values = {
         "id": actors["id"],
         "pose": box_poses(actors),

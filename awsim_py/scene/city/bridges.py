@@ -4,11 +4,11 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
+from awsim_py.core.labels import Label
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.maps.surface import DECK_DEPTH_M, KERB_HEIGHT_M, PAVEMENT_WIDTH_M
 from awsim_py.scene.city.land import Land
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.shapes import UP, box, post

@@ -7,9 +7,9 @@ import shapely
 from shapely.geometry.polygon import orient
 
 from awsim_py.core.arrays import Floats
+from awsim_py.core.labels import Label
 from awsim_py.maps.surface import PAVEMENT_WIDTH_M
 from awsim_py.scene.city.land import Land
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.shapes import UP, box, tube

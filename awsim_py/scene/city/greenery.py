@@ -4,9 +4,9 @@ import numpy as np
 import shapely
 
 from awsim_py.core.arrays import Floats
+from awsim_py.core.labels import Label
 from awsim_py.maps.surface import PAVEMENT_WIDTH_M
 from awsim_py.scene.city.land import Land
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import COLOURS, Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.shapes import AHEAD, LEFT, UP, box, fan, post, ring, tube

@@ -7,8 +7,8 @@ import scipy  # Its parts load on first use, and a cached world needs no interpo
 from scipy.spatial import Delaunay, cKDTree
 
 from awsim_py.core.arrays import Floats
+from awsim_py.core.labels import Label
 from awsim_py.maps.surface import RoadSurface
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 

@@ -4,11 +4,11 @@ import numpy as np
 import shapely
 
 from awsim_py.core.arrays import Floats
+from awsim_py.core.labels import Label
 from awsim_py.jit.decorators import kernel
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M, Line, RoadNetwork, Strip
 from awsim_py.maps.surface import RoadSurface
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.shapes import UP, ribbon

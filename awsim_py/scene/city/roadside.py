@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.labels import Label
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M, RoadNetwork
 from awsim_py.maps.surface import (
@@ -18,7 +19,6 @@ from awsim_py.maps.surface import (
     strip_triangles,
 )
 from awsim_py.scene.city.ground import Ground
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.shapes import UP

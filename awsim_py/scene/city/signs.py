@@ -6,12 +6,12 @@ import numpy as np
 import shapely
 
 from awsim_py.core.arrays import Floats
+from awsim_py.core.labels import Label
 from awsim_py.core.snapshot import Aspect, bulb_aspect
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Bulb, RoadNetwork, SignalHead, TrafficLight
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene.city.ground import Ground
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import LAMPS_PER_LIGHT, Mesh
 from awsim_py.scene.shapes import UP, box, fan, ring

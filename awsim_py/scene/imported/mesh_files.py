@@ -10,10 +10,10 @@ import numpy as np
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.core.errors import InputError, SetupError
 from awsim_py.core.geometry import rotation_from_rpy
+from awsim_py.core.labels import Label
 from awsim_py.core.schema import read_bytes
 from awsim_py.scene.imported import gltf
 from awsim_py.scene.imported.sheets import Sheets
-from awsim_py.scene.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.settings import FURTHEST_M, MeshFile, PlacedMesh

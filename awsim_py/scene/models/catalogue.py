@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.arrays import Ints, Records
-from awsim_py.core.snapshot import USUAL_SIZES, ActorKind
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.models import people, vehicles
 from awsim_py.scene.models.props import prop
@@ -38,7 +38,9 @@ class Models:
         """Unit meshes: `replacements` to use in place of ours, and `props` for the kind MESH."""
         ours = {kind: _vehicle(design) for kind, design in vehicles.DESIGNS.items()}
         ours[ActorKind.PEDESTRIAN] = _walker(0)
-        ours |= {kind: _Model(prop(kind)) for kind in ActorKind if kind not in ours}
+        ours |= {
+            kind: _Model(prop(row.model)) for kind, row in ACTOR_CLASSES.items() if kind not in ours
+        }
         models = [
             _Model(replacements[kind]) if kind in replacements else ours[kind] for kind in ActorKind
         ]
@@ -86,4 +88,4 @@ def _vehicle(design: vehicles.Design) -> _Model:
 
 def _walker(frame: int) -> _Model:
     mesh = people.pedestrian(math.sin(math.tau * frame / _GAIT_FRAMES))
-    return _Model(_unit(mesh, USUAL_SIZES[ActorKind.PEDESTRIAN]))
+    return _Model(_unit(mesh, ACTOR_CLASSES[ActorKind.PEDESTRIAN].size))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from awsim_py.scene.labels import Label
+from awsim_py.core.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Colour, Mesh
 from awsim_py.scene.shapes import AHEAD, LEFT, fan, ring, tube

@@ -3,8 +3,7 @@
 import numpy as np
 
 from awsim_py.core.arrays import Floats
-from awsim_py.core.snapshot import ActorKind
-from awsim_py.scene.labels import Label
+from awsim_py.core.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Colour, Mesh
 from awsim_py.scene.shapes import AHEAD, LEFT, UP, box, fan, ring, tube
@@ -12,13 +11,13 @@ from awsim_py.scene.shapes import AHEAD, LEFT, UP, box, fan, ring, tube
 _ORANGE = (240, 96, 20)
 
 
-def prop(kind: ActorKind) -> Mesh:
-    if kind == ActorKind.BARREL:
+def prop(model: str) -> Mesh:
+    if model == "barrel":
         return _turned([(0, 0.5), (1, 0.5)], Material.BODYWORK)
-    if kind == ActorKind.SPHERE:
+    if model == "sphere":
         angles = np.linspace(0.02, np.pi - 0.02, 11)
         return _turned(np.column_stack([1 - np.cos(angles), np.sin(angles)]) / 2, Material.BODYWORK)
-    if kind == ActorKind.CONE:
+    if model == "cone":
         parts = [
             _turned([(0, 0.5), (0.05, 0.5), (0.05, 0.36), (0.45, 0.235)], Material.WOOD, _ORANGE),
             _turned([(0.45, 0.235), (0.7, 0.155)], Material.SIGN, (245, 245, 240)),

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.arrays import Floats
-from awsim_py.core.snapshot import USUAL_SIZES, ActorKind, Lamps
-from awsim_py.scene.labels import Label
+from awsim_py.core.labels import Label
+from awsim_py.core.snapshot import Lamps
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import NIGHT_LAMP, Mesh
 from awsim_py.scene.shapes import AHEAD, LEFT, UP, box, fan, ring, tube
@@ -36,24 +37,22 @@ class Wheel(NamedTuple):
 
 
 _SHAPES = {
-    ActorKind.CAR: (Label.CAR, 0.94, (-0.37, 0.24, -0.2, 0.06), 2, 0.33, (0.31, -0.29)),
-    ActorKind.HATCHBACK: (Label.CAR, 0.96, (-0.48, 0.27, -0.38, 0.07), 3, 0.31, (0.31, -0.32)),
-    ActorKind.TAXI: (Label.CAR, 0.92, (-0.32, 0.22, -0.22, 0.09), 2, 0.32, (0.32, -0.27)),
-    ActorKind.VAN: (Label.CAR, 1.08, (-0.49, 0.35, -0.47, 0.2), 3, 0.34, (0.32, -0.3)),
-    ActorKind.TRUCK: (Label.TRUCK, 1.7, (0.3, 0.495, 0.3, 0.47), 1, 0.5, (0.37, -0.2, -0.33)),
-    ActorKind.BUS: (Label.BUS, 1.45, (-0.497, 0.497, -0.495, 0.485), 7, 0.48, (0.28, -0.24)),
-    ActorKind.CART: (Label.CART, 0.68, (-0.46, 0.36, -0.4, 0.22), 1, 0.15, (0.3, -0.3)),
+    "saloon": (0.94, (-0.37, 0.24, -0.2, 0.06), 2, 0.33, (0.31, -0.29)),
+    "hatchback": (0.96, (-0.48, 0.27, -0.38, 0.07), 3, 0.31, (0.31, -0.32)),
+    "taxi": (0.92, (-0.32, 0.22, -0.22, 0.09), 2, 0.32, (0.32, -0.27)),
+    "van": (1.08, (-0.49, 0.35, -0.47, 0.2), 3, 0.34, (0.32, -0.3)),
+    "truck": (1.7, (0.3, 0.495, 0.3, 0.47), 1, 0.5, (0.37, -0.2, -0.33)),
+    "bus": (1.45, (-0.497, 0.497, -0.495, 0.485), 7, 0.48, (0.28, -0.24)),
+    "cart": (0.68, (-0.46, 0.36, -0.4, 0.22), 1, 0.15, (0.3, -0.3)),
 }
-DESIGNS = {kind: Design(USUAL_SIZES[kind], *shape) for kind, shape in _SHAPES.items()}
+DESIGNS = {
+    kind: Design(row.size, row.label, *_SHAPES[row.model])
+    for kind, row in ACTOR_CLASSES.items()
+    if row.model in _SHAPES
+}
 EGO_DESIGN = DESIGNS[ActorKind.HATCHBACK]._replace(
     size=(4.89, 1.896, 1.65), label=Label.EGO, waist=1.02, wheel_radius=0.38, axles=(0.3, -0.275)
 )
-
-
-def label_of(kind: ActorKind) -> Label:
-    if kind in DESIGNS:
-        return DESIGNS[kind].label
-    return Label.PEDESTRIAN if kind == ActorKind.PEDESTRIAN else Label.OBSTACLE
 
 
 def body(design: Design) -> Mesh:

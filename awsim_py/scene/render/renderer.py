@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from awsim_py.core.actors import DRIVES
 from awsim_py.core.arrays import Bools, Floats, Records
 from awsim_py.core.geometry import Pose
-from awsim_py.core.snapshot import ActorKind, Snapshot
+from awsim_py.core.snapshot import Snapshot
 from awsim_py.jit.decorators import lean_kernel
 from awsim_py.jit.simd import LANES
 from awsim_py.scene.figures import Figures, pose_figures
@@ -140,7 +141,7 @@ def _headlamps(figures: Figures) -> Floats:
     ahead = figures.rotations[0, :, :, 0]
     fronts = figures.positions[0] + ahead * figures.actors["size"][:, :1] / 2 + (0, 0, 0.7)
     lamps = np.column_stack([fronts, np.arctan2(ahead[:, 1], ahead[:, 0])])
-    return np.asarray(lamps[figures.actors["kind"] < ActorKind.PEDESTRIAN])
+    return np.asarray(lamps[DRIVES[figures.actors["kind"]]])
 
 
 @lean_kernel

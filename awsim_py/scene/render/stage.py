@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import rotations_from_rpy
-from awsim_py.core.snapshot import ActorKind, Aspect, Lamps, Snapshot
+from awsim_py.core.snapshot import Aspect, Lamps, Snapshot
 from awsim_py.jit.simd import LANES
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.scene.figures import Figures

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Record, Records
+from awsim_py.core.labels import Label
 from awsim_py.jit.decorators import inlined, lean_kernel, subroutine
 from awsim_py.jit.simd import (
     LANES,
@@ -22,7 +23,6 @@ from awsim_py.jit.simd import (
     store,
     where,
 )
-from awsim_py.scene.labels import Label
 from awsim_py.scene.rays.packets import Hits
 from awsim_py.sensors.lidar.firing import AIM_ROWS, AZIMUTH, ELEVATION, X
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from awsim_py.core.arrays import Ints, Records
 from awsim_py.core.errors import InputError
+from awsim_py.core.labels import Label
 from awsim_py.physics.probes import ANY_LABEL
 from awsim_py.scenario.places import Locator
-from awsim_py.scene.labels import Label
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.sim.modes.base import Mode, new_ego

@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.randomness import random_stream
-from awsim_py.core.snapshot import ACTOR, ActorKind
+from awsim_py.core.snapshot import ACTOR
 from awsim_py.physics.settings import BodySettings
 from awsim_py.scenario.places import Locator, Place
 from awsim_py.scene.terrain import SHAPES, Terrain

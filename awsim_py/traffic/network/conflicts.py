@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from awsim_py.core.actors import Tier
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.cache import Arrays, cached_arrays
 from awsim_py.jit.decorators import kernel
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.traffic.network.graph import LaneGraph, row_ranges
-from awsim_py.traffic.network.kinds import Tier
 from awsim_py.traffic.network.routing import components
 
 ZONE = np.dtype(

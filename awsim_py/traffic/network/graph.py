@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
 
+from awsim_py.core.actors import Tier
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.core.cache import digest_of, source_digest
 from awsim_py.core.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.maps.network import Lane, RoadNetwork, Turn
-from awsim_py.traffic.network.kinds import Tier
 
 NONE = -1
 TIERS = len(Tier)

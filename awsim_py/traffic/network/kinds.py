@@ -1,18 +1,8 @@
 """The sizes of vehicles, and the few envelopes by which the roads are analysed."""
 
-from enum import IntEnum
 from typing import NamedTuple
 
-from awsim_py.core.snapshot import USUAL_SIZES, ActorKind
-
-
-class Tier(IntEnum):
-    """Vehicles of one tier fit the same lanes and conflict at the same places."""
-
-    CART = 0
-    CAR = 1
-    LARGE = 2
-    EGO = 3
+from awsim_py.core.actors import ACTOR_CLASSES, Tier
 
 
 class Envelope(NamedTuple):
@@ -39,14 +29,7 @@ ENVELOPES = {
 }
 
 KINDS = {
-    kind: Kind(USUAL_SIZES[kind], tier, acceleration)
-    for kind, tier, acceleration in [
-        (ActorKind.CAR, Tier.CAR, 1.8),
-        (ActorKind.HATCHBACK, Tier.CAR, 1.7),
-        (ActorKind.TAXI, Tier.CAR, 1.9),
-        (ActorKind.VAN, Tier.CAR, 1.5),
-        (ActorKind.TRUCK, Tier.LARGE, 1.0),
-        (ActorKind.BUS, Tier.LARGE, 1.1),
-        (ActorKind.CART, Tier.CART, 1.2),
-    ]
+    kind: Kind(row.size, row.tier, row.acceleration)
+    for kind, row in ACTOR_CLASSES.items()
+    if row.tier is not None
 }

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from awsim_py.core.actors import ActorKind, Tier
 from awsim_py.core.arrays import Bools, Floats, Records
 from awsim_py.core.errors import InputError
-from awsim_py.core.snapshot import ActorKind
 from awsim_py.maps.network import RoadNetwork, Turn
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.traffic.network import routing, two_way
@@ -17,7 +17,7 @@ from awsim_py.traffic.network.controls import find_controls
 from awsim_py.traffic.network.fit import Fit, find_fit, swept_reach
 from awsim_py.traffic.network.footpaths import Footpaths, find_footpaths
 from awsim_py.traffic.network.graph import NONE, TIERS, LaneGraph, row_ranges
-from awsim_py.traffic.network.kinds import ENVELOPES, KINDS, Envelope, Tier
+from awsim_py.traffic.network.kinds import ENVELOPES, KINDS, Envelope
 from awsim_py.traffic.network.priority import find_yielding, keeps_left
 from awsim_py.traffic.settings import TrafficSettings
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from awsim_py.core.actors import Tier
 from awsim_py.core.arrays import Floats
 from awsim_py.core.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.traffic.network.graph import LaneGraph
-from awsim_py.traffic.network.kinds import Tier
 from awsim_py.traffic.network.roads import Survey
 from awsim_py.traffic.network.routing import components
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import shapely
 
+from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.arrays import Bools, Floats, Ints, Records
 from awsim_py.core.errors import InputError
-from awsim_py.core.snapshot import USUAL_SIZES, ActorKind
 from awsim_py.maps import polyline
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
 from awsim_py.traffic.network.footpaths import Footpaths
@@ -90,7 +90,7 @@ class Pedestrians:
             motion["start"] = motion["end"] = (*start, 0.0, math.atan2(*(toward - start)[1::-1]))
             motion["id"] = next(ids)
             motion["kind"] = ActorKind.PEDESTRIAN
-            motion["size"] = USUAL_SIZES[ActorKind.PEDESTRIAN]
+            motion["size"] = ACTOR_CLASSES[ActorKind.PEDESTRIAN].size
 
     def obstacles(self, time_s: float) -> Iterator[Obstacle]:
         """The scripted pedestrians, and the ground that they are about to cover."""

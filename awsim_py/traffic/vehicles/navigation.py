@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 
+from awsim_py.core.actors import Tier
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.traffic.network.graph import NONE
-from awsim_py.traffic.network.kinds import Tier
 from awsim_py.traffic.network.roads import Survey
 from awsim_py.traffic.network.start import Start
 from awsim_py.traffic.vehicles.following import AMBER_BRAKING

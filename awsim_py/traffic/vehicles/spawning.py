@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.errors import InputError
-from awsim_py.core.snapshot import ActorKind
 from awsim_py.traffic.network.graph import NONE, LaneGraph
 from awsim_py.traffic.network.kinds import KINDS, Kind
 from awsim_py.traffic.network.roads import Roads, Survey
