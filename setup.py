@@ -7,7 +7,10 @@ from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 
 NAME = "awsim_py"
-NODES = ("environment", "lidar", "laser_scan", "imu", "gnss", "camera", "pose", "vehicle_status")
+NODES = (
+    "environment", "sensor", "lidar", "laser_scan", "imu", "gnss", "camera", "pose",
+    "vehicle_status",
+)  # fmt: skip
 
 
 def files(pattern: str) -> list[str]:
@@ -117,6 +120,10 @@ setup(
         "console_scripts": [
             f"{NAME} = {NAME}.cli.entry:main",
             *(f"{node}_node = {NAME}.cli.entry:{node}" for node in NODES),
-        ]
+        ],
+        f"{NAME}.drivers": [
+            f"autopilot = {NAME}.vehicle.drivers:AutopilotDriver",
+            f"commands = {NAME}.vehicle.drivers:CommandsDriver",
+        ],
     },
 )
