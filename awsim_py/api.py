@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from collections import deque
 from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
@@ -17,12 +16,17 @@ from awsim_py.core.snapshot import Snapshot
 from awsim_py.sensors.camera import Frame
 from awsim_py.sensors.lidar.layouts import Scan
 from awsim_py.settings.load import load_settings
-from awsim_py.sim.simulation import Collision, Simulation, load_world
+from awsim_py.sim.collisions import Collision
+from awsim_py.sim.loading import load_world
+from awsim_py.sim.simulation import Simulation
 from awsim_py.vehicle.command import Command, checked
+from awsim_py.vehicle.drivers import DRIVERS
 
 
 class Simulator:
     """Takes the keys of docs/settings.md: dotted ones in `settings`, and plain ones as keywords."""
+
+    _command: Command | None
 
     def __init__(
         self,
@@ -32,31 +36,25 @@ class Simulator:
         config: str | Path | None = None,
         **keys: Any,
     ) -> None:
-        self._settings = load_settings(
-            Path(config) if config else None, {**(settings or {}), **keys}
-        )
-        self._world = load_world(self._settings)
-        self.reset()
+        given = load_settings(Path(config) if config else None, {**(settings or {}), **keys})
+        self._simulation = simulation = Simulation(given, load_world(given))
+        self._settings = resolved = simulation.settings
+        self._sensors = {
+            name: resolved.build_sensor(name, simulation.world) for name in resolved.enabled_sensors
+        }
+        simulation.source.keep(max((one.span_ticks for one in self._sensors.values()), default=0))
+        self._begin()
 
     def reset(self, seed: int | None = None) -> Snapshot:
         """Start again in the same world. The same seed and commands repeat the drive."""
-        if seed is not None:
-            self._settings = self._settings.model_copy(update={"seed": seed})
-        self._simulation = Simulation(self._settings, self._world)
-        resolved = self._simulation.settings
-        self._sensors = {
-            name: resolved.build_sensor(name, self._world) for name in resolved.enabled_sensors
-        }
-        span = max((sensor.span_ticks for sensor in self._sensors.values()), default=0)
-        self._past = deque([self._simulation.snapshot], span + 1)
-        self._command: Command | None = None
-        self._owed_ticks = 0.0
+        self._simulation.reset(seed)
+        self._begin()
         return self.snapshot
 
     @property
     def snapshot(self) -> Snapshot:
         """The true state: `time_ns`, `ego`, `actors` and `aspects`."""
-        return self._past[-1]
+        return self._snapshot
 
     @property
     def sensors(self) -> list[str]:
@@ -77,19 +75,19 @@ class Simulator:
         ticks = 1 if seconds is None else self._ticks_for(seconds)
         self._command, earlier = command, len(self._simulation.collisions)
         for _ in range(ticks):
-            self._past.append(self._simulation.step(command))
-        now, collided = self._past[-1], len(self._simulation.collisions) > earlier
+            self._simulation.step(command)
+        now, collided = self._simulation.snapshot, len(self._simulation.collisions) > earlier
         if now.ego.collided != collided:
-            ego = dataclasses.replace(now.ego, collided=collided)
-            self._past[-1] = dataclasses.replace(now, ego=ego)
-        return self.snapshot
+            now = dataclasses.replace(now, ego=dataclasses.replace(now.ego, collided=collided))
+        self._snapshot = now
+        return now
 
     def read(self, name: str) -> dict[str, Any]:
         """A sensor's reading now, whatever its rate, as NumPy arrays and numbers by name."""
         if name not in self._sensors:
             raise InputError(f"There is no sensor '{name}'. {hint(name, self.sensors)}")
         sensor = self._sensors[name]
-        reading = sensor.read(list(self._past)[-1 - sensor.span_ticks :])
+        reading = sensor.read(self._simulation.source.past(sensor.span_ticks))
         if isinstance(reading, Frame):
             images = {output: reading[output] for output in sensor.settings.outputs}
             return images | ({"rgb": images["rgb"][..., ::-1]} if "rgb" in images else {})
@@ -101,11 +99,17 @@ class Simulator:
         pose = values.pop("pose", None)
         return values | (dataclasses.asdict(pose) if isinstance(pose, Pose) else {})
 
+    def _begin(self) -> None:
+        self._snapshot, self._owed_ticks = self._simulation.snapshot, 0.0
+        self._command = None
+
     def _accepted(self, command: Command) -> Command:
         command = checked(command)
-        if self._settings.has_autopilot and not (self._settings.is_terrain and command.twist):
+        driver = self._settings.driver
+        takes_over = driver == "autopilot" and self._settings.is_terrain and command.twist
+        if not (DRIVERS[driver].takes_commands or takes_over):
             raise InputError(
-                "The autopilot is driving. Set ego.driver to commands to give your own."
+                f"The {driver} is driving. Set ego.driver to commands to give your own."
             )
         return command
 

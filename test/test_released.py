@@ -20,7 +20,8 @@ from tiny import done
 
 from awsim_py.cli.main import app
 from awsim_py.settings.load import load_settings
-from awsim_py.sim.simulation import Simulation, load_world
+from awsim_py.sim.loading import load_world
+from awsim_py.sim.simulation import Simulation
 
 RELEASED = SHARED.parent / "released" / "d4b6108"
 

@@ -33,9 +33,8 @@ def measure() -> Figure:
         if snapshot.tick % minute == 0:
             megabytes.append(memory_mb(os.getpid(), "VmRSS"))
 
+    simulation.source.watch(on_tick)
     with tempfile.TemporaryDirectory() as folder:
         started = time.monotonic()
-        recording.write(
-            Destination(Path(folder, "bag")), MINUTES * minute, on_tick, threading.Event()
-        )
+        recording.write(Destination(Path(folder, "bag")), MINUTES * minute, threading.Event())
         return Figure(MINUTES * 60 / (time.monotonic() - started), megabytes[0], megabytes[-1])

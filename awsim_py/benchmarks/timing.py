@@ -7,7 +7,8 @@ from typing import Any
 
 from awsim_py.core.snapshot import Past
 from awsim_py.settings.load import load_settings
-from awsim_py.sim.simulation import Simulation, load_world
+from awsim_py.sim.loading import load_world
+from awsim_py.sim.simulation import Simulation
 
 _SETTLING_S = 5.0
 

@@ -109,6 +109,7 @@ def _ours(vehicles: int, side: int) -> _Contender:
 
     def run_second() -> None:
         for tick in itertools.islice(ticks, 100):
+            traffic.step_signals(tick)
             if traffic.is_deciding(tick):
                 traffic.decide(tick, no_ego, [])
             traffic.actors(tick)

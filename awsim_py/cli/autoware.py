@@ -32,19 +32,19 @@ def with_installed_stack(settings: Settings) -> Settings:
 
 
 def plan_trip(simulation: Simulation) -> Trip | None:
-    wanted, grounds = simulation.settings.ego.goal, simulation.state.mode
-    if wanted is None or not isinstance(grounds, RoadMode):
+    wanted, mode = simulation.settings.ego.goal, simulation.subsystems.mode
+    if wanted is None or not isinstance(mode, RoadMode):
         return None
     goal = simulation.evaluator.goal if simulation.evaluator and wanted == "auto" else None
-    goal = goal or find_goal(grounds.survey, grounds.start, wanted)
+    goal = goal or find_goal(mode.survey, mode.start, wanted)
     logger.info(
         "The goal is %.2f,%.2f,%.0f, on lanelet %d.",
         *goal.position[:2],
         math.degrees(goal.yaw),
-        grounds.survey.graph.sources[goal.lane].id,
+        mode.survey.graph.sources[goal.lane].id,
     )
     vehicle = simulation.vehicle
-    return Trip(goal, RedLights(grounds.survey.graph, vehicle.length - vehicle.rear_overhang))
+    return Trip(goal, RedLights(mode.survey.graph, vehicle.length - vehicle.rear_overhang))
 
 
 def introduce_autoware(simulation: Simulation) -> None:

@@ -9,7 +9,8 @@ from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.ros.setup import generation, host
 from awsim_py.settings.root import Settings
 from awsim_py.sim import checks
-from awsim_py.sim.simulation import Simulation, load_world
+from awsim_py.sim.loading import load_world
+from awsim_py.sim.simulation import Simulation
 
 _MESSAGE_PACKAGES = (
     "geometry_msgs",

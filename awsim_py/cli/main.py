@@ -8,8 +8,8 @@ import typer
 from typer import Argument, Option
 
 from awsim_py.cli import options
-from awsim_py.cli.console import prepare_ros
-from awsim_py.cli.process import command_line
+from awsim_py.cli.console import prepare_ros, results
+from awsim_py.cli.process import command_line, split_ros_arguments
 from awsim_py.core.errors import InputError
 
 app = typer.Typer(
@@ -38,7 +38,11 @@ def run(
         str | None, Option(metavar="X|max", help="Simulated seconds per second.")
     ] = None,
     processes: Annotated[
-        options.Processes, Option(case_sensitive=False, help="many: a process per sensor.")
+        options.Processes,
+        Option(
+            case_sensitive=False,
+            help="many: a process per sensor. external: wait for sensor nodes that others start.",
+        ),
     ] = options.Processes.ONE,
     record: Annotated[Path | None, Option(metavar="DIR", help="Record a bag as well.")] = None,
     storage: options.BagStorage = options.Storage.MCAP,
@@ -55,7 +59,7 @@ def run(
 
     settings = options.settings_from(context.params)
     bag = Destination(record, storage.value, compress) if record else None
-    run_live(settings, context.obj, processes is options.Processes.MANY, bag, network, viewer)
+    run_live(settings, context.obj, processes.value, bag, network, viewer)
 
 
 @app.command()
@@ -195,6 +199,14 @@ def bench(
     run_benchmarks(names or [], map_path, file or Path(time.strftime("bench-%Y%m%d-%H%M%S.json")))
 
 
+@app.command()
+@options.with_settings
+def sensors(context: typer.Context) -> None:
+    """List the sensors that these settings switch on, each with its kind."""
+    for name, sensor in options.settings_from(context.params).enabled_sensors.items():
+        results.print(name, sensor.kind)
+
+
 @app.command(hidden=True)
 def setup() -> None:
     """Generate the message packages and compile the kernels, so that the first run is quick."""
@@ -202,11 +214,6 @@ def setup() -> None:
 
     prepare_ros()
     compile_kernels()
-
-
-def split_ros_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
-    at = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
-    return arguments[:at], arguments[at:]
 
 
 def main(arguments: list[str]) -> None:

@@ -9,7 +9,7 @@ from awsim_py.core.errors import SetupError
 from awsim_py.datasets.folders import check_free
 from awsim_py.datasets.map_folder import export_map, folder_for_autoware
 from awsim_py.settings.root import Settings
-from awsim_py.sim.simulation import load_world
+from awsim_py.sim.loading import load_world
 
 logger = logging.getLogger(__name__)
 

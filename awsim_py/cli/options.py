@@ -31,6 +31,7 @@ class Stack(str, Enum):
 class Processes(str, Enum):
     ONE = "one"
     MANY = "many"
+    EXTERNAL = "external"
 
 
 # Numbers are taken as text, so that a wrong one gets the same message here as in a file.

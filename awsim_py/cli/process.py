@@ -25,6 +25,11 @@ class _LogHandler(logging.Handler):
         messages.print(level + record.getMessage())
 
 
+def split_ros_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
+    at = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
+    return arguments[:at], arguments[at:]
+
+
 @contextmanager
 def command_line(log_level: int = logging.INFO) -> Iterator[None]:
     """Wraps a whole program: 2 for bad input, 1 for other failures, and no traceback for either."""

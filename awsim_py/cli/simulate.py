@@ -3,9 +3,8 @@
 import logging
 import sys
 import time
-from collections.abc import Callable
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from awsim_py.cli.autoware import introduce_autoware, plan_trip, with_installed_stack
 from awsim_py.cli.console import prepare_ros
@@ -14,7 +13,6 @@ from awsim_py.cli.process import stop_on_signals
 from awsim_py.cli.status_line import StatusLine
 from awsim_py.cli.verdict import announce, clear_report
 from awsim_py.core.errors import InputError, SetupError
-from awsim_py.core.snapshot import Snapshot
 from awsim_py.core.waiting import interruptible
 from awsim_py.datasets.recording.bag import Destination
 from awsim_py.maps.network import RoadNetwork
@@ -22,7 +20,11 @@ from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.ros.setup import host
 from awsim_py.ros.setup.generation import uses_wheels
 from awsim_py.settings.root import Settings
-from awsim_py.sim.simulation import Simulation, load_world
+from awsim_py.sim.loading import load_world
+from awsim_py.sim.simulation import Simulation
+
+if TYPE_CHECKING:
+    from awsim_py.ros.live import Processes
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +32,7 @@ logger = logging.getLogger(__name__)
 def run_live(
     settings: Settings,
     ros_arguments: list[str],
-    many_processes: bool,
+    processes: "Processes",
     bag: Destination | None,
     network: bool,
     viewer: bool,
@@ -45,17 +47,10 @@ def run_live(
     settings = with_installed_stack(settings)
     if bag:
         bag.check()
-    watchers: list[Callable[[Snapshot], None]] = []
 
     def open_bag(simulation: Simulation, streams: list[Any]) -> Any:
         assert bag
-        recorder = Recorder(bag, simulation, streams)
-        watchers.append(recorder.on_tick)
-        return recorder.open()
-
-    def on_tick(snapshot: Snapshot) -> None:
-        for watcher in watchers:
-            watcher(snapshot)
+        return Recorder(bag, simulation, streams).open()
 
     faults = [*host.setting_faults(uses_wheels())]
     if settings.autoware or host.uses_cyclone():
@@ -64,12 +59,7 @@ def run_live(
         logger.warning("%s", fault)
     configure_dds(leave_loopback=network)
     with LiveRun() as live:
-        live.build(
-            settings,
-            ros_arguments,
-            many_processes,
-            open_bag if bag else None,
-        )
+        live.build(settings, ros_arguments, processes, open_bag if bag else None)
         if viewer:
             from awsim_py.viewer.cockpit import cockpit
 
@@ -85,8 +75,8 @@ def run_live(
             terminal_keys(live.simulation.requests),
             StatusLine(settings.duration, settings.clock.fixed_timestep) as status,
         ):
-            watchers.append(status.on_tick)
-            was_stopped = live.run(on_tick, stop)
+            live.simulation.source.watch(status.on_tick)
+            was_stopped = live.run(stop)
     if bag:
         logger.info("Recorded to %s.", bag.folder)
     if trip:
@@ -115,7 +105,8 @@ def record_drive(settings: Settings, bag: Destination) -> None:
     recording, stop = interruptible(lambda: Recording(simulation)), stop_on_signals()
     _introduce(settings, simulation.world.network)
     with StatusLine(settings.duration, settings.clock.fixed_timestep) as status:
-        recording.write(bag, settings.clock.ticks(settings.duration), status.on_tick, stop)
+        simulation.source.watch(status.on_tick)
+        recording.write(bag, settings.clock.ticks(settings.duration), stop)
     ending = "Stopped early. " if stop.is_set() else ""
     logger.info(
         "%sRecorded %g s to %s.",

@@ -23,6 +23,8 @@ class StatusLine(Live):
         self._ticks, self._ticked_at = 0, 0.0
 
     def on_tick(self, snapshot: Snapshot) -> None:
+        if not snapshot.tick:  # A start or a reset takes no time.
+            return
         now = time.monotonic()
         self._latest, self._ticks, self._ticked_at = snapshot, self._ticks + 1, now
         if self._since is None:

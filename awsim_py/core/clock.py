@@ -1,7 +1,6 @@
 """The fixed step, the OutputHz gate, and pacing against a wall clock that the caller reads."""
 
 import math
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Any, Literal
 
@@ -92,16 +91,6 @@ class Gate:
     def _fired_by(self, tick: int) -> int:
         timer_ns = tick * self._step_ns + GATE_SLACK_NS
         return timer_ns * self._denominator // self._numerator
-
-
-@dataclass
-class Pace:
-    """How a live run has been told to go."""
-
-    time_scale: TimeScale
-    paused: bool = False
-    steps: int = 0
-    """Ticks still to take while paused."""
 
 
 class Pacer:

@@ -22,6 +22,11 @@ class Gear(IntEnum):
     REVERSE = 20
     PARK = 22
 
+    @property
+    def direction(self) -> int:
+        """1 forwards, -1 backwards, and 0 where the pedal drives nothing."""
+        return (self == Gear.DRIVE) - (self == Gear.REVERSE)
+
 
 class ControlMode(IntEnum):
     """Values as in autoware_vehicle_msgs."""

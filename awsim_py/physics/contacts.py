@@ -1,15 +1,17 @@
 """One tick of contacts. MuJoCo runs only while a body moves or the ego nears something."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
 from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.errors import InputError
+from awsim_py.core.ids import ActorIds, renumber
 from awsim_py.core.labels import Label
 from awsim_py.core.snapshot import ACTOR
+from awsim_py.core.state import State, Stateful
 from awsim_py.jit.decorators import kernel
 from awsim_py.jit.vectors import Triple, dot, minus
 from awsim_py.physics.bodies import new_body, update_actors
@@ -28,26 +30,24 @@ _FLOOR = 0.7
 """The ego scrapes, rather than hits, a surface whose normal rises more steeply than this."""
 
 
-class Contacts:
+class Contacts(Stateful):
+    STATE = ("_solids", "_states", "actors", "_planes", "_resting")
+
     def __init__(
         self,
         world: World,
         ego: Solid,
         bodies: Mapping[str, BodySettings],
-        ids: Iterator[int],
+        ids: ActorIds,
         dt: float,
-        ego_labels: int,
     ) -> None:
-        """`ego_labels` masks the scenery that the ego's body meets."""
-        self._world = world
+        self._world, self._ids = world, ids
         self._scenery = Solids.of(world.scenery)
         self._slices = math.ceil(dt / LONGEST_SLICE_S - 1e-9)
-        self._dt, self.ego_labels = dt / self._slices, ego_labels
+        self._dt = dt / self._slices
         self._solids, self._states, self.actors = [ego], np.zeros(1, RIGID), np.zeros(0, ACTOR)
         """ACTOR rows of the loose bodies."""
         self._engine: Engine | None = None
-        self.names: dict[int, str] = {}
-        """What to call those of the other actors that have a name, by id."""
         for name, settings in bodies.items():
             self._append(*new_body(name, settings, world, next(ids)))
         self._rebuild()
@@ -74,16 +74,19 @@ class Contacts:
         self._engine = self._engine or Engine(self._solids, self._dt, self._world.fence_m)
         return self._engine
 
-    def step(self, before: Records, after: Records, is_held: bool, vehicles: Records) -> list[str]:
+    def step(
+        self, before: Records, after: Records, is_held: bool, vehicles: Records, ego_labels: int
+    ) -> list[str]:
         """Move the bodies, and correct the ego's RIGID row `after` for what it met since `before`.
 
-        `vehicles` is the traffic's ACTOR rows. Returns the names of what the ego is touching.
+        `vehicles` is the traffic's ACTOR rows, and `ego_labels` masks the scenery that the ego's
+        body meets. Returns the names of what the ego is touching.
         """
         states, touched = self._states, list[str]()
         states[EGO] = before[0]
         states["velocity"][EGO], states["spin"][EGO] = after["velocity"][0], after["spin"][0]
         for number in range(self._slices):
-            near = self._survey(vehicles, number * self._dt)
+            near = self._survey(vehicles, ego_labels, number * self._dt)
             if near is None and len(self._solids) == 1 and not touched:
                 states["position"][EGO] += states["velocity"][EGO] * self._dt
                 continue
@@ -98,6 +101,19 @@ class Contacts:
         if touched and not is_held:
             after[0] = states[EGO]
         return [name for name in dict.fromkeys(touched) if name]
+
+    def renumber(self, by: int) -> None:
+        renumber(self.actors, by)
+
+    def state(self) -> State:
+        return super().state() | {"engine": self._engine and self._engine.state()}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._rebuild()
+        super().restore(state)  # Rebuilding wakes every body, and clears its planes.
+        if state["engine"]:
+            self.prepare().restore(state["engine"])
 
     def _append(self, solid: Solid, state: Records, actor: Records) -> None:
         self._solids.append(solid)
@@ -115,12 +131,12 @@ class Contacts:
         ]
         update_actors(self._states[1:], self._world.network.origin, self.actors)
 
-    def _survey(self, vehicles: Records, elapsed_s: float) -> Records | None:
+    def _survey(self, vehicles: Records, ego_labels: int, elapsed_s: float) -> Records | None:
         """Lay the planes. Returns the vehicles that matter, or None if nothing needs MuJoCo."""
         shapes = self._hulls, self._hull_ends, self._roundings, self._radii
         # On its wheels, the ego must not run into the edge of a lanelet that lies above its own.
         is_upright = self._states["rotation"][EGO, 2, 2] > _FLOOR
-        labels = self.ego_labels & ~PAVED if is_upright else self.ego_labels
+        labels = ego_labels & ~PAVED if is_upright else ego_labels
         is_needed, rows = _survey(
             self._scenery, self._states, *shapes, self._resting, self._planes, vehicles,
             self._world.network.origin, labels, self._dt, elapsed_s,
@@ -140,9 +156,8 @@ class Contacts:
         if hit < count + STAND_INS:
             kind = ActorKind(near["kind"][hit - count]).name.lower()
             number = near["id"][hit - count]
-            return (
-                f"the {kind} '{self.names[number]}'" if number in self.names else f"{kind} {number}"
-            )
+            name = self._ids.name_of(number)
+            return f"the {kind} '{name}'" if name else f"{kind} {number}"
         if hit >= count + STAND_INS + PLANES:
             return "the world's edge"
         plane = self._planes[EGO, hit - count - STAND_INS]

@@ -17,6 +17,7 @@ from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.errors import SetupError
 from awsim_py.core.geometry import GRAVITY, quaternion, quaternion_of, rotations_from_rpy
+from awsim_py.core.state import State, Stateful
 from awsim_py.jit.decorators import lean_kernel, subroutine
 from awsim_py.physics.probes import PLANES
 from awsim_py.physics.rigid import Solid, box_inertia
@@ -45,7 +46,7 @@ def mujoco() -> Any:
     return mujoco
 
 
-class Engine:
+class Engine(Stateful):
     def __init__(self, solids: Sequence[Solid], dt: float, fence_m: float | None) -> None:
         """`fence_m` is the distance from the origin of four walls that have no top."""
         self._steps, self._count = math.ceil(dt / _LONGEST_STEP_S - 1e-9), len(solids)
@@ -53,6 +54,13 @@ class Engine:
             _model_xml(solids, dt / self._steps, fence_m)
         )
         self._data = mujoco().MjData(self._model)
+
+    def state(self) -> State:
+        """All else is set afresh on each step."""
+        return {"warm_start": self._data.qacc_warmstart.copy()}
+
+    def restore(self, state: State) -> None:
+        self._data.qacc_warmstart = state["warm_start"]
 
     def step(self, states: Records, planes: Records, vehicles: Records, origin: Floats) -> Ints:
         """Move RIGID `states` among their (n, PLANES) planes and some ACTOR rows.

@@ -13,6 +13,7 @@ from rclpy.serialization import serialize_message
 
 from awsim_py.core.clock import NANOSECONDS
 from awsim_py.core.snapshot import Past, Snapshot
+from awsim_py.core.source import SnapshotSource
 from awsim_py.ros.streams import Stream, Topic
 
 Sink = Callable[[Topic, int, bytes], None]
@@ -45,9 +46,12 @@ class Pipeline:
     """Slow streams have threads. The sink gets messages in the same order however they run."""
 
     def __init__(
-        self, outlets: Iterable[Outlet], bag: AbstractContextManager[Sink] | None = None
+        self,
+        source: SnapshotSource,
+        outlets: Iterable[Outlet],
+        bag: AbstractContextManager[Sink] | None = None,
     ) -> None:
-        self._outlets = list(outlets)
+        self._source, self._outlets = source, list(outlets)
         self.readings = {outlet.stream.name: 0 for outlet in self._outlets}
         """How many each stream has given."""
         self._workers = {
@@ -55,8 +59,6 @@ class Pipeline:
             for outlet in self._outlets
             if outlet.stream.threads
         }
-        span = max((outlet.stream.span_ticks for outlet in self._outlets), default=0)
-        self._past: deque[Snapshot] = deque(maxlen=span + 1)
         self._busy = {outlet: deque[Future[_Serialised]]() for outlet in self._workers}
         self._writer = ThreadPoolExecutor(1, "bag")
         self._writes: deque[Future[None]] = deque()
@@ -64,27 +66,8 @@ class Pipeline:
         # SQLite must be opened, written and closed on one thread.
         self._open = ExitStack()
         self._sink = self._writer.submit(lambda: bag and self._open.enter_context(bag)).result()
-
-    def feed(self, snapshot: Snapshot) -> None:
-        """Waits for a slow stream that is more than a period behind. Start at tick 0."""
-        if not snapshot.tick:
-            self._past.clear()
-        self._past.append(snapshot)
-        results: _Results = []
-        for outlet in self._outlets:
-            span = outlet.stream.span_ticks
-            is_due = outlet.stream.is_due(snapshot) and len(self._past) > span
-            if is_due and (topics := self._wanted(outlet)):
-                past = [self._past[index] for index in range(-1 - span, 0)]
-                self.readings[outlet.stream.name] += 1
-                is_slow = outlet in self._workers
-                results.append((self._submit if is_slow else self._emit)(outlet, topics, past))
-        if self._sink:
-            self._unwritten.append((snapshot.time_ns, results))
-        if len(self._unwritten) >= _TICKS_A_WRITE:
-            self._hand_over()
-            while self._writes and (self._writes[0].done() or len(self._writes) > _WRITES_PENDING):
-                self._writes.popleft().result()
+        source.keep(max((outlet.stream.span_ticks for outlet in self._outlets), default=0))
+        source.watch(self._feed)
 
     def flush(self) -> None:
         self._hand_over()
@@ -101,6 +84,24 @@ class Pipeline:
             executor.shutdown()
         self.flush()
         closed.result()
+
+    def _feed(self, snapshot: Snapshot) -> None:
+        """Waits for a slow stream that is more than a period behind."""
+        results: _Results = []
+        for outlet in self._outlets:
+            if not (outlet.stream.is_due(snapshot) and (topics := self._wanted(outlet))):
+                continue
+            span = outlet.stream.span_ticks
+            if len(past := self._source.past(span)) > span:
+                self.readings[outlet.stream.name] += 1
+                is_slow = outlet in self._workers
+                results.append((self._submit if is_slow else self._emit)(outlet, topics, past))
+        if self._sink:
+            self._unwritten.append((snapshot.time_ns, results))
+        if len(self._unwritten) >= _TICKS_A_WRITE:
+            self._hand_over()
+            while self._writes and (self._writes[0].done() or len(self._writes) > _WRITES_PENDING):
+                self._writes.popleft().result()
 
     def _hand_over(self) -> None:
         if self._sink and self._unwritten:

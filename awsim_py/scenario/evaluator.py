@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from awsim_py.core.snapshot import Snapshot
+from awsim_py.core.state import Stateful
 from awsim_py.scenario.places import Locator
 from awsim_py.scenario.red_lights import RedLights
 from awsim_py.scenario.runner import Runner
@@ -19,8 +20,10 @@ class Finding(NamedTuple):
     detail: str = ""
 
 
-class Evaluator:
+class Evaluator(Stateful):
     """A scenario is over at its goal, at its time limit, or at the first fault."""
+
+    STATE = ("runner", "_lights", "_faults", "_to_goal_m")
 
     def __init__(
         self, scenario: ScenarioSettings, runner: Runner, locator: Locator, front_m: float

@@ -1,7 +1,6 @@
 """Puts named actors into the world and takes them out: scripted actors, and loose bodies."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import get_args
 
 import numpy as np
@@ -9,37 +8,59 @@ import numpy as np
 from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.errors import InputError
+from awsim_py.core.ids import ActorIds
 from awsim_py.core.schema import validate
+from awsim_py.core.snapshot import Snapshot
+from awsim_py.core.state import Stateful
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.physics.contacts import Contacts
 from awsim_py.physics.settings import BodySettings
 from awsim_py.scenario.places import Locator
-from awsim_py.scenario.requests import Obstacle, Spawn
+from awsim_py.scenario.requests import Obstacle, Remove, Request, Spawn
 from awsim_py.scenario.scripted_actors import ScriptedActors
 from awsim_py.traffic.vehicles import obstacles
 
 
-class Placer:
-    def __init__(
-        self, locator: Locator, scripted: ScriptedActors, contacts: Contacts, ids: Iterator[int]
-    ) -> None:
-        self._scripted, self._locator, self._contacts, self._ids = scripted, locator, contacts, ids
-        self.ids: dict[str, int] = {}
-        """Of those that requests have placed, by name."""
-        self._unnamed = itertools.count(1)
+class Placer(Stateful):
+    STATE = ("_unnamed",)
 
-    def spawn(
-        self, request: Spawn, ego: obstacles.Obstacle, actors: Records, will_move: bool = False
+    def __init__(
+        self,
+        locator: Locator,
+        scripted: ScriptedActors,
+        contacts: Contacts,
+        ids: ActorIds,
+        ego_box: Callable[[], obstacles.Obstacle],
     ) -> None:
-        """`actors` is the ACTOR rows of all who are there. An obstacle at rest can be pushed."""
-        name = request.name or f"placed {next(self._unnamed)}"
+        self._scripted, self._locator, self._contacts = scripted, locator, contacts
+        self.ids, self._ego_box, self._unnamed = ids, ego_box, 0
+
+    def handle(self, request: Request, now: Snapshot) -> None:
+        match request:
+            case Spawn():
+                self.spawn(request, now.actors)
+            case Remove():
+                self.remove(request.name)
+
+    def spawn(self, request: Spawn, actors: Records | None = None, will_move: bool = False) -> None:
+        """It must be clear of the ACTOR rows `actors`, by default those of the scripted ones.
+
+        An obstacle at rest can be pushed.
+        """
+        self._unnamed += not request.name
+        name, named, ego = (
+            request.name or f"placed {self._unnamed}",
+            self.ids.named,
+            self._ego_box(),
+        )
+        actors = self._scripted.rows if actors is None else actors
         start = self._locator.find(request.at, "at")
         size = np.array(request.size or ACTOR_CLASSES[ActorKind[request.kind.upper()]].size)
         box = obstacles.Obstacle(start.position, start.yaw, *size[:2])
         if box.outline.intersects(ego.outline) and _is_level(box, ego.position):
             raise InputError("at: the ego is there. Choose another place.")
-        check_clear(box, actors[actors["id"] != self.ids.get(name, 0)], "at")
-        number = self.ids.get(name) or next(self._ids)
+        check_clear(box, actors[actors["id"] != named.get(name, 0)], "at")
+        number = named.get(name) or next(self.ids)
         if request.kind in get_args(Obstacle) and not (
             will_move or request.speed or request.route or request.path
         ):
@@ -51,14 +72,14 @@ class Placer:
         else:
             self._scripted.add(name, request, start, size, number)
             self._contacts.remove(number)
-        self.ids[name], self._contacts.names[number] = number, name
+        named[name] = number
 
     def remove(self, name: str | None) -> None:
-        if name is not None and name not in self.ids:
+        if name is not None and name not in self.ids.named:
             raise InputError(f"No actor is called '{name}'.")
-        for each in [name] if name else list(self.ids):
+        for each in [name] if name else list(self.ids.named):
             self._scripted.remove(each)
-            self._contacts.remove(self.ids.pop(each))
+            self._contacts.remove(self.ids.named.pop(each))
 
 
 def check_clear(box: obstacles.Obstacle, actors: Records, key: str) -> None:

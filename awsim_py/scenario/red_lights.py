@@ -7,6 +7,7 @@ import numpy as np
 from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import wrap_angle
 from awsim_py.core.snapshot import ARROWS, Aspect, Snapshot
+from awsim_py.core.state import Stateful
 from awsim_py.maps.network import LEVEL_GAP_M, Turn
 from awsim_py.traffic.network.controls import STOP_SIGN, find_controls
 from awsim_py.traffic.network.graph import LaneGraph
@@ -16,7 +17,9 @@ _THROUGH_M = 35.0
 """This far beyond a stop line it is clear which way the ego has gone."""
 
 
-class RedLights:
+class RedLights(Stateful):
+    STATE = ("_before", "_on_arrows")
+
     def __init__(self, graph: LaneGraph, front_m: float) -> None:
         """The ego's front is `front_m` ahead of `base_link`."""
         self._front_m, self._ids = front_m, [light.id for light in graph.network.traffic_lights]

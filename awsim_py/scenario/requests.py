@@ -17,11 +17,11 @@ from awsim_py.physics.settings import Size
 from awsim_py.scenario.places import Place
 from awsim_py.scene.weather import Hour, WeatherSettings
 from awsim_py.traffic.settings import MOST_VEHICLES, AspectText
+from awsim_py.vehicle.drivers import DriverOrManual
 from awsim_py.vehicle.keyboard import Key
 
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)]
 Speed = Annotated[float, Field(ge=0, le=100)]
-Driver = Literal["autopilot", "manual", "commands"]
 Obstacle = Literal["box", "barrel", "cone", "sphere"]
 
 logger = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ class SwitchSensor(Request):
 
 
 class SetDriver(Request):
-    driver: Driver | None = None
+    driver: DriverOrManual | None = None
     """Unset: whoever drove before manual control."""
 
 
@@ -175,17 +175,21 @@ class RequestQueue:
         except InputError as error:
             return refusal(source, str(error))
 
-    def carry_out(self, obey: Callable[[Request], None]) -> None:
+    def carry_out(self, handle: Callable[[Request], None]) -> None:
         for _ in range(len(self._waiting)):
             request, source, outcome = self._waiting[0]
             if not outcome.cancelled():
-                try:
-                    obey(request)
-                except InputError as error:
-                    outcome.set_result(refusal(source, str(error)).result())
-                else:
-                    outcome.set_result("")
+                outcome.set_result(attempt(handle, request, source))
             self._waiting.popleft()
+
+
+def attempt(handle: Callable[[Request], None], request: Request, source: str) -> str:
+    """The reason why it was refused, or an empty string."""
+    try:
+        handle(request)
+    except InputError as error:
+        return refusal(source, str(error)).result()
+    return ""
 
 
 def refusal(source: str, reason: str) -> Future[str]:

@@ -1,15 +1,16 @@
-"""Plays a scenario: it watches the snapshots, and gives requests when a trigger fires."""
+"""Plays a scenario: it watches the snapshots, and makes requests when a trigger fires."""
 
 import logging
 import math
-from collections.abc import Mapping
-from concurrent.futures import Future
+from collections.abc import Callable
 
 from awsim_py.core.arrays import Floats
+from awsim_py.core.ids import ActorIds
 from awsim_py.core.schema import Frozen
 from awsim_py.core.snapshot import Snapshot
+from awsim_py.core.state import Stateful
 from awsim_py.scenario.places import Locator
-from awsim_py.scenario.requests import ChangeSpeed, Request, RequestQueue, SwitchSensor
+from awsim_py.scenario.requests import ChangeSpeed, Request, SwitchSensor, attempt
 from awsim_py.scenario.settings import EGO, Event, FailSensor, ScenarioSettings, Trigger
 
 _MOVING = 0.1
@@ -18,17 +19,18 @@ _MOVING = 0.1
 logger = logging.getLogger(__name__)
 
 
-class Runner:
+class Runner(Stateful):
+    STATE = ("unfired", "refusals", "time_s", "_due", "_began_s")
+
     def __init__(
         self,
         scenario: ScenarioSettings,
         locator: Locator,
-        requests: RequestQueue,
-        ids: Mapping[str, int],
+        ids: ActorIds,
         ego_centre_m: float,
     ) -> None:
-        """`ids` has the actors' by name. The ego's centre is this far ahead of `base_link`."""
-        self._scenario, self._requests, self._ids = scenario, requests, ids
+        """The ego's centre is this far ahead of `base_link`."""
+        self._scenario, self._ids = scenario, ids
         self._ego_centre_m = ego_centre_m
         self._places = {
             reaches: locator.find(reaches.place, f"scenario.events.{number}.when.reaches").position
@@ -37,29 +39,14 @@ class Runner:
         }
         self.unfired = dict(enumerate(scenario.events))
         self._due: list[tuple[float, Request, str]] = []
-        self._given: list[tuple[str, Future[str]]] = []
+        self.refusals: list[str] = []
         self._began_s: float | None = None
         self.time_s = 0.0
         """Since the scenario began."""
 
     @property
-    def refusals(self) -> list[str]:
-        """Of its requests."""
-        done = [
-            (source, given.result())
-            for source, given in self._given
-            if given.done() and not given.cancelled()
-        ]
-        return [f"{source} was refused: {reason}" for source, reason in done if reason]
-
-    @property
     def has_begun(self) -> bool:
         return self._began_s is not None
-
-    def withdraw(self) -> None:
-        """Those of its requests that are still waiting."""
-        for _, given in self._given:
-            given.cancel()
 
     def watch(self, snapshot: Snapshot, run_s: float) -> None:
         """Call it after every tick, from tick 0. `run_s` is that tick's time."""
@@ -67,13 +54,18 @@ class Runner:
             if self._scenario.begins != "at_once" and abs(snapshot.ego.velocity[0]) < _MOVING:
                 return
             self._begin(run_s)
-        self.time_s = now = run_s - (self._began_s or 0.0)
+        self.time_s = run_s - (self._began_s or 0.0)
         for number, event in list(self.unfired.items()):
             if self._holds(event.when, snapshot):
                 self._fire(number, self.unfired.pop(number))
-        for due in [due for due in self._due if due[0] <= now + 1e-9]:
+
+    def act(self, handle: Callable[[Request], None]) -> None:
+        """Make the requests that were due at the last `watch`."""
+        for due in [due for due in self._due if due[0] <= self.time_s + 1e-9]:
             self._due.remove(due)
-            self._given.append((due[2], self._requests.put(*due[1:])))
+            _, request, source = due
+            if reason := attempt(handle, request, source):
+                self.refusals.append(f"{source} was refused: {reason}")
 
     def _begin(self, run_s: float) -> None:
         self._began_s = run_s
@@ -108,7 +100,7 @@ class Runner:
     def _apart(self, name: str, point: Floats, snapshot: Snapshot) -> float:
         if name == EGO:
             return math.dist(self._ego(snapshot), point)
-        found = snapshot.actors["position"][snapshot.actors["id"] == self._ids.get(name)]
+        found = snapshot.actors["position"][snapshot.actors["id"] == self._ids.named.get(name)]
         return math.dist(found[0], point) if len(found) else math.inf
 
 

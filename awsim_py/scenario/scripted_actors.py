@@ -10,13 +10,15 @@ from awsim_py.core.actors import DRIVES, WALKS, ActorKind
 from awsim_py.core.arrays import Floats, Records, joined_records
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import wrap_angle
+from awsim_py.core.ids import renumber
 from awsim_py.core.schema import hint
-from awsim_py.core.snapshot import ACTOR, Lamps
+from awsim_py.core.snapshot import ACTOR, Lamps, Snapshot
+from awsim_py.core.state import Stateful
 from awsim_py.maps.network import Turn
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scenario import tracks
 from awsim_py.scenario.places import Locator
-from awsim_py.scenario.requests import ChangeLane, ChangeSpeed, CrossRoad, Spawn
+from awsim_py.scenario.requests import ChangeLane, ChangeSpeed, CrossRoad, Request, Spawn
 from awsim_py.scenario.tracks import Track
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.start import Start, start_at
@@ -46,7 +48,9 @@ class _Actor:
     """A station."""
 
 
-class ScriptedActors:
+class ScriptedActors(Stateful):
+    STATE = ("_actors", "rows")
+
     def __init__(self, locator: Locator, surface: RoadSurface, dt: float) -> None:
         self._locator, self._surface, self._dt = locator, surface, dt
         self._actors: dict[str, _Actor] = {}
@@ -69,33 +73,19 @@ class ScriptedActors:
         self._actors.pop(name, None)
         self._gather()
 
-    def change_speed(self, request: ChangeSpeed) -> None:
-        actor = self._named(request.actor)
-        actor.wanted_speed, actor.rate = request.speed, request.acceleration or math.inf
+    def handle(self, request: Request, now: Snapshot) -> None:
+        match request:
+            case ChangeSpeed():
+                self._change_speed(request)
+            case ChangeLane():
+                self._change_lane(request)
+            case CrossRoad():
+                self._cross_road(request)
 
-    def change_lane(self, request: ChangeLane) -> None:
-        actor, graph = self._named(request.actor), self._locator.graph
-        lane, target = actor.track.lane_at(actor.station), None
-        if graph and lane != NONE:
-            source = graph.sources[lane]
-            target = source.left_neighbour if request.side == "left" else source.right_neighbour
-        if not graph or target is None:
-            raise InputError(f"'{request.actor}' has no lane to its {request.side} to change to.")
-        metres = max(request.duration_s * actor.speed, 2 * actor.row["size"][0, 0])
-        (here,) = actor.track.at(np.array([actor.station]))
-        new = tracks.along_lanes(graph, target, here)
-        actor.track, actor.station = tracks.merging(actor.track, actor.station, new, metres), 0.0
-        actor.indicator, actor.indicates_until = Lamps[request.side.upper()], metres
-
-    def cross_road(self, request: CrossRoad) -> None:
-        actor, graph = self._named(request.actor), self._locator.graph
-        if not graph:
-            raise InputError("The terrain has no road to cross.")
-        x, y, z = position = actor.row["position"][0].copy()
-        near = start_at(graph, x, y, None, request.actor, z)
-        here = Start(position, near.yaw, near.lane, near.station)
-        actor.track, actor.station = tracks.across(self._locator, self._surface, here), 0.0
-        actor.wanted_speed, actor.rate = request.speed, math.inf
+    def renumber(self, by: int) -> None:
+        for actor in self._actors.values():
+            renumber(actor.row, by)
+        self._gather()
 
     def step(self) -> None:
         moving = [item for item in self._actors.items() if _is_moving(item[1])]
@@ -122,6 +112,34 @@ class ScriptedActors:
                 yield replace(box.swept(WARNING_S), speed=0.0)
             else:
                 yield replace(box, foresight_s=_FORESIGHT_S)
+
+    def _change_speed(self, request: ChangeSpeed) -> None:
+        actor = self._named(request.actor)
+        actor.wanted_speed, actor.rate = request.speed, request.acceleration or math.inf
+
+    def _change_lane(self, request: ChangeLane) -> None:
+        actor, graph = self._named(request.actor), self._locator.graph
+        lane, target = actor.track.lane_at(actor.station), None
+        if graph and lane != NONE:
+            source = graph.sources[lane]
+            target = source.left_neighbour if request.side == "left" else source.right_neighbour
+        if not graph or target is None:
+            raise InputError(f"'{request.actor}' has no lane to its {request.side} to change to.")
+        metres = max(request.duration_s * actor.speed, 2 * actor.row["size"][0, 0])
+        (here,) = actor.track.at(np.array([actor.station]))
+        new = tracks.along_lanes(graph, target, here)
+        actor.track, actor.station = tracks.merging(actor.track, actor.station, new, metres), 0.0
+        actor.indicator, actor.indicates_until = Lamps[request.side.upper()], metres
+
+    def _cross_road(self, request: CrossRoad) -> None:
+        actor, graph = self._named(request.actor), self._locator.graph
+        if not graph:
+            raise InputError("The terrain has no road to cross.")
+        x, y, z = position = actor.row["position"][0].copy()
+        near = start_at(graph, x, y, None, request.actor, z)
+        here = Start(position, near.yaw, near.lane, near.station)
+        actor.track, actor.station = tracks.across(self._locator, self._surface, here), 0.0
+        actor.wanted_speed, actor.rate = request.speed, math.inf
 
     def _named(self, name: str) -> _Actor:
         if name not in self._actors:

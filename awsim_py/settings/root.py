@@ -22,6 +22,7 @@ from awsim_py.scene.world import World
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.traffic.settings import TrafficSettings
+from awsim_py.vehicle.drivers import DRIVERS
 from awsim_py.vehicle.settings import EgoSettings, VehicleSettings
 
 BASE_LINK = "base_link"
@@ -127,8 +128,12 @@ class Settings(Frozen):
         return str(self.map) == TERRAIN
 
     @property
+    def driver(self) -> str:
+        return self.ego.driver or ("commands" if self.autoware else "autopilot")
+
+    @property
     def has_autopilot(self) -> bool:
-        return self.ego.driver == "autopilot" if self.ego.driver else not self.autoware
+        return DRIVERS[self.driver].uses_autopilot
 
     @property
     def compensates_slope(self) -> bool:

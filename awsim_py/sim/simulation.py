@@ -1,70 +1,57 @@
-"""The simulation: a map and settings in, one `Snapshot` per tick out. It knows nothing of ROS."""
+"""The simulation: requests and commands in, and one `Snapshot` per tick out. It knows no ROS."""
 
-import dataclasses
-import itertools
 import logging
 from collections.abc import Callable
-from typing import NamedTuple
-
-import numpy as np
 
 from awsim_py.core.arrays import Records, joined_records
-from awsim_py.core.clock import Pace
 from awsim_py.core.snapshot import ACTOR, Snapshot
-from awsim_py.maps.reader import load_map, roadless_network
+from awsim_py.core.source import SnapshotSource
+from awsim_py.core.state import State
 from awsim_py.scenario import requests
 from awsim_py.scenario.evaluator import Evaluator
 from awsim_py.scenario.requests import Request, RequestQueue
 from awsim_py.scene.render.stage import PAINTS
-from awsim_py.scene.terrain import Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.sim.scenario_setup import stage_scenario
-from awsim_py.sim.state import State
+from awsim_py.sim.collisions import Collision
+from awsim_py.sim.pace import Pace
+from awsim_py.sim.state import Subsystems
 from awsim_py.vehicle.command import Command
 
-_APART_S = 0.5
-"""Touching the same thing again within this time is the same collision."""
-
 logger = logging.getLogger(__name__)
-
-
-class Collision(NamedTuple):
-    time_s: float
-    """Since the start."""
-    what: str
-
-
-def load_world(settings: Settings) -> World:
-    if settings.is_terrain:
-        terrain = Terrain(settings.terrain, settings.world.seed)
-        return World(
-            roadless_network("the terrain"), settings.world, settings.physics.meshes, terrain
-        )
-    return World(
-        load_map(settings.map), settings.world.beside(settings.map), settings.physics.meshes
-    )
 
 
 class Simulation:
     snapshot: Snapshot
 
     def __init__(self, settings: Settings, world: World) -> None:
-        self.requests, self.pace = RequestQueue(), Pace(settings.clock.time_scale)
+        self.requests, self.source = RequestQueue(), SnapshotSource()
+        self.pace = Pace(settings.clock.time_scale)
         self.on_fresh_start: list[Callable[[], None]] = []
-        """Called when the ego has been reset, moved or given to the autopilot by a request."""
-        self.collisions: list[Collision] = []
-        self._touched_at: dict[str, float] = {}
-        self._first_world, self._ids, self._ticks = world, itertools.count(1), 0
-        start_s = 0 if isinstance(settings.clock.start, str) else settings.clock.start
-        self._begin(settings, State(settings, world, self._ids), start_s * 10**9)
-        self.vehicle = self.state.mode.ego.vehicle
+        """Called when a request has reset or moved the ego, or taken it from outside commands."""
+        self.subsystems = Subsystems(settings, world)
+        self.vehicle = self.subsystems.mode.ego.vehicle
         ego = settings.ego.model_copy(update={"vehicle": self.vehicle})
         self.settings = settings.model_copy(update={"ego": ego})
+        self._begun_with, self._first_world = settings, world
+        self._first_state, self._step_ns = self.subsystems.state(), settings.clock.step_ns
+        start = settings.clock.start
+        self._start_ns = 0 if isinstance(start, str) else start * 10**9
+        self._resets_ns = 0
+        """From the start to the last reset."""
+        self._first_tick()
 
     @property
     def world(self) -> World:
-        return self.state.world
+        return self.subsystems.mode.world
+
+    @property
+    def evaluator(self) -> Evaluator | None:
+        return self.subsystems.evaluator
+
+    @property
+    def collisions(self) -> list[Collision]:
+        return self.subsystems.collisions.entries
 
     @property
     def is_over(self) -> bool:
@@ -76,98 +63,130 @@ class Simulation:
         self.carry_out_requests()
         return self.advance(command)
 
-    def advance(self, command: Command | None = None) -> Snapshot:
-        """One tick. `command` drives the ego unless the autopilot or the keyboard does."""
-        state, tick, self._ticks = self.state, self.snapshot.tick + 1, self._ticks + 1
-        ego, command = state.mode.ego, state.command(tick, command or Command())
-        before = ego.rigid.copy()
-        ego.step(command, state.weather)
-        hit = self._new_hits(state.contacts.step(before, ego.rigid, ego.is_held, self._moving))
-        ego.observe(command, collided=bool(hit))
-        state.scripted.step()
+    def advance(self, given: Command | None = None) -> Snapshot:
+        """One tick. `given` is the latest command from outside, for a driver that takes them."""
+        parts, tick = self.subsystems, self.snapshot.tick + 1
+        self._act_out_scenario()
+        command = parts.driving.command(self.snapshot, given or Command())
+        hit = self._move_ego_and_bodies(tick, command)
+        parts.scripted.step()
+        parts.mode.step_signals(tick)
+        parts.mode.step_traffic(tick, parts.obstacles())
         self._observe(tick)
-        self._judge(hit)
+        self._evaluate_scenario(hit)
+        self.source.publish(self.snapshot)
         return self.snapshot
 
     def carry_out_requests(self) -> None:
         """`snapshot` then shows their effect, at the same time as before."""
-        self.requests.carry_out(self._obey)
+        self.requests.carry_out(self._handle)
 
     def start_at(self, time_ns: int) -> None:
         """Set the time of tick 0, before the first step."""
         self._start_ns = time_ns
-        self.snapshot = dataclasses.replace(self.snapshot, time_ns=time_ns)
+        self._observe(0)
+        self.source.publish(self.snapshot)
 
-    def _obey(self, request: Request) -> None:
-        match request:
-            case requests.Pause():
-                self.pace.paused, self.pace.steps = request.paused, 0
-            case requests.Step():
-                self.pace.paused, self.pace.steps = True, self.pace.steps + request.ticks
-            case requests.SetTimeScale():
-                self.pace.time_scale = request.time_scale
-            case requests.Reset():
-                self._reset(request)
-            case _:
-                self.state.obey(request, self.snapshot.actors)
-                self._observe(self.snapshot.tick, again=True)
-        is_engaging = isinstance(request, requests.SetDriver) and request.driver == "autopilot"
-        if is_engaging or isinstance(request, requests.Reset | requests.MoveEgo):
-            for callback in self.on_fresh_start:
-                callback()
+    def state(self) -> State:
+        """All that decides how the run goes on, given the same requests and commands."""
+        return {"tick": self.snapshot.tick, "subsystems": self.subsystems.state()}
 
-    def _reset(self, request: requests.Reset) -> None:
-        """Ticks count from 0 again, so that gates and noise repeat. Time and ids go on."""
-        settings = self._begun_with
-        npcs = settings.traffic.npcs if request.npcs is None else request.npcs
-        changes = {
-            "seed": settings.seed if request.seed is None else request.seed,
-            "traffic": settings.traffic.model_copy(update={"npcs": npcs}),
-        }
-        settings = settings.model_copy(update=changes)
-        while next(self._ids) % len(PAINTS):  # An actor's paint follows from its id.
-            pass
-        state = State(settings, self._first_world, self._ids, self.state.mode)
+    def restore(self, state: State) -> None:
+        """Go back to a state of this run, or of another with the same settings but for the seed."""
+        self.subsystems.restore(state["subsystems"])
+        self._observe(state["tick"])
+        self.source.publish(self.snapshot)
+
+    def reset(
+        self, seed: int | None = None, npcs: int | None = None, goes_on: bool = False
+    ) -> None:
+        """Restore the first state. A `seed` or `npcs` makes another first state, which stays.
+
+        With `goes_on`, the time, the ids and the list of collisions continue from where they are,
+        since whoever watches a live run cannot forget them.
+        """
+        parts, wanted = self.subsystems, _changed(self._begun_with, seed, npcs)
+        if wanted != self._begun_with:
+            self._first_state = Subsystems(wanted, self._first_world, parts.mode.survey).state()
+            self._begun_with = wanted
+        last_id, collisions = parts.ids.last, parts.collisions.entries
+        parts.restore(self._first_state)
+        self._resets_ns = self.snapshot.time_ns - self._start_ns if goes_on else 0
+        if goes_on:
+            # An actor's paint follows from its id, so ids move by whole rounds of the paints.
+            parts.renumber(last_id + -last_id % len(PAINTS))
+            parts.collisions.entries = collisions
+        self._first_tick()
+
+    def _first_tick(self) -> None:
+        """Nothing moves yet, but the traffic takes its first decision."""
+        self.subsystems.mode.step_traffic(0, self.subsystems.obstacles())
+        self._observe(0)
+        self._evaluate_scenario([])
+        self.source.publish(self.snapshot)
+
+    def _act_out_scenario(self) -> None:
         if self.evaluator:
-            self.evaluator.runner.withdraw()
-        self._begin(settings, state, self.snapshot.time_ns)
-        logger.info("The simulation is back at its start, with the seed %d.", settings.seed)
+            self.evaluator.runner.act(self._handle)
 
-    def _begin(self, settings: Settings, state: State, time_ns: int) -> None:
-        self.evaluator: Evaluator | None = stage_scenario(settings, state, self.requests)
-        self._begun_with, self.state, self._start_ns = settings, state, time_ns
-        self._step_ns = settings.clock.step_ns
-        self._observe(tick=0)
-        self._judge([])
-
-    def _new_hits(self, touching: list[str]) -> list[str]:
-        time_s = self._ticks * self._step_ns / 1e9
-        hit = [what for what in touching if time_s - self._touched_at.get(what, -np.inf) > _APART_S]
-        for what in hit:
-            self.collisions.append(Collision(time_s, what))
-            logger.warning("At %.2f s the ego collided with %s.", time_s, what)
-        self._touched_at.update(dict.fromkeys(touching, time_s))
+    def _move_ego_and_bodies(self, tick: int, command: Command) -> list[str]:
+        """Returns what the ego has begun to touch."""
+        parts, ego = self.subsystems, self.subsystems.mode.ego
+        before = ego.rigid.copy()
+        ego.step(command, parts.conditions.weather)
+        touching = parts.contacts.step(
+            before, ego.rigid, ego.is_held, self._road_users, parts.mode.ego_labels
+        )
+        hit = parts.collisions.note((self._resets_ns + tick * self._step_ns) / 1e9, touching)
+        ego.observe(command, collided=bool(hit))
         return hit
 
-    def _observe(self, tick: int, again: bool = False) -> None:
-        state = self.state
-        traffic, aspects = state.mode.others(tick, None if again else state.obstacles)
-        self._moving = _joined(traffic, state.scripted.rows)
+    def _observe(self, tick: int) -> None:
+        """Make `snapshot`. It changes no subsystem."""
+        parts = self.subsystems
+        self._road_users = _joined(parts.mode.actors(tick), parts.scripted.rows)
         self.snapshot = Snapshot(
             tick,
-            self._start_ns + tick * self._step_ns,
-            state.mode.ego.state,
-            _joined(self._moving, state.contacts.actors),
-            aspects,
-            state.weather,
-            state.world.settings.seed,
-            state.silent,
+            self._start_ns + self._resets_ns + tick * self._step_ns,
+            parts.mode.ego.status,
+            _joined(self._road_users, parts.contacts.actors),
+            parts.mode.aspects,
+            parts.conditions.weather,
+            self.world.settings.seed,
+            parts.conditions.silent,
         )
 
-    def _judge(self, hit: list[str]) -> None:
+    def _evaluate_scenario(self, hit: list[str]) -> None:
         if self.evaluator:
             self.evaluator.runner.watch(self.snapshot, self.snapshot.tick * self._step_ns / 1e9)
             self.evaluator.watch(self.snapshot, hit)
+
+    def _handle(self, request: Request) -> None:
+        match request:
+            case requests.Pause() | requests.Step() | requests.SetTimeScale():
+                self.pace.handle(request)
+            case requests.Reset():
+                self.reset(request.seed, request.npcs, goes_on=True)
+                seed = self.subsystems.seed
+                logger.info("The simulation is back at its start, with the seed %d.", seed)
+            case _:
+                self.subsystems.handle(request, self.snapshot)
+                self._observe(self.snapshot.tick)
+        is_taken = isinstance(request, requests.SetDriver) and request.driver is not None
+        is_taken &= not self.subsystems.driving.takes_commands
+        if is_taken or isinstance(request, requests.Reset | requests.MoveEgo):
+            for callback in self.on_fresh_start:
+                callback()
+
+
+def _changed(settings: Settings, seed: int | None, npcs: int | None) -> Settings:
+    traffic = settings.traffic
+    return settings.model_copy(
+        update={
+            "seed": settings.seed if seed is None else seed,
+            "traffic": traffic if npcs is None else traffic.model_copy(update={"npcs": npcs}),
+        }
+    )
 
 
 def _joined(actors: Records, more: Records) -> Records:

@@ -1,171 +1,96 @@
-"""All that a reset makes anew, and what each request does to it."""
+"""The state of a run, as the subsystems that own it."""
 
-import logging
 from collections.abc import Iterator
 
 import numpy as np
 
-from awsim_py.core.arrays import Record, Records
+from awsim_py.core.arrays import Record
 from awsim_py.core.errors import InputError
-from awsim_py.core.schema import hint
-from awsim_py.core.snapshot import Gear
+from awsim_py.core.ids import ActorIds
+from awsim_py.core.snapshot import Snapshot
+from awsim_py.core.state import State, Stateful
 from awsim_py.physics.contacts import Contacts
-from awsim_py.scenario import requests
-from awsim_py.scenario.placing import Placer, check_clear
-from awsim_py.scenario.requests import Driver, Request
+from awsim_py.scenario.placing import Placer
+from awsim_py.scenario.requests import Regenerate, Request
 from awsim_py.scenario.scripted_actors import ScriptedActors
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
+from awsim_py.sim.collisions import CollisionLog
+from awsim_py.sim.conditions import Conditions
+from awsim_py.sim.driving import Driving
 from awsim_py.sim.modes.base import Mode
 from awsim_py.sim.modes.roads import RoadMode
 from awsim_py.sim.modes.terrain import TerrainMode
-from awsim_py.traffic.settings import parse_aspect
-from awsim_py.traffic.traffic import Traffic
+from awsim_py.sim.scenario_setup import set_up_scenario
+from awsim_py.traffic.network.roads import Survey
 from awsim_py.traffic.vehicles.obstacles import Obstacle
-from awsim_py.vehicle.autopilot import halt
-from awsim_py.vehicle.command import Command
-from awsim_py.vehicle.keyboard import Keyboard
-from awsim_py.vehicle.slope import compensated
-
-logger = logging.getLogger(__name__)
 
 
-class State:
-    def __init__(
-        self, settings: Settings, world: World, ids: Iterator[int], earlier: Mode | None = None
-    ) -> None:
-        """`earlier` is the mode of the same map before a reset."""
-        self._settings, self._ids, self._dt = settings, ids, settings.clock.step_ns / 1e9
-        self.weather, self.silent = settings.weather.at(settings.time_of_day), frozenset[str]()
-        self.automatic: Driver = "autopilot" if settings.has_autopilot else "commands"
-        """Who drives when nobody does by hand."""
-        self._keyboard: Keyboard | None = None
-        self._is_handing_over = False
-        survey = earlier.survey if isinstance(earlier, RoadMode) else None
-        self._furnish(
-            world,
-            TerrainMode(settings, world, world.terrain)
+class Subsystems(Stateful):
+    """It only builds them and passes things on. `Simulation` says in which order they step."""
+
+    STATE = (
+        "seed", "ids", "conditions", "collisions", "mode", "contacts", "scripted", "placer",
+        "driving", "evaluator",
+    )  # fmt: skip
+
+    def __init__(self, settings: Settings, world: World, survey: Survey | None = None) -> None:
+        """`survey` is an earlier one of the same map."""
+        self._settings, self.seed, self.ids = settings, settings.seed, ActorIds()
+        self.conditions, self.collisions = Conditions(settings), CollisionLog()
+        self._enter(
+            TerrainMode(settings, world)
             if world.terrain
-            else RoadMode(settings, world, ids, survey),
+            else RoadMode(settings, world, self.ids, survey)
         )
+        self.evaluator = set_up_scenario(settings, self.mode, self.placer, self.conditions)
+        self.mode.populate(self.obstacles())
 
-    @property
-    def driver(self) -> Driver:
-        return "manual" if self._keyboard else self.automatic
-
-    @property
-    def traffic(self) -> Traffic:
-        if not isinstance(self.mode, RoadMode):
-            raise InputError("The terrain has no traffic and no lights.")
-        return self.mode.traffic
-
-    def command(self, tick: int, given: Command) -> Command:
-        """That of whoever drives."""
-        if given.twist and self.world.terrain and self.driver == "autopilot":
-            self._seat("commands")
-        if self._keyboard:
-            return self._keyboard.drive()
-        if self.automatic == "autopilot":
-            command = self.mode.autopilot(tick, self.contacts.actors)
-            is_waiting = tick * self._dt <= self._settings.ego.wait_s
-            return halt(self.mode.ego) if is_waiting else command
-        # Commands start in P, which would stop a car that is handed over moving within a tick.
-        self._is_handing_over &= (
-            given.gear == Gear.PARK and not given.twist and bool(self.mode.ego.speed)
-        )
-        if self._is_handing_over:
-            return halt(self.mode.ego)
-        is_compensated = self._settings.compensates_slope
-        return compensated(given, self.mode.ego) if is_compensated else given
-
-    def obstacles(self) -> list[Obstacle]:
+    def obstacles(self) -> Iterator[Obstacle]:
         """All but the ego that follows no traffic rules."""
-        return [*map(_obstacle, self.contacts.actors), *self.scripted.obstacles()]
+        yield from map(_obstacle, self.contacts.actors)
+        yield from self.scripted.obstacles()
 
-    def obey(self, request: Request, actors: Records) -> None:
-        """`actors` is the present ACTOR rows. An InputError means that nothing has changed."""
-        match request:
-            case requests.Spawn():
-                self.placer.spawn(request, self.mode.ego_box(), actors)
-            case requests.Remove():
-                self.placer.remove(request.name)
-            case requests.ChangeSpeed():
-                self.scripted.change_speed(request)
-            case requests.ChangeLane():
-                self.scripted.change_lane(request)
-            case requests.CrossRoad():
-                self.scripted.cross_road(request)
-            case requests.SetNpcs():
-                self.traffic.set_npcs(request.npcs, self.mode.ego.state.pose.position)
-            case requests.SetSignal():
-                self.traffic.signals.force(request.light, parse_aspect(request.aspect), "light")
-            case requests.SetWeather():
-                hour = self.weather.hour if request.time_of_day is None else request.time_of_day
-                self.weather = (
-                    request.weather.at(hour)
-                    if request.weather
-                    else self.weather._replace(hour=hour)
-                )
-            case requests.SwitchSensor():
-                self.check_sensor(request.sensor, "sensor")
-                self.silent = (
-                    self.silent - {request.sensor} if request.on else self.silent | {request.sensor}
-                )
-            case requests.SetDriver():
-                self._seat(request.driver or self.automatic)
-            case requests.Press():
-                self._seat(self.automatic if request.key == "c" else "manual")
-                if self._keyboard:
-                    self._keyboard.press(request.key)
-            case requests.MoveEgo():
-                self._move_ego(request, actors)
-            case requests.SetGoal():
-                self.mode.head_for(self.mode.locator.find(request.goal, "goal"))
-            case requests.Regenerate():
-                self.regenerate(self.world.settings.seed + 1)
-            case _:
-                raise TypeError(f"{request!r} is not for the state.")
-
-    def check_sensor(self, name: str, key: str) -> None:
-        # One that is off in the settings may run in a process of its own.
-        if name not in (names := list(self._settings.sensors)):
-            raise InputError(f"{key}: the kit has no sensor '{name}'. {hint(name, names)}")
+    def handle(self, request: Request, now: Snapshot) -> None:
+        """Each subsystem acts on those that concern it. After an InputError nothing has changed."""
+        if isinstance(request, Regenerate):
+            self.regenerate(now.world_seed + 1)
+        for subsystem in (self.conditions, self.mode, self.scripted, self.placer, self.driving):
+            subsystem.handle(request, now)
 
     def regenerate(self, seed: int) -> None:
         """Go on in another terrain, from its start."""
         if self._settings.scenario:
             raise InputError("The terrain cannot be regenerated under a scenario.")
-        world = self.world.with_seed(seed)
-        if not world.terrain:
+        if not self.mode.world.terrain:
             raise InputError("Only --map terrain can be regenerated.")
-        self._furnish(world, TerrainMode(self._settings, world, world.terrain, self.mode.ego))
+        driving, settings = self.driving.state(), self._settings
+        settings = settings.model_copy(update={"seed": self.seed})
+        self.ids.named.clear()
+        self._enter(TerrainMode(settings, self.mode.world.with_seed(seed), self.mode.ego))
+        self.driving.restore(driving)
 
-    def _move_ego(self, request: requests.MoveEgo, actors: Records) -> None:
-        mode, place = self.mode, self.mode.locator.find(request.to, "pose")
-        box = mode.ego_box(place)
-        check_clear(box, actors, "pose")
-        mode.locator.check_room(box, mode.ego.vehicle.body[1, 2], mode.ego_labels, "pose")
-        mode.move_ego(place)
-        self._keyboard = self._keyboard and Keyboard(mode.ego, self._dt)
+    def renumber(self, by: int) -> None:
+        """Raise every actor's id."""
+        for subsystem in (self.ids, self.mode, self.contacts, self.scripted):
+            subsystem.renumber(by)
 
-    def _furnish(self, world: World, mode: Mode) -> None:
-        self.world, self.mode = world, mode
-        self.contacts = Contacts(
-            world, mode.ego.solid, mode.bodies, self._ids, self._dt, mode.ego_labels
-        )
+    def state(self) -> State:
+        return super().state() | {"world_seed": self.mode.world.settings.seed}
+
+    def restore(self, state: State) -> None:
+        if state["world_seed"] != self.mode.world.settings.seed:
+            self.regenerate(state["world_seed"])
+        super().restore(state)
+
+    def _enter(self, mode: Mode) -> None:
+        self.mode, dt = mode, self._settings.clock.step_ns / 1e9
+        self.contacts = Contacts(mode.world, mode.ego.solid, mode.bodies, self.ids, dt)
         if mode.bodies or not self._settings.has_autopilot:
             self.contacts.prepare()
-        self.scripted = ScriptedActors(mode.locator, world.surface, self._dt)
-        self.placer = Placer(mode.locator, self.scripted, self.contacts, self._ids)
-
-    def _seat(self, driver: Driver) -> None:
-        if driver != self.driver or driver == "autopilot":
-            self.mode.use_autopilot(driver == "autopilot")
-            self.contacts.ego_labels = self.mode.ego_labels
-            self._is_handing_over = True
-            logger.info("The driver is now: %s.", driver)
-            self._keyboard = Keyboard(self.mode.ego, self._dt) if driver == "manual" else None
-            self.automatic = self.automatic if self._keyboard else driver
+        self.scripted = ScriptedActors(mode.locator, mode.world.surface, dt)
+        self.placer = Placer(mode.locator, self.scripted, self.contacts, self.ids, mode.ego_box)
+        self.driving = Driving(self._settings, mode, self.contacts)
 
 
 def _obstacle(body: Record) -> Obstacle:

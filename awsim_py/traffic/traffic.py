@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from awsim_py.core.actors import ActorKind, Tier
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.clock import ClockSettings
+from awsim_py.core.ids import renumber
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.snapshot import ACTOR
+from awsim_py.core.state import State, Stateful
 from awsim_py.traffic.network.footpaths import Footpaths
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.kinds import KINDS, Envelope, Kind
@@ -27,8 +30,20 @@ DECISION_INTERVAL_S = 0.1
 _EGO_POWER = 1.5
 
 
-class Traffic:
+class _Sizes(NamedTuple):
+    """What a `Layout` is made for."""
+
+    tiers: frozenset[Tier]
+    ego: Envelope | None
+
+
+class Traffic(Stateful):
     """`ego` is the size of the autopilot's vehicle, or None if someone else drives."""
+
+    STATE = (
+        "signals", "_count", "_mix", "_ego", "_fleet", "_motions", "_order", "_scripted_rows",
+        "_spawner", "_congestion", "_pedestrians", "_goal_odometer",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -50,7 +65,8 @@ class Traffic:
         self._survey, self._settings = survey, settings
         self.navigation: Navigation | None = None
         self._goal_odometer = math.inf
-        self._lay_out(walkers > 0)
+        self._has_walkers, self._first_sizes = walkers > 0, self._sizes_now()
+        self._lay_out(self._first_sizes, self._has_walkers)
         roads = self._roads
         self.signals = Signals(
             survey.graph, roads.controls, self.layout.keep_left, settings.signals, seed
@@ -153,10 +169,14 @@ class Traffic:
     def is_deciding(self, tick: int) -> bool:
         return tick % self._ticks == 0
 
+    def step_signals(self, tick: int) -> None:
+        """Lights change only when the traffic decides, so that it sees every change at once."""
+        if self.is_deciding(tick):
+            self.signals.advance(tick * self._step_s)
+
     def decide(self, tick: int, ego_position: Floats, obstacles: Sequence[Obstacle]) -> None:
-        """Call it after each tick for which `is_deciding`, from tick 0."""
+        """Call it after `step_signals` on each tick for which `is_deciding`, from tick 0."""
         time_s = tick * self._step_s
-        self.signals.advance(time_s)
         self._lay(obstacles, time_s)
         fleet = self._fleet
         if tick % self._congestion_ticks == 0:
@@ -185,10 +205,41 @@ class Traffic:
         """See `guide.advise`."""
         return guide.advise(self._roads, self._fleet, self._motions, point, lead, speed)
 
-    def _lay_out(self, walkers: bool | Footpaths) -> None:
+    def renumber(self, by: int) -> None:
+        renumber(self._motions, by)
+        renumber(self._pedestrians.motions, by)
+
+    def state(self) -> State:
+        return super().state() | {
+            "sizes": (self._first_sizes, self._sizes),
+            "odds": self._roads.edges["weight"].copy(),
+            "liking": self._roads.lanes["liking"].copy(),
+            "goal": self.navigation and self.navigation.goal,
+        }
+
+    def restore(self, state: State) -> None:
+        first, latest = state["sizes"]
+        if first != self._first_sizes:  # The footpaths were found for those.
+            self._lay_out(first, self._has_walkers)
+            self._first_sizes, self._pedestrians.paths = first, self.layout.footpaths
+        if latest != self._sizes:
+            self._lay_out(latest, self.layout.footpaths)
+        super().restore(state)
+        self._roads.edges["weight"], self._roads.lanes["liking"] = state["odds"], state["liking"]
+        self.navigation = state["goal"] and Navigation(self._survey, state["goal"])
+        # These arrays are shared, and have just been replaced.
+        self._spawner.use(self._roads, self._motions)
+        self._fleet = self._fleet._replace(
+            aspects=self.signals.aspects, changes_at=self.signals.changes_at
+        )
+
+    def _sizes_now(self) -> _Sizes:
         kinds = [*self._mix, *(ActorKind[route.kind.upper()] for route in self._settings.routes)]
-        tiers = [KINDS[kind].tier for kind in kinds]
-        self.layout = Layout(self._survey, self._settings, tiers, self._ego, walkers)
+        return _Sizes(frozenset(KINDS[kind].tier for kind in kinds), self._ego)
+
+    def _lay_out(self, sizes: _Sizes, walkers: bool | Footpaths) -> None:
+        self._sizes = sizes
+        self.layout = Layout(self._survey, self._settings, sizes.tiers, sizes.ego, walkers)
         roads = self._roads = self.layout.roads
         self._congestion = congestion.Congestion(roads)
         self._roaming = (
@@ -198,7 +249,7 @@ class Traffic:
 
     def _lay_out_again(self) -> None:
         """For vehicles of a new size. Routes and claims are by lane and odometer, so they hold."""
-        self._lay_out(self.layout.footpaths)
+        self._lay_out(self._sizes_now(), self.layout.footpaths)
         self._spawner.use(self._roads, self._motions)
         self.navigate(self.navigation)
 

@@ -3,8 +3,12 @@
 import math
 from collections import deque
 
+from awsim_py.core.state import Stateful
 
-class Actuator:
+
+class Actuator(Stateful):
+    STATE = ("coming",)
+
     def __init__(
         self, dead_time_s: float, time_constant_s: float, limit: float, rate_limit: float, dt: float
     ) -> None:

@@ -12,6 +12,7 @@ import math
 
 from awsim_py.core.geometry import GRAVITY, wrap_angle
 from awsim_py.core.snapshot import Gear, Lamps
+from awsim_py.core.state import Stateful
 from awsim_py.traffic.traffic import Traffic
 from awsim_py.traffic.vehicles.guide import Advice
 from awsim_py.vehicle.command import Command
@@ -32,7 +33,9 @@ def halt(ego: Ego) -> Command:
     return Command(ego.steering.coming[-1], 2 * HOLD if ego.speed else HOLD, Gear.DRIVE)
 
 
-class Autopilot:
+class Autopilot(Stateful):
+    STATE = ("_acceleration", "offset", "at_dead_end", "at_goal")
+
     def __init__(self, ego: Ego, traffic: Traffic, dt: float) -> None:
         self._ego, self._traffic, self._dt = ego, traffic, dt
         self._arm, self._acceleration = 0.8 * ego.vehicle.wheel_base, 0.0
@@ -42,7 +45,7 @@ class Autopilot:
 
     def drive(self) -> Command:
         ego, vehicle, coming = self._ego, self._ego.vehicle, self._ego.steering.coming
-        pose, speed = ego.state.pose, max(ego.speed, 0.0)
+        pose, speed = ego.status.pose, max(ego.speed, 0.0)
         wheel_base = vehicle.wheel_base + _UNDERSTEER * speed**2
         travel = speed * (len(coming) - 1) * self._dt
         turn = travel * math.tan(sum(coming) / len(coming)) / wheel_base

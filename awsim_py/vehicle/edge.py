@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.state import Stateful
 from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
 
 _ABOVE_M = 0.6
@@ -15,7 +16,9 @@ _SAME_PLACE_M = 5.0
 logger = logging.getLogger(__name__)
 
 
-class Edge:
+class Edge(Stateful):
+    STATE = ("_inside", "_logged_at")
+
     def __init__(self, scenery: Solids, origin: Floats, wheels: Floats, rigid: Records) -> None:
         """`wheels` is (4, 3) m in the body's axes, and `rigid` the RIGID row where it starts."""
         self._scenery, self._origin, self._wheels = scenery, origin, wheels

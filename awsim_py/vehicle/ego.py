@@ -8,6 +8,7 @@ from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.geometry import BOX_CORNERS, GRAVITY, Pose, rotation_from_rpy
 from awsim_py.core.snapshot import EgoState, Gear, Lamps, Weather
+from awsim_py.core.state import Stateful
 from awsim_py.jit.decorators import kernel
 from awsim_py.jit.vectors import cross, dot
 from awsim_py.physics.grip import Grip
@@ -29,7 +30,12 @@ _SPEED_GAIN = 2.0
 _SETTLING_S = 4.0
 
 
-class Ego:
+class Ego(Stateful):
+    STATE = (
+        "status", "rigid", "steering", "pedal", "keeps_to_road", "_patches", "_inputs", "_motion",
+        "_gear", "_weather", "_frictions", "_placements", "_edge", "_towards_edge",
+    )  # fmt: skip
+
     def __init__(self, world: World, vehicle: VehicleSettings, grip: Grip, dt: float) -> None:
         """Call `place` before anything else."""
         self.vehicle, self._grip, self._dt = vehicle, grip, dt
@@ -96,11 +102,11 @@ class Ego:
 
     @property
     def speed(self) -> float:
-        return float(self.state.velocity[0])
+        return float(self.status.velocity[0])
 
     @property
     def pitch(self) -> float:
-        return -math.asin(self.state.pose.rotation[2, 0])
+        return -math.asin(self.status.pose.rotation[2, 0])
 
     @property
     def grade(self) -> float:
@@ -136,7 +142,7 @@ class Ego:
     def observe(self, command: Command, collided: bool) -> None:
         rigid, lamps = self.rigid[0], Lamps.HAZARD if command.hazard else command.indicator
         self._motion = motion = _motion(self.rigid, self._car["centre"][0], self._motion, self._dt)
-        self.state = EgoState(
+        self.status = EgoState(
             pose=Pose(motion[5] + self._origin, rigid["rotation"].copy()),
             velocity=motion[0],
             acceleration=motion[1],
@@ -156,7 +162,7 @@ class Ego:
         self.steering.step(command.steering_angle)
         self.pedal.step(command.acceleration)
         self._gear, pedal = command.gear, self.pedal.value
-        direction = {Gear.DRIVE: 1, Gear.REVERSE: -1}.get(command.gear, 0)
+        direction = command.gear.direction
         # A lag never quite gets back to zero.
         is_driven, is_locked = pedal > 1e-3 and direction != 0, command.gear == Gear.PARK
         is_braked_hard = is_locked or (not is_driven and direction * self.speed < -STANDSTILL)
@@ -169,7 +175,7 @@ class Ego:
         given = self._inputs[0]
         most = np.array([self.vehicle.max_acceleration, _TURN_ACCELERATION]) * self._dt
         if not given["by_twist"]:
-            given["twist"] = self.speed, self.state.angular_velocity[2]
+            given["twist"] = self.speed, self.status.angular_velocity[2]
         given["twist"] += np.clip((speed, rate) - given["twist"], -most, most)
         given["may_hold"] = not given["twist"].any()
         given["locked"] = False

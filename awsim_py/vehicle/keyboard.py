@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from awsim_py.core.snapshot import ControlMode, Gear, Lamps
+from awsim_py.core.state import Stateful
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.dynamics import STANDSTILL
 from awsim_py.vehicle.ego import HOLD, Ego
@@ -28,12 +29,14 @@ _NOTCHES = 6
 _CENTRING_S = 0.4
 
 
-class Keyboard:
+class Keyboard(Stateful):
     """It takes over in the ego's present gear, and brakes to a stop unless a key says otherwise."""
+
+    STATE = ("_command", "_pedal", "_pedal_s", "_lock", "_lock_s")
 
     def __init__(self, ego: Ego, dt: float) -> None:
         self._ego, self._dt = ego, dt
-        self._command = Command(gear=ego.state.gear, mode=ControlMode.MANUAL)
+        self._command = Command(gear=ego.status.gear, mode=ControlMode.MANUAL)
         self._pedal, self._pedal_s, self._lock, self._lock_s = HOLD, math.inf, 0.0, 0.0
 
     def press(self, key: Key) -> None:

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.schema import Frozen, TopicName
+from awsim_py.vehicle.drivers import DriverName
 
 
 class VehicleSettings(Frozen):
@@ -89,8 +90,11 @@ class EgoSettings(Frozen):
     """Unset: the Lexus, or a cart where the autopilot drives on a map too tight for a car."""
     vehicle_info: Path | None = None
     """Autoware's `vehicle_info.param.yaml`. It supplies what `vehicle` does not set."""
-    driver: Literal["autopilot", "commands"] | None = None
-    """Unset: `commands` with `--autoware`. `commands` without it keeps the simulator's TF."""
+    driver: DriverName | None = None
+    """`autopilot`, `commands` or a [plugin](plugins.md#drivers). Unset: `commands` with
+    `--autoware`, else `autopilot`. `commands` without `--autoware` keeps the simulator's TF."""
+    driver_options: dict[str, Any] = Field(default_factory=dict)
+    """A plugin driver's own settings."""
     compensates_slope: bool | None = None
     """A commanded acceleration is met on slopes too. Unset: only for Autoware Core."""
     cmd_vel_topic: TopicName | None = None

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from awsim_py.core.geometry import GRAVITY
-from awsim_py.core.snapshot import Gear
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.ego import Ego
 
@@ -12,7 +11,7 @@ _ROLLING = 0.1
 
 
 def compensated(command: Command, ego: Ego) -> Command:
-    direction = {Gear.DRIVE: 1, Gear.REVERSE: -1}.get(command.gear, 0)
+    direction = command.gear.direction
     climb = direction * GRAVITY * ego.grade
     if direction * ego.speed < _ROLLING:
         climb = max(climb, 0.0) if command.acceleration > 0 else min(climb, 0.0)

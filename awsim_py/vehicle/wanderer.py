@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from awsim_py.core.arrays import Floats
+from awsim_py.core.state import Stateful
 from awsim_py.scene.terrain import Terrain
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.ego import Ego
@@ -18,7 +19,9 @@ _MARGIN_M = 0.4
 _ARRIVED_M = 2.0
 
 
-class Wanderer:
+class Wanderer(Stateful):
+    STATE = ("_rng", "_goal", "_goal_until", "_backing_until", "_moved_at", "destination")
+
     def __init__(self, ego: Ego, terrain: Terrain, rng: np.random.Generator) -> None:
         self._ego, self._terrain, self._rng = ego, terrain, rng
         vehicle = ego.vehicle
@@ -39,7 +42,7 @@ class Wanderer:
 
     def drive(self, time_s: float, loose: Floats) -> Command:
         """`loose` is (n, 3): x, y and radius of what may move."""
-        pose = self._ego.state.pose
+        pose = self._ego.status.pose
         if time_s > self._goal_until or math.dist(pose.position[:2], self._goal) < self._sight:
             self._goal = self._rng.uniform(-0.8, 0.8, 2) * self._terrain.half_m
             self._goal_until = time_s + _GIVE_UP_S
@@ -69,12 +72,12 @@ class Wanderer:
         return Command(twist=(float(speed), float(speed * self._tightest * _BENDS[best])))
 
     def _has_arrived(self) -> bool:
-        here = self._ego.state.pose.position[:2]
+        here = self._ego.status.pose.position[:2]
         return self.destination is not None and math.dist(here, self.destination) < _ARRIVED_M
 
     def _arcs(self, direction: int, discs: Floats) -> tuple[Floats, Floats]:
         """For each bend: the share of its arc that is free, and its end or nearest to the goal."""
-        pose, vehicle, terrain = self._ego.state.pose, self._ego.vehicle, self._terrain
+        pose, vehicle, terrain = self._ego.status.pose, self._ego.vehicle, self._terrain
         lengths = direction * self._sight * np.r_[0, _ALONG]
         turns = np.clip(np.outer(_BENDS * self._tightest, lengths), -2, 2)
         headings = np.exp(1j * (pose.yaw + turns))

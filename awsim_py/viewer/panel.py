@@ -13,10 +13,12 @@ from awsim_py.scenario.requests import Request
 from awsim_py.scene.weather import PRESETS, preset_of
 from awsim_py.sim.simulation import Simulation
 from awsim_py.traffic.settings import MOST_VEHICLES
+from awsim_py.vehicle.drivers import DRIVERS
 from awsim_py.vehicle.keyboard import HELP
 
 _SOURCE = "The cockpit's request"
 _DRIVERS = {"Autopilot": "autopilot", "Manual": "manual", "External": "commands"}
+_DRIVERS |= {name: name for name in DRIVERS if name not in _DRIVERS.values()}
 _CUSTOM = "custom"
 _NOTHING, _MOVE, _GOAL = "Nothing", "Move the ego", "Set the goal"
 _PLACING = {
@@ -90,7 +92,7 @@ class Panel:
         names = {driver: name for name, driver in _DRIVERS.items()}
         self._bind(
             gui.add_dropdown("Driver", list(_DRIVERS), hint=f"Keys: {HELP}"),
-            lambda: names[simulation.state.driver],
+            lambda: names[simulation.subsystems.driving.name],
             lambda name: requests.SetDriver.model_validate({"driver": _DRIVERS[name]}),
         )
 
@@ -104,11 +106,15 @@ class Panel:
         self._npcs = None
         if not simulation.settings.is_terrain:
             self._npcs = gui.add_number(
-                "Vehicles", simulation.state.traffic.npcs, min=0, max=MOST_VEHICLES, step=1
+                "Vehicles",
+                simulation.subsystems.mode.traffic.npcs,
+                min=0,
+                max=MOST_VEHICLES,
+                step=1,
             )
             self._bind(
                 self._npcs,
-                lambda: simulation.state.traffic.npcs,
+                lambda: simulation.subsystems.mode.traffic.npcs,
                 lambda count: requests.SetNpcs(npcs=count),
             )
         self._seed = gui.add_number(
@@ -116,14 +122,14 @@ class Panel:
         )
         self._bind(
             gui.add_dropdown("Weather", [*PRESETS, _CUSTOM]),
-            lambda: preset_of(simulation.state.weather),
+            lambda: preset_of(simulation.snapshot.weather),
             lambda name: requests.SetWeather(
                 weather=simulation.settings.weather if name == _CUSTOM else name
             ),
         )
         self._bind(
             gui.add_slider("Hour", 0.0, 24.0, 0.25, 12.0),
-            lambda: simulation.state.weather.hour,
+            lambda: simulation.snapshot.weather.hour,
             lambda hour: requests.SetWeather(time_of_day=hour),
         )
 

@@ -123,7 +123,7 @@ def test_mujoco_rests_while_nothing_is_near_or_moving():
         physics__bodies={f"box{n}": {"position": [30 + 2 * n, 30]} for n in range(20)}
     )
     drive(simulation, 1)
-    engine = simulation.state.contacts.prepare()._data
+    engine = simulation.subsystems.contacts.prepare()._data
     before = engine.time
     drive(simulation, 3, AHEAD)
     assert 0 < before == engine.time

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from harness import drive, simulate
+from harness import drive, give, simulate
 from judge import Judge
 from networks import crossroads
 
@@ -21,13 +21,6 @@ def parked(path=TWO_LANES, **options):
     return simulate(
         path, **{"ego__driver": "commands", "ego__start": "-100,1.75,0"} | BARE | options
     )
-
-
-def give(simulation, kind, /, **values):
-    """The reason why it was refused, if it was."""
-    outcome = simulation.requests.ask("A test", kind, **values)
-    simulation.carry_out_requests()
-    return outcome.result(0)
 
 
 def at(x, y, yaw_deg=None):

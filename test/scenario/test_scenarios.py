@@ -8,7 +8,8 @@ from awsim_py.core.snapshot import Aspect, Gear
 from awsim_py.maps.reader import load_map
 from awsim_py.scenario.requests import MoveEgo, Reset
 from awsim_py.settings.load import load_settings
-from awsim_py.sim.simulation import Simulation, load_world
+from awsim_py.sim.loading import load_world
+from awsim_py.sim.simulation import Simulation
 from awsim_py.vehicle.command import Command
 
 SHIPPED = ROOT / "config" / "scenarios"

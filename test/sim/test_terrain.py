@@ -98,7 +98,7 @@ def test_a_regenerated_terrain_is_that_of_its_seed_for_every_sensor():
     }
     before = sensors["camera"].read(drive(simulation, 1))["depth"]
     old_ids = simulation.snapshot.actors["id"]
-    simulation.state.regenerate(5)
+    simulation.subsystems.regenerate(5)
     now, expected = simulation.step(), fresh.step()
     assert (now.tick, math.dist(now.ego.pose.position, expected.ego.pose.position) < 1e-3) == (
         101,

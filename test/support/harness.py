@@ -14,7 +14,8 @@ from rosbags.highlevel import AnyReader
 
 from awsim_py import Command, Gear
 from awsim_py.settings.load import load_settings
-from awsim_py.sim.simulation import Simulation, load_world
+from awsim_py.sim.loading import load_world
+from awsim_py.sim.simulation import Simulation
 
 DEADLINE_S = 180
 """For anything that should happen. It is long because kernels compile on first use."""
@@ -80,6 +81,13 @@ def play(simulation, top_speed=None):
         is_slow = top_speed and simulation.snapshot.ego.velocity[0] < top_speed
         simulation.step(Command(acceleration=2.0 if is_slow else 0.0, gear=Gear.DRIVE))
     return {finding.condition: finding for finding in simulation.evaluator.findings()}
+
+
+def give(simulation, kind, /, **values):
+    """The reason why it was refused, if it was."""
+    outcome = simulation.requests.ask("A test", kind, **values)
+    simulation.carry_out_requests()
+    return outcome.result(0)
 
 
 def read_bag(folder):

@@ -12,7 +12,8 @@ from judge import FRAME_S, Judge
 from networks import SHARED_MAPS, map_named
 
 from awsim_py.settings.load import load_settings
-from awsim_py.sim.simulation import Simulation, load_world
+from awsim_py.sim.loading import load_world
+from awsim_py.sim.simulation import Simulation
 
 
 def soak(map_name, seed, minutes, step=0.05):

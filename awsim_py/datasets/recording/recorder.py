@@ -1,7 +1,7 @@
 """A drive into a bag with its summary: beside a live run, or without DDS as fast as can be."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from rosbags.interfaces import Nodetype
@@ -21,7 +21,7 @@ from awsim_py.sim.simulation import Simulation
 
 
 class Recorder:
-    """Call `on_tick` after every tick that goes to the sink."""
+    """It watches the simulation for the summary. A pipeline gives its sink the messages."""
 
     def __init__(
         self, destination: Destination, simulation: Simulation, streams: Sequence[Stream]
@@ -30,11 +30,7 @@ class Recorder:
         self._topics, self._fired = all_topics(streams), [0] * len(streams)
         self._settings_yaml, self._calibrations = replayable(simulation.settings)
         self._summary = Summary(self._settings_yaml)
-
-    def on_tick(self, snapshot: Snapshot) -> None:
-        self._summary.watch(snapshot)
-        for number, stream in enumerate(self._streams):
-            self._fired[number] += stream.is_due(snapshot)
+        simulation.source.watch(self._count)
 
     @contextmanager
     def open(self) -> Iterator[Sink]:
@@ -56,6 +52,12 @@ class Recorder:
         }
         self._summary.save(self._destination.folder, self._simulation, expected)
 
+    def _count(self, snapshot: Snapshot) -> None:
+        if snapshot.tick:
+            self._summary.watch(snapshot)
+        for number, stream in enumerate(self._streams):
+            self._fired[number] += stream.is_due(snapshot)
+
 
 class Recording:
     def __init__(self, simulation: Simulation) -> None:
@@ -64,21 +66,12 @@ class Recording:
         self._outlets = list(map(Outlet, self._streams))
         warm_up(self._streams, simulation.snapshot)
 
-    def write(
-        self,
-        destination: Destination,
-        ticks: int,
-        on_tick: Callable[[Snapshot], None],
-        stop: threading.Event,
-    ) -> None:
+    def write(self, destination: Destination, ticks: int, stop: threading.Event) -> None:
         simulation = self._simulation
         recorder = Recorder(destination, simulation, self._streams)
-        with closing(Pipeline(self._outlets, recorder.open())) as pipeline:
-            pipeline.feed(simulation.snapshot)
+        with closing(Pipeline(simulation.source, self._outlets, recorder.open())):
             while simulation.snapshot.tick < ticks and not (stop.is_set() or simulation.is_over):
-                pipeline.feed(simulation.step())
-                recorder.on_tick(simulation.snapshot)
-                on_tick(simulation.snapshot)
+                simulation.step()
 
 
 def _channel(types: Typestore, topic: Topic) -> Channel:

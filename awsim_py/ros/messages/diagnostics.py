@@ -3,10 +3,10 @@
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from awsim_py.core.clock import Pace
 from awsim_py.ros.messages.common import header
 from awsim_py.ros.streams import Message, Topic
 from awsim_py.sim.gauges import Rate, Speeds
+from awsim_py.sim.pace import Pace
 
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, depth=10)
 

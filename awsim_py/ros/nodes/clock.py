@@ -10,11 +10,12 @@ from rclpy.node import Node
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
-from awsim_py.core.clock import NANOSECONDS, ClockSettings, Pace, Pacer
+from awsim_py.core.clock import NANOSECONDS, ClockSettings, Pacer
 from awsim_py.ros.catalogue import CLOCK, CLOCK_STREAM
 from awsim_py.ros.pipeline import Outlet
 from awsim_py.ros.remote.followers import Followers
 from awsim_py.ros.remote.internal import HEARTBEAT_S, PROGRESS, Progress
+from awsim_py.sim.pace import Pace
 
 _REPORT_SLOWING_S = 10.0
 _LONGEST_WAIT_S = 0.02

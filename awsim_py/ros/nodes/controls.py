@@ -26,7 +26,7 @@ _PARAMETERS: dict[str, tuple[type[Request], str]] = {
     "weather": (requests.SetWeather, "clear, fog, rain or snow"),
     "time_of_day": (requests.SetWeather, "Hours, or HH:MM"),
     "npcs": (requests.SetNpcs, "How many vehicles drive at random"),
-    "driver": (requests.SetDriver, "autopilot, manual or commands"),
+    "driver": (requests.SetDriver, "autopilot, manual, commands or a plugin's name"),
 }
 """Each is the field of that name in its request."""
 _STEP_TICKS = "step_ticks"
@@ -68,15 +68,15 @@ class Controls:
         self._is_mirroring = False
 
     def _state(self) -> dict[str, Any]:
-        pace, situation = self._simulation.pace, self._simulation.state
+        pace, parts = self._simulation.pace, self._simulation.subsystems
         state = {
             "paused": pace.paused,
             "time_scale": pace.time_scale,
-            "weather": preset_of(situation.weather),
-            "time_of_day": situation.weather.hour,
-            "driver": situation.driver,
+            "weather": preset_of(parts.conditions.weather),
+            "time_of_day": parts.conditions.weather.hour,
+            "driver": parts.driving.name,
         }
-        return state if situation.world.terrain else state | {"npcs": situation.traffic.npcs}
+        return state if parts.mode.world.terrain else state | {"npcs": parts.mode.traffic.npcs}
 
     def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
         if self._is_mirroring:

@@ -1,4 +1,5 @@
-"""The `environment` node: it owns the simulation, and publishes all that is not a sensor's."""
+"""The `environment` node: it owns the lanes, the traffic and the Open3D raycasting scene, and
+publishes all that is not a sensor's."""
 
 import logging
 import time
@@ -13,17 +14,22 @@ from std_msgs.msg import String, UInt8MultiArray
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
+from awsim_py.core.snapshot import Snapshot
+from awsim_py.core.waiting import interruptible
 from awsim_py.ros.catalogue import environment_streams
 from awsim_py.ros.graph import GraphWatch
 from awsim_py.ros.messages.common import with_data
 from awsim_py.ros.messages.diagnostics import DIAGNOSTICS, diagnostics
 from awsim_py.ros.messages.transforms import TF, TF_STATIC
 from awsim_py.ros.nodes.controls import Controls
+from awsim_py.ros.nodes.ray_queries import RayQueries
 from awsim_py.ros.nodes.rviz_tools import RvizTools
 from awsim_py.ros.pipeline import Outlet
 from awsim_py.ros.remote.internal import SETTINGS, SNAPSHOT
 from awsim_py.ros.streams import Message, Topic
+from awsim_py.settings.root import Settings
 from awsim_py.sim.gauges import Gauges
+from awsim_py.sim.loading import load_world
 from awsim_py.sim.simulation import Simulation
 
 _LOOK_S, _REPORT_S = 2.0, 1.0
@@ -32,9 +38,12 @@ logger = logging.getLogger(__name__)
 
 
 class EnvironmentNode(Node):
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self) -> None:
         super().__init__("environment")
-        self.simulation = simulation
+
+    def load(self, settings: Settings) -> Simulation:
+        """Build the world, and offer its topics and services. Time does not run yet."""
+        self.simulation = simulation = interruptible(lambda: _build(settings))
         self._publisher(SETTINGS).publish(String(data=self.simulation.settings.to_yaml()))
         self._snapshots = self._publisher(SNAPSHOT)
         self.outlets = [
@@ -42,7 +51,10 @@ class EnvironmentNode(Node):
             for stream in environment_streams(self.simulation)
         ]
         self._controls = Controls(self, self.simulation)
-        RvizTools(self, self.simulation.requests, self.simulation.settings)
+        RvizTools(self, simulation.requests, simulation.settings)
+        RayQueries(self, simulation)
+        simulation.source.watch(self.share)
+        return simulation
 
     def report(self, gauges: Gauges) -> None:
         """From now on, publish diagnostics and keep the parameters true."""
@@ -69,24 +81,32 @@ class EnvironmentNode(Node):
         self.create_timer(_LOOK_S, look, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def show_standstill(self, latched_too: bool) -> None:
-        """While paused, rviz2 should still see the map and what is placed. Nothing is recorded."""
+        """While paused, rviz2 should still see the map and what is placed, and a sensor that starts
+        should get a snapshot. Nothing is recorded."""
         snapshot = self.simulation.snapshot
+        self.share(self.simulation.source.past(0)[0])
         stamp = Time(nanoseconds=snapshot.time_ns).to_msg()
         for outlet in self.outlets:
             for topic, publisher in outlet.publishers.items():
                 if latched_too if topic.latched else topic.type is MarkerArray:
                     publisher.publish(outlet.stream.outputs[topic](snapshot, stamp))
 
-    def share_snapshot(self) -> None:
+    def share(self, snapshot: Snapshot) -> None:
+        """With the sensors in other processes."""
         if self._snapshots.get_subscription_count():
-            self._snapshots.publish(
-                with_data(UInt8MultiArray(), self.simulation.snapshot.to_bytes())
-            )
+            self._snapshots.publish(with_data(UInt8MultiArray(), snapshot.to_bytes()))
 
     def _publisher(self, topic: Topic) -> Any:
         if topic in (TF, TF_STATIC) and find_spec("tf2_ros"):
             return _Broadcaster(self, topic)
         return self.create_publisher(topic.type, topic.name, topic.qos)
+
+
+def _build(settings: Settings) -> Simulation:
+    world = load_world(settings)
+    simulation = Simulation(settings, world)
+    world.prepare_rays()
+    return simulation
 
 
 class _Broadcaster:

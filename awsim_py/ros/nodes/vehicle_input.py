@@ -97,7 +97,7 @@ class VehicleInputNode(Node):
 
     @property
     def _obeyed(self) -> bool:
-        return self._simulation.state.automatic == "commands"
+        return self._simulation.subsystems.driving.takes_commands
 
     def _forget(self) -> None:
         """Back to P, as at the start."""

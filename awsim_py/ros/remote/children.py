@@ -1,4 +1,4 @@
-"""Starts and watches one process per sensor."""
+"""The sensors' own processes, which the environment either starts or waits for."""
 
 import logging
 import signal
@@ -10,9 +10,29 @@ from collections.abc import Sequence
 from awsim_py.ros.remote.followers import Followers
 from awsim_py.settings.root import Settings
 
-_EXIT_S = 2.0
+_EXIT_S, _REMIND_S = 2.0, 20.0
 
 logger = logging.getLogger(__name__)
+
+
+class LaunchedSensors:
+    """Others start them, as `ros2 launch` does, so they are known by their nodes' names alone."""
+
+    def __init__(self, settings: Settings, followers: Followers) -> None:
+        self._names, self._followers = set(settings.enabled_sensors), followers
+        self._reminded_at = time.monotonic()
+
+    def are_ready(self) -> bool:
+        missing = self._names - set(self._followers.readings())
+        if missing and time.monotonic() > self._reminded_at + _REMIND_S:
+            self._reminded_at = time.monotonic()
+            logger.info(
+                "Time waits for the nodes of these sensors: %s.", ", ".join(sorted(missing))
+            )
+        return not missing
+
+    def check(self) -> None:
+        """Whoever started them sees them end. The clock notices their silence."""
 
 
 class SensorProcesses:

@@ -1,17 +1,28 @@
 """What a road map and the terrain have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Iterable
+
+import numpy as np
 
 from awsim_py.core.arrays import Ints, Records
+from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import rotation_from_rpy
+from awsim_py.core.snapshot import ACTOR, Snapshot
+from awsim_py.core.state import Stateful
 from awsim_py.physics.grip import Grip
 from awsim_py.physics.probes import ANY_LABEL
 from awsim_py.physics.settings import BodySettings
+from awsim_py.scenario import requests
 from awsim_py.scenario.places import Locator
+from awsim_py.scenario.placing import check_clear
+from awsim_py.scenario.requests import Request
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
+from awsim_py.traffic.network.roads import Survey
 from awsim_py.traffic.network.start import Start
+from awsim_py.traffic.settings import parse_aspect
+from awsim_py.traffic.traffic import Traffic
 from awsim_py.traffic.vehicles.obstacles import Obstacle
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.ego import Ego
@@ -23,13 +34,15 @@ def new_ego(settings: Settings, world: World, vehicle: VehicleSettings) -> Ego:
     return Ego(world, vehicle, grip, settings.clock.step_ns / 1e9)
 
 
-class Mode(ABC):
+class Mode(Stateful, ABC):
+    world: World
     ego: Ego
     locator: Locator
     bodies: dict[str, BodySettings]
     """The loose ones that are there from the start."""
     ego_labels = ANY_LABEL
     """The mask of the scenery that the ego's body meets."""
+    survey: Survey | None = None
 
     @abstractmethod
     def use_autopilot(self, is_on: bool) -> None: ...
@@ -45,18 +58,49 @@ class Mode(ABC):
     def head_for(self, goal: Start) -> None:
         """The autopilot drives there and stays, once it is on."""
 
-    @abstractmethod
-    def others(
-        self, tick: int, obstacles: Callable[[], list[Obstacle]] | None
-    ) -> tuple[Records, Ints]:
-        """The traffic's ACTOR rows and the lights' aspects.
+    @property
+    def traffic(self) -> Traffic:
+        raise InputError("The terrain has no traffic and no lights.")
 
-        Call it with `obstacles` once for each tick from 0, and without to see that tick again.
-        """
+    @property
+    def aspects(self) -> Ints:
+        """As `Snapshot.aspects`."""
+        return np.zeros(0, np.uint8)
+
+    def actors(self, tick: int) -> Records:
+        """The traffic's ACTOR rows."""
+        return np.zeros(0, ACTOR)
+
+    def populate(self, obstacles: Iterable[Obstacle]) -> None:
+        """Spread the first traffic, clear of the obstacles."""
+
+    def step_signals(self, tick: int) -> None:
+        """Call it on each tick, before `step_traffic`."""
+
+    def step_traffic(self, tick: int, obstacles: Iterable[Obstacle]) -> None:
+        """Call it on each tick from 0. `obstacles` is all but the ego that follows no rules."""
+
+    def renumber(self, by: int) -> None:
+        """Raise the traffic's ids."""
+
+    def handle(self, request: Request, now: Snapshot) -> None:
+        match request:
+            case requests.SetNpcs():
+                self.traffic.set_npcs(request.npcs, now.ego.pose.position)
+            case requests.SetSignal():
+                self.traffic.signals.force(request.light, parse_aspect(request.aspect), "light")
+            case requests.SetGoal():
+                self.head_for(self.locator.find(request.goal, "goal"))
+            case requests.MoveEgo():
+                place = self.locator.find(request.to, "pose")
+                box = self.ego_box(place)
+                check_clear(box, now.actors, "pose")
+                self.locator.check_room(box, self.ego.vehicle.body[1, 2], self.ego_labels, "pose")
+                self.move_ego(place)
 
     def ego_box(self, at: Start | None = None) -> Obstacle:
         """Where it is, or where it would be."""
-        pose, vehicle = self.ego.state.pose, self.ego.vehicle
+        pose, vehicle = self.ego.status.pose, self.ego.vehicle
         position, yaw = (at.position, at.yaw) if at else (pose.position, pose.yaw)
         ahead = rotation_from_rpy(0, 0, yaw)[:, 0] if at else pose.rotation[:, 0]
         centre = position + ahead * vehicle.centre_offset

@@ -2,12 +2,13 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from awsim_py.core.arrays import Ints, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.labels import Label
+from awsim_py.core.state import State
 from awsim_py.physics.probes import ANY_LABEL
 from awsim_py.scenario.places import Locator
 from awsim_py.scene.world import World
@@ -32,13 +33,16 @@ logger = logging.getLogger(__name__)
 
 
 class RoadMode(Mode):
+    STATE = ("ego", "traffic", "ego_labels", "_has_arrived")
+    survey: Survey
+
     def __init__(
         self, settings: Settings, world: World, ids: Iterator[int], survey: Survey | None = None
     ) -> None:
         """`survey` is an earlier one of the same map."""
         side = settings.traffic.driving_side
         self.survey = survey = survey or Survey(world.network, world.surface, side)
-        self._settings, self.locator = settings, Locator(world, survey.graph)
+        self._settings, self.world, self.locator = settings, world, Locator(world, survey.graph)
         vehicle, is_guided = _choose_vehicle(settings, survey), settings.has_autopilot
         start = self.start = (
             self.locator.find(settings.scenario_start, "scenario.start")
@@ -47,7 +51,9 @@ class RoadMode(Mode):
         )
         self._envelope = Envelope(vehicle.length, vehicle.width, 0.0, 0.0)
         guided = self._envelope if is_guided else None
-        self.traffic = Traffic(survey, settings.traffic, settings.clock, settings.seed, guided, ids)
+        self._traffic = Traffic(
+            survey, settings.traffic, settings.clock, settings.seed, guided, ids
+        )
         self.bodies, self.ego = settings.physics.bodies, new_ego(settings, world, vehicle)
         # Many lanes are tighter than a car can keep to, so the autopilot may brush their sides.
         solid = [
@@ -99,22 +105,48 @@ class RoadMode(Mode):
         self.traffic.navigate(navigation)
         self._has_arrived = False
 
-    def others(
-        self, tick: int, obstacles: Callable[[], list[Obstacle]] | None
-    ) -> tuple[Records, Ints]:
-        traffic = self.traffic
-        if obstacles and traffic.is_deciding(tick):
-            in_the_way = obstacles()
-            if tick == 0:
-                traffic.populate([self.ego_box(), *in_the_way])
+    @property
+    def traffic(self) -> Traffic:
+        return self._traffic
+
+    @property
+    def aspects(self) -> Ints:
+        return self.traffic.signals.mapped_aspects
+
+    def actors(self, tick: int) -> Records:
+        return self.traffic.actors(tick)
+
+    def populate(self, obstacles: Iterable[Obstacle]) -> None:
+        self.traffic.populate([self.ego_box(), *obstacles])
+
+    def step_signals(self, tick: int) -> None:
+        self.traffic.step_signals(tick)
+
+    def step_traffic(self, tick: int, obstacles: Iterable[Obstacle]) -> None:
+        if self.traffic.is_deciding(tick):
+            in_the_way = list(obstacles)
             if not (self._autopilot and self._autopilot.offset < ASTRAY_M):
                 in_the_way.append(self.ego_box())
-            traffic.decide(tick, self.ego.state.pose.position, in_the_way)
-        return traffic.actors(tick), traffic.signals.mapped_aspects
+            self.traffic.decide(tick, self.ego.status.pose.position, in_the_way)
+
+    def renumber(self, by: int) -> None:
+        self.traffic.renumber(by)
+
+    def state(self) -> State:
+        return super().state() | {"autopilot": self._autopilot and self._autopilot.state()}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._autopilot = state["autopilot"] and self._new_autopilot()
+        if self._autopilot:
+            self._autopilot.restore(state["autopilot"])
+
+    def _new_autopilot(self) -> Autopilot:
+        return Autopilot(self.ego, self.traffic, self._settings.clock.step_ns / 1e9)
 
     def _take_stock(self, tick: int) -> None:
-        if self.ego.state.pose.rotation[2, 2] < 0.3:
-            x, y, _ = self.ego.state.pose.position
+        if self.ego.status.pose.rotation[2, 2] < 0.3:
+            x, y, _ = self.ego.status.pose.position
             if self._restart():
                 logger.warning(
                     "The ego overturned near x %.0f, y %.0f, so it is back at its start. Check the "
@@ -140,7 +172,7 @@ class RoadMode(Mode):
             )
 
     def _may_restart(self) -> bool:
-        away = math.dist(self.start.position, self.ego.state.pose.position)
+        away = math.dist(self.start.position, self.ego.status.pose.position)
         return self._settings.ego.at_dead_end == "restart" and away > self.ego.vehicle.length
 
     def _restart(self) -> bool:
@@ -151,8 +183,7 @@ class RoadMode(Mode):
     def _enter_traffic(self, at: Start, is_there: bool = False) -> bool:
         station = at.station + self.ego.vehicle.centre_offset
         if has_room := self.traffic.place_ego(at.lane, station, is_there):
-            dt = self._settings.clock.step_ns / 1e9
-            self._autopilot = self._autopilot or Autopilot(self.ego, self.traffic, dt)
+            self._autopilot = self._autopilot or self._new_autopilot()
         return has_room
 
     def _leave_traffic(self) -> None:
@@ -163,7 +194,7 @@ class RoadMode(Mode):
         self.ego.keeps_to_road, self.ego_labels = keeps, self._guided_labels if keeps else ANY_LABEL
 
     def _where_ego_is(self) -> Start:
-        pose = self.ego.state.pose
+        pose = self.ego.status.pose
         x, y, z = pose.position
         return start_at(self.survey.graph, x, y, pose.yaw, "the ego", z)
 

@@ -1,15 +1,13 @@
 """The open terrain, with its loose obstacles and its wandering autopilot."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from awsim_py.core.actors import ActorKind
-from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.randomness import random_stream
-from awsim_py.core.snapshot import ACTOR
 from awsim_py.physics.settings import BodySettings
 from awsim_py.scenario.places import Locator, Place
 from awsim_py.scene.terrain import SHAPES, Terrain
@@ -18,7 +16,6 @@ from awsim_py.settings.root import Settings
 from awsim_py.sim.modes.base import Mode, new_ego
 from awsim_py.traffic.network.start import Start
 from awsim_py.traffic.traffic import DECISION_INTERVAL_S
-from awsim_py.traffic.vehicles.obstacles import Obstacle
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.ego import Ego
 from awsim_py.vehicle.settings import VehicleSettings
@@ -26,11 +23,13 @@ from awsim_py.vehicle.wanderer import Wanderer
 
 
 class TerrainMode(Mode):
-    def __init__(
-        self, settings: Settings, world: World, terrain: Terrain, ego: Ego | None = None
-    ) -> None:
+    STATE = ("ego", "_command", "_wanderer")
+
+    def __init__(self, settings: Settings, world: World, ego: Ego | None = None) -> None:
         """`ego` is one to carry over from an earlier terrain."""
-        self.locator = Locator(world, None)
+        terrain = world.terrain
+        assert terrain
+        self.world, self.locator = world, Locator(world, None)
         self.ego = ego or new_ego(settings, world, settings.ego.vehicle or VehicleSettings())
         self.ego.enter(world)
         self.move_ego(self._start(settings, terrain))
@@ -56,11 +55,6 @@ class TerrainMode(Mode):
 
     def head_for(self, goal: Start) -> None:
         self._wanderer.destination = goal.position[:2]
-
-    def others(
-        self, tick: int, obstacles: Callable[[], list[Obstacle]] | None
-    ) -> tuple[Records, Ints]:
-        return np.zeros(0, ACTOR), np.zeros(0, np.uint8)
 
     def _start(self, settings: Settings, terrain: Terrain) -> Start:
         if settings.scenario_start:

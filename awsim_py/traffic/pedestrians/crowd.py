@@ -10,6 +10,7 @@ import shapely
 from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.arrays import Bools, Floats, Ints, Records
 from awsim_py.core.errors import InputError
+from awsim_py.core.state import Stateful
 from awsim_py.maps import polyline
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
 from awsim_py.traffic.network.footpaths import Footpaths
@@ -55,7 +56,9 @@ class _Script:
         )
 
 
-class Pedestrians:
+class Pedestrians(Stateful):
+    STATE = ("_walkers", "motions")
+
     def __init__(
         self,
         paths: Footpaths,
@@ -65,7 +68,7 @@ class Pedestrians:
         ids: Iterator[int],
         rng: np.random.Generator,
     ) -> None:
-        self._paths = paths
+        self.paths = paths
         self._scripts = [_Script(settings, surface) for settings in scripted]
         starts = _starting_nodes(paths, count, rng)
         if len(starts) < count:
@@ -121,7 +124,7 @@ class Pedestrians:
             discs = np.array([disc for obstacle in obstacles for disc in _discs(obstacle)]).reshape(
                 -1, 3
             )
-            paths = self._paths
+            paths = self.paths
             walk(
                 paths.nodes,
                 paths.neighbours,

@@ -6,12 +6,15 @@ from awsim_py.core.arrays import Bools, Ints, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.snapshot import Aspect
+from awsim_py.core.state import Stateful
 from awsim_py.traffic.network.graph import LaneGraph
 from awsim_py.traffic.settings import SignalSettings, SignalStep, parse_aspect
 from awsim_py.traffic.signals.phases import Junction, Step, find_signals, plan_junctions
 
 
-class Signals:
+class Signals(Stateful):
+    STATE = ("aspects", "changes_at", "_due", "_step", "_forced")
+
     def __init__(
         self,
         graph: LaneGraph,

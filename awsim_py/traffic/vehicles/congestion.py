@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from awsim_py.core.arrays import Floats
+from awsim_py.core.state import Stateful
 from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.vehicles.fleet import Fleet
 
@@ -16,7 +17,9 @@ _TOLERATED_QUEUE = 3.0
 """Standing vehicles ahead that halve the odds of taking a road."""
 
 
-class Congestion:
+class Congestion(Stateful):
+    STATE = ("_usual_weights", "_queues")
+
     def __init__(self, roads: Roads) -> None:
         self._edges, self._usual_weights = roads.edges, roads.edges["weight"].copy()
         self._queues = np.zeros(len(roads.lanes))

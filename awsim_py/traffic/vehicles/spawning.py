@@ -9,6 +9,7 @@ import numpy as np
 from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.errors import InputError
+from awsim_py.core.state import Stateful
 from awsim_py.traffic.network.graph import NONE, LaneGraph
 from awsim_py.traffic.network.kinds import KINDS, Kind
 from awsim_py.traffic.network.roads import Roads, Survey
@@ -60,8 +61,13 @@ def ways_on(graph: LaneGraph, lane: int) -> list[list[int]]:
     ]
 
 
-class Spawner:
+class Spawner(Stateful):
     """Row EGO_ROW is the autopilot's. Each route has its own rows, and the rest are random."""
+
+    STATE = (
+        "_rng", "_turns", "_time_s", "_kinds", "_shares", "random_rows", "_routes",
+        "_next_departure",
+    )  # fmt: skip
 
     def __init__(
         self,

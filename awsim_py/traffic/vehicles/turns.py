@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.core.arrays import Ints
+from awsim_py.core.state import Stateful
 from awsim_py.traffic.network.graph import NONE, LaneGraph
 from awsim_py.traffic.vehicles.fleet import Fleet
 
@@ -23,7 +24,9 @@ class _Turn(NamedTuple):
     lapses_s: float
 
 
-class Turns:
+class Turns(Stateful):
+    STATE = ("_next",)
+
     def __init__(self, graph: LaneGraph, tracks: Ints) -> None:
         """`tracks` has the number of each lane's single track, or NONE."""
         self._graph, self._tracks = graph, tracks
