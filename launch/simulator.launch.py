@@ -1,8 +1,8 @@
-"""The simulator, and rviz2 on request."""
+"""The simulator with a node for each of its sensors, and rviz2 on request."""
 
 from pathlib import Path
 
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import get_package_prefix, get_package_share_directory
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
@@ -18,26 +18,50 @@ def finish(event: ProcessExited, context: LaunchContext) -> Shutdown:
     return Shutdown()
 
 
+def refuse(event: ProcessExited, context: LaunchContext) -> None:
+    """Status 2 is bad input, which starting the sensor again would not mend."""
+    if event.returncode == 2 and not context.is_shutdown:
+        raise RuntimeError(f"{event.process_name} refused its settings: see above.")
+
+
 def nodes(context: LaunchContext) -> list[Node]:
     values = context.launch_configurations
+    executable = Path(get_package_prefix("awsim_py")) / "lib" / "awsim_py" / "awsim_py"
+    parameters = launching.parameter_files(values)
     # No name is given, since it would rename every node in the process.
     simulator = Node(
         package="awsim_py",
         executable="awsim_py",
         arguments=launching.run_arguments(values),
+        parameters=parameters,
         output="screen",
         on_exit=finish,
     )
-    if not launching.is_true(values, "rviz"):
-        return [simulator]
+    sensors = [
+        Node(
+            package="awsim_py",
+            executable="sensor_node",
+            name=name,
+            exec_name=name,
+            parameters=parameters,
+            output="screen",
+            respawn=launching.is_true(values, "respawn"),
+            respawn_delay=2.0,
+            on_exit=refuse,
+        )
+        for name in launching.sensor_names(executable, values)
+    ]
+    return [simulator, *sensors, *([rviz()] if launching.is_true(values, "rviz") else [])]
+
+
+def rviz() -> Node:
     view = Path(get_package_share_directory("awsim_py")) / "config" / "awsim_py.rviz"
-    rviz = Node(
+    return Node(
         package="rviz2",
         executable="rviz2",
         arguments=["-d", str(view)],
         parameters=[{"use_sim_time": True}],
     )
-    return [simulator, rviz]
 
 
 def generate_launch_description() -> LaunchDescription:

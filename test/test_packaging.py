@@ -171,6 +171,7 @@ def test_core_gets_its_own_models_and_can_go_without_rviz(tmp_path):
         "run",
         "--stack=core",
         "--goal=-5,2,90",
+        "--processes=external",
         "--autoware",
     ]
     arguments = launching.autoware_arguments(given, "/map")
@@ -211,8 +212,17 @@ def test_launch_logic_needs_only_the_standard_library():
 
 
 def test_launch_arguments_become_options():
-    assert launching.run_arguments(values(launching.SIMULATOR_ARGUMENTS)) == ["run"]
-    given = values(launching.SIMULATOR_ARGUMENTS, map="my map", time_scale="max", autoware="True")
+    assert launching.run_arguments(values(launching.SIMULATOR_ARGUMENTS)) == [
+        "run",
+        "--processes=external",
+    ]
+    given = values(
+        launching.SIMULATOR_ARGUMENTS,
+        map="my map",
+        time_scale="max",
+        autoware="True",
+        processes="One",
+    )
     assert launching.run_arguments(given) == [
         "run",
         "--map=my map",
@@ -221,6 +231,20 @@ def test_launch_arguments_become_options():
     ]
     with pytest.raises(InputError, match="true or false"):
         launching.run_arguments(given | {"autoware": "maybe"})
+    with pytest.raises(InputError, match="one or many"):
+        launching.run_arguments(given | {"processes": "two"})
+    with pytest.raises(InputError, match="is no file"):
+        launching.parameter_files(given | {"params_file": "nowhere.yaml"})
+
+
+def test_a_launch_starts_a_node_for_each_sensor_that_is_on(tmp_path):
+    (tmp_path / "my settings.yaml").write_text("sensors: {camera: {enabled: false}}")
+    given = values(launching.SIMULATOR_ARGUMENTS, kit="robot", config=tmp_path / "my settings.yaml")
+    names = launching.sensor_names(BIN / "awsim_py", given)
+    assert names == ["laser_scan", "imu", "pose", "vehicle_status"]
+    assert launching.sensor_names(BIN / "awsim_py", given | {"processes": "one"}) == []
+    with pytest.raises(InputError, match="settings were refused"):
+        launching.sensor_names(BIN / "awsim_py", given | {"kit": "nothing"})
 
 
 def test_autoware_gets_an_export_of_the_world_and_the_extras():
@@ -255,7 +279,6 @@ def test_simulator_launch_file(colcon_install, tmp_path, domain):
         "seed:=4",
         "kit:=awsim",
         "time_scale:=max",
-        "processes:=many",
     )
     _, topics = launch(colcon_install, tmp_path, "simulator.launch.py", "rviz2", *arguments)
     assert len(topics["/tf"]) == 100

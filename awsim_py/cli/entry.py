@@ -22,14 +22,15 @@ def environment() -> None:
     main("run", "--without=all")
 
 
-def _sensor(kind: str, name: str | None = None) -> None:
+def _sensor(kind: str | None, name: str | None = None) -> None:
     enter_environment()
     _prepare()
     from awsim_py.cli.sensor_node import run_sensor_node
 
-    run_sensor_node(kind, name or kind, sys.argv[1:])
+    run_sensor_node(kind, name or kind or "sensor", sys.argv[1:])
 
 
+sensor = partial(_sensor, None)
 lidar = partial(_sensor, "lidar", "lidar_top")
 laser_scan = partial(_sensor, "laser_scan")
 imu = partial(_sensor, "imu")

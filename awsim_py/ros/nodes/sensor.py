@@ -4,6 +4,7 @@ from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from awsim_py.core.schema import flattened, merged, nested, validate
 from awsim_py.ros.pipeline import Outlet
@@ -14,9 +15,18 @@ _ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overri
 
 
 class SensorNode(Node):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, follows_clock: bool = False) -> None:
+        """In the clock's own process it need not follow `/clock`: it is handed each tick."""
         # Overrides declare themselves with the type they were written in, so 10 passes for 10.0.
-        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        super().__init__(
+            name,
+            automatically_declare_parameters_from_overrides=True,
+            parameter_overrides=[Parameter("use_sim_time", value=True)] * follows_clock,
+        )
+
+    @property
+    def given_kind(self) -> str | None:
+        return str(self.get_parameter("kind").value).lower() if self.has_parameter("kind") else None
 
     def configure(self, settings: Settings, name: str) -> Settings:
         """`settings` with this node's parameters laid over those of the sensor `name`."""

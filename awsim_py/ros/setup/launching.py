@@ -1,5 +1,6 @@
 """The logic of the launch files. `ros2 launch` imports it, so it needs only the stdlib."""
 
+import os
 import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,7 @@ from awsim_py.ros.setup.stacks import STACKS, profile_arguments
 Values = Mapping[str, str]
 
 _FLAGS = ("autoware", "viewer")
+_FOR_LAUNCH = ("processes", "params_file", "respawn")
 
 SHARED_ARGUMENTS = {
     "map": ("", "An Autoware map folder or an .osm file"),
@@ -19,7 +21,9 @@ SHARED_ARGUMENTS = {
     "kit": ("", "A sensor kit's name or file"),
     "seed": ("", "Chooses the traffic and the noise"),
     "time_scale": ("", "Simulated seconds per second, or max"),
-    "processes": ("", "one, or many for a process per sensor"),
+    "processes": ("many", "many for a process per sensor, or one"),
+    "params_file": ("", "A ROS parameter file for the nodes"),
+    "respawn": ("true", "Start a sensor's process again if it dies"),
     "record": ("", "A new folder to record a bag in"),
     "start": ("", "Where the ego starts: X,Y,YAW_DEG or a lanelet id"),
     "npcs": ("", "How many vehicles drive at random"),
@@ -53,9 +57,33 @@ def is_true(values: Values, name: str) -> bool:
 
 def run_arguments(values: Values) -> list[str]:
     """The command line of `awsim_py` for these launch arguments."""
-    given = [name for name in SHARED_ARGUMENTS if name not in _FLAGS and values[name]]
+    given = [name for name in SHARED_ARGUMENTS if name not in _FLAGS + _FOR_LAUNCH and values[name]]
     options = [f"--{name.replace('_', '-')}={values[name]}" for name in given]
+    options += ["--processes=external"] * has_sensor_processes(values)
     return ["run", *options, *(f"--{name}" for name in _FLAGS if is_true(values, name))]
+
+
+def has_sensor_processes(values: Values) -> bool:
+    wanted = values["processes"].strip().lower() or "many"
+    if wanted not in ("one", "many"):
+        raise InputError(f"processes:={values['processes']} is not accepted. Use one or many.")
+    return wanted == "many"
+
+
+def parameter_files(values: Values) -> list[str]:
+    """launch_ros would only warn of one that is missing."""
+    files = [os.path.expanduser(values["params_file"])] if values["params_file"] else []
+    if files and not Path(files[0]).is_file():
+        raise InputError(f"params_file:={values['params_file']} is no file. Correct its path.")
+    return files
+
+
+def sensor_names(executable: Path, values: Values) -> list[str]:
+    """Of the sensors that get a process of their own."""
+    if not has_sensor_processes(values):
+        return []
+    lines = _ask([executable, "sensors", *_world_options(values)], "The settings were refused.")
+    return [line.split()[0] for line in lines]
 
 
 def choose_stack(values: Values, installed: Sequence[str]) -> str:
@@ -82,15 +110,21 @@ def without_rviz(launch_xml: Path) -> str:
 
 def export_map(executable: Path, values: Values) -> str:
     """Have `awsim_py` export the world to its cache, and return that folder."""
+    command: list[str | Path] = [executable, "map", "export", *_world_options(values)]
+    return _ask(command, "The map could not be exported for Autoware.")[-1]
+
+
+def _world_options(values: Values) -> list[str]:
     options = [f"--{name}={values[name]}" for name in ("map", "config", "kit") if values[name]]
-    if stack := values.get("stack"):
-        options.append(f"--set=stack={stack}")
-    result = subprocess.run(
-        [executable, "map", "export", *options], stdout=subprocess.PIPE, text=True, check=False
-    )
+    return options + [f"--set=stack={values.get('stack')}"] * bool(values.get("stack"))
+
+
+def _ask(command: Sequence[str | Path], failure: str) -> list[str]:
+    """The lines that it prints."""
+    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode:
-        raise InputError("The map could not be exported for Autoware. The reason is above.")
-    return result.stdout.splitlines()[-1]
+        raise InputError(f"{failure} The reason is above.")
+    return result.stdout.splitlines()
 
 
 def autoware_arguments(values: Values, map_folder: str) -> dict[str, str]:
