@@ -14,6 +14,10 @@ BOX_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T - 0.5
 """(8, 3) of a unit box about its centre."""
 GRAVITY = 9.80665
 """m/s²."""
+LENGTH, WIDTH, HEIGHT = range(3)
+"""Columns of a size."""
+ROLL, PITCH, YAW = range(3)
+"""Columns of an `rpy`."""
 
 
 def rotation_from_rpy(roll: float, pitch: float, yaw: float) -> Floats:

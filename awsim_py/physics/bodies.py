@@ -8,7 +8,7 @@ from scipy.spatial import ConvexHull
 from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.errors import InputError
-from awsim_py.core.geometry import rotation_from_rpy
+from awsim_py.core.geometry import HEIGHT, PITCH, ROLL, YAW, rotation_from_rpy
 from awsim_py.core.snapshot import ACTOR
 from awsim_py.jit.decorators import lean_kernel
 from awsim_py.jit.vectors import dot
@@ -96,16 +96,16 @@ def update_actors(states: Records, origin: Floats, actors: Records) -> None:
         turn = state["rotation"]
         for axis in range(3):
             actor["position"][axis] = (
-                origin[axis] + state["position"][axis] - turn[axis, 2] * actor["size"][2] / 2
+                origin[axis] + state["position"][axis] - turn[axis, 2] * actor["size"][HEIGHT] / 2
             )
         yaw = math.atan2(turn[1, 0], turn[0, 0])
         cos, sin = math.cos(yaw), math.sin(yaw)
         # Roll is taken from what is left after the yaw, which holds at any pitch.
-        actor["rpy"][0] = math.atan2(
+        actor["rpy"][ROLL] = math.atan2(
             sin * turn[0, 2] - cos * turn[1, 2], cos * turn[1, 1] - sin * turn[0, 1]
         )
-        actor["rpy"][1] = math.atan2(-turn[2, 0], cos * turn[0, 0] + sin * turn[1, 0])
-        actor["rpy"][2] = yaw
+        actor["rpy"][PITCH] = math.atan2(-turn[2, 0], cos * turn[0, 0] + sin * turn[1, 0])
+        actor["rpy"][YAW] = yaw
         actor["speed"], actor["yaw_rate"] = dot(turn[:, 0], state["velocity"]), state["spin"][2]
         for axis in range(2):
             actor["drift"][axis] = dot(turn[:, 1 + axis], state["velocity"])

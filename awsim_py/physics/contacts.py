@@ -6,15 +6,14 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from awsim_py.core.actors import ActorKind
-from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.arrays import Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.labels import Label
 from awsim_py.core.snapshot import ACTOR
-from awsim_py.jit.decorators import kernel
-from awsim_py.jit.vectors import Triple, dot, minus
 from awsim_py.physics.bodies import new_body, update_actors
+from awsim_py.physics.broad_phase import Bodies, Shapes, Vehicles, count_rest, survey
 from awsim_py.physics.engine import EGO, STAND_INS, Engine
-from awsim_py.physics.probes import ANY_LABEL, PAVED, PLANE, PLANES, Solids, find_planes
+from awsim_py.physics.probes import PAVED, PLANE, PLANES, Solids
 from awsim_py.physics.rigid import RIGID, Solid
 from awsim_py.physics.settings import MOST_BODIES, BodySettings
 from awsim_py.scene.world import World
@@ -22,8 +21,6 @@ from awsim_py.scene.world import World
 LONGEST_SLICE_S = 0.01
 """Planes are laid afresh this often."""
 
-_AT_REST, _RESTING_S = 0.01, 0.4
-"""A body whose every point has been slower than this many m/s for this long falls asleep."""
 _FLOOR = 0.7
 """The ego scrapes, rather than hits, a surface whose normal rises more steeply than this."""
 
@@ -92,7 +89,7 @@ class Contacts:
             near = vehicles[:0] if near is None else near
             hits = self.prepare().step(states, self._planes, near, self._world.network.origin)
             touched += [self._name(hit, near) for hit in np.unique(hits).tolist()]
-            _count_rest(states, self._radii, self._resting, self._dt)
+            count_rest(states, self._shapes.radii, self._resting, self._dt)
             self.actors = self.actors.copy()
             update_actors(states[1:], self._world.network.origin, self.actors)
         if touched and not is_held:
@@ -107,24 +104,17 @@ class Contacts:
         solids = self._solids
         self._engine = None
         self._planes, self._resting = np.zeros((len(solids), PLANES), PLANE), np.zeros(len(solids))
-        self._hulls = np.concatenate([solid.hull for solid in solids])
-        self._hull_ends = np.cumsum([0, *(len(solid.hull) for solid in solids)])
-        self._roundings = np.array([solid.radius for solid in solids])
-        self._radii = self._roundings + [
-            np.linalg.norm(solid.hull, axis=1).max() for solid in solids
-        ]
+        self._shapes = Shapes.of(solids)
         update_actors(self._states[1:], self._world.network.origin, self.actors)
 
     def _survey(self, vehicles: Records, elapsed_s: float) -> Records | None:
         """Lay the planes. Returns the vehicles that matter, or None if nothing needs MuJoCo."""
-        shapes = self._hulls, self._hull_ends, self._roundings, self._radii
         # On its wheels, the ego must not run into the edge of a lanelet that lies above its own.
         is_upright = self._states["rotation"][EGO, 2, 2] > _FLOOR
         labels = self.ego_labels & ~PAVED if is_upright else self.ego_labels
-        is_needed, rows = _survey(
-            self._scenery, self._states, *shapes, self._resting, self._planes, vehicles,
-            self._world.network.origin, labels, self._dt, elapsed_s,
-        )  # fmt: skip
+        bodies = Bodies(self._shapes, self._states, self._resting, self._planes)
+        traffic = Vehicles(vehicles, self._world.network.origin, elapsed_s)
+        is_needed, rows = survey(self._scenery, bodies, traffic, labels, self._dt)
         if not is_needed:
             return None
         near = vehicles[rows]
@@ -150,91 +140,3 @@ class Contacts:
             Label(self._scenery.faces["label"][plane["triangle"]]).name.lower().replace("_", " ")
         )
         return "" if plane["normal"][2] > _FLOOR else f"scenery of the class {label}"
-
-
-@kernel
-def _survey(
-    scenery: Solids,
-    states: Records,
-    hulls: Floats,
-    hull_ends: Ints,
-    roundings: Floats,
-    radii: Floats,
-    resting: Floats,
-    planes: Records,
-    vehicles: Records,
-    origin: Floats,
-    ego_labels: int,
-    dt: float,
-    elapsed_s: float,
-) -> tuple[bool, Ints]:
-    is_needed, rows = False, [0][:0]
-    ego, ego_hull = states[EGO], hulls[: hull_ends[1]]
-    for row, state in enumerate(states):
-        reach = math.sqrt(dot(state["velocity"], state["velocity"])) * dt + 0.05
-        for number, vehicle in enumerate(vehicles):
-            ahead = reach + abs(vehicle["speed"]) * (dt + elapsed_s)
-            away = minus(minus(vehicle["position"], origin), state["position"])
-            is_level = -vehicle["size"][2] - radii[row] < away[2] < radii[row]
-            if is_level and math.hypot(away[0], away[1]) < radii[row] + vehicle["size"][0] + ahead:
-                hull = hulls[hull_ends[row] : hull_ends[row + 1]]
-                if (
-                    _gap(state, hull, roundings[row], away, vehicle["rpy"][2], vehicle["size"])
-                    < ahead
-                ):
-                    resting[row], is_needed = 0.0, True
-                    if number not in rows and len(rows) < STAND_INS:
-                        rows.append(number)
-        if row != EGO:
-            away, side = minus(state["position"], ego["position"]), 2 * radii[row]
-            ahead = reach + math.sqrt(dot(ego["velocity"], ego["velocity"])) * dt
-            is_stirring = ahead > 0.05 and dot(away, away) < (radii[EGO] + side + ahead) ** 2
-            if is_stirring and _gap(ego, ego_hull, 0.0, away, 0.0, (side, side, side)) < ahead:
-                resting[row] = 0.0
-        if row == EGO or resting[row] < _RESTING_S:
-            hull = hulls[hull_ends[row] : hull_ends[row + 1]]
-            labels = ego_labels if row == EGO else ANY_LABEL
-            touches = find_planes(
-                scenery,
-                state["position"],
-                state["rotation"],
-                hull,
-                roundings[row],
-                state["velocity"] * dt,
-                labels,
-                planes[row],
-            )
-            is_needed |= touches or row != EGO
-    return is_needed, np.array(rows)
-
-
-@kernel
-def _gap(
-    state: Records, hull: Floats, rounding: float, away: Triple, yaw: float, size: Triple | Floats
-) -> float:
-    """In plan, no more than that between a body and an upright box whose middle is `away`."""
-    gap, turn = -np.inf, state["rotation"]
-    heading = math.atan2(turn[1, 0], turn[0, 0])
-    for angle in (yaw, yaw + math.pi / 2, heading, heading + math.pi / 2):
-        cos, sin = math.cos(angle), math.sin(angle)
-        apart = away[0] * cos + away[1] * sin
-        extent = (size[0] * abs(math.cos(angle - yaw)) + size[1] * abs(math.sin(angle - yaw))) / 2
-        own = -np.inf
-        for corner in hull:
-            own = max(
-                own, np.sign(apart) * (cos * dot(turn[0], corner) + sin * dot(turn[1], corner))
-            )
-        gap = max(gap, abs(apart) - extent - own - rounding)
-    return gap
-
-
-@kernel
-def _count_rest(states: Records, radii: Floats, resting: Floats, dt: float) -> None:
-    for row in range(1, len(states)):
-        velocity, spin = states[row]["velocity"], states[row]["spin"]
-        is_slow = (
-            math.sqrt(dot(velocity, velocity)) + radii[row] * math.sqrt(dot(spin, spin)) < _AT_REST
-        )
-        resting[row] = resting[row] + dt if is_slow else 0.0
-        if resting[row] >= _RESTING_S:
-            velocity[:] = spin[:] = 0.0

@@ -30,6 +30,10 @@ _CONTACT_RATE = 170.0
 """rad/s of a contact's spring. A blow at 10 m/s sinks in by at most 6 cm, for a moment."""
 _AWAY_M = 1e5
 _SOFTNESS = 'solimp="0.99 0.99 0.001"'
+_QUATERNION, _SPIN = 3, 3
+"""Where they start in a free joint's row of MuJoCo's positions, and in that of its velocities."""
+_W, _X, _Y, _Z = range(4)
+"""MuJoCo's order of a quaternion."""
 
 subroutine(quaternion_of)  # Here and not where it is written, since `core` needs no numba.
 
@@ -170,22 +174,22 @@ def _model_xml(solids: Sequence[Solid], step_s: float, fence_m: float | None) ->
 @lean_kernel
 def _set_states(states: Records, positions: Floats, velocities: Floats) -> None:
     for row, state in enumerate(states):
-        turn, out = state["rotation"], positions[row]
         for axis in range(3):
-            out[axis], velocities[row, axis] = state["position"][axis], state["velocity"][axis]
-            velocities[row, 3 + axis] = state["spin"][axis]
-        x, y, z, w = quaternion_of(turn)
-        out[3], out[4], out[5], out[6] = w, x, y, z
+            positions[row, axis] = state["position"][axis]
+            velocities[row, axis] = state["velocity"][axis]
+            velocities[row, _SPIN + axis] = state["spin"][axis]
+        turn = positions[row, _QUATERNION:]
+        turn[_X], turn[_Y], turn[_Z], turn[_W] = quaternion_of(state["rotation"])
 
 
 @lean_kernel
 def _get_states(positions: Floats, velocities: Floats, states: Records) -> None:
     for row, state in enumerate(states):
-        w, vector = positions[row, 3], positions[row, 4:]
+        w, vector = positions[row, _QUATERNION + _W], positions[row, _QUATERNION + _X :]
         for i in range(3):
             j, k = (i + 1) % 3, (i + 2) % 3
             state["position"][i], state["velocity"][i] = positions[row, i], velocities[row, i]
-            state["spin"][i] = velocities[row, 3 + i]
+            state["spin"][i] = velocities[row, _SPIN + i]
             state["rotation"][i, i] = 1 - 2 * (vector[j] ** 2 + vector[k] ** 2)
             state["rotation"][i, j] = 2 * (vector[i] * vector[j] - w * vector[k])
             state["rotation"][j, i] = 2 * (vector[i] * vector[j] + w * vector[k])
@@ -206,7 +210,7 @@ def _set_planes(planes: Records, states: Records, positions: Floats, turns: Floa
         for axis, along in enumerate((x, y, z)):
             positions[row, axis] = centre[axis] - height * along
         # The shortest turn from straight up to the normal. MuJoCo makes it of unit length.
-        turns[row, 0] = 1 + z
-        turns[row, 1] = -y + (z < -0.999999)
-        turns[row, 2] = x
-        turns[row, 3] = 0
+        turns[row, _W] = 1 + z
+        turns[row, _X] = -y + (z < -0.999999)
+        turns[row, _Y] = x
+        turns[row, _Z] = 0

@@ -35,6 +35,28 @@ class Solids(NamedTuple):
         return cls(scenery.tree, mesh.triangles, mesh.faces, np.zeros(DEEPEST, np.int32))
 
 
+class Convex(NamedTuple):
+    """A convex body that is about to move, in metres."""
+
+    centre: Floats
+    axes: Floats
+    """(3, 3) its own axes as columns."""
+    hull: Floats
+    """(n, 3) its corners from `centre`, along `axes`."""
+    radius: float
+    """By which its hull is grown."""
+    travel: Floats
+    """(3,) its coming move, along the map's axes."""
+
+
+class _Parting(NamedTuple):
+    """A plane between a triangle and a body, as in PLANE but measured from the body's centre."""
+
+    normal: Triple
+    offset: float
+    gap: float
+
+
 @subroutine
 def _next_leaf(
     solids: Solids, waiting: int, low: Triple | Floats, high: Triple | Floats
@@ -75,21 +97,12 @@ def ground_under(
 
 
 @kernel
-def find_planes(
-    solids: Solids,
-    centre: Floats,
-    axes: Floats,
-    hull: Floats,
-    radius: float,
-    travel: Floats,
-    labels: int,
-    planes: Records,
-) -> bool:
-    """Fill PLANE rows with those that part a convex body from the scenery that it nears.
+def find_planes(solids: Solids, body: Convex, labels: int, planes: Records) -> bool:
+    """Fill PLANE rows with those that part a body from the scenery that it nears.
 
-    The body is its (n, 3) `hull`, along the columns of `axes`, grown by `radius`. It is about to
-    move by `travel`. Returns whether there is any plane.
+    Returns whether there is any.
     """
+    centre, axes, hull, radius, travel = body
     points = np.empty_like(hull)
     low, high = np.full(3, np.inf), np.full(3, -np.inf)
     for row in range(len(hull)):
@@ -120,23 +133,23 @@ def _parting(
     axes: Floats,
     radius: float,
     travel: Floats,
-) -> tuple[Triple, float, float]:
-    """The separating axis with the widest gap after `travel`: its normal, offset and that gap."""
+) -> _Parting:
+    """The separating axis with the widest gap after `travel`."""
     a, b, c = corners
     face = best = _along(cross(minus(b, a), minus(c, a)), corners, points, radius, travel)
     for one, other in ((a, b), (b, c), (c, a)):
         edge = minus(other, one)
         nearest = plus(one, times(edge, min(max(-dot(one, edge) / dot(edge, edge), 0.0), 1.0)))
         for number in range(7):
-            if best[2] >= _TOUCH_M:
+            if best.gap >= _TOUCH_M:
                 return best
             own = axes[0, number % 3], axes[1, number % 3], axes[2, number % 3]
             axis = nearest if number == 6 else own if number < 3 else cross(edge, own)
             tried = _along(axis, corners, points, radius, travel)
-            best = tried if tried[2] > best[2] else best
+            best = tried if tried.gap > best.gap else best
     # A body that lies on a triangle's plane must slide on to it, not stop at its edge.
-    is_level = face[2] - dot(face[0], travel) > -2 * _TOUCH_M
-    return face if best[2] < _TOUCH_M and (is_level or face[2] > best[2] - _TOUCH_M) else best
+    is_level = face.gap - dot(face.normal, travel) > -2 * _TOUCH_M
+    return face if best.gap < _TOUCH_M and (is_level or face.gap > best.gap - _TOUCH_M) else best
 
 
 @subroutine
@@ -146,16 +159,16 @@ def _along(
     points: Floats,
     radius: float,
     travel: Floats,
-) -> tuple[Triple, float, float]:
+) -> _Parting:
     length = math.sqrt(dot(axis, axis))
     if length < 1e-9:
-        return axis, 0.0, -np.inf
+        return _Parting(axis, 0.0, -np.inf)
     a, b, c = dot(axis, corners[0]), dot(axis, corners[1]), dot(axis, corners[2])
     scale = (1 if min(a, b, c) + max(a, b, c) < 0 else -1) / length
     normal, offset, nearest = times(axis, scale), max(a * scale, b * scale, c * scale), np.inf
     for point in points:
         nearest = min(nearest, dot(normal, point))
-    return normal, offset, nearest - radius - offset + min(dot(normal, travel), 0.0)
+    return _Parting(normal, offset, nearest - radius - offset + min(dot(normal, travel), 0.0))
 
 
 @subroutine
