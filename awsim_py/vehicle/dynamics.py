@@ -101,7 +101,8 @@ def feel_ground(
         if heights.min() == -np.inf or np.ptp(heights) > 2.4 * reach:
             height, rises[wheel] = heights.max() + (1 - 2 * heights.argmax()) * reach * own, own
         else:
-            height, rises[wheel] = heights.mean(), (heights[1] - heights[0]) / (2 * reach)
+            behind, before = heights
+            height, rises[wheel] = heights.mean(), (before - behind) / (2 * reach)
         patch["point"][0], patch["point"][1], patch["point"][2] = x, y, height
         found[wheel] = height > -np.inf
     for wheel, patch in enumerate(patches):
@@ -139,18 +140,18 @@ def advance(cars: Records, states: Records, patches: Records, inputs: Records, d
     car, state, given = cars[0], states[0], inputs[0]
     steps, loads = math.ceil(dt / _LONGEST_STEP_S - 1e-9), np.empty(4)
     for _ in range(steps):
-        before = _sliding(car, state)
+        forward, left, yaw_rate = _sliding(car, state)
         grip = _load_wheels(car, state, patches, loads)
-        is_slow = math.hypot(before[0], before[1]) + abs(before[2]) * car["centre"][0] < STANDSTILL
+        is_slow = math.hypot(forward, left) + abs(yaw_rate) * car["centre"][0] < STANDSTILL
         can_stand = grip > loads.sum() * math.hypot(
             state["rotation"][2, 0], state["rotation"][2, 1]
         ) / max(state["rotation"][2, 2], 0.01)
         given["held"] = given["may_hold"] and can_stand and (is_slow or given["locked"])
         _accelerate(car, state, patches, loads, given, dt / steps)
         if given["held"]:
-            speed = math.hypot(before[0], before[1]) + 1e-12
+            speed = math.hypot(forward, left) + 1e-12
             kept = 0.0 if given["locked"] else max(1 - _LAST_BRAKING * dt / steps / speed, 0.0)
-            _set_sliding(car, state, times(before, kept))
+            _set_sliding(car, state, forward * kept, left * kept, yaw_rate * kept)
         _move(state, dt / steps)
     stirring = dot(state["velocity"], state["velocity"]) + dot(state["spin"], state["spin"])
     given["asleep"] = given["held"] and stirring < 1e-10
@@ -187,10 +188,10 @@ def _sliding(car: Record, state: Record) -> Triple:
 
 
 @subroutine
-def _set_sliding(car: Record, state: Record, wanted: Triple) -> None:
-    state["spin"][2] = wanted[2]
-    now = _sliding(car, state)
-    change = _to_map(state["rotation"], (wanted[0] - now[0], wanted[1] - now[1], 0.0))
+def _set_sliding(car: Record, state: Record, forward: float, left: float, yaw_rate: float) -> None:
+    state["spin"][2] = yaw_rate
+    forward_now, left_now, _ = _sliding(car, state)
+    change = _to_map(state["rotation"], (forward - forward_now, left - left_now, 0.0))
     for axis in range(3):
         state["velocity"][axis] += change[axis]
 
@@ -222,15 +223,13 @@ def _load_wheels(car: Record, state: Record, patches: Records, loads: Floats) ->
 def _accelerate(
     car: Record, state: Record, patches: Records, loads: Floats, given: Record, dt: float
 ) -> None:
-    turn, total = state["rotation"], loads[0] + loads[1] + loads[2] + loads[3]
+    turn = state["rotation"]
     force, torque = (0.0, 0.0, -GRAVITY * car["mass"]), (0.0, 0.0, 0.0)
     for wheel, patch in enumerate(patches):
         if loads[wheel] > 0:
             push = times(patch["normal"], loads[wheel])
             if not given["held"]:
-                push = plus(
-                    push, _tyre(car, state, patch, wheel, loads[wheel], loads[wheel] / total, given)
-                )
+                push = plus(push, _tyre(car, state, patch, wheel, loads, given))
             force = plus(force, push)
             torque = plus(torque, cross(car["wheels"][wheel], _to_body(turn, push)))
     spin, inertia = state["spin"], car["inertia"]
@@ -244,9 +243,10 @@ def _accelerate(
 
 @subroutine
 def _tyre(
-    car: Record, state: Record, patch: Record, wheel: int, load: float, share: float, given: Record
+    car: Record, state: Record, patch: Record, wheel: int, loads: Floats, given: Record
 ) -> Triple:
     arm, normal = car["wheels"][wheel], patch["normal"]
+    share = loads[wheel] / (loads[0] + loads[1] + loads[2] + loads[3])
     x, y, _ = plus(arm, car["centre"])
     # Ackermann's geometry: every wheel rolls round the same point.
     bend = math.tan(given["steering"]) * (wheel > 1 and not given["by_twist"])
@@ -267,9 +267,9 @@ def _tyre(
         * (given["drive"] - given["brake"] * min(max(2 * rolling / STANDSTILL, -1), 1))
     )
     if given["by_twist"]:
-        speed, rate = given["twist"][0], given["twist"][1]
+        speed, rate = given["twist"]
         along, sliding = firmness * (speed - rate * y - rolling), sliding - rate * x
-    limit = patch["friction"] * load
+    limit = patch["friction"] * loads[wheel]
     along, across = min(max(along, -limit), limit), min(max(-firmness * sliding, -limit), limit)
     scale = limit / max(math.hypot(along, across), limit)
     return plus(times(forward, along * scale), times(left, across * scale))

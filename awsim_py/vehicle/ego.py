@@ -27,6 +27,8 @@ _TURN_ACCELERATION = 4.0
 _SPEED_GAIN = 2.0
 """1/s, with which a steered vehicle follows a twist."""
 _SETTLING_S = 4.0
+_VELOCITY, _ACCELERATION, _SPIN, _SPIN_CHANGE, _MAP_VELOCITY, _POSITION = range(6)
+"""Rows of `_motion`. The first four are along `base_link`'s axes, the others along the map's."""
 
 
 class Ego:
@@ -137,11 +139,11 @@ class Ego:
         rigid, lamps = self.rigid[0], Lamps.HAZARD if command.hazard else command.indicator
         self._motion = motion = _motion(self.rigid, self._car["centre"][0], self._motion, self._dt)
         self.state = EgoState(
-            pose=Pose(motion[5] + self._origin, rigid["rotation"].copy()),
-            velocity=motion[0],
-            acceleration=motion[1],
-            angular_velocity=motion[2],
-            angular_acceleration=motion[3],
+            pose=Pose(motion[_POSITION] + self._origin, rigid["rotation"].copy()),
+            velocity=motion[_VELOCITY],
+            acceleration=motion[_ACCELERATION],
+            angular_velocity=motion[_SPIN],
+            angular_acceleration=motion[_SPIN_CHANGE],
             steering_angle=self.steering.value,
             gear=self._gear,
             mode=command.mode,
@@ -221,17 +223,16 @@ def _build(vehicle: VehicleSettings) -> tuple[Records, Solid]:
 
 @kernel
 def _motion(rigid: Records, centre: Floats, before: Floats, dt: float) -> Floats:
-    """Rows for `base_link`: its velocity, acceleration, spin and that spin's change in its own
-    axes; then its velocity and position along the map's."""
-    state, motion = rigid[0], np.empty((6, 3))
+    """(6, 3) how `base_link` moves. `before` is the last tick's."""
+    state, motion = rigid[0], np.empty_like(before)
     turn, swing = state["rotation"], cross(centre, state["spin"])
     for axis in range(3):
-        motion[4, axis] = state["velocity"][axis] + dot(turn[axis], swing)
-        motion[5, axis] = state["position"][axis] - dot(turn[axis], centre)
+        motion[_MAP_VELOCITY, axis] = state["velocity"][axis] + dot(turn[axis], swing)
+        motion[_POSITION, axis] = state["position"][axis] - dot(turn[axis], centre)
     for axis in range(3):
-        velocity = dot(turn[:, axis], motion[4])
-        motion[0, axis] = velocity if abs(velocity) > 1e-4 else 0.0
-        motion[1, axis] = (velocity - dot(turn[:, axis], before[4])) / dt
-        motion[2, axis] = state["spin"][axis]
-        motion[3, axis] = (state["spin"][axis] - before[2, axis]) / dt
+        velocity = dot(turn[:, axis], motion[_MAP_VELOCITY])
+        motion[_VELOCITY, axis] = velocity if abs(velocity) > 1e-4 else 0.0
+        motion[_ACCELERATION, axis] = (velocity - dot(turn[:, axis], before[_MAP_VELOCITY])) / dt
+        motion[_SPIN, axis] = state["spin"][axis]
+        motion[_SPIN_CHANGE, axis] = (state["spin"][axis] - before[_SPIN, axis]) / dt
     return motion

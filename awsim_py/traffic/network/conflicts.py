@@ -5,7 +5,7 @@ Crossings, merges, forks and two-way lanes are all found the same way, from swep
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,14 @@ _IN_LINE_M = 8.0
 _NEARBY = np.dtype([("lane", "i8"), ("other", "i8"), ("offset", "f8")])
 
 
+class _Discs(NamedTuple):
+    """Around each sample: the largest and the smallest radius that any tier sweeps, in metres."""
+
+    points: Floats
+    widest: Floats
+    narrowest: Floats
+
+
 def find_zones(graph: LaneGraph, reaches: Mapping[Tier, Floats]) -> tuple[Records, Floats]:
     """ZONE rows sorted by lane, tier and start, and the limits that they refer to."""
     digest = graph.digest_for(__name__, list(reaches), *reaches.values())
@@ -54,17 +62,10 @@ def find_zones(graph: LaneGraph, reaches: Mapping[Tier, Floats]) -> tuple[Record
 def _find(graph: LaneGraph, reaches: Mapping[Tier, Floats]) -> Arrays:
     nearby = _in_line(graph)
     ranges = row_ranges(nearby["lane"], len(graph.lanes))
-    widest = np.max(list(reaches.values()), axis=0)
+    radii = list(reaches.values())
+    discs = _Discs(graph.points, np.max(radii, axis=0), np.min(radii, axis=0))
     # One search with the widest discs finds the candidates for every pair of tiers.
-    found = _close_pairs(
-        graph.points,
-        widest,
-        np.min(list(reaches.values()), axis=0),
-        graph.lane_of,
-        graph.stations,
-        nearby,
-        ranges,
-    )
+    found = _close_pairs(discs, graph.lane_of, graph.stations, nearby, ranges)
     own, other, along = found[:, 0].astype(int), found[:, 1].astype(int), found[:, 2]
     apart = np.linalg.norm(graph.points[own, :2] - graph.points[other, :2], axis=1)
     all_zones, all_limits = [np.empty(0, ZONE)], [np.empty(0)]
@@ -102,15 +103,10 @@ def _in_line(graph: LaneGraph) -> Records:
 
 @kernel
 def _close_pairs(
-    points: Floats,
-    widest: Floats,
-    narrowest: Floats,
-    lane_of: Ints,
-    stations: Floats,
-    nearby: Records,
-    ranges: Ints,
+    discs: _Discs, lane_of: Ints, stations: Floats, nearby: Records, ranges: Ints
 ) -> Floats:
     """(n, 3): two samples whose discs meet, and the distance between them along a shared path."""
+    points, widest, narrowest = discs
     cell = 2 * widest.max() + CLEARANCE_M
     columns = ((points[:, 0] - points[:, 0].min()) / cell).astype(np.int64)
     rows = ((points[:, 1] - points[:, 1].min()) / cell).astype(np.int64) + 1
@@ -120,7 +116,8 @@ def _close_pairs(
     sorted_keys = keys[order]
     pairs = [(0.0, 0.0, 0.0)]  # numba cannot make an array of an empty list
     for own in range(len(points)):
-        in_line = nearby[ranges[lane_of[own], 0] : ranges[lane_of[own], 1]]
+        first, last = ranges[lane_of[own]]
+        in_line = nearby[first:last]
         for key in range(keys[own] - stride, keys[own] + stride + 1, stride):
             for other in order[
                 np.searchsorted(sorted_keys, key - 1) : np.searchsorted(sorted_keys, key + 2)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -34,6 +35,14 @@ class Fit:
     edges: Bools
     reasons: dict[int, str]
     """Why each lane that was left out does not fit."""
+
+
+class _CentreLines(NamedTuple):
+    """The arrays of these names in `LaneGraph`."""
+
+    lanes: Records
+    points: Floats
+    half_widths: Floats
 
 
 def find_fit(graph: LaneGraph, surface: RoadSurface, envelope: Envelope, closed: Bools) -> Fit:
@@ -105,7 +114,7 @@ def _sweeps(
     graph: LaneGraph, envelope: Envelope, successors: list[list[int]], reach: Floats
 ) -> Iterator[tuple[Records, Records]]:
     """Each route that a body with its rear in some lane can lie on, and its poses there."""
-    length = envelope.length
+    length, lines = envelope.length, _CentreLines(graph.lanes, graph.points, graph.half_widths)
     for lane, lane_length in enumerate(graph.lengths):
         for number, path in enumerate(graph.paths(lane, length + _POSE_STEP_M, successors)):
             ends = np.cumsum([graph.lengths[step] for step in path])
@@ -118,30 +127,16 @@ def _sweeps(
             )
             poses = np.zeros(len(rears), _POSE)
             poses["odometer"] = rears + length / 2
-            _sweep(
-                graph.lanes,
-                graph.points,
-                graph.half_widths,
-                route,
-                length,
-                envelope.width,
-                poses,
-                reach,
-            )
+            _sweep(lines, route, envelope, poses, reach)
             yield route, poses
 
 
 @kernel
 def _sweep(
-    lanes: Records,
-    points: Floats,
-    half_widths: Floats,
-    route: Records,
-    length: float,
-    width: float,
-    poses: Records,
-    reach: Floats,
+    lines: _CentreLines, route: Records, envelope: Envelope, poses: Records, reach: Floats
 ) -> None:
+    """Fill _POSE rows from their odometers, and widen each sample's `reach` to hold the body."""
+    (lanes, points, half_widths), length, width = lines, envelope.length, envelope.width
     for number in range(len(poses)):
         pose, centre = poses[number], poses[number]["odometer"]
         x, y, _, _, yaw = body_pose(
@@ -158,27 +153,20 @@ def _sweep(
             ahead, aside = _OUTLINE[corner, 0] * length, _OUTLINE[corner, 1] * width
             low = centre + max(ahead - 1.5, -length / 2)
             high = centre + min(ahead + 1.5, length / 2)
-            sample, distance = _nearest(
-                lanes,
-                points,
-                route,
-                low,
-                high,
-                x + ahead * cos - aside * sin,
-                y + ahead * sin + aside * cos,
-            )
+            at_x, at_y = x + ahead * cos - aside * sin, y + ahead * sin + aside * cos
+            sample, distance = _nearest(lines, route, low, high, at_x, at_y)
             reach[sample] = max(reach[sample], distance)
             pose["stray"] = max(pose["stray"], distance - half_widths[sample])
 
 
 @kernel
 def _nearest(
-    lanes: Records, points: Floats, route: Records, low: float, high: float, x: float, y: float
+    lines: _CentreLines, route: Records, low: float, high: float, x: float, y: float
 ) -> tuple[int, float]:
     """The sample between two odometer readings that is nearest to x, y, and its distance."""
-    best, least = 0, np.inf
+    best, least, points = 0, np.inf, lines.points
     for step in route:
-        lane = lanes[step["lane"]]
+        lane = lines.lanes[step["lane"]]
         first = round(max((low - step["start"]) / lane["spacing"], 0))
         last = round(min((high - step["start"]) / lane["spacing"], lane["count"] - 1))
         for sample in range(lane["first"] + first, lane["first"] + last + 1):

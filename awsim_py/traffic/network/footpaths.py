@@ -3,7 +3,7 @@
 A *crossing* is a connected part of the graph that vehicles can reach.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -43,8 +43,7 @@ _FAST_ROAD = 22.0
 """m/s. Nobody walks beside a faster one."""
 
 
-@dataclass(frozen=True)
-class Footpaths:
+class Footpaths(NamedTuple):
     nodes: Records
     neighbours: Ints
     zones: Records
@@ -60,7 +59,7 @@ def find_footpaths(graph: LaneGraph, surface: RoadSurface, reach: Floats) -> Foo
     arrays = cached_arrays(
         "footpaths",
         graph.digest_for(__name__, reach),
-        lambda: vars(_find(graph, surface, reach)),
+        lambda: _find(graph, surface, reach)._asdict(),
         nodes=NODE,
         zones=CROSSING_ZONE,
     )

@@ -22,6 +22,10 @@ NONE = -1
 TIERS = len(Tier)
 MOST_PATHS = 10_000
 _BLEND_SAMPLES = 12
+AT_START, AT_END = range(2)
+"""Columns of a lane's `ragged`."""
+LEFT, RIGHT = range(2)
+"""Columns of its `neighbours`."""
 
 LANE = np.dtype(
     [

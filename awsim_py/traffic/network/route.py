@@ -17,6 +17,7 @@ SUPPORTS = (-0.42, -0.26, 0.26, 0.42)
 Point = tuple[float, float, float]
 BodyPose = tuple[float, float, float, float, float]
 """x, y, z in m, then pitch and yaw in rad."""
+POSE_PITCH, POSE_YAW, POSE_COLUMNS = 3, 4, 5
 
 
 @subroutine

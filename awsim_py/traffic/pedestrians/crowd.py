@@ -14,7 +14,7 @@ from awsim_py.maps import polyline
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
 from awsim_py.traffic.network.footpaths import Footpaths
 from awsim_py.traffic.network.graph import NONE
-from awsim_py.traffic.pedestrians.walking import WALKER, turn_towards, walk
+from awsim_py.traffic.pedestrians.walking import DISC, WALKER, Street, turn_towards, walk
 from awsim_py.traffic.settings import ScriptedPedestrian
 from awsim_py.traffic.vehicles.driving import MOTION
 from awsim_py.traffic.vehicles.obstacles import Obstacle
@@ -118,20 +118,9 @@ class Pedestrians:
             if dx or dy:
                 turn_towards(motion, math.atan2(dy, dx), interval_s)
         if len(self._walkers):
-            discs = np.array([disc for obstacle in obstacles for disc in _discs(obstacle)]).reshape(
-                -1, 3
-            )
-            paths = self._paths
-            walk(
-                paths.nodes,
-                paths.neighbours,
-                self._walkers,
-                self.motions,
-                crossings,
-                may_walk,
-                discs,
-                interval_s,
-            )
+            discs = np.array([disc for obstacle in obstacles for disc in _discs(obstacle)], DISC)
+            street = Street(crossings, may_walk, discs)
+            walk(self._paths, street, self._walkers, self.motions, interval_s)
 
 
 def _discs(box: Obstacle) -> list[tuple[float, float, float]]:

@@ -1,14 +1,15 @@
 """One decision for every random pedestrian: walk on, step aside, wait or turn back."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Bools, Floats, Ints, Record, Records
+from awsim_py.core.arrays import Bools, Ints, Record, Records
 from awsim_py.jit.decorators import lean_kernel, subroutine
-from awsim_py.traffic.network.footpaths import MAX_SLACK_M
+from awsim_py.traffic.network.footpaths import MAX_SLACK_M, Footpaths
 from awsim_py.traffic.network.graph import NONE
-from awsim_py.traffic.network.route import wrapped
+from awsim_py.traffic.network.route import POSE_COLUMNS, POSE_YAW, wrapped
 from awsim_py.traffic.vehicles.fleet import uniform
 
 WALKER = np.dtype(
@@ -24,6 +25,9 @@ WALKER = np.dtype(
     align=True,
 )
 
+DISC = np.dtype([("x", "f8"), ("y", "f8"), ("radius", "f8")])
+"""Part of an obstacle, in metres in the map frame."""
+
 PERSONAL_SPACE_M = 0.75
 TURN_RATE = 2 * math.pi
 """rad/s."""
@@ -33,23 +37,29 @@ _SIDESTEPS = (0.0, -0.5, -1.0, -1.5, 0.5, 1.0, 1.5)
 """rad, tried in this order, so that two who meet both step to their right."""
 
 
+class Street(NamedTuple):
+    """What pedestrians heed, apart from each other."""
+
+    crossings: Records
+    """CROSSING rows, which they share with the vehicles."""
+    may_walk: Bools
+    """For each crosswalk, whether its signal lets them set out."""
+    obstacles: Records
+    """DISC rows."""
+
+
 @lean_kernel
 def walk(
-    nodes: Records,
-    neighbours: Ints,
-    walkers: Records,
-    motions: Records,
-    crossings: Records,
-    may_walk: Bools,
-    obstacles: Floats,
-    interval_s: float,
+    paths: Footpaths, street: Street, walkers: Records, motions: Records, interval_s: float
 ) -> None:
-    """`motions` starts with the walkers' rows. `obstacles` is (n, 3): x, y and radius."""
+    """`motions` starts with the walkers' rows."""
+    nodes, neighbours = paths.nodes, paths.neighbours
+    crossings, may_walk, obstacles = street
     for crossing in crossings:
         crossing["wanted"] = False
     for row in range(len(walkers)):
         walker, motion = walkers[row], motions[row]
-        for axis in range(5):
+        for axis in range(POSE_COLUMNS):
             motion["start"][axis] = motion["end"][axis]
         motion["travelled"] += motion["distance"]
         motion["speed"] = motion["distance"] = 0.0
@@ -121,7 +131,8 @@ def _pass_node(
 @subroutine
 def _onward(node: Record, neighbours: Ints, walker: Record, but_not: int) -> int:
     chosen, choices = but_not, 0
-    for neighbour in neighbours[node["links"][0] : node["links"][1]]:
+    first, last = node["links"]
+    for neighbour in neighbours[first:last]:
         if neighbour != but_not:
             choices += 1
             if uniform(walker) * choices < 1:
@@ -146,7 +157,12 @@ def _may_go(target: Record, walker: Record, crossings: Records, may_walk: Bools)
 
 @subroutine
 def _step(
-    nodes: Records, walker: Record, motions: Records, row: int, obstacles: Floats, interval_s: float
+    nodes: Records,
+    walker: Record,
+    motions: Records,
+    row: int,
+    obstacles: Records,
+    interval_s: float,
 ) -> None:
     motion, source, target = motions[row], nodes[walker["source"]], nodes[walker["target"]]
     x, y = motion["end"][0], motion["end"][1]
@@ -161,7 +177,8 @@ def _step(
     speed = walker["pace"] * (1.2 if on_crossing else 1.0)
     if on_crossing and target["crossing"] == NONE and walker["delayed"] > _GIVE_UP_S:
         slack += PERSONAL_SPACE_M  # Go round whoever stands at the kerb, since the traffic waits.
-    allowed = max(slack, _along(nodes, walker, x, y)[1])
+    _, astray, _ = _along(nodes, walker, x, y)
+    allowed = max(slack, astray)
     for sidestep in _SIDESTEPS:
         yaw = math.atan2(goal_y - y, goal_x - x) + sidestep
         to_x, to_y = x + speed * interval_s * math.cos(yaw), y + speed * interval_s * math.sin(yaw)
@@ -179,13 +196,13 @@ def _step(
 @subroutine
 def turn_towards(motion: Record, yaw: float, interval_s: float) -> None:
     turn = min(
-        max(wrapped(yaw - motion["end"][4]), -TURN_RATE * interval_s), TURN_RATE * interval_s
+        max(wrapped(yaw - motion["end"][POSE_YAW]), -TURN_RATE * interval_s), TURN_RATE * interval_s
     )
-    motion["end"][4] = wrapped(motion["end"][4] + turn)
+    motion["end"][POSE_YAW] = wrapped(motion["end"][POSE_YAW] + turn)
 
 
 @subroutine
-def _is_clear(motions: Records, row: int, obstacles: Floats, x: float, y: float) -> bool:
+def _is_clear(motions: Records, row: int, obstacles: Records, x: float, y: float) -> bool:
     """Stepping away from something that is already too near is always allowed."""
     now = motions[row]["end"]
     for other in range(len(motions)):
@@ -195,9 +212,9 @@ def _is_clear(motions: Records, row: int, obstacles: Floats, x: float, y: float)
         if is_near and squared < (at[0] - now[0]) ** 2 + (at[1] - now[1]) ** 2:
             return False
     for obstacle in obstacles:
-        distance = math.hypot(obstacle[0] - x, obstacle[1] - y)
+        distance = math.hypot(obstacle["x"] - x, obstacle["y"] - y)
         if distance < min(
-            obstacle[2] + 0.4, math.hypot(obstacle[0] - now[0], obstacle[1] - now[1])
+            obstacle["radius"] + 0.4, math.hypot(obstacle["x"] - now[0], obstacle["y"] - now[1])
         ):
             return False
     return True

@@ -9,6 +9,7 @@ in a circle. Priority rules only decide when a vehicle asks: see `giving_way`.
 import numpy as np
 
 from awsim_py.core.arrays import Record, Records
+from awsim_py.core.geometry import LENGTH
 from awsim_py.jit.decorators import slicing_subroutine, subroutine
 from awsim_py.traffic.network.conflicts import PADDING_M
 from awsim_py.traffic.network.graph import NONE
@@ -61,11 +62,11 @@ def find_run(roads: Roads, fleet: Fleet, row: int) -> None:
             if block["end"] + step["start"] > known and block["start"] + step["start"] <= until:
                 gate = min(gate, max(block["start"] + step["start"], known))
                 end = max(end, block["end"] + step["start"])
-                until = min(end + vehicle["size"][0] + 2.5, gate + longest)
+                until = min(end + vehicle["size"][LENGTH] + 2.5, gate + longest)
         number += 1
     is_cut_short = vehicle["steps"] == fleet.routes.shape[1]
-    if is_cut_short and end > vehicle["route_end"] - vehicle["size"][0]:
-        end = vehicle["route_end"] - vehicle["size"][0]
+    if is_cut_short and end > vehicle["route_end"] - vehicle["size"][LENGTH]:
+        end = vehicle["route_end"] - vehicle["size"][LENGTH]
     vehicle["gate"], vehicle["run_end"] = gate, min(end, gate + longest)
     for step in route_of(fleet, row):
         first, last = roads.lanes[step["lane"]]["controls"]
@@ -141,7 +142,7 @@ def waits_in(zone: Record, entry: Record, other: Record) -> bool:
     """Will the other vehicle come to rest inside the zone?"""
     halt = other["halt"] - entry["offset"]
     return bool(
-        zone["other_start"] + 0.01 < halt < zone["other_end"] + other["size"][0] + LINE_GAP_M
+        zone["other_start"] + 0.01 < halt < zone["other_end"] + other["size"][LENGTH] + LINE_GAP_M
     )
 
 

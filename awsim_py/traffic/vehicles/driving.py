@@ -3,12 +3,13 @@
 import numpy as np
 
 from awsim_py.core.arrays import Ints, Record, Records
+from awsim_py.core.geometry import PITCH, ROLL, YAW
 from awsim_py.core.snapshot import Lamps
 from awsim_py.jit.decorators import lean_kernel, subroutine
 from awsim_py.jit.simd import prefetch
-from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.graph import AT_START, NONE
 from awsim_py.traffic.network.roads import Roads
-from awsim_py.traffic.network.route import step_at, wrapped
+from awsim_py.traffic.network.route import POSE_COLUMNS, POSE_PITCH, POSE_YAW, step_at, wrapped
 from awsim_py.traffic.vehicles import claims, following, giving_way
 from awsim_py.traffic.vehicles.fleet import (
     ENTRY_COUNT,
@@ -28,8 +29,8 @@ from awsim_py.traffic.vehicles.obeying import next_turn, obey_controls
 
 MOTION = np.dtype(
     [
-        ("start", "f8", 5),  # BodyPose at the last decision
-        ("end", "f8", 5),  # and at the next
+        ("start", "f8", POSE_COLUMNS),  # BodyPose at the last decision
+        ("end", "f8", POSE_COLUMNS),  # and at the next
         ("distance", "f8"),
         ("travelled", "f8"),  # before the last decision
         ("speed", "f8"),  # at the last decision
@@ -206,7 +207,7 @@ def _plan_motion(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_
     motion["travelled"] = vehicle["odometer"]
     motion["distance"] = (speed + acceleration * interval_s / 2) * interval_s
     pose = pose_at(roads, fleet, row, vehicle["odometer"] + motion["distance"])
-    for axis in range(5):
+    for axis in range(POSE_COLUMNS):
         motion["start"][axis], motion["end"][axis] = motion["end"][axis], pose[axis]
     turn = next_turn(roads, fleet, row, vehicle["odometer"], vehicle["front"] + 15 + 2 * speed)
     side = vehicle["side"] if vehicle["changing"] else turn - 1
@@ -231,10 +232,10 @@ def try_to_enter(
     is_on_track = roads.lanes[fleet.routes[row, 0]["lane"]]["single_track"]
     if not is_there and (
         follower_braking(fleet, row, is_on_track and vehicle["gate"] < front) > 1.0
-        or following.find_leader(roads, fleet, row)[0] < front + 6
+        or following.find_leader(roads, fleet, row).rear < front + 6
     ):
         return False
-    on_road = roads.lanes[fleet.routes[row, 0]["lane"]]["ragged"][0] <= vehicle["rear"]
+    on_road = roads.lanes[fleet.routes[row, 0]["lane"]]["ragged"][AT_START] <= vehicle["rear"]
     if not vehicle["guided"] and not (on_road and front + 5 < dead_end(roads, fleet, row)):
         return False
     if vehicle["gate"] < front + LINE_GAP_M:
@@ -248,7 +249,7 @@ def try_to_enter(
     vehicle["alive"] = True
     register(fleet, row)
     pose = pose_at(roads, fleet, row, vehicle["odometer"])
-    for axis in range(5):
+    for axis in range(POSE_COLUMNS):
         motion["start"][axis] = motion["end"][axis] = pose[axis]
     motion["distance"] = motion["speed"] = motion["acceleration"] = 0.0
     return True
@@ -268,10 +269,11 @@ def write_actors(motions: Records, elapsed_s: float, interval_s: float, actors: 
         for axis in range(3):
             actor["position"][axis] = start[axis] + share * (end[axis] - start[axis])
             actor["size"][axis] = motion["size"][axis]
-        turn = end[4] - start[4]
+        turn = end[POSE_YAW] - start[POSE_YAW]
         turn = turn if abs(turn) < np.pi else wrapped(turn)
-        actor["rpy"][0], actor["rpy"][1] = 0.0, start[3] + share * (end[3] - start[3])
-        actor["rpy"][2], actor["yaw_rate"] = start[4] + share * turn, turn / interval_s
+        actor["rpy"][ROLL] = 0.0
+        actor["rpy"][PITCH] = start[POSE_PITCH] + share * (end[POSE_PITCH] - start[POSE_PITCH])
+        actor["rpy"][YAW], actor["yaw_rate"] = start[POSE_YAW] + share * turn, turn / interval_s
         actor["speed"] = max(motion["speed"] + motion["acceleration"] * elapsed_s, 0.0)
         actor["acceleration"] = motion["acceleration"]
         actor["travelled"] = motion["travelled"] + share * motion["distance"]

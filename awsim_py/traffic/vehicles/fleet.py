@@ -9,10 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Record, Records
+from awsim_py.core.geometry import LENGTH
 from awsim_py.jit.decorators import slicing_subroutine, subroutine
-from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.graph import AT_END, NONE
 from awsim_py.traffic.network.roads import Roads
-from awsim_py.traffic.network.route import STEP, SUPPORTS, BodyPose, Point, body_pose, point_at
+from awsim_py.traffic.network.route import (
+    STEP,
+    SUPPORTS,
+    BodyPose,
+    Point,
+    body_pose,
+    point_at,
+)
 
 _MOST_ROUTE_STEPS = 192
 _LONGEST_ROUTE_M = 1500.0
@@ -49,7 +57,7 @@ VEHICLE = np.dtype(
         ("change_start", "f8"),
         ("change_end", "f8"),
         ("random", "u8"),
-        ("side", "i4"),  # of its lane change: 0 left, 1 right
+        ("side", "i4"),  # of its lane change: LEFT or RIGHT
         ("spawner", "i4"),  # or NONE for random traffic
         ("claims", "i4"),
         ("claim_start", "f8", CLAIMS),
@@ -174,8 +182,8 @@ def shadow_of(fleet: Fleet, row: int) -> int:
 @subroutine
 def move_to(vehicle: Record, odometer: float) -> None:
     vehicle["odometer"] = odometer
-    vehicle["front"] = odometer + vehicle["size"][0] / 2
-    vehicle["rear"] = odometer - vehicle["size"][0] / 2
+    vehicle["front"] = odometer + vehicle["size"][LENGTH] / 2
+    vehicle["rear"] = odometer - vehicle["size"][LENGTH] / 2
 
 
 @subroutine
@@ -226,9 +234,8 @@ def dead_end(roads: Roads, fleet: Fleet, row: int) -> float:
     """Where the route runs out of road, or inf."""
     vehicle = fleet.vehicles[row]
     lane = roads.lanes[fleet.routes[row, vehicle["steps"] - 1]["lane"]]
-    return float(
-        vehicle["route_end"] - lane["ragged"][1] if lane["edges"][0] == lane["edges"][1] else np.inf
-    )
+    first, last = lane["edges"]
+    return float(vehicle["route_end"] - lane["ragged"][AT_END] if first == last else np.inf)
 
 
 @subroutine
@@ -282,7 +289,7 @@ def path_point(roads: Roads, fleet: Fleet, row: int, odometer: float) -> Point:
 
 @subroutine
 def pose_at(roads: Roads, fleet: Fleet, row: int, odometer: float) -> BodyPose:
-    length = fleet.vehicles[row]["size"][0]
+    length = fleet.vehicles[row]["size"][LENGTH]
     return body_pose(
         path_point(roads, fleet, row, odometer + SUPPORTS[0] * length),
         path_point(roads, fleet, row, odometer + SUPPORTS[1] * length),

@@ -8,12 +8,13 @@ is cut back to what it takes to stop in time.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from awsim_py.core.arrays import Record
 from awsim_py.jit.decorators import subroutine
-from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.graph import LEFT, NONE, RIGHT
 from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.network.routing import PLANNED_BRAKING
 from awsim_py.traffic.vehicles.fleet import Fleet, is_other, route_of
@@ -76,9 +77,18 @@ def desired_speed(roads: Roads, fleet: Fleet, row: int) -> float:
     return float(min(speed, roads.top_speed) * vehicle["haste"])
 
 
+class Leader(NamedTuple):
+    """Whatever is next on a route."""
+
+    rear: float
+    """A reading of the follower's odometer, or inf if the way is clear."""
+    speed: float
+    gap: float
+    """m behind it at which to stop."""
+
+
 @subroutine
-def find_leader(roads: Roads, fleet: Fleet, row: int) -> tuple[float, float, float]:
-    """The rear of whatever is next on the route (or inf), its speed, and the gap to stop at."""
+def find_leader(roads: Roads, fleet: Fleet, row: int) -> Leader:
     vehicle = fleet.vehicles[row]
     rear, speed, gap = np.inf, 0.0, STANDSTILL_GAP_M
     sight = vehicle["front"] + 30 + vehicle["speed"] * (3 + vehicle["speed"] / 3)
@@ -110,10 +120,10 @@ def find_leader(roads: Roads, fleet: Fleet, row: int) -> tuple[float, float, flo
             is_ahead = blockage["end"] + step["start"] > vehicle["front"]
             if is_ahead and blockage["start"] + step["start"] < rear and bars(blockage, vehicle):
                 rear, speed = blockage["start"] + step["start"], max(blockage["speed"], 0.0)
-                can_pass = max(lane["neighbours"][0], lane["neighbours"][1]) != NONE
+                can_pass = max(lane["neighbours"][LEFT], lane["neighbours"][RIGHT]) != NONE
                 may_stay = speed < 1 or blockage["is_ego"]
                 gap = PASSING_GAP_M if can_pass and may_stay else STANDSTILL_GAP_M
-    return rear, speed, gap
+    return Leader(rear, speed, gap)
 
 
 @subroutine

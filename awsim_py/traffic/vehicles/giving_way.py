@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 from awsim_py.core.arrays import Record
+from awsim_py.core.geometry import LENGTH
 from awsim_py.jit.decorators import subroutine
 from awsim_py.traffic.network.conflicts import PADDING_M
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.roads import Roads
+from awsim_py.traffic.network.route import POSE_YAW
 from awsim_py.traffic.vehicles.claims import PARALLEL, is_rival, waits_in, zones_of
 from awsim_py.traffic.vehicles.fleet import STORAGE_M, Fleet, is_other, pose_at, route_of
 from awsim_py.traffic.vehicles.following import STANDSTILL_GAP_M, bars
@@ -38,12 +40,12 @@ def has_room(roads: Roads, fleet: Fleet, row: int) -> bool:
     if waiting_ahead(roads, fleet, row, run_end) < np.inf:
         return False
     obstacle = _first_obstacle(fleet, row)
-    if obstacle < run_end + vehicle["size"][0] + STANDSTILL_GAP_M:
+    if obstacle < run_end + vehicle["size"][LENGTH] + STANDSTILL_GAP_M:
         return False
     storage_end = min(obstacle, _storage_end(roads, fleet, row))
     if storage_end > run_end + STORAGE_M:
         return True
-    needed = vehicle["size"][0] + STANDSTILL_GAP_M
+    needed = vehicle["size"][LENGTH] + STANDSTILL_GAP_M
     for step in route_of(fleet, row):
         lane_end = step["start"] + roads.lanes[step["lane"]]["length"]
         number = (
@@ -58,12 +60,12 @@ def has_room(roads: Roads, fleet: Fleet, row: int) -> bool:
             counted_at = max(other["rear"] + shift, run_end)
             # Room is left for a vehicle that has waited far longer, or a jam would never let it in.
             is_owed = other["waited"] > vehicle["waited"] + PATIENCE_S and not other["held"]
-            reaches = other["run_end"] + other["size"][0] if is_owed else other["halt"]
+            reaches = other["run_end"] + other["size"][LENGTH] if is_owed else other["halt"]
             is_coming = (
                 reaches + shift > run_end + 0.01 and other["rear"] + shift < storage_end - 0.01
             )
             if is_coming and step["start"] <= counted_at < lane_end and is_other(fleet, row, entry):
-                needed += other["size"][0] + STANDSTILL_GAP_M
+                needed += other["size"][LENGTH] + STANDSTILL_GAP_M
     return bool(needed <= storage_end - run_end)
 
 
@@ -92,7 +94,7 @@ def waiting_ahead(roads: Roads, fleet: Fleet, row: int, until: float) -> float:
 @subroutine
 def _rests_on(roads: Roads, step: Record, other: Record, halt: float) -> bool:
     lane_end = step["start"] + roads.lanes[step["lane"]]["length"]
-    return bool(halt > step["start"] and halt - other["size"][0] - 1.0 < lane_end)
+    return bool(halt > step["start"] and halt - other["size"][LENGTH] - 1.0 < lane_end)
 
 
 @subroutine
@@ -214,10 +216,10 @@ def _must_wait(
     other_cruising = roads.speeds[roads.lanes[zone["other_lane"]]["first"]]
     other_start = zone["other_start"] + entry["offset"]
     if other["granted"] > other_start:
-        cleared = zone["other_end"] + entry["offset"] + other["size"][0]
+        cleared = zone["other_end"] + entry["offset"] + other["size"][LENGTH]
         other_clears = seconds_to(
             other,
-            other_start + other["size"][0] if zone["alignment"] > PARALLEL else cleared,
+            other_start + other["size"][LENGTH] if zone["alignment"] > PARALLEL else cleared,
             other_cruising,
         )
         return other_clears > seconds_to(vehicle, zone["start"] + step["start"], cruising) + GAP_S
@@ -229,7 +231,7 @@ def _must_wait(
             and other["gate"] - other["front"] < 4
             and other["run_end"] > other_start
         )
-    clears = seconds_to(vehicle, zone["end"] + step["start"] + vehicle["size"][0], cruising)
+    clears = seconds_to(vehicle, zone["end"] + step["start"] + vehicle["size"][LENGTH], cruising)
     return seconds_to(other, other_start, other_cruising) < clears + GAP_S
 
 
@@ -247,7 +249,7 @@ def crosses_expected_path(roads: Roads, fleet: Fleet, row: int) -> bool:
                 and blockage["start"] + step["start"] < vehicle["run_end"]
             )
             if in_run and blockage["expected"] and not (blockage["is_ego"] and vehicle["guided"]):
-                yaw = pose_at(roads, fleet, row, vehicle["odometer"])[4]
+                yaw = pose_at(roads, fleet, row, vehicle["odometer"])[POSE_YAW]
                 if math.cos(blockage["yaw"] - yaw) < 0.85:
                     return True
     return False

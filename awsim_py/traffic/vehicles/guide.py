@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.geometry import LENGTH
 from awsim_py.core.snapshot import Lamps
 from awsim_py.jit.decorators import lean_kernel
 from awsim_py.traffic.network.roads import Roads
@@ -40,7 +41,7 @@ def _follow(
     vehicle = fleet.vehicles[EGO_ROW]
     at = vehicle["odometer"] + lead
     # A chord that grows with speed hides the kinks of a roughly drawn map from the steering.
-    span = max(0.25 * vehicle["size"][0], 0.6) + 0.15 * speed
+    span = max(0.25 * vehicle["size"][LENGTH], 0.6) + 0.15 * speed
     behind = path_point(roads, fleet, EGO_ROW, at - span)
     ahead = path_point(roads, fleet, EGO_ROW, at + span)
     heading = math.atan2(ahead[1] - behind[1], ahead[0] - behind[0])

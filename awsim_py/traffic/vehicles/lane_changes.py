@@ -9,10 +9,15 @@ import math
 
 import numpy as np
 
+from awsim_py.core.geometry import LENGTH, WIDTH
 from awsim_py.jit.decorators import subroutine
-from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.network.graph import LEFT, NONE, RIGHT
 from awsim_py.traffic.network.roads import Roads
-from awsim_py.traffic.network.route import SUPPORTS, point_at, step_at
+from awsim_py.traffic.network.route import (
+    SUPPORTS,
+    point_at,
+    step_at,
+)
 from awsim_py.traffic.vehicles.claims import asking_distance, find_run
 from awsim_py.traffic.vehicles.fleet import (
     Fleet,
@@ -45,10 +50,10 @@ def consider_lane_change(roads: Roads, fleet: Fleet, row: int) -> None:
     route = route_of(fleet, row)
     step = route[step_at(route, vehicle["odometer"])]
     lane = roads.lanes[step["lane"]]
-    if max(lane["neighbours"][0], lane["neighbours"][1]) == NONE:
+    if max(lane["neighbours"][LEFT], lane["neighbours"][RIGHT]) == NONE:
         return
-    start = vehicle["odometer"] + SUPPORTS[3] * vehicle["size"][0]
-    end = start + max(DURATION_S * vehicle["speed"], 2.6 * vehicle["size"][0])
+    start = vehicle["odometer"] + SUPPORTS[3] * vehicle["size"][LENGTH]
+    end = start + max(DURATION_S * vehicle["speed"], 2.6 * vehicle["size"][LENGTH])
     rear, speed, gap = find_leader(roads, fleet, row)
     if rear + speed * DURATION_S / 2 < end + 1:
         return
@@ -78,8 +83,8 @@ def _liking(roads: Roads, lane: int, tier: int) -> int:
 def _try_route(roads: Roads, fleet: Fleet, row: int, side: int, end: float) -> bool:
     """Put the shadow on the neighbouring lane, and see whether the change would be possible."""
     vehicle, route, spare = fleet.vehicles[row], route_of(fleet, row), shadow_of(fleet, row)
-    clear_until = end + vehicle["size"][0] + asking_distance(vehicle["speed"]) / 2
-    if min(vehicle["gate"], dead_end(roads, fleet, row)) < end + vehicle["size"][0] + 3:
+    clear_until = end + vehicle["size"][LENGTH] + asking_distance(vehicle["speed"]) / 2
+    if min(vehicle["gate"], dead_end(roads, fleet, row)) < end + vehicle["size"][LENGTH] + 3:
         return False
     for step in route:
         is_under = (
@@ -109,7 +114,7 @@ def _try_route(roads: Roads, fleet: Fleet, row: int, side: int, end: float) -> b
         return False
     for odometer in (vehicle["odometer"], (vehicle["odometer"] + end) / 2, end):
         lead, apart = _abreast(roads, fleet, row, odometer)
-        if abs(lead) > 0.8 or not vehicle["size"][1] < apart < 5.5:
+        if abs(lead) > 0.8 or not vehicle["size"][WIDTH] < apart < 5.5:
             return False
     return True
 
@@ -155,7 +160,7 @@ def follower_braking(fleet: Fleet, row: int, within_claims: bool) -> float:
             if other["odometer"] + shift <= vehicle["odometer"] and is_other(fleet, row, entry):
                 gap = vehicle["rear"] - other["front"] - shift
                 # Getting in front of a claim would upset the order of tickets.
-                is_claimed = other["granted"] + shift + other["size"][0] + 3 > vehicle["rear"]
+                is_claimed = other["granted"] + shift + other["size"][LENGTH] + 3 > vehicle["rear"]
                 if gap < STANDSTILL_GAP_M or (is_claimed and not within_claims):
                     return np.inf
                 braking = max(braking, interaction(other, gap, vehicle["speed"], STANDSTILL_GAP_M))
