@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
-from awsim_py.jit.kernel_cache import KernelCache
+from awsim_py.jit.internals import NO_REFERENCE_COUNTS, use_our_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,7 +21,7 @@ def kernel(function: Function) -> Function:
 
 def lean_kernel(function: Function) -> Function:
     """A kernel that makes no arrays, and so can skip counting references to those it is given."""
-    return _compiled(function, _nrt=False)
+    return _compiled(function, **NO_REFERENCE_COUNTS)
 
 
 def subroutine(function: Function) -> Function:
@@ -29,12 +29,12 @@ def subroutine(function: Function) -> Function:
 
     Called from Python, it runs as plain Python.
     """
-    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+    return cast(Function, register_jitable(error_model="numpy", **NO_REFERENCE_COUNTS)(function))
 
 
 def inlined(function: Function) -> Function:
     """A subroutine that leaves no call behind, so that vectors stay in their registers."""
-    options = {"_nrt": False, "error_model": "numpy", "forceinline": True}
+    options = {"error_model": "numpy", "forceinline": True, **NO_REFERENCE_COUNTS}
     return cast(Function, register_jitable(**options)(function))
 
 
@@ -45,5 +45,5 @@ def slicing_subroutine(function: Function) -> Function:
 
 def _compiled(function: Function, **options: bool) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    compiled._cache = KernelCache(function)  # as `cache=True` does, with a cache of our own
+    use_our_cache(compiled)
     return cast(Function, compiled)

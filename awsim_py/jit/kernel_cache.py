@@ -13,56 +13,38 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from numba.core import caching
 
 from awsim_py.core.cache import cache_directory, source_digest
 
 logger = logging.getLogger(__name__)
 
 
-class _Locator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
-        return cls(function, file)
-
-    def __init__(self, function: Callable[..., Any], file: str) -> None:
-        super().__init__(function, file)
-        name = f"{Path(file).stem}-{source_digest(function.__module__)[:16]}"
-        self._folder = str(cache_directory() / "kernels" / name)
-
-    def get_cache_path(self) -> str:
-        return self._folder
-
-    def get_source_stamp(self) -> int:
-        return 0
+def kernel_folder(module: str) -> Path:
+    name = f"{module.rpartition('.')[2]}-{source_digest(module)[:16]}"
+    return cache_directory() / "kernels" / name
 
 
-class _Entries(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (_Locator,)
+def load_kernel(folder: Path, read: Callable[[], Any]) -> Any:
+    """What `read` finds in the folder, or None if the kernel has to be compiled."""
+    try:
+        compiled = read()
+    except Exception as error:  # A damaged pickle can raise anything.
+        logger.debug("%s is damaged: %r", folder, error)
+        compiled = None
+        shutil.rmtree(folder, ignore_errors=True)
+    if compiled is None:
+        _announce()
+    return compiled
 
 
-class KernelCache(caching.FunctionCache):  # type: ignore[misc]
-    _impl_class = _Entries
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            compiled = super().load_overload(signature, context)
-        except Exception as error:  # A damaged pickle can raise anything.
-            logger.debug("%s is damaged: %r", self.cache_path, error)
-            compiled = None
-            shutil.rmtree(self.cache_path, ignore_errors=True)
-        if compiled is None:
-            _announce()
-        return compiled
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        try:
-            Path(self.cache_path).mkdir(parents=True, exist_ok=True)
-            # Two processes could otherwise give one file's name to different signatures.
-            with FileLock(Path(self.cache_path, "lock")):
-                super().save_overload(signature, compiled)
-        except Exception as error:
-            logger.debug("%s was not cached: %r", self.cache_path, error)
+def save_kernel(folder: Path, write: Callable[[], None]) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # Two processes could otherwise give one file's name to different signatures.
+        with FileLock(folder / "lock"):
+            write()
+    except Exception as error:
+        logger.debug("%s was not cached: %r", folder, error)
 
 
 @functools.cache

@@ -10,11 +10,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.typing.templates import AbstractTemplate, infer_global, signature
-from numba.extending import lower_builtin, lower_cast, models, register_model
+from numba import types
+from numba.extending import models, register_model
 
 from awsim_py.jit.decorators import inlined
+from awsim_py.jit.internals import Call, define_cast, define_function
 
 LANES = 16
 
@@ -45,48 +45,29 @@ def _lanes(*numbers: int) -> Any:
     return ir.Constant(ir.VectorType(_I32, len(numbers)), list(numbers))
 
 
-def _repeated(builder: Any, value: Any) -> Any:
+def _broadcast(call: Call, number: Any) -> Any:
+    (value,) = call.all_as(call.returns.element, [number])
     empty = ir.Constant(ir.VectorType(value.type, LANES), None)
-    return builder.shuffle_vector(
-        builder.insert_element(empty, value, _I32(0)), empty, _lanes(*[0] * LANES)
-    )
+    first = call.builder.insert_element(empty, value, _I32(0))
+    return call.builder.shuffle_vector(first, empty, _lanes(*[0] * LANES))
 
 
-@lower_cast(types.Number, _VectorType)  # type: ignore[untyped-decorator]
-@lower_cast(types.IntegerLiteral, _VectorType)  # type: ignore[untyped-decorator]
-def _broadcast(context: Any, builder: Any, given: Any, wanted: Any, value: Any) -> Any:
-    return _repeated(builder, context.cast(builder, value, given, wanted.element))
+define_cast(types.Number, _VectorType, _broadcast)
+define_cast(types.IntegerLiteral, _VectorType, _broadcast)
 
-
-def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    function_type = ir.FunctionType(result, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, function_type, f"llvm.{name}")
-    return builder.call(function, arguments)
-
-
-def _define(function: Any, result: Callable[..., Any], emit: Callable[..., Any]) -> None:
-    """`result` maps argument types to the result's type, or to None if they do not apply."""
-
-    class Typing(AbstractTemplate):  # type: ignore[misc]
-        def generic(self, given: tuple[Any, ...], _keywords: Any) -> Any:
-            returned = result(*given)
-            return None if returned is None else signature(returned, *given)
-
-    infer_global(function, types.Function(type("Typing", (Typing,), {"key": function})))
-    is_operator = function.__module__ == "_operator"
-    mixed = [(_VectorType, types.Number), (types.Number, _VectorType)]
-    patterns = [(_VectorType,), (_VectorType, _VectorType), *mixed]
-    for pattern in patterns if is_operator else [(types.VarArg(types.Any),)]:
-        lower_builtin(function, *pattern)(
-            lambda context, builder, call, values: emit(context, builder, call, *values)
-        )
+_OPERANDS = [
+    (_VectorType,),
+    (_VectorType, _VectorType),
+    (_VectorType, types.Number),
+    (types.Number, _VectorType),
+]
 
 
 def _primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Makes a function for kernels out of one that emits its code."""
 
     def define(emit: Callable[..., Any]) -> Callable[..., Any]:
-        _define(emit, result, emit)
+        define_function(emit, result, emit, [(types.VarArg(types.Any),)])
         return emit
 
     return define
@@ -107,18 +88,18 @@ def _define_binary(function: Any, on_floats: str, on_ints: str) -> None:
     """The names are those of IRBuilder's methods, or else comparisons."""
     compares = not on_floats.isidentifier() and bool(on_floats)
 
-    def emit(context: Any, builder: Any, call: Any, *values: Any) -> Any:
-        kind = _common(*call.args)
-        pairs = zip(values, call.args, strict=True)
-        left, right = (context.cast(builder, value, given, kind) for value, given in pairs)
+    def emit(call: Call, *values: Any) -> Any:
+        kind = _common(*call.kinds)
+        left, right = call.all_as(kind, values)
         if compares:
-            compare = builder.fcmp_ordered if kind == _FLOATS else builder.icmp_signed
+            compare = call.builder.fcmp_ordered if kind == _FLOATS else call.builder.icmp_signed
             return compare(on_floats, left, right)
-        return getattr(builder, on_floats if kind == _FLOATS else on_ints)(left, right)
+        return getattr(call.builder, on_floats if kind == _FLOATS else on_ints)(left, right)
 
-    _define(
-        function, lambda *given: _common(*given) and ((compares and _MASK) or _common(*given)), emit
-    )
+    def result(*given: Any) -> Any:
+        return _common(*given) and ((compares and _MASK) or _common(*given))
+
+    define_function(function, result, emit, _OPERANDS)
 
 
 for _name, _on_floats, _on_ints in [
@@ -135,113 +116,97 @@ for _name, _on_floats, _on_ints in [
     _define_binary(getattr(operator, f"i{_name.rstrip('_')}"), _on_floats, _on_ints)
 for _name, _sign in [("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="), ("eq", "==")]:
     _define_binary(getattr(operator, _name), _sign, _sign)
-_define(operator.invert, _common, lambda _context, builder, _call, mask: builder.not_(mask))
-
-
-def _address(context: Any, builder: Any, call: Any, array: Any, index: Any) -> Any:
-    data = context.make_array(call.args[0])(context, builder, array).data
-    return builder.gep(data, [context.cast(builder, index, call.args[1], types.intp)])
+define_function(operator.invert, _common, lambda call, mask: call.builder.not_(mask), _OPERANDS)
 
 
 @_primitive(_holding)
-def splat(context: Any, builder: Any, call: Any, number: Any) -> Any:
+def splat(call: Call, number: Any) -> Any:
     """`splat(number)`: the number in every lane."""
-    return context.cast(builder, number, call.args[0], call.return_type)
+    return call.cast(number, call.kinds[0], call.returns)
 
 
 @_primitive(lambda: _FLOATS)
-def ramp(_context: Any, _builder: Any, _call: Any) -> Any:
+def ramp(_call: Call) -> Any:
     """`ramp()`: 0.0, 1.0 and so on."""
     return ir.Constant(ir.VectorType(_F32, LANES), list(map(float, range(LANES))))
 
 
 @_primitive(_holding)
-def load(context: Any, builder: Any, call: Any, array: Any, index: Any) -> Any:
+def load(call: Call, array: Any, index: Any) -> Any:
     """`load(array, index)`: consecutive elements of a float32 or int32 array."""
-    pointer = context.get_value_type(call.return_type).as_pointer()
-    return builder.load(
-        builder.bitcast(_address(context, builder, call, array, index), pointer), align=4
-    )
+    pointer = call.builder.bitcast(call.address(array, index), call.result_type.as_pointer())
+    return call.builder.load(pointer, align=4)
 
 
 @_primitive(lambda *_: types.none)
-def store(context: Any, builder: Any, call: Any, array: Any, index: Any, vector: Any) -> Any:
+def store(call: Call, array: Any, index: Any, vector: Any) -> Any:
     """`store(array, index, vector)`. A uint8 array takes each lane's lowest byte."""
-    if call.args[0].dtype == types.uint8:
-        vector = builder.trunc(vector, ir.VectorType(ir.IntType(8), LANES))
-    return _write(context, builder, _address(context, builder, call, array, index), vector)
+    if call.kinds[0].dtype == types.uint8:
+        vector = call.builder.trunc(vector, ir.VectorType(ir.IntType(8), LANES))
+    return _write(call, call.address(array, index), vector)
 
 
 @_primitive(lambda *_: types.none)
-def store_triples(context: Any, builder: Any, call: Any, array: Any, index: Any, ints: Any) -> Any:
+def store_triples(call: Call, array: Any, index: Any, ints: Any) -> Any:
     """`store_triples(array, index, ints)`: each lane's three lowest bytes, into a uint8 array."""
-    every = builder.bitcast(ints, ir.VectorType(ir.IntType(8), 4 * LANES))
+    every = call.builder.bitcast(ints, ir.VectorType(ir.IntType(8), 4 * LANES))
     kept = _lanes(*(byte for byte in range(4 * LANES) if byte % 4 < 3))
-    address = _address(context, builder, call, array, index)
-    return _write(context, builder, address, builder.shuffle_vector(every, every, kept))
+    address = call.address(array, index)
+    return _write(call, address, call.builder.shuffle_vector(every, every, kept))
 
 
-def _write(context: Any, builder: Any, address: Any, vector: Any) -> Any:
-    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=1)
-    return context.get_dummy_value()
+def _write(call: Call, address: Any, vector: Any) -> Any:
+    call.builder.store(vector, call.builder.bitcast(address, vector.type.as_pointer()), align=1)
+    return call.nothing
 
 
 @_primitive(_holding)
-def gather(context: Any, builder: Any, call: Any, array: Any, indices: Any) -> Any:
+def gather(call: Call, array: Any, indices: Any) -> Any:
     """`gather(array, indices)`: any elements of a float32 or int32 array."""
-    data = context.make_array(call.args[0])(context, builder, array).data
-    result = context.get_value_type(call.return_type)
-    pointers = ir.GEPInstr(builder.block, data, [_I32(0)], inbounds=True, name="")
-    # llvmlite builds only scalar addresses, but LLVM takes a vector of indices.
-    pointers.indices, pointers.type = [indices], ir.VectorType(data.type, LANES)
-    builder._insert(pointers)
-    name = f"masked.gather.v{LANES}{'f' if call.return_type == _FLOATS else 'i'}32.v{LANES}p0"
+    pointers, result = call.addresses(array, indices), call.result_type
+    name = f"masked.gather.v{LANES}{'f' if call.returns == _FLOATS else 'i'}32.v{LANES}p0"
     every = ir.Constant(ir.VectorType(ir.IntType(1), LANES), [1] * LANES)
-    return _llvm(builder, name, result, pointers, _I32(4), every, ir.Constant(result, None))
+    return call.intrinsic(name, result, pointers, _I32(4), every, ir.Constant(result, None))
 
 
 @_primitive(lambda *_: types.none)
-def prefetch(context: Any, builder: Any, call: Any, array: Any, index: Any) -> Any:
+def prefetch(call: Call, array: Any, index: Any) -> Any:
     """`prefetch(array, index)`: start bringing an element into the CPU's cache."""
-    start = builder.bitcast(_address(context, builder, call, array, index), cgutils.voidptr_t)
-    size = context.get_abi_sizeof(context.get_data_type(call.args[0].dtype))
-    for offset in range(0, size + _CACHE_LINE - 8, _CACHE_LINE):
-        line = builder.gep(start, [_I32(offset)])
-        _llvm(builder, "prefetch.p0", ir.VoidType(), line, _I32(0), _I32(3), _I32(1))
-    return context.get_dummy_value()
+    start = call.builder.bitcast(call.address(array, index), ir.IntType(8).as_pointer())
+    for offset in range(0, call.element_bytes + _CACHE_LINE - 8, _CACHE_LINE):
+        line = call.builder.gep(start, [_I32(offset)])
+        call.intrinsic("prefetch.p0", ir.VoidType(), line, _I32(0), _I32(3), _I32(1))
+    return call.nothing
 
 
 @_primitive(lambda _mask, one, other: _common(one, other) or _holding(one))
-def where(context: Any, builder: Any, call: Any, mask: Any, *choices: Any) -> Any:
+def where(call: Call, mask: Any, *choices: Any) -> Any:
     """`where(mask, one, other)`, as in NumPy."""
-    pairs = zip(choices, call.args[1:], strict=True)
-    return builder.select(mask, *(context.cast(builder, *pair, call.return_type) for pair in pairs))
+    return call.builder.select(mask, *call.all_as(call.returns, choices))
 
 
-def _choose(sign: str, context: Any, builder: Any, call: Any, *choices: Any) -> Any:
-    pairs = zip(choices, call.args, strict=True)
-    one, other = (context.cast(builder, *pair, call.return_type) for pair in pairs)
-    compare = builder.fcmp_ordered if call.return_type == _FLOATS else builder.icmp_signed
-    return builder.select(compare(sign, one, other), one, other)
+def _choose(sign: str, call: Call, *choices: Any) -> Any:
+    one, other = call.all_as(call.returns, choices)
+    compare = call.builder.fcmp_ordered if call.returns == _FLOATS else call.builder.icmp_signed
+    return call.builder.select(compare(sign, one, other), one, other)
 
 
 @_primitive(_common)
-def lesser(context: Any, builder: Any, call: Any, one: Any, other: Any) -> Any:
+def lesser(call: Call, one: Any, other: Any) -> Any:
     """`lesser(one, other)`. It is `other` where either is NaN."""
-    return _choose("<", context, builder, call, one, other)
+    return _choose("<", call, one, other)
 
 
 @_primitive(_common)
-def greater(context: Any, builder: Any, call: Any, one: Any, other: Any) -> Any:
+def greater(call: Call, one: Any, other: Any) -> Any:
     """`greater(one, other)`. It is `other` where either is NaN."""
-    return _choose(">", context, builder, call, one, other)
+    return _choose(">", call, one, other)
 
 
 def _float_function(name: str) -> Callable[..., Any]:
-    def emit(context: Any, builder: Any, call: Any, *values: Any) -> Any:
-        pairs = zip(values, call.args, strict=True)
-        vectors = [context.cast(builder, *pair, _FLOATS) for pair in pairs]
-        return _llvm(builder, f"{name}.v{LANES}f32", vectors[0].type, *vectors)
+    def emit(call: Call, *values: Any) -> Any:
+        vectors = call.all_as(_FLOATS, values)
+        return call.intrinsic(f"{name}.v{LANES}f32", vectors[0].type, *vectors)
 
     return _primitive(lambda *_: _FLOATS)(emit)
 
@@ -252,48 +217,52 @@ fused = _float_function("fmuladd")
 
 
 @_primitive(lambda _: _INTS)
-def to_ints(_context: Any, builder: Any, _call: Any, floats: Any) -> Any:
+def to_ints(call: Call, floats: Any) -> Any:
     """`to_ints(floats)`, rounded towards zero. They must fit."""
-    return builder.fptosi(floats, ir.VectorType(_I32, LANES))
+    return call.builder.fptosi(floats, ir.VectorType(_I32, LANES))
 
 
 @_primitive(lambda _: _FLOATS)
-def to_floats(_context: Any, builder: Any, _call: Any, ints: Any) -> Any:
+def to_floats(call: Call, ints: Any) -> Any:
     """`to_floats(ints)`."""
-    return builder.sitofp(ints, ir.VectorType(_F32, LANES))
+    return call.builder.sitofp(ints, ir.VectorType(_F32, LANES))
 
 
 @_primitive(lambda kind: _INTS if kind == _FLOATS else _FLOATS)
-def reinterpret(context: Any, builder: Any, call: Any, vector: Any) -> Any:
+def reinterpret(call: Call, vector: Any) -> Any:
     """`reinterpret(vector)`: the bits of floats as integers, or the reverse."""
-    return builder.bitcast(vector, context.get_value_type(call.return_type))
+    return call.builder.bitcast(vector, call.result_type)
 
 
 @_primitive(lambda _: types.int64)
-def bits(_context: Any, builder: Any, _call: Any, mask: Any) -> Any:
+def bits(call: Call, mask: Any) -> Any:
     """`bits(mask)`: an integer whose bit k is lane k. It is 0 if no lane is true."""
-    return builder.zext(builder.bitcast(mask, ir.IntType(LANES)), ir.IntType(64))
+    return call.builder.zext(call.builder.bitcast(mask, ir.IntType(LANES)), ir.IntType(64))
 
 
 @_primitive(lambda _: types.int64)
-def lowest_bit(_context: Any, builder: Any, _call: Any, number: Any) -> Any:
+def lowest_bit(call: Call, number: Any) -> Any:
     """`lowest_bit(bits)`: the first true lane."""
-    return builder.cttz(number, ir.IntType(1)(0))
+    return call.builder.cttz(number, ir.IntType(1)(0))
 
 
 @_primitive(lambda vector, _lane: vector.element)
-def lane(_context: Any, builder: Any, _call: Any, vector: Any, number: Any) -> Any:
+def lane(call: Call, vector: Any, number: Any) -> Any:
     """`lane(vector, number)`: one lane's value."""
-    return builder.extract_element(vector, number)
+    return call.builder.extract_element(vector, number)
 
 
 @_primitive(lambda _: types.float32)
-def largest(_context: Any, builder: Any, _call: Any, floats: Any) -> Any:
+def largest(call: Call, floats: Any) -> Any:
     """`largest(floats)`: the greatest lane."""
     for half in (8, 4, 2, 1):
-        swapped = builder.shuffle_vector(floats, floats, _lanes(*(k ^ half for k in range(LANES))))
-        floats = builder.select(builder.fcmp_ordered(">", floats, swapped), floats, swapped)
-    return builder.extract_element(floats, _I32(0))
+        swapped = call.builder.shuffle_vector(
+            floats, floats, _lanes(*(k ^ half for k in range(LANES)))
+        )
+        floats = call.builder.select(
+            call.builder.fcmp_ordered(">", floats, swapped), floats, swapped
+        )
+    return call.builder.extract_element(floats, _I32(0))
 
 
 @inlined

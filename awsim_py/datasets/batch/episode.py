@@ -9,11 +9,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from llvmlite import binding
-
 from awsim_py import __version__
 from awsim_py.datasets.batch.plan import Episode
 from awsim_py.datasets.recording.summary import SUMMARY_FILE
+from awsim_py.jit.cpu import cpu_features, cpu_name
 
 MACHINE_FILE = "machine.json"
 
@@ -55,11 +54,4 @@ def _machine() -> dict[str, Any]:
     versions = {"awsim_py": __version__, "python": platform.python_version()} | {
         name: version(name) for name in _PACKAGES
     }
-    features = sorted(
-        name for name, is_there in binding.get_host_cpu_features().items() if is_there
-    )
-    return {
-        "versions": versions,
-        "cpu": binding.get_host_cpu_name(),
-        "cpu_features": " ".join(features),
-    }
+    return {"versions": versions, "cpu": cpu_name(), "cpu_features": " ".join(cpu_features())}
