@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.jit.decorators import inlined, lean_kernel
 from awsim_py.jit.simd import (
     LANES,
@@ -21,9 +21,12 @@ from awsim_py.jit.vectors import Triple, dot
 from awsim_py.scene.figures import Figures
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.models.catalogue import Models
-from awsim_py.scene.rays.moving import HEAD_START, SPACING, move_rays
-from awsim_py.scene.rays.packets import DIRECTION, Hits, Tracer, row_of, triple_of
+from awsim_py.scene.rays.moving import HEAD_START, SPACING, Moved, move_rays
+from awsim_py.scene.rays.packets import DIRECTION, Hits, Traced, Tracer, row_of, triple_of
 from awsim_py.scene.rays.tree import build_tree
+
+_CODE, _SURFACE_COLUMNS = 3, 4
+"""Columns of a table of surfaces, after the normal."""
 
 
 class Showroom:
@@ -47,27 +50,26 @@ class RayCaster:
         hits = Hits(distances, *(np.empty(distances.shape, kind) for kind in ("f4", "i4", "i4")))
         _describe(rays, triangles, self._static_surfaces, hits)
         if figures is not None and len(figures.actors):
-            moved, pairs = move_rays(rays, distances, figures)
-            if len(moved):
-                sizes, ids = (figures.actors[field].copy() for field in ("size", "id"))
-                found = self._moving.trace(moved)
-                _overlay(moved, pairs, *found, self._moving_surfaces, sizes, ids, hits)
+            moved = move_rays(rays, distances, figures)
+            if len(moved.rays):
+                traced = self._moving.trace(moved.rays)
+                _overlay(moved, traced, self._moving_surfaces, figures.actors, hits)
         return hits
 
 
 def _surfaces(mesh: Mesh) -> Floats:
     """(triangles + 1, 4) float32: the normal, and the code that `Hits.surfaces` has."""
-    table = np.zeros((len(mesh) + 1, 4), np.float32)
-    table[:-1, :3] = mesh.normals
-    table[:-1, 3] = mesh.faces["material"] + 256.0 * mesh.faces["label"]
+    table = np.zeros((len(mesh) + 1, _SURFACE_COLUMNS), np.float32)
+    table[:-1, :_CODE] = mesh.normals
+    table[:-1, _CODE] = mesh.faces["material"] + 256.0 * mesh.faces["label"]
     return table
 
 
 @inlined
 def _look_up(surfaces: Floats, triangles: Vector) -> tuple[Triple, Vector]:
-    at = triangles * 4
+    at = triangles * _SURFACE_COLUMNS
     normal = gather(surfaces, at), gather(surfaces, at + 1), gather(surfaces, at + 2)
-    return normal, to_ints(gather(surfaces, at + 3))
+    return normal, to_ints(gather(surfaces, at + _CODE))
 
 
 @lean_kernel
@@ -81,29 +83,21 @@ def _describe(rays: Floats, triangles: Ints, surfaces: Floats, hits: Hits) -> No
 
 
 @lean_kernel
-def _overlay(
-    moved: Floats,
-    pairs: Ints,
-    distances: Floats,
-    triangles: Ints,
-    surfaces: Floats,
-    sizes: Floats,
-    ids: Ints,
-    hits: Hits,
-) -> None:
-    for pair in range(len(pairs)):
-        figure, at = pairs[pair, 0], pairs[pair, 1] * LANES
-        distance = load(distances, pair * LANES) + row_of(moved, pair, HEAD_START)
+def _overlay(moved: Moved, traced: Traced, surfaces: Floats, actors: Records, hits: Hits) -> None:
+    """Put each hit on one of the figures' ACTOR rows in place of a further one."""
+    for number, pair in enumerate(moved.pairs):
+        actor, at = actors[pair["figure"]], pair["packet"] * LANES
+        distance = load(traced.distances, number * LANES) + row_of(moved.rays, number, HEAD_START)
         wins = distance < load(hits.distances, at)
         if bits(wins):
-            normal, code = _look_up(surfaces, load(triangles, pair * LANES))
-            size = sizes[figure]
+            normal, code = _look_up(surfaces, load(traced.triangles, number * LANES))
+            size = actor["size"]
             stretched = normal[0] / size[0], normal[1] / size[1], normal[2] / size[2]
-            facing = magnitude(dot(normal, triple_of(moved, pair, DIRECTION)))
+            facing = magnitude(dot(normal, triple_of(moved.rays, number, DIRECTION)))
             _replace(hits.distances, at, wins, distance)
             _replace(hits.cosines, at, wins, facing / sqrt(dot(stretched, stretched)))
             _replace(hits.surfaces, at, wins, code)
-            _replace(hits.instances, at, wins, splat(ids[figure]))
+            _replace(hits.instances, at, wins, splat(actor["id"]))
 
 
 @inlined

@@ -4,9 +4,11 @@ All models stand in one *showroom* scene, model k at x = k · SPACING. A ray is 
 actor is at that ray's own time, which is what skews a moving car in a scan.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.arrays import Floats, Records
 from awsim_py.jit.decorators import inlined, kernel, lean_kernel
 from awsim_py.jit.simd import (
     LANES,
@@ -20,7 +22,7 @@ from awsim_py.jit.simd import (
     sqrt,
     where,
 )
-from awsim_py.jit.vectors import dot, minus, plus, times
+from awsim_py.jit.vectors import Triple, dot, minus, plus, times
 from awsim_py.scene.figures import Figures
 from awsim_py.scene.rays.packet_tracer import reciprocal, slab
 from awsim_py.scene.rays.packets import (
@@ -30,11 +32,12 @@ from awsim_py.scene.rays.packets import (
     REACH,
     ROWS,
     knot_before,
+    position_between,
     row_of,
     set_row,
     set_triple,
-    triple_between,
     triple_of,
+    turned_between,
 )
 
 SPACING = 2.0
@@ -42,11 +45,23 @@ HEAD_START = KNOT
 """The row of a moved ray that says how many metres it skipped to get to the model's box."""
 
 _LOW, _HIGH = (-0.502, -0.502, -0.002), (0.502, 0.502, 1.002)
-_FAR, _SPREAD, _SLOPE = 6, 7, 8
+_FAR, _SPREAD, _SLOPE, _CONE_ROWS = range(REACH, REACH + 4)
+"""Rows of the cones, after the ORIGIN and DIRECTION of a ray."""
+_RADIUS = 3
+"""The column of a sphere that follows its centre."""
+
+PAIR = np.dtype([("figure", "i8"), ("packet", "i8")])
 
 
-def move_rays(rays: Floats, distances: Floats, figures: Figures) -> tuple[Floats, Ints]:
-    """Packets in the showroom, and (packets, 2) which figure and packet each stands for.
+class Moved(NamedTuple):
+    rays: Floats
+    """Packets in the showroom."""
+    pairs: Records
+    """PAIR rows: what each stands for."""
+
+
+def move_rays(rays: Floats, distances: Floats, figures: Figures) -> Moved:
+    """The packets that may hit a figure, each moved to that figure's model.
 
     `distances` is where the static world stops each ray.
     """
@@ -62,16 +77,16 @@ def move_rays(rays: Floats, distances: Floats, figures: Figures) -> tuple[Floats
     poses = np.ascontiguousarray(poses.transpose(1, 0, 2), np.float32)
     moved = np.empty((len(pairs), ROWS, LANES), np.float32)
     count = _move(rays, distances, poses, figures.models * SPACING, pairs, moved)
-    return moved[:count], pairs[:count]
+    return Moved(moved[:count], pairs[:count])
 
 
 @kernel
 def _cones(rays: Floats, distances: Floats) -> Floats:
-    """(9, packets padded): each one's first ray, and how far the others reach and stray from it."""
-    cones = np.full((9, len(rays) + LANES), np.nan, np.float32)
+    """(_CONE_ROWS, packets padded): each one's first ray, and how far the rest reach and stray."""
+    cones = np.full((_CONE_ROWS, len(rays) + LANES), np.nan, np.float32)
     for packet in range(len(rays)):
         first = rays[packet, :, 0]
-        for row in range(6):
+        for row in range(REACH):
             cones[row, packet] = first[row]
         apart = minus(triple_of(rays, packet, ORIGIN), first[ORIGIN:])
         askew = minus(triple_of(rays, packet, DIRECTION), first[DIRECTION:])
@@ -86,50 +101,55 @@ def _reach(rays: Floats, distances: Floats, packet: int) -> Vector:
     return lesser(load(distances, packet * LANES), row_of(rays, packet, REACH))
 
 
+@inlined
+def _cone_triple(cones: Floats, row: int, at: int) -> Triple:
+    width = cones.shape[1]
+    at += row * width
+    return load(cones, at), load(cones, at + width), load(cones, at + 2 * width)
+
+
 @kernel
-def _pairs_in_reach(cones: Floats, spheres: Floats) -> Ints:
-    """(n, 2) a sphere, which is x, y, z and radius, and a packet that may enter it."""
+def _pairs_in_reach(cones: Floats, spheres: Floats) -> Records:
+    """PAIR rows of a figure, by its row of (n, 4) `spheres`, and a packet that may enter that."""
     width = cones.shape[1]
     touched = np.empty((len(spheres), (width - 1) // LANES), np.int64)
     count = 0
     for block in range(touched.shape[1]):
         at = block * LANES
-        origin = load(cones, at), load(cones, width + at), load(cones, 2 * width + at)
-        axis = load(cones, 3 * width + at), load(cones, 4 * width + at), load(cones, 5 * width + at)
+        origin, axis = _cone_triple(cones, ORIGIN, at), _cone_triple(cones, DIRECTION, at)
         far, spread = load(cones, _FAR * width + at), load(cones, _SPREAD * width + at)
         slope = load(cones, _SLOPE * width + at)
         for number, sphere in enumerate(spheres):
-            centre, radius = minus(sphere, origin), sphere[3] + spread
+            centre, radius = minus(sphere, origin), sphere[_RADIUS] + spread
             distance, along = sqrt(dot(centre, centre)), greater(dot(centre, axis), 0)
             allowed = radius + slope * (distance + radius)
             is_near = distance * distance - along * along < allowed * allowed
             touched[number, block] = bits(is_near & (distance - radius < far))
             count += LANES * (touched[number, block] != 0)
-    pairs, count = np.empty((count, 2), np.int64), 0
+    pairs, count = np.empty(count, PAIR), 0
     for number in range(len(spheres)):
         for block in range(touched.shape[1]):
             left = touched[number, block]
             while left:
-                pairs[count, 0], pairs[count, 1] = number, block * LANES + lowest_bit(left)
+                pair = pairs[count]
+                pair["figure"], pair["packet"] = number, block * LANES + lowest_bit(left)
                 left, count = left & (left - 1), count + 1
     return pairs[:count]
 
 
 @lean_kernel
 def _move(
-    rays: Floats, distances: Floats, poses: Floats, places: Floats, pairs: Ints, moved: Floats
+    rays: Floats, distances: Floats, poses: Floats, places: Floats, pairs: Records, moved: Floats
 ) -> int:
     """Keeps at the front of `pairs` those that enter their box, and returns how many."""
     count = 0
-    for pair in range(len(pairs)):
-        figure, packet = pairs[pair, 0], pairs[pair, 1]
+    for pair in pairs:
+        figure, packet = pair["figure"], pair["packet"]
         knot = knot_before(rays, packet, KNOT, poses.shape[1])
         share, pose = row_of(rays, packet, KNOT) - knot, poses[figure]
-        away = minus(triple_of(rays, packet, ORIGIN), triple_between(pose, knot, 0, share))
-        x, y = triple_between(pose, knot, 3, share), triple_between(pose, knot, 6, share)
-        z, heading = triple_between(pose, knot, 9, share), triple_of(rays, packet, DIRECTION)
-        origin = dot(x, away), dot(y, away), dot(z, away)
-        direction = dot(x, heading), dot(y, heading), dot(z, heading)
+        away = minus(triple_of(rays, packet, ORIGIN), position_between(pose, knot, share))
+        origin = turned_between(pose, knot, share, away)
+        direction = turned_between(pose, knot, share, triple_of(rays, packet, DIRECTION))
         reach = _reach(rays, distances, packet)
         enters, leaves = slab(_LOW, _HIGH, origin, reciprocal(direction), reach)
         if bits(enters <= leaves):
@@ -139,6 +159,6 @@ def _move(
             set_triple(moved, count, DIRECTION, direction)
             set_row(moved, count, REACH, where(enters < leaves, leaves - enters, -1))
             set_row(moved, count, HEAD_START, enters)
-            pairs[count, 0], pairs[count, 1] = figure, packet
+            pairs[count]["figure"], pairs[count]["packet"] = figure, packet
             count += 1
     return count

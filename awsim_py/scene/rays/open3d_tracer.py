@@ -8,7 +8,7 @@ import numpy as np
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.core.errors import SetupError
 from awsim_py.jit.simd import LANES
-from awsim_py.scene.rays.packets import REACH
+from awsim_py.scene.rays.packets import REACH, Traced
 
 
 @functools.cache
@@ -45,11 +45,11 @@ class Open3dTracer:
         result = self.cast_rays(rays)
         return result["t_hit"].numpy(), result["primitive_ids"].numpy().view(np.int32).clip(0)
 
-    def trace(self, rays: Floats) -> tuple[Floats, Ints]:
+    def trace(self, rays: Floats) -> Traced:
         distances, found = self.cast(unpacked(rays))
         distances = distances.reshape(-1, LANES)
         distances[distances >= rays[:, REACH]] = np.inf
-        return distances, found.reshape(-1, LANES)
+        return Traced(distances, found.reshape(-1, LANES))
 
 
 def unpacked(rays: Floats) -> Floats:

@@ -4,7 +4,7 @@ The tree is widened to 16 branches a node. One vector test of the packet's bound
 picks the candidates, and one of its 16 rays against a candidate confirms it.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,34 +26,43 @@ from awsim_py.jit.simd import (
     where,
 )
 from awsim_py.jit.vectors import Triple, cross, dot, edge_normal, minus, times
-from awsim_py.scene.rays.packets import DIRECTION, ORIGIN, REACH, row_of, triple_of
+from awsim_py.scene.rays.packets import DIRECTION, ORIGIN, REACH, Traced, row_of, triple_of
 from awsim_py.scene.rays.tree import DEEPEST
 
 _NOWHERE = 1e9
+_LOW, _HIGH = 0, 3
+"""Rows of a node's boxes."""
+_FIRST, _COUNT = range(2)
+"""Columns of a link."""
 
 _Bound = tuple[Any, Any, Any, Any]
+
+
+class _WideTree(NamedTuple):
+    triangles: Floats
+    boxes: Floats
+    """(nodes, 6, LANES) the corners of the branches' boxes."""
+    links: Ints
+    """(nodes, LANES, 2) where each leads: to a first triangle and their count, or to another node
+    and 0."""
 
 
 class PacketTracer:
     def __init__(self, triangles: Floats, tree: Records) -> None:
         """`triangles` is (n, 3, 3) float32, in the order of the tree's NODE rows."""
         sizes = (tree["high"] - tree["low"]).sum(axis=1) * (tree["child"] != 0)
-        self._scene = (triangles, *_widened(tree, sizes))
+        self._tree = _WideTree(triangles, *_widened(tree, sizes))
 
-    def trace(self, rays: Floats) -> tuple[Floats, Ints]:
-        distances = np.empty((len(rays), LANES), np.float32)
-        found = np.empty((len(rays), LANES), np.int32)
-        _trace(*self._scene, rays, distances, found, np.empty(DEEPEST * LANES, np.uint32))
-        return distances, found
+    def trace(self, rays: Floats) -> Traced:
+        shape = len(rays), LANES
+        traced = Traced(np.empty(shape, np.float32), np.empty(shape, np.int32))
+        _trace(self._tree, rays, traced, np.empty(DEEPEST * LANES, np.uint32))
+        return traced
 
 
 @kernel
 def _widened(tree: Records, sizes: Floats) -> tuple[Floats, Ints]:
-    """(nodes, 6, LANES) corners of the branches' boxes, and (nodes, LANES, 2) where each leads:
-    to a first triangle and their count, or to another node and 0.
-
-    The largest branch is opened first. `sizes` has 0 for a leaf.
-    """
+    """A `_WideTree`'s boxes and links. The largest branch is opened first; a leaf's size is 0."""
     groups = [[0]]
     for group in groups:
         while len(group) < LANES:
@@ -66,12 +75,12 @@ def _widened(tree: Records, sizes: Floats) -> tuple[Floats, Ints]:
             group.extend([child, child + 1])
         groups.extend([[number] for number in group if tree[number]["child"]])
     boxes = np.full((len(groups), 6, LANES), _NOWHERE, np.float32)
-    boxes[:, 3:] = -_NOWHERE
+    boxes[:, _HIGH:] = -_NOWHERE
     links, following = np.zeros((len(groups), LANES, 2), np.int32), 1
     for wide, group in enumerate(groups):
         for slot, number in enumerate(group):
             node = tree[number]
-            boxes[wide, :3, slot], boxes[wide, 3:, slot] = node["low"], node["high"]
+            boxes[wide, :_HIGH, slot], boxes[wide, _HIGH:, slot] = node["low"], node["high"]
             links[wide, slot] = (
                 (following, 0) if node["child"] else (int(node["first"]), int(node["count"]))
             )
@@ -80,15 +89,8 @@ def _widened(tree: Records, sizes: Floats) -> tuple[Floats, Ints]:
 
 
 @lean_kernel
-def _trace(
-    triangles: Floats,
-    boxes: Floats,
-    links: Ints,
-    rays: Floats,
-    distances: Floats,
-    found: Ints,
-    stack: Ints,
-) -> None:
+def _trace(tree: _WideTree, rays: Floats, traced: Traced, stack: Ints) -> None:
+    triangles, boxes, links = tree
     for packet in range(len(rays)):
         origin, direction = triple_of(rays, packet, ORIGIN), triple_of(rays, packet, DIRECTION)
         inverse = reciprocal(direction)
@@ -98,7 +100,7 @@ def _trace(
             *_bounds(origin[2], direction[2]),
         )
         # Triangles are measured from the first ray's origin, where float32 is finest.
-        base = rays[packet, 0, 0], rays[packet, 1, 0], rays[packet, 2, 0]
+        base = rays[packet, ORIGIN, 0], rays[packet, ORIGIN + 1, 0], rays[packet, ORIGIN + 2, 0]
         offset = minus(origin, base)
         moment = times(cross(offset, direction), 2)
         nearest, triangle = row_of(rays, packet, REACH), splat(-1)
@@ -108,12 +110,12 @@ def _trace(
             waiting -= 1
             node, slot = stack[waiting] >> np.uint32(4), stack[waiting] & np.uint32(15)
             box = boxes[node, :, slot]
-            enters, leaves = slab(
-                (box[0], box[1], box[2]), (box[3], box[4], box[5]), origin, inverse, nearest
-            )
+            low = box[_LOW], box[_LOW + 1], box[_LOW + 2]
+            high = box[_HIGH], box[_HIGH + 1], box[_HIGH + 2]
+            enters, leaves = slab(low, high, origin, inverse, nearest)
             if not bits(enters <= leaves):
                 continue
-            first, count = links[node, slot, 0], links[node, slot, 1]
+            first, count = links[node, slot, _FIRST], links[node, slot, _COUNT]
             if not count:
                 waiting = _push_branches(boxes, np.uint32(first), bounds, furthest, stack, waiting)
                 continue
@@ -130,8 +132,8 @@ def _trace(
                     nearest = where(wins, distance, nearest)
                     triangle = where(wins, number, triangle)
             furthest = largest(nearest)
-        store(distances, packet * LANES, where(triangle < 0, np.inf, nearest))
-        store(found, packet * LANES, greater(triangle, 0))
+        store(traced.distances, packet * LANES, where(triangle < 0, np.inf, nearest))
+        store(traced.triangles, packet * LANES, greater(triangle, 0))
 
 
 @inlined
@@ -159,7 +161,7 @@ def _push_branches(
     enters, leaves = splat(0.0), splat(furthest)
     for number in range(6):
         origin, inverse, as_entry, as_exit = bounds[number]
-        away = row_of(boxes, node, number // 2 + number % 2 * 3) - origin
+        away = row_of(boxes, node, number // 2 + number % 2 * _HIGH) - origin
         enters = greater(enters, fused(away, inverse, as_entry))
         leaves = lesser(leaves, fused(away, inverse, as_exit))
     is_hit = enters <= leaves + 1e-3

@@ -7,11 +7,13 @@ import numpy as np
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.jit.decorators import inlined
 from awsim_py.jit.simd import LANES, Vector, load, store
-from awsim_py.jit.vectors import Triple
+from awsim_py.jit.vectors import Triple, dot
 
 ROWS = 8
 ORIGIN, DIRECTION, REACH, KNOT = 0, 3, 6, 7
 """Rows. An origin is in m from the world's origin, and a ray's time is in knots: see `Figures`."""
+_POSITION, _MATRIX = 0, 3
+"""Columns of *poses*, a float32 (knots, 12) table: a position, then the three rows of a matrix."""
 
 
 class Hits(NamedTuple):
@@ -26,9 +28,17 @@ class Hits(NamedTuple):
     instances: Ints
 
 
+class Traced(NamedTuple):
+    """Each is (packets, LANES)."""
+
+    distances: Floats
+    """m, or inf where nothing is within reach."""
+    triangles: Ints
+    """int32. It is any one on a miss."""
+
+
 class Tracer(Protocol):
-    def trace(self, rays: Floats) -> tuple[Floats, Ints]:
-        """(packets, LANES) distances within reach, else inf; and int32 triangles, else any one."""
+    def trace(self, rays: Floats) -> Traced: ...
 
 
 def bundle(origin: Floats, directions: Floats, reach: float) -> Floats:
@@ -75,9 +85,24 @@ def knot_before(times: Floats, packet: int, row: int, knots: int) -> int:
 
 
 @inlined
-def triple_between(knots: Floats, knot: int, column: int, share: Vector) -> Triple:
+def _triple_between(knots: Floats, knot: int, column: int, share: Vector) -> Triple:
     return (
         _between(knots, knot, column, share),
         _between(knots, knot, column + 1, share),
         _between(knots, knot, column + 2, share),
+    )
+
+
+@inlined
+def position_between(poses: Floats, knot: int, share: Vector) -> Triple:
+    return _triple_between(poses, knot, _POSITION, share)
+
+
+@inlined
+def turned_between(poses: Floats, knot: int, share: Vector, vector: Triple) -> Triple:
+    """The vector times the matrix that lies `share` of the way from a knot to the next."""
+    return (
+        dot(_triple_between(poses, knot, _MATRIX, share), vector),
+        dot(_triple_between(poses, knot, _MATRIX + 3, share), vector),
+        dot(_triple_between(poses, knot, _MATRIX + 6, share), vector),
     )

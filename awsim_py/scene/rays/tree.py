@@ -21,6 +21,8 @@ DEEPEST = 96
 _LEAF_TRIANGLES = 4
 _BINS = 12
 _PADDING_M = 0.001
+_HIGH, _COUNT, _BIN_COLUMNS = 3, 6, 7
+"""A box is its lowest corner, then its highest. A bin is a box, then how many boxes it holds."""
 
 
 def build_tree(triangles: Floats) -> tuple[Records, Ints]:
@@ -33,7 +35,7 @@ def build_tree(triangles: Floats) -> tuple[Records, Ints]:
 @kernel
 def _build(boxes: Floats, order: Ints, nodes: Records) -> int:
     """Sorts (n, 6) `boxes` and `order` together. Returns the number of nodes."""
-    bins, costs = np.empty((_BINS + 1, 7), np.float32), np.empty(_BINS, np.float32)
+    bins, costs = np.empty((_BINS + 1, _BIN_COLUMNS), np.float32), np.empty(_BINS, np.float32)
     nodes[0]["count"], used = len(boxes), 1
     waiting = [(0, 0)]
     while waiting:
@@ -44,7 +46,7 @@ def _build(boxes: Floats, order: Ints, nodes: Records) -> int:
         for row in range(first, last):
             _grow(whole, boxes[row], 1)
         for axis in range(3):
-            node["low"][axis], node["high"][axis] = whole[axis], whole[3 + axis]
+            node["low"][axis], node["high"][axis] = whole[axis], whole[_HIGH + axis]
         if node["count"] > _LEAF_TRIANGLES:
             node["axis"], lower = _split(boxes[first:last], order[first:last], bins, costs)
             if lower == 0 or lower == node["count"] or depth > DEEPEST // 2:
@@ -66,26 +68,29 @@ def _split(boxes: Floats, order: Ints, bins: Floats, costs: Floats) -> tuple[int
     for axis in range(3):
         low, high = np.inf, -np.inf
         for box in boxes:
-            low, high = min(low, box[axis] + box[3 + axis]), max(high, box[axis] + box[3 + axis])
+            low, high = (
+                min(low, box[axis] + box[_HIGH + axis]),
+                max(high, box[axis] + box[_HIGH + axis]),
+            )
         width = (high - low) / _BINS + 1e-6
         for number in range(_BINS):
             _empty(bins[number])
         for box in boxes:
-            _grow(bins[min(int((box[axis] + box[3 + axis] - low) / width), _BINS - 1)], box, 1)
+            _grow(bins[min(int((box[axis] + box[_HIGH + axis] - low) / width), _BINS - 1)], box, 1)
         _empty(whole)
         for number in range(_BINS - 1, 0, -1):
-            _grow(whole, bins[number], bins[number, 6])
+            _grow(whole, bins[number], bins[number, _COUNT])
             costs[number] = _cost(whole)
         _empty(whole)
         for number in range(1, _BINS):
-            _grow(whole, bins[number - 1], bins[number - 1, 6])
+            _grow(whole, bins[number - 1], bins[number - 1, _COUNT])
             if _cost(whole) + costs[number] < best:
                 best, best_axis, cut = _cost(whole) + costs[number], axis, low + number * width
     lower = 0
     for row in range(len(boxes)):
-        if boxes[row, best_axis] + boxes[row, 3 + best_axis] < cut:
+        if boxes[row, best_axis] + boxes[row, _HIGH + best_axis] < cut:
             order[row], order[lower] = order[lower], order[row]
-            for column in range(6):
+            for column in range(boxes.shape[1]):
                 boxes[row, column], boxes[lower, column] = boxes[lower, column], boxes[row, column]
             lower += 1
     return best_axis, lower
@@ -93,20 +98,22 @@ def _split(boxes: Floats, order: Ints, bins: Floats, costs: Floats) -> tuple[int
 
 @subroutine
 def _empty(bin_: Floats) -> None:
-    """A bin is its lowest corner, its highest, and how many boxes it holds."""
     for axis in range(3):
-        bin_[axis], bin_[3 + axis] = np.inf, -np.inf
-    bin_[6] = 0
+        bin_[axis], bin_[_HIGH + axis] = np.inf, -np.inf
+    bin_[_COUNT] = 0
 
 
 @subroutine
 def _grow(bin_: Floats, box: Floats, count: float) -> None:
     for axis in range(3):
-        bin_[axis], bin_[3 + axis] = min(bin_[axis], box[axis]), max(bin_[3 + axis], box[3 + axis])
-    bin_[6] += count
+        bin_[axis], bin_[_HIGH + axis] = (
+            min(bin_[axis], box[axis]),
+            max(bin_[_HIGH + axis], box[_HIGH + axis]),
+        )
+    bin_[_COUNT] += count
 
 
 @subroutine
 def _cost(bin_: Floats) -> float:
-    x, y, z = bin_[3] - bin_[0], bin_[4] - bin_[1], bin_[5] - bin_[2]
-    return float((x * y + y * z + z * x) * bin_[6]) if bin_[6] else np.inf
+    x, y, z = bin_[_HIGH] - bin_[0], bin_[_HIGH + 1] - bin_[1], bin_[_HIGH + 2] - bin_[2]
+    return float((x * y + y * z + z * x) * bin_[_COUNT]) if bin_[_COUNT] else np.inf

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints, Record, Records
+from awsim_py.core.arrays import Floats, Record, Records
 from awsim_py.core.labels import Label
 from awsim_py.jit.decorators import inlined, lean_kernel, subroutine
 from awsim_py.jit.simd import (
@@ -25,16 +25,27 @@ from awsim_py.jit.simd import (
 )
 from awsim_py.scene.rays.packets import Hits
 from awsim_py.sensors.lidar.firing import AIM_ROWS, AZIMUTH, ELEVATION, X
+from awsim_py.sensors.lidar.noise import (
+    BLOCKAGE_DRAW,
+    CLUTTER_DRAW,
+    RANGE_DRAW,
+    SPECKLE_DRAW,
+    Noise,
+)
 
 FIRST, LAST, STRONGEST, DUAL = range(4)
 
 SHOT = np.dtype([("slot", "i4"), ("time", "u4"), ("channel", "i4")])
 """A ray in firing order. Its slot is its place in the packets."""
 
+ECHO = np.dtype([("range", "f4"), ("power", "f4"), ("intensity", "f4"), ("ray", "i4")])
+"""`ray` is the first of the beam's rays to have a part in it, or -1 for the air."""
+
 _SEPARATION_M = 1.0
 """Echoes nearer together than this merge."""
 _EGO, _WEATHER = int(Label.EGO), int(Label.WEATHER)
-_RANGE, _POWER, _INTENSITY, _RAY = range(4)
+_MIDDLE = 0
+"""The first ray of a beam."""
 
 # Autoware's return types. It has none for a first return.
 _SINGLE = (0, 2, 1)
@@ -56,21 +67,39 @@ class Receiver(NamedTuple):
     reports_ego: bool
 
 
+class Light(NamedTuple):
+    """What comes back along each ray, in float32 arrays that are shaped as its `Hits`."""
+
+    powers: Floats
+    """0 where the ray gives no echo, and -1 where its beam is masked."""
+    intensities: Floats
+
+
+class Sweep(NamedTuple):
+    """Every beam of a scan, and what it met."""
+
+    shots: Records
+    """SHOT rows."""
+    aims: Floats
+    """Those of `firing.fire`, flattened."""
+    hits: Hits
+    """(rays of a beam, slots), as is `light`."""
+    light: Light
+    clutter: Floats
+    """A pool from `sample_clutter`. It is empty in clear air."""
+
+
 @lean_kernel
 def illuminate(
     hits: Hits,
     reflectivity: Floats,
     receiver: Receiver,
     blocked: Floats,
-    pools: Floats,
-    draws: Ints,
-    powers: Floats,
-    intensities: Floats,
+    noise: Noise,
+    light: Light,
 ) -> None:
-    """Fill the last two for one ray of each beam. A ray that gives no echo has no power.
-
-    `blocked` is each beam's chance of being masked. `pools` holds normal, then uniform numbers.
-    """
+    """Fill `light` for one ray of each beam. `blocked` is each beam's chance of being masked."""
+    (normals, uniforms, draws), (powers, intensities) = noise, light
     for packet in range(len(powers)):
         at = packet * LANES
         distance, surface = load(hits.distances, at), load(hits.surfaces, at)
@@ -78,67 +107,58 @@ def illuminate(
         facing = where(own > 100, cosine * 0.25 + 0.75, sqrt(cosine) * 0.9 + 0.1)
         fading = exponential(lesser(distance, 1e4) * (-2 * receiver.extinction))
         intensity = own * facing * fading
-        speckle = exponential(load(pools, draws[2, packet]) * receiver.speckle)
+        speckle = exponential(load(normals, draws[SPECKLE_DRAW, packet]) * receiver.speckle)
         power = where(distance < np.inf, intensity * speckle / (distance * distance * 100), 0.0)
         is_unreported = (distance < receiver.min_range) | (
             surface >> 8 == (-1 if receiver.reports_ego else _EGO)
         )
-        is_masked = load(pools, pools.shape[1] + draws[3, packet]) < load(blocked, at)
+        is_masked = load(uniforms, draws[BLOCKAGE_DRAW, packet]) < load(blocked, at)
         store(powers, at, where(is_masked, -1.0, where(is_unreported, 0.0, power)))
         store(intensities, at, intensity)
 
 
 @lean_kernel
 def report(
-    shots: Records,
-    aims: Floats,
-    hits: Hits,
-    powers: Floats,
-    intensities: Floats,
-    clutter: Floats,
-    receiver: Receiver,
-    normals: Floats,
-    draws: Ints,
-    echoes: Floats,
-    points: Records,
-    tags: Records,
+    sweep: Sweep, receiver: Receiver, noise: Noise, echoes: Records, points: Records, tags: Records
 ) -> int:
     """Fill `points` and `tags`, and return how many there are.
 
-    `hits`, `powers` and `intensities` are (rays of a beam, slots), the middle ray first. `clutter`
-    is empty in clear air. `echoes` is (rays of a beam + 1, 4) of scratch.
+    `echoes` is scratch: an ECHO row for each ray of a beam, and one more.
     """
+    shots, aims, hits, (powers, intensities), clutter = sweep
     count = np.uint64(0)
     is_plain = len(powers) == 1 and len(clutter) == 0
     plain_type = _ONLY if receiver.mode == DUAL else _SINGLE[receiver.mode]
     for shot in shots:
         slot = np.uint64(shot["slot"])
         packet, lane = slot >> np.uint64(4), slot & np.uint64(15)
-        noise = normals[np.uint64(draws[4, packet]) + lane] * np.float32(receiver.range_noise)
+        normal = noise.normals[np.uint64(noise.draws[RANGE_DRAW, packet]) + lane]
+        error = normal * np.float32(receiver.range_noise)
         if is_plain:
-            distance = hits.distances[0, slot] + noise
-            _write(points[count], shot, aims, distance, intensities[0, slot], plain_type)
-            tags[count]["class_id"] = hits.surfaces[0, slot] >> 8
-            tags[count]["instance_id"] = hits.instances[0, slot]
+            distance = hits.distances[_MIDDLE, slot] + error
+            _write(points[count], shot, aims, distance, intensities[_MIDDLE, slot], plain_type)
+            tags[count]["class_id"] = hits.surfaces[_MIDDLE, slot] >> 8
+            tags[count]["instance_id"] = hits.instances[_MIDDLE, slot]
             is_in_range = (distance > receiver.min_range) & (distance < receiver.max_range)
-            count += np.uint64((powers[0, slot] > receiver.threshold) & is_in_range)
+            count += np.uint64((powers[_MIDDLE, slot] > receiver.threshold) & is_in_range)
             continue
-        if powers[0, slot] < 0:
+        if powers[_MIDDLE, slot] < 0:
             continue
-        found = _gather_echoes(hits, powers, intensities, slot, receiver, echoes)
+        found = _gather_echoes(hits, sweep.light, slot, receiver, echoes)
         if len(clutter):
-            air = clutter[np.uint64(draws[5, packet]) + lane]
-            if air[1] > receiver.threshold and air[0] < hits.distances[0, slot] - _SEPARATION_M:
+            distance, power = clutter[np.uint64(noise.draws[CLUTTER_DRAW, packet]) + lane]
+            is_in_front = distance < hits.distances[_MIDDLE, slot] - _SEPARATION_M
+            if power > receiver.threshold and is_in_front:
                 echo = echoes[found]
-                echo[_RANGE], echo[_POWER], echo[_RAY] = air[0], air[1], -1
-                echo[_INTENSITY] = 100 * air[1] * air[0] ** 2
+                echo["range"], echo["power"], echo["ray"] = distance, power, -1
+                echo["intensity"] = 100 * power * distance**2
                 found += 1
         for choice, return_type in _choose(echoes, found, receiver.mode):
-            distance = echoes[max(choice, 0), _RANGE] + noise
+            distance = echoes[max(choice, 0)]["range"] + error
             if choice >= 0 and receiver.min_range < distance < receiver.max_range:
                 echo, tag = echoes[choice], tags[count]
-                _write(points[count], shot, aims, distance, echo[_INTENSITY], return_type)
-                ray = int(echo[_RAY])
+                _write(points[count], shot, aims, distance, echo["intensity"], return_type)
+                ray = echo["ray"]
                 tag["class_id"] = _WEATHER if ray < 0 else hits.surfaces[ray, slot] >> 8
                 tag["instance_id"] = 0 if ray < 0 else hits.instances[ray, slot]
                 count += np.uint64(1)
@@ -163,14 +183,10 @@ def _write(
 
 @subroutine
 def _gather_echoes(
-    hits: Hits,
-    powers: Floats,
-    intensities: Floats,
-    slot: np.uint64,
-    receiver: Receiver,
-    echoes: Floats,
+    hits: Hits, light: Light, slot: np.uint64, receiver: Receiver, echoes: Records
 ) -> int:
     """Fill rows of `echoes` with those above the threshold. Each has the range of its first ray."""
+    powers, intensities = light
     rays, found = len(powers), 0
     for ray in range(rays):
         if powers[ray, slot] <= 0:
@@ -179,25 +195,24 @@ def _gather_echoes(
         # A slanting surface stretches one echo over more than the separation.
         stretch = distance * receiver.divergence / max(hits.cosines[ray, slot], 0.01)
         same = 0
-        while same < found and abs(echoes[same, _RANGE] - distance) > _SEPARATION_M + stretch:
+        while same < found and abs(echoes[same]["range"] - distance) > _SEPARATION_M + stretch:
             same += 1
         echo = echoes[same]
         if same == found:
-            echo[_RANGE], echo[_POWER], echo[_INTENSITY], echo[_RAY] = distance, 0, 0, ray
+            echo["range"], echo["power"], echo["intensity"], echo["ray"] = distance, 0, 0, ray
             found += 1
-        echo[_POWER] += powers[ray, slot] / rays
-        echo[_INTENSITY] += intensities[ray, slot] / rays
+        echo["power"] += powers[ray, slot] / rays
+        echo["intensity"] += intensities[ray, slot] / rays
     kept = 0
     for number in range(found):
-        if echoes[number, _POWER] > receiver.threshold:
-            for column in range(4):
-                echoes[kept, column] = echoes[number, column]
+        if echoes[number]["power"] > receiver.threshold:
+            echoes[kept] = echoes[number]
             kept += 1
     return kept
 
 
 @subroutine
-def _choose(echoes: Floats, found: int, mode: int) -> tuple[tuple[int, int], tuple[int, int]]:
+def _choose(echoes: Records, found: int, mode: int) -> tuple[tuple[int, int], tuple[int, int]]:
     """Two rows of `echoes`, or -1, each with its return type.
 
     A dual return is the strongest and the last, or the two strongest if those are one.
@@ -206,9 +221,9 @@ def _choose(echoes: Floats, found: int, mode: int) -> tuple[tuple[int, int], tup
         return (-1, 0), (-1, 0)
     first = last = strongest = 0
     for number in range(found):
-        first = number if echoes[number, _RANGE] < echoes[first, _RANGE] else first
-        last = number if echoes[number, _RANGE] > echoes[last, _RANGE] else last
-        strongest = number if echoes[number, _POWER] > echoes[strongest, _POWER] else strongest
+        first = number if echoes[number]["range"] < echoes[first]["range"] else first
+        last = number if echoes[number]["range"] > echoes[last]["range"] else last
+        strongest = number if echoes[number]["power"] > echoes[strongest]["power"] else strongest
     if mode != DUAL:
         return ((first, last, strongest)[mode], _SINGLE[mode]), (-1, 0)
     if found == 1:
@@ -217,6 +232,6 @@ def _choose(echoes: Floats, found: int, mode: int) -> tuple[tuple[int, int], tup
         return (strongest, _STRONGEST_FIRST), (last, _WEAK_LAST)
     second = first
     for number in range(found):
-        if number != last and echoes[number, _POWER] > echoes[second, _POWER]:
+        if number != last and echoes[number]["power"] > echoes[second]["power"]:
             second = number
     return (second, _WEAK_FIRST), (last, _STRONGEST_LAST)

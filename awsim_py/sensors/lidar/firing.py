@@ -1,8 +1,10 @@
 """Aims each ray from where the sensor is at that ray's own time."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.arrays import Floats
 from awsim_py.jit.decorators import inlined, lean_kernel
 from awsim_py.jit.simd import Vector, load, sqrt, where
 from awsim_py.jit.vectors import Triple, dot, times
@@ -12,17 +14,33 @@ from awsim_py.scene.rays.packets import (
     ORIGIN,
     REACH,
     knot_before,
+    position_between,
     row_of,
     set_row,
     set_triple,
-    triple_between,
+    turned_between,
 )
+from awsim_py.sensors.lidar.noise import AZIMUTH_DRAW, ELEVATION_DRAW, Noise
 from awsim_py.sensors.lidar.pattern import Pattern
 
 X, AZIMUTH, ELEVATION, AIM_ROWS = 0, 3, 4, 5
 """Rows of an *aim*: the unit vector and angles that a ray's point will have."""
 
 _COS_AZIMUTH, _SIN_AZIMUTH, _COS_ELEVATION, _SIN_ELEVATION, _AZIMUTH, _ELEVATION, _TIME = range(7)
+
+
+class Beam(NamedTuple):
+    """How one ray of each beam departs from the pattern. Angles are in rad."""
+
+    ray_jitter: float
+    """Standard deviation of the ray's angles."""
+    aim_jitter: float
+    """That of the angles which its point reports."""
+    azimuth: float
+    """From the beam's middle, as is the next. They turn the ray, and not its aim."""
+    elevation: float
+    reach: float
+    """m."""
 
 
 def firing_table(pattern: Pattern, knots_per_period: float) -> Floats:
@@ -37,41 +55,30 @@ def firing_table(pattern: Pattern, knots_per_period: float) -> Floats:
 
 @lean_kernel
 def fire(
-    table: Floats,
-    poses: Floats,
-    normals: Floats,
-    draws: Ints,
-    jitter: tuple[float, float],
-    aside: tuple[float, float],
-    reach: float,
-    rays: Floats,
-    aims: Floats,
+    table: Floats, poses: Floats, noise: Noise, beam: Beam, rays: Floats, aims: Floats
 ) -> None:
     """Fill `rays` and `aims`.
 
-    `poses` is (knots, 12) float32: the sensor's position, then the rows of its rotation. Each
-    packet takes its noise from `normals`, at its column of `draws`. `jitter` scales that noise for
-    the ray and for its aim. `aside` turns the ray alone, in azimuth and elevation.
+    `poses` is (knots, 12) float32: the sensor's position, then the rows of its rotation.
     """
     for packet in range(len(table)):
-        across, up = load(normals, draws[0, packet]), load(normals, draws[1, packet])
-        set_triple(aims, packet, X, _turned(table, packet, across * jitter[1], up * jitter[1]))
-        azimuth = row_of(table, packet, _AZIMUTH) + across * jitter[1]
+        across = load(noise.normals, noise.draws[AZIMUTH_DRAW, packet])
+        up = load(noise.normals, noise.draws[ELEVATION_DRAW, packet])
+        aim_across, aim_up = across * beam.aim_jitter, up * beam.aim_jitter
+        set_triple(aims, packet, X, _turned(table, packet, aim_across, aim_up))
+        azimuth = row_of(table, packet, _AZIMUTH) + aim_across
         wrap = where(azimuth > np.pi, -2 * np.pi, where(azimuth < -np.pi, 2 * np.pi, 0.0))
         set_row(aims, packet, AZIMUTH, azimuth + wrap)
-        set_row(aims, packet, ELEVATION, row_of(table, packet, _ELEVATION) + up * jitter[1])
+        set_row(aims, packet, ELEVATION, row_of(table, packet, _ELEVATION) + aim_up)
 
-        own = _turned(table, packet, across * jitter[0] + aside[0], up * jitter[0] + aside[1])
+        ray_across, ray_up = across * beam.ray_jitter, up * beam.ray_jitter
+        own = _turned(table, packet, ray_across + beam.azimuth, ray_up + beam.elevation)
         knot, time = knot_before(table, packet, _TIME, len(poses)), row_of(table, packet, _TIME)
         share = time - knot
-        direction = (
-            dot(triple_between(poses, knot, 3, share), own),
-            dot(triple_between(poses, knot, 6, share), own),
-            dot(triple_between(poses, knot, 9, share), own),
-        )
-        set_triple(rays, packet, ORIGIN, triple_between(poses, knot, 0, share))
+        direction = turned_between(poses, knot, share, own)
+        set_triple(rays, packet, ORIGIN, position_between(poses, knot, share))
         set_triple(rays, packet, DIRECTION, times(direction, 1 / sqrt(dot(direction, direction))))
-        set_row(rays, packet, REACH, time * 0 + reach)
+        set_row(rays, packet, REACH, time * 0 + beam.reach)
         set_row(rays, packet, KNOT, time)
 
 

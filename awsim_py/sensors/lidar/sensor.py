@@ -26,6 +26,7 @@ from awsim_py.sensors.lidar import echoes, firing
 from awsim_py.sensors.lidar.calibration import read_calibration
 from awsim_py.sensors.lidar.clutter import sample_clutter
 from awsim_py.sensors.lidar.layouts import TAG, XYZIRCAEDT, Layout, Scan
+from awsim_py.sensors.lidar.noise import DRAWS, Noise
 from awsim_py.sensors.lidar.pattern import Pattern
 from awsim_py.sensors.lidar.presets import PRESETS
 from awsim_py.sensors.lidar.settings import Blockage, UniformPattern
@@ -142,8 +143,8 @@ class Lidar(Sensor[LidarSettings, Scan]):
         return self._points(beams[0][1], hits, receiver, draws, knots)
 
     def draws(self, now: Snapshot) -> Ints:
-        """(6, packets) where in the pools each packet reads each kind of noise."""
-        return self.site.random(now).integers(_POOL - LANES, size=(6, len(self._table)))
+        """(DRAWS, packets) where in the pools each packet reads each kind of noise."""
+        return self.site.random(now).integers(_POOL - LANES, size=(DRAWS, len(self._table)))
 
     def aim(self, knots: Past, draws: Ints, aside: tuple[float, float]) -> tuple[Floats, Floats]:
         """Packets of rays, and their aims: see `firing.fire`."""
@@ -156,16 +157,8 @@ class Lidar(Sensor[LidarSettings, Scan]):
         )
         sigma = self.settings.angle_noise_rad * self.site.noise
         jitter = (sigma, sigma) if self.settings.angle_noise_on == "ray" else (0.0, sigma)
-        noise = self._pools[0], draws, jitter
-        firing.fire(
-            self._table,
-            np.array(poses, np.float32),
-            *noise,
-            aside,
-            self.pattern.max_range,
-            rays,
-            aims,
-        )
+        beam = firing.Beam(*jitter, *aside, float(self.pattern.max_range))
+        firing.fire(self._table, np.array(poses, np.float32), self._noise(draws), beam, rays, aims)
         return rays, aims
 
     def caster(self, world: World) -> RayCaster:
@@ -174,6 +167,10 @@ class Lidar(Sensor[LidarSettings, Scan]):
             self.settings.tracer == "auto" and is_dense
         )
         return world.packet_caster if is_tuned else world.ray_caster
+
+    def _noise(self, draws: Ints) -> Noise:
+        normals, uniforms = self._pools
+        return Noise(normals, uniforms, draws)
 
     def _receiver(self, weather: Weather) -> echoes.Receiver:
         settings, pattern, noise = self.settings, self.pattern, self.site.noise
@@ -201,32 +198,24 @@ class Lidar(Sensor[LidarSettings, Scan]):
             weather
         )
         powers, intensities = np.empty((2, len(hits), *self._blocked.shape), np.float32)
+        noise, flat = self._noise(draws), (len(hits), -1)
         for ray, hit in enumerate(hits):
-            arguments = self._blocked, self._pools, draws, powers[ray], intensities[ray]
-            echoes.illuminate(hit, reflectivity, receiver, *arguments)
-        flat = (len(hits), -1)
-        tables = zip(*hits, strict=True)
-        room = len(self._shots) * (1 + (receiver.mode == echoes.DUAL)) + 1
-        points, tags = np.empty(room, XYZIRCAEDT), np.zeros(room, TAG)
-        count = echoes.report(
+            light = echoes.Light(powers[ray], intensities[ray])
+            echoes.illuminate(hit, reflectivity, receiver, self._blocked, noise, light)
+        tables = (
+            np.stack(table) if len(table) > 1 else table[0] for table in zip(*hits, strict=True)
+        )
+        sweep = echoes.Sweep(
             self._shots,
             aims.ravel(),
-            Hits(
-                *(
-                    (np.stack(table) if len(table) > 1 else table[0]).reshape(flat)
-                    for table in tables
-                )
-            ),
-            powers.reshape(flat),
-            intensities.reshape(flat),
+            Hits(*(table.reshape(flat) for table in tables)),
+            echoes.Light(powers.reshape(flat), intensities.reshape(flat)),
             self._clutter_in(weather),
-            receiver,
-            self._pools[0],
-            draws,
-            np.zeros((len(hits) + 1, 4), np.float32),
-            points,
-            tags,
         )
+        room = len(self._shots) * (1 + (receiver.mode == echoes.DUAL)) + 1
+        points, tags = np.empty(room, XYZIRCAEDT), np.zeros(room, TAG)
+        scratch = np.zeros(len(hits) + 1, echoes.ECHO)
+        count = echoes.report(sweep, receiver, noise, scratch, points, tags)
         return Scan(points[:count], tags[:count], knots)
 
     def _clutter_in(self, weather: Weather) -> Floats:
