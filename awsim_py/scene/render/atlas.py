@@ -28,6 +28,9 @@ _BLUR = 1.7
 """A texel is at least half this many pixels wide, so that fine detail cannot shimmer."""
 _EVEN_BYTES = 0x00FF00FF
 
+FIRST_TEXEL, WIDTH_POWER, HEIGHT_POWER = range(3)
+"""Columns of `Atlas.places`."""
+
 
 class Atlas(NamedTuple):
     texels: Ints
@@ -79,9 +82,10 @@ def sample(
     footprint: tuple[Vector, Vector],
 ) -> tuple[Vector, Vector, Vector, Vector]:
     """Red, green, blue and alpha from 0 to 255. `footprint` is a pixel's extent in u and in v."""
-    left, right, across = _along(uv[0], footprint[0], place[1])
-    top, bottom, down = _along(uv[1], footprint[1], place[2])
-    top, bottom = (top << (place[1] + 1)) + place[0], (bottom << (place[1] + 1)) + place[0]
+    (first, width_power, height_power), (u, v), (wide, tall) = place, uv, footprint
+    left, right, across = _along(u, wide, width_power)
+    top, bottom, down = _along(v, tall, height_power)
+    top, bottom = (top << (width_power + 1)) + first, (bottom << (width_power + 1)) + first
     a, b = gather(texels, top + left), gather(texels, top + right)
     c, d = gather(texels, bottom + left), gather(texels, bottom + right)
     red_blue = _mixed(_mixed(a, b, across), _mixed(c, d, across), down)

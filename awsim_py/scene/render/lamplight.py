@@ -25,6 +25,10 @@ SIZE = 640
 _TEXEL_M = 0.4
 _AHEAD_M = 90.0
 _POOL_M, _BEAM_M = 20.0, 45.0
+_YAW = 3
+"""The column of a lamp that follows its position."""
+_TOPS = SIZE * SIZE
+"""Where the second of `Lamplight.maps` starts."""
 
 
 class Lamplight(NamedTuple):
@@ -56,8 +60,8 @@ def lamplight(eye: Floats, forward: Floats, street_lamps: Floats, headlamps: Flo
 def _spread(lamps: Floats, maps: Floats) -> None:
     """A lamp with no yaw shines straight down."""
     for lamp in lamps:
-        is_beam = not math.isnan(lamp[3])
-        cos, sin = (math.cos(lamp[3]), math.sin(lamp[3])) if is_beam else (0.0, 0.0)
+        is_beam = not math.isnan(lamp[_YAW])
+        cos, sin = (math.cos(lamp[_YAW]), math.sin(lamp[_YAW])) if is_beam else (0.0, 0.0)
         x, y = (lamp[0] + cos * _BEAM_M / 2) / _TEXEL_M, (lamp[1] + sin * _BEAM_M / 2) / _TEXEL_M
         reach = (0.7 * _BEAM_M if is_beam else _POOL_M) / _TEXEL_M
         for row in range(max(int(y - reach), 0), min(int(y + reach), SIZE)):
@@ -76,7 +80,7 @@ def _spread(lamps: Floats, maps: Floats) -> None:
                     light, top = fade * fade * 0.55 / (1 + squared * 0.022), dx * 0 + (lamp[2] - 2)
                 at = row * SIZE + column
                 store(maps, at, load(maps, at) + light)
-                store(maps, SIZE * SIZE + at, load(maps, SIZE * SIZE + at) + light * top)
+                store(maps, _TOPS + at, load(maps, _TOPS + at) + light * top)
 
 
 @inlined
@@ -90,6 +94,6 @@ def lamplit(light: Lamplight, point: Triple) -> Vector:
     first, below = gather(light.maps, at), gather(light.maps, at + SIZE)
     upper = first + across * (gather(light.maps, at + 1) - first)
     lower = below + across * (gather(light.maps, at + (SIZE + 1)) - below)
-    top = gather(light.maps, at + SIZE * SIZE) / (first + 1e-9)
+    top = gather(light.maps, at + _TOPS) / (first + 1e-9)
     reaches = greater(lesser(1 - (point[2] - top) * 0.3, 1), 0)
     return (upper + down * (lower - upper)) * reaches * inside

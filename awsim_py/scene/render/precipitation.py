@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints, finite_rows
+from awsim_py.core.arrays import Floats, Ints, Records, finite_rows
 from awsim_py.core.geometry import Pose
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.snapshot import Snapshot
@@ -15,6 +15,15 @@ _EXPOSURE_S = 1 / 50
 _NEAREST_M = 0.7
 # Particles in a cell at 1 mm/h, their diameter in m, and their velocity in m/s.
 _RAIN, _SNOW = (5000, 0.002, (0.5, 0.2, -7.0)), (22_000, 0.012, (0.4, 0.2, -1.2))
+
+_STREAK = np.dtype(
+    [
+        ("start", "f8", 2),  # column and row
+        ("move", "f8", 2),  # pixels, during the exposure
+        ("depth", "f8"),  # m
+        ("diameter", "f8"),  # pixels
+    ]
+)
 
 
 def draw_precipitation(
@@ -53,19 +62,19 @@ def _draw(
     near, far = (
         np.linalg.norm(at, axis=1) if lens.is_fisheye else at[:, 2] for at in (starts, ends)
     )
-    moves, diameters = lens.project(ends) - pixels, lens.fx * size / near
-    table = np.column_stack([pixels, moves, np.abs(starts[:, 2]), diameters])
-    _streaks(
-        colour, depth, table[(np.minimum(near, far) >= _NEAREST_M) & finite_rows(moves)], shade
-    )
+    streaks = np.empty(len(starts), _STREAK)
+    streaks["start"], streaks["move"] = pixels, lens.project(ends) - pixels
+    streaks["depth"], streaks["diameter"] = np.abs(starts[:, 2]), lens.fx * size / near
+    is_drawn = (np.minimum(near, far) >= _NEAREST_M) & finite_rows(streaks["move"])
+    _streaks(colour, depth, streaks[is_drawn], shade)
 
 
 @lean_kernel
-def _streaks(colour: Ints, depth: Floats, particles: Floats, shade: float) -> None:
+def _streaks(colour: Ints, depth: Floats, streaks: Records, shade: float) -> None:
     height, width = depth.shape
-    for particle in particles:
-        x, y, dx, dy = particle[0], particle[1], particle[2], particle[3]
-        z, diameter = particle[4], particle[5]
+    for streak in streaks:
+        (x, y), (dx, dy) = streak["start"], streak["move"]
+        z, diameter = streak["depth"], streak["diameter"]
         side = max(int(diameter), 1)
         steps = int(max(abs(dx), abs(dy)) / side) + 1
         opacity = min(diameter, 1) * max(0.85 / steps**0.3, 0.25)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.arrays import Floats, Record, Records
 from awsim_py.jit.decorators import inlined, subroutine
 from awsim_py.jit.simd import (
     LANES,
@@ -28,8 +28,22 @@ from awsim_py.jit.simd import (
     where,
 )
 from awsim_py.jit.vectors import Triple, cross, dot, edge_normal, minus, times
-from awsim_py.scene.render.surfaces import BOX, EDGES, NORMAL, PLANE, SCALE, Look, describe
+from awsim_py.scene.render.surfaces import (
+    BOTTOM,
+    EDGE_AB,
+    EDGE_BC,
+    EDGE_CA,
+    LEFT,
+    NORMAL,
+    PLANE,
+    RIGHT,
+    SCALE,
+    SCENERY,
+    TOP,
+    describe,
+)
 from awsim_py.scene.render.tile import HEIGHT, MOST_DRAWN, WIDTH, Tile, pixel_range
+from awsim_py.scene.render.view import View
 
 _BATCH = 2 * LANES
 """A branch with no more triangles is drawn whole."""
@@ -41,21 +55,18 @@ class Soup(NamedTuple):
     faces: Records
 
 
-class Views(NamedTuple):
-    """A view is (3, 5) float32: a point p is at view[:, :3] @ (p - view[:, 4]) + view[:, 3]."""
+class Geometry(NamedTuple):
+    """The triangles that never change."""
 
-    scenery: Floats
-    pieces: Floats
-    """(pieces, 3, 5)."""
-    outlines: Floats
-    """(pieces, 4): see `outline_pieces`."""
+    scenery: Soup
+    tree: Records
+    """NODE rows over the scenery."""
+    models: Soup
 
 
 @subroutine
-def draw_scenery(
-    tile: Tile, soup: Soup, tree: Records, view: Floats, look: Look, pieces: Records
-) -> None:
-    frame, stack = tile.frames[0], tile.stack
+def draw_scenery(tile: Tile, geometry: Geometry, view: View) -> None:
+    frame, stack, transform = tile.frames[0], tile.stack, view.transforms[SCENERY]
     middle = (
         (frame["x"]["low"] + frame["x"]["high"]) / 2,
         (frame["y"]["low"] + frame["y"]["high"]) / 2,
@@ -63,13 +74,13 @@ def draw_scenery(
     stack[0], waiting = 0, 1
     while waiting:
         waiting -= 1
-        node = tree[stack[waiting]]
-        if not _shows(tile, view, node["low"], node["high"]):
+        node = geometry.tree[stack[waiting]]
+        if not _shows(tile, transform, node["low"], node["high"]):
             continue
         if node["count"] <= _BATCH:
-            _draw(tile, soup, node["first"], node["count"], view, look, pieces, -1)
+            _draw(tile, geometry.scenery, node["first"], node["count"], view, SCENERY)
             continue
-        axis = view[:, node["axis"]]
+        axis = transform["matrix"][:, node["axis"]]
         backwards = (
             axis[2] + (not frame["is_flat"]) * (axis[0] * middle[0] + axis[1] * middle[1]) < 0
         )
@@ -79,46 +90,47 @@ def draw_scenery(
 
 
 @subroutine
-def outline_pieces(tile: Tile, pieces: Records, views: Views) -> None:
-    """Fill `views.outlines` with the lowest and highest x, then y, of each piece's directions."""
-    for number, piece in enumerate(pieces):
-        corners = _box_corners(views.pieces[number], piece["low"], piece["high"])
-        for column, limit in enumerate(_outline(tile.frames[0], corners)):
-            views.outlines[number, column] = limit
+def outline_pieces(tile: Tile, view: View) -> None:
+    """Fill `view.outlines`."""
+    for number, piece in enumerate(view.pieces):
+        corners = _box_corners(view.transforms[number], piece["low"], piece["high"])
+        out = view.outlines[number]
+        out["left"], out["right"], out["top"], out["bottom"] = _outline(tile.frames[0], corners)
 
 
 @subroutine
-def draw_pieces(tile: Tile, soup: Soup, pieces: Records, views: Views, look: Look) -> None:
+def draw_pieces(tile: Tile, models: Soup, view: View, first: int, last: int) -> None:
+    """Those from `first` up to, and without, `last`."""
     x, y = tile.frames[0]["x"], tile.frames[0]["y"]
-    for number, piece in enumerate(pieces):
-        outline, view = views.outlines[number], views.pieces[number]
-        is_within = overlaps(outline, x["low"], x["high"], y["low"], y["high"])
-        if is_within and _shows(tile, view, piece["low"], piece["high"]):
-            _draw(tile, soup, piece["first"], piece["count"], view, look, pieces, number)
+    for number in range(first, last):
+        piece = view.pieces[number]
+        is_within = overlaps(view.outlines[number], x["low"], x["high"], y["low"], y["high"])
+        if is_within and _shows(tile, view.transforms[number], piece["low"], piece["high"]):
+            _draw(tile, models, piece["first"], piece["count"], view, number)
 
 
 @inlined
-def overlaps(outline: Floats, left: float, right: float, top: float, bottom: float) -> bool:
-    return bool(
-        outline[0] < right and outline[1] > left and outline[2] < bottom and outline[3] > top
-    )
+def overlaps(outline: Record, left: float, right: float, top: float, bottom: float) -> bool:
+    is_level = outline["top"] < bottom and outline["bottom"] > top
+    return bool(is_level and outline["left"] < right and outline["right"] > left)
 
 
 @inlined
-def _seen(view: Floats, x: Vector, y: Vector, z: Vector) -> Triple:
-    x, y, z = x - view[0, 4], y - view[1, 4], z - view[2, 4]
+def _seen(transform: Record, x: Vector, y: Vector, z: Vector) -> Triple:
+    matrix, shift = transform["matrix"], transform["shift"]
+    x, y, z = minus((x, y, z), transform["pivot"])
     return (
-        fused(x, view[0, 0], fused(y, view[0, 1], fused(z, view[0, 2], view[0, 3]))),
-        fused(x, view[1, 0], fused(y, view[1, 1], fused(z, view[1, 2], view[1, 3]))),
-        fused(x, view[2, 0], fused(y, view[2, 1], fused(z, view[2, 2], view[2, 3]))),
+        fused(x, matrix[0, 0], fused(y, matrix[0, 1], fused(z, matrix[0, 2], shift[0]))),
+        fused(x, matrix[1, 0], fused(y, matrix[1, 1], fused(z, matrix[1, 2], shift[1]))),
+        fused(x, matrix[2, 0], fused(y, matrix[2, 1], fused(z, matrix[2, 2], shift[2]))),
     )
 
 
 @inlined
-def _box_corners(view: Floats, low: Floats, high: Floats) -> Triple:
+def _box_corners(transform: Record, low: Floats, high: Floats) -> Triple:
     corner = to_ints(ramp())
     x, y = where(corner & 1 == 0, low[0], high[0]), where(corner & 2 == 0, low[1], high[1])
-    return _seen(view, x, y, where(corner & 4 == 0, low[2], high[2]))
+    return _seen(transform, x, y, where(corner & 4 == 0, low[2], high[2]))
 
 
 @inlined
@@ -133,9 +145,9 @@ def _outline(frame: Records, corners: Triple) -> tuple[Any, Any, Any, Any]:
 
 
 @inlined
-def _shows(tile: Tile, view: Floats, low: Floats, high: Floats) -> bool:
+def _shows(tile: Tile, transform: Record, low: Floats, high: Floats) -> bool:
     """Could any of a box be seen in the tile, past what is drawn already?"""
-    frame, (x, y, z) = tile.frames[0], _box_corners(view, low, high)
+    frame, (x, y, z) = tile.frames[0], _box_corners(transform, low, high)
     across, down = frame["x"], frame["y"]
     depth = z * 0 + 1 if frame["is_flat"] else z
     if not (
@@ -151,9 +163,9 @@ def _shows(tile: Tile, view: Floats, low: Floats, high: Floats) -> bool:
         if nearness > -1e-3:
             return True
         nearness = np.float32(-1) / nearness
-    outline = _outline(frame, (x, y, z))
-    left, right = pixel_range(across, outline[0], outline[1])
-    top, bottom = pixel_range(down, outline[2], outline[3])
+    low_x, high_x, low_y, high_y = _outline(frame, (x, y, z))
+    left, right = pixel_range(across, low_x, high_x)
+    top, bottom = pixel_range(down, low_y, high_y)
     first, last = math.ceil(min(max(left, 0), WIDTH)), int(min(max(right + 1, 0), WIDTH))
     for row in range(math.ceil(min(max(top, 0), HEIGHT)), int(min(max(bottom + 1, 0), HEIGHT))):
         for column in range(first, last, LANES):
@@ -164,50 +176,35 @@ def _shows(tile: Tile, view: Floats, low: Floats, high: Floats) -> bool:
 
 
 @subroutine
-def _draw(
-    tile: Tile,
-    soup: Soup,
-    first: int,
-    count: int,
-    view: Floats,
-    look: Look,
-    pieces: Records,
-    piece: int,
-) -> None:
-    frame = tile.frames[0]
+def _draw(tile: Tile, soup: Soup, first: int, count: int, view: View, piece: int) -> None:
+    """`count` triangles of a piece, or of SCENERY."""
+    frame, transform = tile.frames[0], view.transforms[piece]
     for batch in range(first, first + count, LANES):
-        left = _set_up(tile, soup.corners, batch, view) & (
-            (1 << min(first + count - batch, LANES)) - 1
-        )
+        wanted = (1 << min(first + count - batch, LANES)) - 1
+        left = _set_up(tile, soup.corners, batch, transform) & wanted
         while left and frame["drawn"] < MOST_DRAWN:
             number = lowest_bit(left)
             left &= left - 1
             set_up = tile.set_up[:, number]
             if _fill(tile, set_up) and not frame["is_flat"]:
-                describe(
-                    tile.surfaces[frame["drawn"]],
-                    set_up,
-                    soup.faces[batch + number],
-                    look,
-                    pieces,
-                    piece,
-                )
+                surface, face = tile.surfaces[frame["drawn"]], soup.faces[batch + number]
+                describe(surface, set_up, face, view.look, view.pieces, piece)
                 frame["drawn"] += 1
 
 
 @inlined
-def _corner(corners: Floats, corner: int, batch: int, view: Floats) -> Triple:
+def _corner(corners: Floats, corner: int, batch: int, transform: Record) -> Triple:
     at, row = 3 * corner * corners.shape[1] + batch, corners.shape[1]
-    return _seen(view, load(corners, at), load(corners, at + row), load(corners, at + 2 * row))
+    return _seen(transform, load(corners, at), load(corners, at + row), load(corners, at + 2 * row))
 
 
 @inlined
-def _set_up(tile: Tile, corners: Floats, batch: int, view: Floats) -> int:
+def _set_up(tile: Tile, corners: Floats, batch: int, transform: Record) -> int:
     """Fill `tile.set_up` for 16 triangles. Returns a bit for each that may cover a pixel."""
     frame, out = tile.frames[0], tile.set_up
-    a = _corner(corners, 0, batch, view)
-    b = _corner(corners, 1, batch, view)
-    c = _corner(corners, 2, batch, view)
+    a = _corner(corners, 0, batch, transform)
+    b = _corner(corners, 1, batch, transform)
+    c = _corner(corners, 2, batch, transform)
     normal = cross(minus(b, a), minus(c, a))
     if frame["is_flat"]:
         volume, one = normal[2], a[2] * 0 + 1
@@ -220,7 +217,8 @@ def _set_up(tile: Tile, corners: Floats, batch: int, view: Floats) -> int:
     is_cut = lesser(lesser(a[2], b[2]), c[2]) < 1e-3
     shown = (greater(greater(a[2], b[2]), c[2]) > 0) & ((volume > 0) | (volume < 0))
     wa, wb, wc = 1 / a[2], 1 / b[2], 1 / c[2]
-    for axis, limits, size in ((0, frame["x"], WIDTH), (1, frame["y"], HEIGHT)):
+    sides = (0, frame["x"], WIDTH, LEFT, RIGHT), (1, frame["y"], HEIGHT, TOP, BOTTOM)
+    for axis, limits, size, low_row, high_row in sides:
         one, two, three = a[axis] * wa, b[axis] * wb, c[axis] * wc
         low, high = pixel_range(
             limits, lesser(lesser(one, two), three), greater(greater(one, two), three)
@@ -228,19 +226,19 @@ def _set_up(tile: Tile, corners: Floats, batch: int, view: Floats) -> int:
         low = where(is_cut, 0.0, greater(0 - floor(0 - low), 0))
         high = where(is_cut, float(size), lesser(floor(high) + 1, size))
         shown &= low < high
-        store(out, (BOX + 2 * axis) * LANES, low)
-        store(out, (BOX + 2 * axis + 1) * LANES, high)
+        store(out, low_row * LANES, low)
+        store(out, high_row * LANES, high)
     if not bits(shown):
         return 0
 
     sign, x, y = where(volume < 0, -1.0, 1.0), frame["x"], frame["y"]
-    for number, (one, other) in enumerate(((b, c), (c, a), (a, b))):
+    for row, one, other in ((EDGE_BC, b, c), (EDGE_CA, c, a), (EDGE_AB, a, b)):
         edge = times(edge_normal(one, other), sign)
         best = greater(edge[0] * x["low"], edge[0] * x["high"]) + greater(
             edge[1] * y["low"], edge[1] * y["high"]
         )
         shown &= best + edge[2] >= 0
-        _put(out, EDGES + 3 * number, edge)
+        _put(out, row, edge)
     _put(out, PLANE, plane)
     _put(out, NORMAL, times(normal, 0 - sign))
     store(out, SCALE * LANES, sign * 0.5 / volume)
@@ -258,12 +256,12 @@ def _fill(tile: Tile, set_up: Floats) -> bool:
     """Draw one triangle. Returns whether it won a pixel."""
     frame, won = tile.frames[0], 0
     owner, nearest = frame["drawn"], frame["nearest"]
-    a = _plane(set_up, EDGES)
-    b = _plane(set_up, EDGES + 3)
-    c = _plane(set_up, EDGES + 6)
+    a = _plane(set_up, EDGE_BC)
+    b = _plane(set_up, EDGE_CA)
+    c = _plane(set_up, EDGE_AB)
     plane = _plane(set_up, PLANE)
-    first, last = int(set_up[BOX]) & -LANES, int(set_up[BOX + 1])
-    for row in range(int(set_up[BOX + 2]), int(set_up[BOX + 3])):
+    first, last = int(set_up[LEFT]) & -LANES, int(set_up[RIGHT])
+    for row in range(int(set_up[TOP]), int(set_up[BOTTOM])):
         for at in range(row * WIDTH + first, row * WIDTH + last, LANES):
             x, y = load(tile.xs, at), load(tile.ys, at)
             here, before = _at(plane, x, y), load(tile.nearness, at)

@@ -22,9 +22,10 @@ from awsim_py.scene.render.precipitation import draw_precipitation
 from awsim_py.scene.render.shading import Images, Scene, shade_tile
 from awsim_py.scene.render.shadows import Shadows
 from awsim_py.scene.render.silhouettes import Shown, measure_silhouettes
-from awsim_py.scene.render.stage import Stage, lit_lamps, views_from
+from awsim_py.scene.render.stage import Stage, lit_lamps
 from awsim_py.scene.render.surfaces import Look
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Facet, Tile, new_tile, open_facet
+from awsim_py.scene.render.view import view_from
 from awsim_py.scene.weather import wetness
 
 _LAYERS = {
@@ -83,11 +84,10 @@ class Renderer:
         def draw(wanted: Collection[str], sample: int) -> Images:
             images = _blank(self._optics, wanted)
             x, y = [(0.5 + sample / _PLASTIC**power) % 1 - 0.5 for power in (1, 2)]
-            soups = stage.scenery, stage.tree, stage.models
-            for facet, ahead, views, own in shown:
-                axis = facet.turn[:, 2].copy()
-                scene = Scene(lights, own.to_world, axis, stage.atlas, shade, lamps)
-                _draw(self._tile, facet, (x, y), *soups, ahead, views, own, scene, images)
+            for part in shown:
+                to_world, axis = part.view.look.to_world, part.facet.turn[:, 2].copy()
+                scene = Scene(lights, to_world, axis, stage.atlas, shade, lamps)
+                _draw(self._tile, stage.geometry, part, (x, y), scene, images)
             return images
 
         images = draw({*layers, "depth"} if is_falling else layers, 0)
@@ -104,7 +104,7 @@ class Renderer:
     def silhouettes(self, picture: Picture) -> Records:
         """SILHOUETTE rows, for one that has an instance layer."""
         return measure_silhouettes(
-            self._tile, self.stage.models, picture.shown, picture.images.instances
+            self._tile, self.stage.geometry.models, picture.shown, picture.images.instances
         )
 
 
@@ -112,7 +112,7 @@ def _shown(facet: Facet, camera: Pose, eye: Floats, pieces: Records, look: Look)
     axes = facet.turn @ camera.rotation.T
     pieces = pieces[_is_ahead(pieces, eye, axes[2])]
     look = look._replace(to_world=np.ascontiguousarray(axes.T, np.float32))
-    return Shown(facet, pieces, views_from(axes, eye, pieces), look)
+    return Shown(facet, view_from(axes, eye, pieces, look))
 
 
 def _blank(optics: Optics, layers: Collection[str]) -> Images:
@@ -147,24 +147,21 @@ def _headlamps(figures: Figures) -> Floats:
 @lean_kernel
 def _draw(
     tile: Tile,
-    facet: Facet,
+    geometry: raster.Geometry,
+    shown: Shown,
     shift: tuple[float, float],
-    scenery: raster.Soup,
-    tree: Records,
-    models: raster.Soup,
-    pieces: Records,
-    views: raster.Views,
-    look: Look,
     scene: Scene,
     images: Images,
 ) -> None:
+    """One facet's pixels, a tile at a time. `shift` moves each ray within its pixel."""
+    facet, view = shown
     lens = facet.pinhole
-    raster.outline_pieces(tile, pieces, views)
+    raster.outline_pieces(tile, view)
     for top in range(0, lens.height, HEIGHT):
         for left in range(0, lens.width, WIDTH):
             if not facet.tiles[top // HEIGHT, left // WIDTH]:
                 continue
             open_facet(tile, facet, left, top, shift)
-            raster.draw_scenery(tile, scenery, tree, views.scenery, look, pieces)
-            raster.draw_pieces(tile, models, pieces, views, look)
-            shade_tile(tile, scene, left, top, images.colour.shape[1], lens.height, images)
+            raster.draw_scenery(tile, geometry, view)
+            raster.draw_pieces(tile, geometry.models, view, 0, len(view.pieces))
+            shade_tile(tile, scene, left, top, lens.height, images)

@@ -27,7 +27,7 @@ from awsim_py.jit.simd import (
 )
 from awsim_py.jit.vectors import Triple, dot, minus, plus, times
 from awsim_py.scene.render import surfaces as rows
-from awsim_py.scene.render.atlas import Atlas, sample
+from awsim_py.scene.render.atlas import FIRST_TEXEL, HEIGHT_POWER, WIDTH_POWER, Atlas, sample
 from awsim_py.scene.render.lamplight import Lamplight, lamplit
 from awsim_py.scene.render.shadows import Shade, sunlit
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile
@@ -60,13 +60,35 @@ class Scene(NamedTuple):
     lamps: Lamplight
 
 
+class _Fragments(NamedTuple):
+    """A vector of pixels before they are shaded."""
+
+    x: Vector
+    """Their directions, with `y`."""
+    y: Vector
+    depth: Vector
+    """m along the view's z."""
+    is_sky: Vector
+    step_x: float
+    """By which a direction changes from one pixel to the next, with `step_y`."""
+    step_y: float
+
+
+class _Pixels(NamedTuple):
+    """A vector of each of `Images`."""
+
+    colour: Vector
+    depth: Vector
+    labels: Vector
+    instances: Vector
+
+
 @subroutine
-def shade_tile(
-    tile: Tile, scene: Scene, left: int, top: int, width: int, height: int, images: Images
-) -> None:
-    """`width` is the padded one."""
-    frame, spread = tile.frames[0], -1
-    step = np.float32(1) / frame["x"]["per_step"], np.float32(1) / frame["y"]["per_step"]
+def shade_tile(tile: Tile, scene: Scene, left: int, top: int, height: int, images: Images) -> None:
+    """`height` is the picture's, since an image that is not made has none."""
+    frame, spread, width = tile.frames[0], -1, images.colour.shape[1]
+    step_x = np.float32(1) / frame["x"]["per_step"]
+    step_y = np.float32(1) / frame["y"]["per_step"]
     for row in range(min(HEIGHT, height - top)):
         for column in range(0, min(WIDTH, width - left), LANES):
             at = row * WIDTH + column
@@ -79,11 +101,11 @@ def shade_tile(
             x, y = load(tile.xs, at), load(tile.ys, at)
             colour = owners
             if len(images.colour):
-                colour = _colour(tile.lanes, scene, x, y, depth, is_sky, step)
+                colour = _colour(tile.lanes, scene, _Fragments(x, y, depth, is_sky, step_x, step_y))
             along = fused(x, scene.axis[0], fused(y, scene.axis[1], scene.axis[2]))
             depth = where(is_sky, np.inf, depth * along)
             label, instance = _row(tile.lanes, rows.LABEL), _row(tile.lanes, rows.INSTANCE)
-            pixels = colour, depth, to_ints(label), to_ints(instance)
+            pixels = _Pixels(colour, depth, to_ints(label), to_ints(instance))
             if bits(~is_own):
                 _store_some(images, top + row, left + column, pixels, bits(is_own))
             else:
@@ -91,33 +113,31 @@ def shade_tile(
 
 
 @inlined
-def _store_all(images: Images, at: int, pixels: tuple[Vector, ...]) -> None:
+def _store_all(images: Images, at: int, pixels: _Pixels) -> None:
     if len(images.colour):
-        store_triples(images.colour, 3 * at, pixels[0])
+        store_triples(images.colour, 3 * at, pixels.colour)
     if len(images.depth):
-        store(images.depth, at, pixels[1])
+        store(images.depth, at, pixels.depth)
     if len(images.labels):
-        store(images.labels, at, pixels[2])
+        store(images.labels, at, pixels.labels)
     if len(images.instances):
-        store(images.instances, at, pixels[3])
+        store(images.instances, at, pixels.instances)
 
 
 @inlined
-def _store_some(
-    images: Images, row: int, first: int, pixels: tuple[Vector, ...], lanes: int
-) -> None:
+def _store_some(images: Images, row: int, first: int, pixels: _Pixels, lanes: int) -> None:
     """Only the lanes whose bits are set. The others are another facet's."""
     while lanes:
         number = lowest_bit(lanes)
         lanes &= lanes - 1
         for channel in range(3 if len(images.colour) else 0):
-            images.colour[row, first + number, channel] = lane(pixels[0], number) >> 8 * channel
+            images.colour[row, first + number, channel] = lane(pixels.colour, number) >> 8 * channel
         if len(images.depth):
-            images.depth[row, first + number] = lane(pixels[1], number)
+            images.depth[row, first + number] = lane(pixels.depth, number)
         if len(images.labels):
-            images.labels[row, first + number] = lane(pixels[2], number)
+            images.labels[row, first + number] = lane(pixels.labels, number)
         if len(images.instances):
-            images.instances[row, first + number] = lane(pixels[3], number)
+            images.instances[row, first + number] = lane(pixels.instances, number)
 
 
 @inlined
@@ -176,16 +196,9 @@ def _choose(mask: Vector, one: Triple, other: Triple) -> Triple:
 
 
 @inlined
-def _colour(
-    lanes: Floats,
-    scene: Scene,
-    x: Vector,
-    y: Vector,
-    depth: Vector,
-    is_sky: Vector,
-    step: tuple[float, float],
-) -> Vector:
+def _colour(lanes: Floats, scene: Scene, fragments: _Fragments) -> Vector:
     """Packed BGR."""
+    x, y, depth, is_sky, step_x, _ = fragments
     light, turn = scene.lights[0], scene.to_world
     ray = (
         fused(x, turn[0, 0], fused(y, turn[0, 1], turn[0, 2])),
@@ -195,10 +208,10 @@ def _colour(
     length = sqrt(dot(ray, ray))
     heading, colour, distance = times(ray, 1 / length), ray, depth * length
     if bits(~is_sky):
-        colour = _surface(lanes, scene, x, y, depth, times(ray, depth), heading, step)
+        colour = _surface(lanes, scene, fragments, times(ray, depth), heading)
     if bits(is_sky):
         rise = greater(heading[2], 0.01)
-        colour = _choose(is_sky, _sky(scene, heading, rise, step[0]), colour)
+        colour = _choose(is_sky, _sky(scene, heading, rise, step_x), colour)
         distance = where(is_sky, _AIR_DEPTH_M / rise, distance)
     clearness = exponential(distance * -light["extinction"])
     # A lamp is far brighter than white, so it still shows after most of its light is lost.
@@ -214,18 +227,12 @@ def _byte(linear: Vector) -> Vector:
 
 @inlined
 def _surface(
-    lanes: Floats,
-    scene: Scene,
-    x: Vector,
-    y: Vector,
-    depth: Vector,
-    point: Triple,
-    heading: Triple,
-    step: tuple[float, float],
+    lanes: Floats, scene: Scene, fragments: _Fragments, point: Triple, heading: Triple
 ) -> Triple:
+    """Linear RGB. `point` is from the camera, and `heading` its unit vector, on the map's axes."""
     light, normal = scene.lights[0], _rows(lanes, rows.FACING)
-    u, wide = _coordinate(lanes, rows.U, x, y, depth, step)
-    v, tall = _coordinate(lanes, rows.V, x, y, depth, step)
+    u, wide = _coordinate(lanes, rows.U, fragments)
+    v, tall = _coordinate(lanes, rows.V, fragments)
     first, across, down = _rows(lanes, rows.PLACE)
     place = to_ints(first) << 2, to_ints(across), to_ints(down)
     red, green, blue, glow = sample(scene.atlas.texels, place, (u, v), (wide, tall))
@@ -250,14 +257,13 @@ def _surface(
 
 
 @inlined
-def _coordinate(
-    lanes: Floats, row: int, x: Vector, y: Vector, depth: Vector, step: tuple[float, float]
-) -> tuple[Vector, Vector]:
+def _coordinate(lanes: Floats, row: int, fragments: _Fragments) -> tuple[Vector, Vector]:
     """A texture coordinate, and how much it changes across a pixel."""
+    x, y, depth, _, step_x, step_y = fragments
     per_x, per_y, rest = _rows(lanes, row)
     value = fused(x, per_x, fused(y, per_y, rest)) * depth
-    across = magnitude(per_x - value * _row(lanes, rows.SLOPE)) * step[0]
-    down = magnitude(per_y - value * _row(lanes, rows.SLOPE + 1)) * step[1]
+    across = magnitude(per_x - value * _row(lanes, rows.SLOPE)) * step_x
+    down = magnitude(per_y - value * _row(lanes, rows.SLOPE + 1)) * step_y
     return value, greater(across, down) * depth
 
 
@@ -283,8 +289,9 @@ def _sky(scene: Scene, heading: Triple, rise: Vector, step: float) -> Triple:
     reach = 0.11 / (rise + 0.12)
     footprint = reach * reach * (12 * step)
     uv = (heading[0] * reach, heading[1] * reach)
-    texture = (splat(place[0]), splat(place[1]), splat(place[2]))
-    thickness = sample(scene.atlas.texels, texture, uv, (footprint, footprint))[0] * (1 / 255)
+    texture = splat(place[FIRST_TEXEL]), splat(place[WIDTH_POWER]), splat(place[HEIGHT_POWER])
+    red, _, _, _ = sample(scene.atlas.texels, texture, uv, (footprint, footprint))
+    thickness = red * (1 / 255)
     cloud = lesser(greater((thickness + (light["cover"] - 1)) * 4, 0), 1)
     towards = dot(heading, light["to_sun"]) - 1
     glare = exponential(towards * 30) * 0.3 + exponential(towards * 9000) * 6

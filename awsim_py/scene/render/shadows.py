@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.arrays import Bools, Floats, Records
 from awsim_py.jit.decorators import inlined, lean_kernel
 from awsim_py.jit.simd import (
     LANES,
@@ -25,11 +25,13 @@ from awsim_py.jit.simd import (
 )
 from awsim_py.jit.vectors import Triple, dot, plus, times
 from awsim_py.scene.render import raster
-from awsim_py.scene.render.stage import Stage, views_from
+from awsim_py.scene.render.stage import Stage
 from awsim_py.scene.render.surfaces import Look
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Pinhole, Tile, new_tile, open_tile
+from awsim_py.scene.render.view import View, view_from
 
 SIZE = 1536
+_FINE, _COARSE = range(2)
 _TEXELS_M = (0.0625, 0.5)
 _AHEAD, _GRID = 0.3, 0.125
 """Shares of a map's width: how far ahead of the camera its centre is, and the grid's spacing."""
@@ -44,6 +46,16 @@ class Shade(NamedTuple):
     """(3, 3) float32 rows: the maps' right, down and forward."""
     eye: Floats
     """(2, 3) float32: the camera, in metres along those axes from each map's middle."""
+
+
+class _ShadowMap(NamedTuple):
+    lens: Pinhole
+    still: Floats
+    """(SIZE, SIZE) the nearness of the scenery alone."""
+    live: Floats
+    """The same, with the actors."""
+    has_actors: Bools
+    """(down, across) the tiles in which those two may differ."""
 
 
 class Shadows:
@@ -63,7 +75,7 @@ class Shadows:
         right = np.cross((0, 0, 1) if abs(to_sun[2]) < 0.999 else (0, 1, 0), to_sun)
         right = right / np.linalg.norm(right)
         axes, eyes = np.array([right, np.cross(right, to_sun), -to_sun]), []
-        stage = self._stage
+        geometry = self._stage.geometry
         for level, texel in enumerate(_TEXELS_M):
             grid = _GRID * SIZE * texel
             middle = (axes @ (eye + forward * _AHEAD * SIZE * texel) / grid).round() * (
@@ -72,64 +84,45 @@ class Shadows:
                 0,
             )
             lens = Pinhole(SIZE, SIZE, 1 / texel, 1 / texel, SIZE / 2, SIZE / 2)
-            views = views_from(axes, middle @ axes, pieces)
-            maps = self._still[level], self._maps[level], self._has_actors[level]
+            view = view_from(axes, middle @ axes, pieces, look)
+            target = _ShadowMap(
+                lens, self._still[level], self._maps[level], self._has_actors[level]
+            )
             if self._drawn_for[level] != (key := (*middle, *to_sun)):
-                _draw_scenery(
-                    self._tile, lens, stage.scenery, stage.tree, views, look, pieces, *maps
-                )
+                _draw_scenery(self._tile, geometry, view, target)
                 self._drawn_for[level] = key
-            _draw_actors(self._tile, lens, stage.models, views, look, pieces, *maps)
+            _draw_actors(self._tile, geometry.models, view, target)
             eyes.append(axes @ eye - middle)
         return Shade(self._maps, axes.astype(np.float32), np.array(eyes, np.float32))
 
 
 @lean_kernel
-def _draw_scenery(
-    tile: Tile,
-    lens: Pinhole,
-    soup: raster.Soup,
-    tree: Records,
-    views: raster.Views,
-    look: Look,
-    pieces: Records,
-    still: Floats,
-    live: Floats,
-    has_actors: Ints,
-) -> None:
+def _draw_scenery(tile: Tile, geometry: raster.Geometry, view: View, target: _ShadowMap) -> None:
+    lens, still, live, has_actors = target
     for top in range(0, SIZE, HEIGHT):
         for left in range(0, SIZE, WIDTH):
             open_tile(tile, lens, float(left), float(top))
-            raster.draw_scenery(tile, soup, tree, views.scenery, look, pieces)
+            raster.draw_scenery(tile, geometry, view)
             _copy(tile.nearness, 0, 0, still, top, left)
             _copy(tile.nearness, 0, 0, live, top, left)
             has_actors[top // HEIGHT, left // WIDTH] = False
 
 
 @lean_kernel
-def _draw_actors(
-    tile: Tile,
-    lens: Pinhole,
-    soup: raster.Soup,
-    views: raster.Views,
-    look: Look,
-    pieces: Records,
-    still: Floats,
-    live: Floats,
-    has_actors: Ints,
-) -> None:
-    raster.outline_pieces(tile, pieces, views)
+def _draw_actors(tile: Tile, models: raster.Soup, view: View, target: _ShadowMap) -> None:
+    lens, still, live, has_actors = target
+    raster.outline_pieces(tile, view)
     for top in range(0, SIZE, HEIGHT):
         for left in range(0, SIZE, WIDTH):
             x, y, is_touched = (left - 1 - lens.cx) / lens.fx, (top - 1 - lens.cy) / lens.fy, False
-            for outline in views.outlines:
+            for outline in view.outlines:
                 is_touched |= raster.overlaps(
                     outline, x, x + (WIDTH + 1) / lens.fx, y, y + (HEIGHT + 1) / lens.fy
                 )
             if is_touched:
                 open_tile(tile, lens, float(left), float(top))
                 _copy(still, top, left, tile.nearness, 0, 0)
-                raster.draw_pieces(tile, soup, pieces, views, look)
+                raster.draw_pieces(tile, models, view, 0, len(view.pieces))
                 _copy(tile.nearness, 0, 0, live, top, left)
             elif has_actors[top // HEIGHT, left // WIDTH]:
                 _copy(still, top, left, live, top, left)
@@ -147,19 +140,20 @@ def _copy(source: Floats, top: int, left: int, target: Floats, to_top: int, to_l
 @inlined
 def sunlit(shade: Shade, point: Triple, normal: Triple) -> Vector:
     """From 0 in shadow to 1, at points measured from the camera along the map's axes."""
+    fine, coarse = shade.eye[_FINE], shade.eye[_COARSE]
     x, y = dot(point, shade.axes[0]), dot(point, shade.axes[1])
-    reach = greater(magnitude(x + shade.eye[0, 0]), magnitude(y + shade.eye[0, 1]))
-    is_fine = reach < (SIZE / 2 - 4) * _TEXELS_M[0]
-    texel = where(is_fine, _TEXELS_M[0], _TEXELS_M[1])
-    per_metre = where(is_fine, 1 / _TEXELS_M[0], 1 / _TEXELS_M[1])
+    reach = greater(magnitude(x + fine[0]), magnitude(y + fine[1]))
+    is_fine = reach < (SIZE / 2 - 4) * _TEXELS_M[_FINE]
+    texel = where(is_fine, _TEXELS_M[_FINE], _TEXELS_M[_COARSE])
+    per_metre = where(is_fine, 1 / _TEXELS_M[_FINE], 1 / _TEXELS_M[_COARSE])
     point = plus(point, times(normal, texel * _OFFSET_TEXELS))
-    x = (dot(point, shade.axes[0]) + where(is_fine, shade.eye[0, 0], shade.eye[1, 0])) * per_metre
-    y = (dot(point, shade.axes[1]) + where(is_fine, shade.eye[0, 1], shade.eye[1, 1])) * per_metre
-    nearness = 0.02 - shade.eye[0, 2] - dot(point, shade.axes[2])
+    x = (dot(point, shade.axes[0]) + where(is_fine, fine[0], coarse[0])) * per_metre
+    y = (dot(point, shade.axes[1]) + where(is_fine, fine[1], coarse[1])) * per_metre
+    nearness = 0.02 - fine[2] - dot(point, shade.axes[2])
     is_beyond = greater(magnitude(x), magnitude(y)) > SIZE / 2 - 2
     x, y = lesser(greater(x + SIZE / 2, 0), SIZE - 2), lesser(greater(y + SIZE / 2, 0), SIZE - 2)
     column, row = to_ints(x), to_ints(y)
-    at = row * SIZE + column + where(is_fine, 0, SIZE * SIZE)
+    at = row * SIZE + column + where(is_fine, _FINE * SIZE * SIZE, _COARSE * SIZE * SIZE)
     across, down = x - to_floats(column), y - to_floats(row)
     upper = _open(shade.maps, at, nearness, across)
     lower = _open(shade.maps, at + SIZE, nearness, across)

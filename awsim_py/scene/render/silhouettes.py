@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints, Record, Records
+from awsim_py.core.arrays import Ints, Record, Records
 from awsim_py.jit.decorators import inlined, lean_kernel, subroutine
 from awsim_py.jit.simd import LANES, bits, load, lowest_bit, splat, store, where
 from awsim_py.scene.render import raster
-from awsim_py.scene.render.surfaces import Look
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Facet, Tile, open_facet
+from awsim_py.scene.render.view import View
 
 SILHOUETTE = np.dtype(
     [
@@ -20,51 +20,41 @@ SILHOUETTE = np.dtype(
         ("visible_box", "i8", 4),
     ]
 )
+_LEFT, _TOP, _RIGHT, _BOTTOM = range(4)
 
 
 class Shown(NamedTuple):
-    """The PLACED pieces ahead of a facet, and how it sees them."""
+    """A facet, and its view of the pieces that are ahead of it."""
 
     facet: Facet
-    pieces: Records
-    views: raster.Views
-    look: Look
+    view: View
 
 
 def measure_silhouettes(
     tile: Tile, models: raster.Soup, shown: list[Shown], instances: Ints
 ) -> Records:
     """SILHOUETTE rows of the actors that are in the picture, whose ids are `instances`."""
-    ids = np.unique(np.concatenate([part.pieces["instance"] for part in shown]))
+    ids = np.unique(np.concatenate([part.view.pieces["instance"] for part in shown]))
     rows = np.zeros(len(ids), SILHOUETTE)
     rows["id"] = ids
     rows["box"] = rows["visible_box"] = (*instances.shape[::-1], -1, -1)
-    for facet, pieces, views, look in shown:
-        starts = np.flatnonzero(np.diff(pieces["instance"], prepend=-1))
-        chosen, bounds = (
-            np.searchsorted(ids, pieces["instance"][starts]),
-            np.r_[starts, len(pieces)],
-        )
+    for part in shown:
+        owners = part.view.pieces["instance"]
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        chosen = np.searchsorted(ids, owners[starts])
         own = rows[chosen]
-        _measure(tile, facet, models, pieces, views, look, instances, bounds, own)
+        _measure(tile, models, part, instances, np.r_[starts, len(owners)], own)
         rows[chosen] = own
     return np.asarray(rows[rows["whole"] > 0])
 
 
 @lean_kernel
 def _measure(
-    tile: Tile,
-    facet: Facet,
-    models: raster.Soup,
-    pieces: Records,
-    views: raster.Views,
-    look: Look,
-    instances: Ints,
-    starts: Ints,
-    rows: Records,
+    tile: Tile, models: raster.Soup, shown: Shown, instances: Ints, starts: Ints, rows: Records
 ) -> None:
-    frame = tile.frames[0]
-    raster.outline_pieces(tile, pieces, views)
+    """Add to SILHOUETTE rows. The pieces of each run from its number in `starts` to the next."""
+    frame, (facet, view) = tile.frames[0], shown
+    raster.outline_pieces(tile, view)
     for top in range(0, facet.pinhole.height, HEIGHT):
         for left in range(0, facet.pinhole.width, WIDTH):
             if not facet.tiles[top // HEIGHT, left // WIDTH]:
@@ -72,18 +62,15 @@ def _measure(
             open_facet(tile, facet, left, top, (0.0, 0.0))
             for number in range(len(rows)):
                 first, last = starts[number], starts[number + 1]
-                if not _reaches(frame, views.outlines, first, last):
+                if not _reaches(frame, view.outlines, first, last):
                     continue
-                own = raster.Views(
-                    views.scenery, views.pieces[first:last], views.outlines[first:last]
-                )
-                raster.draw_pieces(tile, models, pieces[first:last], own, look)
+                raster.draw_pieces(tile, models, view, first, last)
                 if frame["drawn"] > 1:
                     _count_and_clear(tile, left, top, instances, rows[number])
 
 
 @inlined
-def _reaches(frame: Record, outlines: Floats, first: int, last: int) -> bool:
+def _reaches(frame: Record, outlines: Records, first: int, last: int) -> bool:
     x, y, reaches = frame["x"], frame["y"], False
     for piece in range(first, last):
         reaches |= raster.overlaps(outlines[piece], x["low"], x["high"], y["low"], y["high"])
@@ -113,4 +100,5 @@ def _count_and_clear(tile: Tile, left: int, top: int, instances: Ints, row: Reco
 
 @subroutine
 def _include(box: Ints, x: int, y: int) -> None:
-    box[0], box[1], box[2], box[3] = min(box[0], x), min(box[1], y), max(box[2], x), max(box[3], y)
+    box[_LEFT], box[_TOP] = min(box[_LEFT], x), min(box[_TOP], y)
+    box[_RIGHT], box[_BOTTOM] = max(box[_RIGHT], x), max(box[_BOTTOM], y)

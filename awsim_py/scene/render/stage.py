@@ -3,7 +3,7 @@
 import numpy as np
 
 from awsim_py.core.actors import ActorKind
-from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.arrays import Ints, Records
 from awsim_py.core.geometry import rotations_from_rpy
 from awsim_py.core.snapshot import Aspect, Lamps, Snapshot
 from awsim_py.jit.simd import LANES
@@ -12,7 +12,7 @@ from awsim_py.scene.figures import Figures
 from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, Mesh
 from awsim_py.scene.models.catalogue import Models
 from awsim_py.scene.render.atlas import Atlas
-from awsim_py.scene.render.raster import Soup, Views
+from awsim_py.scene.render.raster import Geometry, Soup
 from awsim_py.scene.render.surfaces import PLACED
 from awsim_py.scene.scenery import Scenery
 
@@ -40,8 +40,8 @@ class Stage:
     def __init__(
         self, scenery: Scenery, models: Models, atlas: Atlas, network: RoadNetwork
     ) -> None:
-        self.scenery, self.tree, self.lamps = _soup(scenery.mesh), scenery.tree, scenery.lamps
-        self.models, self.catalogue, self.atlas = _soup(models.mesh), models, atlas
+        self.geometry = Geometry(_soup(scenery.mesh), scenery.tree, _soup(models.mesh))
+        self.lamps, self.catalogue, self.atlas = scenery.lamps, models, atlas
         self.origin, self.latitude_deg = network.origin, _USUAL_LATITUDE_DEG
         if network.projector.georeferenced:
             self.latitude_deg = float(network.projector.to_geodetic(network.origin[None])[0, 0])
@@ -96,17 +96,6 @@ def lit_lamps(snapshot: Snapshot, is_dark: bool) -> Ints:
     lit: Ints = (shown[:, None] >> np.arange(LAMPS_PER_LIGHT) & 1).astype(np.uint8).ravel()
     lit[NIGHT_LAMP] = is_dark
     return lit
-
-
-def views_from(axes: Floats, eye: Floats, pieces: Records) -> Views:
-    """`axes` has the view's right, down and forward as rows."""
-    pivot = eye.astype(np.float32)
-    scenery = np.column_stack([axes, axes @ (pivot - eye), pivot])
-    placed = np.zeros((len(pieces), 3, 5), np.float32)
-    placed[:, :, :4] = axes @ (pieces["to_world"] - np.outer(eye, (0, 0, 0, 1)))
-    return Views(
-        np.ascontiguousarray(scenery, np.float32), placed, np.empty((len(pieces), 4), np.float32)
-    )
 
 
 def _blinks_on(time_ns: int) -> bool:

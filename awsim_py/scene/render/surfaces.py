@@ -9,10 +9,13 @@ from awsim_py.core.arrays import Floats, Ints, Record, Records
 from awsim_py.jit.decorators import subroutine
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import NO_LAMP
+from awsim_py.scene.render.atlas import FIRST_TEXEL, HEIGHT_POWER, WIDTH_POWER
 from awsim_py.scene.textures import Texture
 
-# Rows of `Tile.set_up`: three edges and the nearness as planes over (x, y, 1); the normal; a scale.
-EDGES, PLANE, NORMAL, SCALE, BOX = 0, 9, 12, 15, 16
+# Rows of `Tile.set_up`: three edges and the nearness as planes over (x, y, 1); the normal; a scale;
+# and the box of pixels that the triangle may cover.
+EDGE_BC, EDGE_CA, EDGE_AB, PLANE, NORMAL, SCALE = 0, 3, 6, 9, 12, 15
+LEFT, RIGHT, TOP, BOTTOM = range(16, 20)
 # Rows of `Tile.surfaces`. U and V are planes that give u · nearness, and SLOPE is the nearness's.
 U, V, SLOPE, FACING, COLOUR, PLACE = 0, 3, 6, 8, 11, 14
 LABEL, INSTANCE, GLOW, GLOSS, USED_ROWS = range(17, 22)
@@ -31,6 +34,8 @@ PLACED = np.dtype(
     align=True,
 )
 """A piece of an actor's model, where it is now."""
+SCENERY = -1
+"""It stands for the scenery where the number of a piece is asked for."""
 
 _UNLIT = 0.3
 _SNOW = int(Texture.CONCRETE)
@@ -57,12 +62,12 @@ class Look(NamedTuple):
 def describe(
     surface: Floats, set_up: Floats, face: Record, look: Look, pieces: Records, piece: int
 ) -> None:
-    """`set_up` is one triangle's column. `piece` is a row of PLACED `pieces`, or -1 for scenery."""
-    uv, scale = face["uv"], set_up[SCALE]
+    """`set_up` is one triangle's column. `piece` is a row of PLACED `pieces`, or SCENERY."""
+    uv, scale, is_scenery = face["uv"], set_up[SCALE], piece == SCENERY
     for axis in range(2):
         second, third = (uv[1, axis] - uv[0, axis]) * scale, (uv[2, axis] - uv[0, axis]) * scale
         for term in range(3):
-            along = second * set_up[EDGES + 3 + term] + third * set_up[EDGES + 6 + term]
+            along = second * set_up[EDGE_CA + term] + third * set_up[EDGE_AB + term]
             surface[U + 3 * axis + term] = uv[0, axis] * set_up[PLANE + term] + along
         surface[SLOPE + axis] = set_up[PLANE + axis]
     x, y, z = set_up[NORMAL], set_up[NORMAL + 1], set_up[NORMAL + 2]
@@ -70,20 +75,23 @@ def describe(
     for axis in range(3):
         turn = look.to_world[axis]
         surface[FACING + axis] = (turn[0] * x + turn[1] * y + turn[2] * z) * length
-    surface[LABEL], surface[INSTANCE] = face["label"], 0 if piece < 0 else pieces[piece]["instance"]
+    surface[LABEL], surface[INSTANCE] = (
+        face["label"],
+        0 if is_scenery else pieces[piece]["instance"],
+    )
 
     material, lamp, is_lit = face["material"], face["lamp"], False
     if lamp != NO_LAMP:
-        is_lit = look.lit[lamp] != 0 if piece < 0 else pieces[piece]["lit"] >> lamp & 1 != 0
+        is_lit = look.lit[lamp] != 0 if is_scenery else pieces[piece]["lit"] >> lamp & 1 != 0
     is_road, is_level = material in (_ASPHALT, _PAINT), surface[FACING + 2] > 0.6
     shade = 1 - 0.3 * look.wetness * is_level
     if material == _BULB and not is_lit:
-        shade = _UNLIT if piece < 0 else 2 * _UNLIT
-    snow = look.snow * (is_level and piece < 0) * (0.25 if is_road else 0.92)
+        shade = _UNLIT if is_scenery else 2 * _UNLIT
+    snow = look.snow * (is_level and is_scenery) * (0.25 if is_road else 0.92)
     for axis in range(3):
         own = (
             pieces[piece]["paint"][axis]
-            if piece >= 0 and material in _PAINTED
+            if not is_scenery and material in _PAINTED
             else face["colour"][axis]
         )
         surface[COLOUR + axis] = (
@@ -91,7 +99,9 @@ def describe(
         ) / 255**2
     place = look.places[_SNOW if snow > 0.5 else max(face["texture"], 0)]
     # A texture's first texel is a number too large for float32, so it is counted in fours.
-    surface[PLACE], surface[PLACE + 1], surface[PLACE + 2] = place[0] >> 2, place[1], place[2]
+    surface[PLACE + FIRST_TEXEL] = place[FIRST_TEXEL] >> 2
+    surface[PLACE + WIDTH_POWER] = place[WIDTH_POWER]
+    surface[PLACE + HEIGHT_POWER] = place[HEIGHT_POWER]
     surface[GLOW] = is_lit
     gloss = 0.45 if material == _BODYWORK else 0.55 * look.wetness * is_road
     surface[GLOSS] = 1.0 if material == _GLASS else gloss
