@@ -11,87 +11,89 @@ from awsim_py.core.geometry import HEIGHT, LENGTH, WIDTH, YAW
 from awsim_py.jit.decorators import kernel
 from awsim_py.jit.vectors import Triple, dot, minus
 from awsim_py.physics.engine import EGO, STAND_INS
-from awsim_py.physics.probes import ANY_LABEL, Convex, Solids, find_planes
+from awsim_py.physics.probes import ANY_LABEL, PAVED, Convex, Solids, find_planes
 from awsim_py.physics.rigid import Solid
 
+FLOOR = 0.7
+"""The ego scrapes, rather than hits, a surface whose normal rises more steeply than this."""
 _AT_REST, _RESTING_S = 0.01, 0.4
 """A body whose every point has been slower than this many m/s for this long falls asleep."""
 
 
-class Shapes(NamedTuple):
-    """The convex shapes of the ego and the loose bodies, in metres."""
+SHAPE = np.dtype(
+    [
+        ("first", "i8"),  # its hull is the corners from this one
+        ("last", "i8"),  # up to, and without, this one
+        ("rounding", "f8"),  # m by which its hull is grown
+        ("radius", "f8"),  # m, of a sphere about its centre that holds it
+    ]
+)
 
-    corners: Floats
-    """(n, 3) the hulls, one after another."""
-    starts: Ints
-    """(bodies + 1,) where each hull starts in `corners`."""
-    roundings: Floats
-    """(bodies,) by which each hull is grown."""
-    radii: Floats
-    """(bodies,) of a sphere about its centre that holds it."""
 
-    @classmethod
-    def of(cls, solids: Sequence[Solid]) -> "Shapes":
-        hulls = [solid.hull for solid in solids]
-        roundings = np.array([solid.radius for solid in solids])
-        radii = roundings + [np.linalg.norm(hull, axis=1).max() for hull in hulls]
-        return cls(np.concatenate(hulls), np.cumsum([0, *map(len, hulls)]), roundings, radii)
+def pack_shapes(solids: Sequence[Solid]) -> tuple[Records, Floats]:
+    """A SHAPE row for each, and the (n, 3) corners of their hulls."""
+    shapes, hulls = np.zeros(len(solids), SHAPE), [solid.hull for solid in solids]
+    shapes["last"] = np.cumsum([len(hull) for hull in hulls])
+    shapes["first"][1:] = shapes["last"][:-1]
+    shapes["rounding"] = [solid.radius for solid in solids]
+    shapes["radius"] = shapes["rounding"] + [np.linalg.norm(hull, axis=1).max() for hull in hulls]
+    return shapes, np.concatenate(hulls)
 
 
 class Bodies(NamedTuple):
-    """The ego and the loose bodies, a row for each."""
+    """The ego and the loose bodies."""
 
-    shapes: Shapes
+    shapes: Records
+    """With `corners`, from `pack_shapes`."""
+    corners: Floats
     states: Records
     """RIGID."""
     resting: Floats
     """s for which each has hardly moved."""
     planes: Records
     """(bodies, PLANES) PLANE."""
-
-
-class Vehicles(NamedTuple):
-    """The traffic, as it was `elapsed_s` ago."""
-
-    actors: Records
-    """ACTOR, in the map frame."""
     origin: Floats
-    """(3,) m: the point of the map from which the bodies are measured."""
-    elapsed_s: float
+    """(3,) m: the point of the map from which they are measured."""
 
 
 @kernel
 def survey(
-    scenery: Solids, bodies: Bodies, vehicles: Vehicles, ego_labels: int, dt: float
+    scenery: Solids, bodies: Bodies, vehicles: Records, ego_labels: int, dt: float, elapsed_s: float
 ) -> tuple[bool, Ints]:
     """Wake the bodies that something nears, and lay the planes of those that are awake.
 
-    Returns whether MuJoCo is needed, and the rows of the vehicles that are near a body.
+    `vehicles` is the traffic's ACTOR rows, as they were `elapsed_s` ago. Returns whether MuJoCo is
+    needed, and the rows of the vehicles that are near a body.
     """
-    (corners, starts, roundings, radii), states, resting, planes = bodies
+    shapes, corners, states, resting, planes, origin = bodies
     is_needed, rows = False, [0][:0]
-    ego, ego_hull = states[EGO], corners[starts[EGO] : starts[EGO + 1]]
+    ego, ego_hull = states[EGO], corners[shapes[EGO]["first"] : shapes[EGO]["last"]]
+    # On its wheels, the ego must not run into the edge of a lanelet that lies above its own.
+    if ego["rotation"][2, 2] > FLOOR:
+        ego_labels &= ~PAVED
     for row, state in enumerate(states):
+        shape, radius = shapes[row], shapes[row]["radius"]
         reach = math.sqrt(dot(state["velocity"], state["velocity"])) * dt + 0.05
-        for number, vehicle in enumerate(vehicles.actors):
-            ahead, size = reach + abs(vehicle["speed"]) * (dt + vehicles.elapsed_s), vehicle["size"]
-            away = minus(minus(vehicle["position"], vehicles.origin), state["position"])
-            is_level = -size[HEIGHT] - radii[row] < away[2] < radii[row]
-            if is_level and math.hypot(away[0], away[1]) < radii[row] + size[LENGTH] + ahead:
-                hull = corners[starts[row] : starts[row + 1]]
-                if _gap(state, hull, roundings[row], away, vehicle["rpy"][YAW], size) < ahead:
+        for number, vehicle in enumerate(vehicles):
+            ahead, size = reach + abs(vehicle["speed"]) * (dt + elapsed_s), vehicle["size"]
+            away = minus(minus(vehicle["position"], origin), state["position"])
+            is_level = -size[HEIGHT] - radius < away[2] < radius
+            if is_level and math.hypot(away[0], away[1]) < radius + size[LENGTH] + ahead:
+                hull = corners[shape["first"] : shape["last"]]
+                if _gap(state, hull, shape["rounding"], away, vehicle["rpy"][YAW], size) < ahead:
                     resting[row], is_needed = 0.0, True
                     if number not in rows and len(rows) < STAND_INS:
                         rows.append(number)
         if row != EGO:
-            away, side = minus(state["position"], ego["position"]), 2 * radii[row]
+            away, side = minus(state["position"], ego["position"]), 2 * radius
             ahead = reach + math.sqrt(dot(ego["velocity"], ego["velocity"])) * dt
-            is_stirring = ahead > 0.05 and dot(away, away) < (radii[EGO] + side + ahead) ** 2
+            apart = shapes[EGO]["radius"] + side + ahead
+            is_stirring = ahead > 0.05 and dot(away, away) < apart**2
             if is_stirring and _gap(ego, ego_hull, 0.0, away, 0.0, (side, side, side)) < ahead:
                 resting[row] = 0.0
         if row == EGO or resting[row] < _RESTING_S:
-            hull, travel = corners[starts[row] : starts[row + 1]], state["velocity"] * dt
-            body = Convex(state["position"], state["rotation"], hull, roundings[row], travel)
+            hull, travel = corners[shape["first"] : shape["last"]], state["velocity"] * dt
+            body = Convex(state["position"], state["rotation"], hull, shape["rounding"], travel)
             labels = ego_labels if row == EGO else ANY_LABEL
             is_needed |= find_planes(scenery, body, labels, planes[row]) or row != EGO
     return is_needed, np.array(rows)
@@ -120,12 +122,13 @@ def _gap(
 
 
 @kernel
-def count_rest(states: Records, radii: Floats, resting: Floats, dt: float) -> None:
+def count_rest(states: Records, shapes: Records, resting: Floats, dt: float) -> None:
     """Add `dt` to the rest of each slow body, and stop those that fall asleep."""
     for row in range(1, len(states)):
         velocity, spin = states[row]["velocity"], states[row]["spin"]
         is_slow = (
-            math.sqrt(dot(velocity, velocity)) + radii[row] * math.sqrt(dot(spin, spin)) < _AT_REST
+            math.sqrt(dot(velocity, velocity)) + shapes[row]["radius"] * math.sqrt(dot(spin, spin))
+            < _AT_REST
         )
         resting[row] = resting[row] + dt if is_slow else 0.0
         if resting[row] >= _RESTING_S:

@@ -11,18 +11,15 @@ from awsim_py.core.errors import InputError
 from awsim_py.core.labels import Label
 from awsim_py.core.snapshot import ACTOR
 from awsim_py.physics.bodies import new_body, update_actors
-from awsim_py.physics.broad_phase import Bodies, Shapes, Vehicles, count_rest, survey
+from awsim_py.physics.broad_phase import FLOOR, Bodies, count_rest, pack_shapes, survey
 from awsim_py.physics.engine import EGO, STAND_INS, Engine
-from awsim_py.physics.probes import PAVED, PLANE, PLANES, Solids
+from awsim_py.physics.probes import PLANE, PLANES, Solids
 from awsim_py.physics.rigid import RIGID, Solid
 from awsim_py.physics.settings import MOST_BODIES, BodySettings
 from awsim_py.scene.world import World
 
 LONGEST_SLICE_S = 0.01
 """Planes are laid afresh this often."""
-
-_FLOOR = 0.7
-"""The ego scrapes, rather than hits, a surface whose normal rises more steeply than this."""
 
 
 class Contacts:
@@ -89,7 +86,7 @@ class Contacts:
             near = vehicles[:0] if near is None else near
             hits = self.prepare().step(states, self._planes, near, self._world.network.origin)
             touched += [self._name(hit, near) for hit in np.unique(hits).tolist()]
-            count_rest(states, self._shapes.radii, self._resting, self._dt)
+            count_rest(states, self._shapes, self._resting, self._dt)
             self.actors = self.actors.copy()
             update_actors(states[1:], self._world.network.origin, self.actors)
         if touched and not is_held:
@@ -104,17 +101,18 @@ class Contacts:
         solids = self._solids
         self._engine = None
         self._planes, self._resting = np.zeros((len(solids), PLANES), PLANE), np.zeros(len(solids))
-        self._shapes = Shapes.of(solids)
+        self._shapes, self._corners = pack_shapes(solids)
         update_actors(self._states[1:], self._world.network.origin, self.actors)
 
     def _survey(self, vehicles: Records, elapsed_s: float) -> Records | None:
         """Lay the planes. Returns the vehicles that matter, or None if nothing needs MuJoCo."""
-        # On its wheels, the ego must not run into the edge of a lanelet that lies above its own.
-        is_upright = self._states["rotation"][EGO, 2, 2] > _FLOOR
-        labels = self.ego_labels & ~PAVED if is_upright else self.ego_labels
-        bodies = Bodies(self._shapes, self._states, self._resting, self._planes)
-        traffic = Vehicles(vehicles, self._world.network.origin, elapsed_s)
-        is_needed, rows = survey(self._scenery, bodies, traffic, labels, self._dt)
+        origin = self._world.network.origin
+        bodies = Bodies(
+            self._shapes, self._corners, self._states, self._resting, self._planes, origin
+        )
+        is_needed, rows = survey(
+            self._scenery, bodies, vehicles, self.ego_labels, self._dt, elapsed_s
+        )
         if not is_needed:
             return None
         near = vehicles[rows]
@@ -139,4 +137,4 @@ class Contacts:
         label = (
             Label(self._scenery.faces["label"][plane["triangle"]]).name.lower().replace("_", " ")
         )
-        return "" if plane["normal"][2] > _FLOOR else f"scenery of the class {label}"
+        return "" if plane["normal"][2] > FLOOR else f"scenery of the class {label}"
