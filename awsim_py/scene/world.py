@@ -2,25 +2,36 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
-from awsim_py.core.arrays import Floats
-from awsim_py.core.labels import Label
+from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.errors import InputError
+from awsim_py.core.geometry import rotations_from_rpy
+from awsim_py.core.labels import NO_INSTANCE, Label
+from awsim_py.core.ray_hits import RayHits
+from awsim_py.jit.simd import LANES
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.surface import RoadSurface
+from awsim_py.scene.figures import Figures
 from awsim_py.scene.imported.mesh_files import MeshReader
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.models.catalogue import Models
 from awsim_py.scene.rays.caster import RayCaster, Showroom
 from awsim_py.scene.rays.open3d_tracer import Open3dTracer
 from awsim_py.scene.rays.packet_tracer import PacketTracer
-from awsim_py.scene.render.atlas import load_atlas
-from awsim_py.scene.render.stage import Stage
+from awsim_py.scene.rays.packets import bundle
 from awsim_py.scene.scenery import Scenery, load_scenery, terrain_scenery
 from awsim_py.scene.settings import MeshFile, WorldSettings
 from awsim_py.scene.terrain import Terrain
+
+if TYPE_CHECKING:
+    from awsim_py.scene.render.stage import Stage
+
+_REACH_M = 1e6
 
 
 class World:
@@ -73,6 +84,33 @@ class World:
             else self.surface.nearest_height(plan[None])[0]
         )
 
+    def cast_rays(
+        self, origins: ArrayLike, directions: ArrayLike, actors: Records | None = None
+    ) -> RayHits:
+        """What each ray meets first on the Open3D scene: the static world, or one of `actors`.
+
+        Origins and directions are (n, 3) in the map frame, or (3,) for one that all rays share.
+        A direction may have any length. `actors` are ACTOR rows, as a snapshot has them.
+        """
+        starts, units = _checked_rays(origins, directions)
+        count, origin, figures = len(starts), self.network.origin, None
+        if not count:
+            return RayHits(np.zeros(0), np.zeros(0, np.int32), np.zeros(0, np.int32))
+        if actors is not None and len(actors):
+            positions, rotations = actors["position"] - origin, rotations_from_rpy(actors["rpy"])
+            figures = Figures(actors, self.models.numbers(actors), positions[None], rotations[None])
+        starts = np.pad(starts - origin, ((0, -count % LANES), (0, 0)), "edge")
+        hits = self.ray_caster.cast(bundle(starts, units, _REACH_M), figures)
+        distances, instances, surfaces = (
+            table.ravel()[:count] for table in (hits.distances, hits.instances, hits.surfaces)
+        )
+        is_hit = np.isfinite(distances)
+        return RayHits(
+            distances.astype(float),
+            np.where(is_hit, instances, NO_INSTANCE),
+            np.where(is_hit, surfaces >> 8, Label.SKY.value),
+        )
+
     @cached_property
     def scenery(self) -> Scenery:
         if self.terrain:
@@ -115,11 +153,35 @@ class World:
         return RayCaster(*static, *moving)
 
     @cached_property
-    def stage(self) -> Stage:
-        """What all cameras share."""
+    def stage(self) -> "Stage":
+        """What all cameras share. A process without one never loads the renderer."""
+        from awsim_py.scene.render.atlas import load_atlas  # noqa: PLC0415
+        from awsim_py.scene.render.stage import Stage  # noqa: PLC0415
+
         atlas = load_atlas(self.settings.seed, self._reader.images)
         return Stage(self.scenery, self.models, atlas, self.network)
 
     @cached_property
     def _showroom(self) -> Showroom:
         return Showroom(self.models)
+
+
+def _checked_rays(origins: ArrayLike, directions: ArrayLike) -> tuple[Floats, Floats]:
+    """(n, 3) origins and unit directions."""
+    try:
+        starts, headings = (np.array(part, float, ndmin=2) for part in (origins, directions))
+        if not starts.shape[1:] == headings.shape[1:] == (3,):
+            raise ValueError
+        starts, headings = np.broadcast_arrays(starts, headings)
+    except (TypeError, ValueError):
+        raise InputError(
+            "rays: origins and directions should be (n, 3) numbers, as many of one as of the other."
+        ) from None
+    lengths = np.linalg.norm(headings, axis=1)
+    is_good = (np.abs(starts) < 1e9).all(axis=1) & (lengths > 0) & (lengths < np.inf)
+    if not is_good.all():
+        raise InputError(
+            f"rays: number {is_good.argmin()} needs an origin within 1e9 m, and a finite "
+            "direction that is not zero."
+        )
+    return starts, headings / lengths[:, None]

@@ -7,12 +7,14 @@ from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import AfterValidator, Field
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.clock import ClockSettings, Gate
 from awsim_py.core.geometry import Pose
 from awsim_py.core.randomness import random_stream
+from awsim_py.core.ray_hits import RayHits
 from awsim_py.core.schema import Frozen
 from awsim_py.core.snapshot import Past, Snapshot
 from awsim_py.scene.world import World
@@ -55,6 +57,17 @@ class Site:
     def world_at(self, snapshot: Snapshot) -> World:
         """A terrain can be regenerated while running."""
         return self.world.with_seed(snapshot.world_seed)
+
+    def cast_rays(
+        self, snapshot: Snapshot, directions: ArrayLike, origins: ArrayLike = (0.0, 0.0, 0.0)
+    ) -> RayHits:
+        """(n, 3) rays in its own frame, against the world and every actor but the ego."""
+        pose = self.pose(snapshot)
+        return self.world_at(snapshot).cast_rays(
+            pose.position + np.asarray(origins) @ pose.rotation.T,
+            np.asarray(directions) @ pose.rotation.T,
+            snapshot.actors,
+        )
 
     def random(self, snapshot: Snapshot) -> np.random.Generator:
         """Keyed by the tick too, so a skipped frame shifts nothing."""
