@@ -121,6 +121,19 @@ setup(
             f"{NAME} = {NAME}.cli.entry:main",
             *(f"{node}_node = {NAME}.cli.entry:{node}" for node in NODES),
         ],
+        f"{NAME}.sensors": [
+            f"camera = {NAME}.sensors.camera:CameraSettings",
+            f"gnss = {NAME}.sensors.gnss:GnssSettings",
+            f"imu = {NAME}.sensors.imu:ImuSettings",
+            f"laser_scan = {NAME}.sensors.laser_scan:LaserScanSettings",
+            f"lidar = {NAME}.sensors.lidar.sensor:LidarSettings",
+            f"pose = {NAME}.sensors.pose:PoseSettings",
+            f"vehicle_status = {NAME}.sensors.vehicle_status:VehicleStatusSettings",
+        ],
+        f"{NAME}.exporters": [
+            f"kitti = {NAME}.datasets.formats.kitti:KittiExporter",
+            f"nuscenes = {NAME}.datasets.formats.nuscenes:NuScenesExporter",
+        ],
         f"{NAME}.drivers": [
             f"autopilot = {NAME}.vehicle.drivers:AutopilotDriver",
             f"commands = {NAME}.vehicle.drivers:CommandsDriver",

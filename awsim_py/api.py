@@ -8,14 +8,9 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from awsim_py.core.errors import InputError
-from awsim_py.core.geometry import Pose
 from awsim_py.core.schema import hint
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.sensors.camera import Frame
-from awsim_py.sensors.lidar.layouts import Scan
 from awsim_py.settings.load import load_settings
 from awsim_py.sim.simulation import Collision, Simulation, load_world
 from awsim_py.vehicle.command import Command, checked
@@ -89,17 +84,7 @@ class Simulator:
         if name not in self._sensors:
             raise InputError(f"There is no sensor '{name}'. {hint(name, self.sensors)}")
         sensor = self._sensors[name]
-        reading = sensor.read(list(self._past)[-1 - sensor.span_ticks :])
-        if isinstance(reading, Frame):
-            images = {output: reading[output] for output in sensor.settings.outputs}
-            return images | ({"rgb": images["rgb"][..., ::-1]} if "rgb" in images else {})
-        if isinstance(reading, Scan):
-            points = reading.packed("labelled")
-            fields = {field: points[field] for field in points.dtype.names or ()}
-            return {"xyz": np.column_stack([fields.pop(axis) for axis in "xyz"])} | fields
-        values = {field.name: getattr(reading, field.name) for field in dataclasses.fields(reading)}
-        pose = values.pop("pose", None)
-        return values | (dataclasses.asdict(pose) if isinstance(pose, Pose) else {})
+        return sensor.arrays(sensor.read(list(self._past)[-1 - sensor.span_ticks :]))
 
     def _accepted(self, command: Command) -> Command:
         command = checked(command)

@@ -21,6 +21,7 @@ An unknown or duplicate key is an error. [config/settings.yaml](../config/settin
 example, and every bag holds its run's resolved settings as `settings.yaml`.
 
 `.venv/bin/python scripts/settings_page.py` writes this page. `[]` marks a list's items.
+A [plugin](plugins.md) can add kinds of sensor, and describes their settings itself.
 """
 
 
@@ -76,7 +77,9 @@ def rows(model: type[Frozen], prefix: str) -> Iterator[str]:
 
 def page() -> str:
     tables = [("General", Settings)]
-    tables += [(f"`sensors.NAME` of kind `{kind}`", model) for kind, model in SENSOR_KINDS.items()]
+    tables += [
+        (f"`sensors.NAME` of kind `{kind}`", SENSOR_KINDS[kind]) for kind in SENSOR_KINDS.built_in
+    ]
     lines = [INTRODUCTION]
     for title, model in tables:
         lines += [

@@ -108,6 +108,27 @@ def test_colcon_installs_everything_where_ros_looks(colcon_install, tmp_path):
     )
 
 
+@pytest.mark.parametrize("is_linked", [False, True], ids=["copied", "symlink-install"])
+def test_a_colcon_install_has_our_entry_points(request, tmp_path, is_linked):
+    if is_linked:
+        command = [sys.executable, "-m", "colcon", "build", "--symlink-install", "--base-paths"]
+        subprocess.run([*command, ROOT], cwd=tmp_path, check=True, stdout=subprocess.DEVNULL)
+    prefix = (
+        tmp_path / "install/awsim_py" if is_linked else request.getfixturevalue("colcon_install")
+    )
+    script = (
+        "from importlib.metadata import distribution\n"
+        "from awsim_py.datasets.formats.exporter import EXPORTERS\n"
+        "from awsim_py.sensors.kinds import SENSOR_KINDS\n"
+        "print(distribution('awsim_py').locate_file(''))\n"
+        "print(SENSOR_KINDS['imu'].__name__, *EXPORTERS.built_in)"
+    )
+    place, found = in_workspace(prefix, sys.executable, "-c", script).splitlines()
+    assert Path(place).is_relative_to(prefix.parents[1])
+    assert found == "ImuSettings kitti nuscenes"
+    assert [path.name for path in prefix.parent.iterdir() if path.is_dir()] == ["awsim_py"]
+
+
 def system_python(*arguments, **environment):
     """Runs the Python that a plain `colcon build` writes into executables, without its packages."""
     command = [Path(sys.executable).resolve(), "-S", *map(str, arguments)]

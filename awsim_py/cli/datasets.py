@@ -14,8 +14,7 @@ from awsim_py.datasets.batch.episode import run_episode
 from awsim_py.datasets.batch.plan import read_plan
 from awsim_py.datasets.batch.scheduler import Batch, Runner
 from awsim_py.datasets.folders import staged
-from awsim_py.datasets.formats.kitti import export_kitti
-from awsim_py.datasets.formats.nuscenes import export_nuscenes
+from awsim_py.datasets.formats.exporter import EXPORTERS
 from awsim_py.datasets.formats.reading import Recorded
 from awsim_py.datasets.recording import bag
 from awsim_py.datasets.recording.recovery import recover
@@ -25,12 +24,11 @@ logger = logging.getLogger(__name__)
 
 
 def export_dataset(recording: Path, layout: str, folder: Path) -> None:
-    recorded = Recorded(recording)
+    exporter, recorded = EXPORTERS.find(layout, "--format")(), Recorded(recording)
+    exporter.check(recorded)
     with staged(folder) as scratch:
-        count = (export_kitti if layout == "kitti" else export_nuscenes)(recorded, scratch)
-    logger.info(
-        "Exported %d %s to %s.", count, "frames" if layout == "kitti" else "samples", folder
-    )
+        count = exporter.export(recorded, scratch)
+    logger.info("Exported %s %s to %s.", count, exporter.unit, folder)
 
 
 def recover_bag(folder: Path) -> None:

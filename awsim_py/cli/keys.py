@@ -13,7 +13,8 @@ from typing import get_args
 
 from awsim_py.cli.console import messages
 from awsim_py.scenario.requests import Press, RequestQueue
-from awsim_py.vehicle.keyboard import HELP, Key
+from awsim_py.vehicle.keyboard import HELP
+from awsim_py.vehicle.keys import Key
 
 _NAMES = {b"A": "up", b"B": "down", b"C": "right", b"D": "left", b" ": "space"}
 _PRESS = re.compile(rb"\x1b[\[O][0-9;]*(.)|(.)", re.DOTALL)

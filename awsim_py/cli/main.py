@@ -88,13 +88,15 @@ def record(
 @app.command()
 def export(
     bag: Annotated[Path, Argument(help="The folder of a recording.")],
-    layout: Annotated[options.Layout, Option("--format", case_sensitive=False)],
+    layout: Annotated[
+        str, Option("--format", metavar="NAME", help="nuscenes, kitti, or a plugin's.")
+    ],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the dataset.")],
 ) -> None:
     """Turn a recording into a labelled dataset."""
     from awsim_py.cli.datasets import export_dataset
 
-    export_dataset(bag, layout.value, out)
+    export_dataset(bag, layout, out)
 
 
 @app.command()

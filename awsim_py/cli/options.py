@@ -18,11 +18,6 @@ class Storage(str, Enum):
     SQLITE3 = "sqlite3"
 
 
-class Layout(str, Enum):
-    NUSCENES = "nuscenes"
-    KITTI = "kitti"
-
-
 class Stack(str, Enum):
     CORE = "core"
     FULL = "full"

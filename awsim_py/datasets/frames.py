@@ -14,6 +14,8 @@ from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import BOX_CORNERS, Pose, rotation_from_rpy
 from awsim_py.sensors.annotations import LABELS_NAMESPACE
 
+LABELLED_KINDS = ("lidar", "camera")
+
 _TYPES = {
     "labels": "std_msgs/msg/String",
     "settings": "std_msgs/msg/String",
@@ -28,7 +30,7 @@ def parts_by_topic(settings: dict[str, Any]) -> dict[str, tuple[str, str]]:
     """The sensor and part of each topic of a labelled LiDAR or camera."""
     parts: dict[str, tuple[str, str]] = {}
     for name, sensor in settings["sensors"].items():
-        if sensor["enabled"] and sensor.get("labels"):
+        if sensor["enabled"] and sensor["kind"] in LABELLED_KINDS and sensor.get("labels"):
             own = {"labels": f"{LABELS_NAMESPACE}/{name}/objects"}
             if sensor["kind"] == "lidar":
                 own |= {"cloud": sensor["topic"], "tags": f"{LABELS_NAMESPACE}/{name}/points"}
@@ -44,7 +46,7 @@ def parts_by_topic(settings: dict[str, Any]) -> dict[str, tuple[str, str]]:
 
 
 @functools.cache
-def _standard_types() -> Any:
+def standard_types() -> Any:
     return get_typestore(Stores.ROS2_HUMBLE)
 
 
@@ -72,7 +74,7 @@ class Reading:
     parts: dict[str, bytes] = field(default_factory=dict)
 
     def message(self, part: str) -> Any:
-        return _standard_types().deserialize_cdr(
+        return standard_types().deserialize_cdr(
             self.parts[part], _TYPES.get(part, "sensor_msgs/msg/Image")
         )
 

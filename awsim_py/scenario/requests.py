@@ -14,10 +14,10 @@ from awsim_py.core.clock import TimeScale
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import Frozen, validate
 from awsim_py.physics.settings import Size
-from awsim_py.scenario.places import Place
+from awsim_py.scenario.place_settings import Place
 from awsim_py.scene.weather import Hour, WeatherSettings
 from awsim_py.traffic.settings import MOST_VEHICLES, AspectText
-from awsim_py.vehicle.keyboard import Key
+from awsim_py.vehicle.keys import Key
 
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)]
 Speed = Annotated[float, Field(ge=0, le=100)]

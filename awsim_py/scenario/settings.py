@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from awsim_py.core.schema import Frozen, hint
-from awsim_py.scenario.places import Place
+from awsim_py.scenario.place_settings import Place
 from awsim_py.scenario.requests import (
     ActorSettings,
     ChangeLane,

@@ -1,6 +1,6 @@
 """The labels of one reading, as plain values. docs/datasets.md describes each key."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -8,8 +8,10 @@ from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import BOX_CORNERS, Pose, box_centres, rotations_from_rpy
 from awsim_py.core.snapshot import Past
-from awsim_py.scene.render.lens import Lens
 from awsim_py.sensors.base import Site
+
+if TYPE_CHECKING:
+    from awsim_py.scene.render.lens import Lens
 
 LABELS_NAMESPACE = "/awsim/labels"
 
@@ -29,7 +31,7 @@ def scan_labels(site: Site, knots: Past, instances: Ints) -> Labels:
     return labels
 
 
-def picture_labels(site: Site, knots: Past, lens: Lens, silhouettes: Records) -> Labels:
+def picture_labels(site: Site, knots: Past, lens: "Lens", silhouettes: Records) -> Labels:
     """`silhouettes` has a row for each actor in view, hidden or not."""
     labels, by_id = _labels(site, knots), {row["id"]: row for row in silhouettes}
     truncations = _truncations(site.pose(knots[0]), lens, knots[0].actors).round(3).tolist()
@@ -70,7 +72,7 @@ def _labels(site: Site, knots: Past) -> Labels:
     }
 
 
-def _truncations(camera: Pose, lens: Lens, actors: Records) -> Floats:
+def _truncations(camera: Pose, lens: "Lens", actors: Records) -> Floats:
     """(n,) the share of each box's upright outline that lies outside the picture."""
     corners = (
         BOX_CORNERS * actors["size"][:, None] @ rotations_from_rpy(actors["rpy"]).swapaxes(1, 2)

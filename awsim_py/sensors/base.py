@@ -1,10 +1,11 @@
 """What all sensors share. A sensor's settings build it, so there is no central switch."""
 
+import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +18,10 @@ from awsim_py.core.randomness import random_stream
 from awsim_py.core.ray_hits import RayHits
 from awsim_py.core.schema import Frozen
 from awsim_py.core.snapshot import Past, Snapshot
-from awsim_py.scene.world import World
+from awsim_py.sensors.publication import Messages
+
+if TYPE_CHECKING:
+    from awsim_py.scene.world import World
 
 _MOUNT_GAP_M = 0.04
 
@@ -37,7 +41,7 @@ class Site:
     """A sensor's place in one run."""
 
     name: str
-    world: World
+    load_world: Callable[[], "World"]
     mount: Pose
     """Its frame, seen from `base_link`."""
     seed: int
@@ -50,11 +54,16 @@ class Site:
     mount_of: Callable[[str, str], Pose]
     """Any frame as `mount` is. The second argument is the settings key to blame."""
 
+    @cached_property
+    def world(self) -> "World":
+        """Loaded on first use, so a sensor that looks at nothing never has the map read."""
+        return self.load_world()
+
     def pose(self, snapshot: Snapshot) -> Pose:
         """Its frame in the map."""
         return snapshot.ego.pose @ self.mount
 
-    def world_at(self, snapshot: Snapshot) -> World:
+    def world_at(self, snapshot: Snapshot) -> "World":
         """A terrain can be regenerated while running."""
         return self.world.with_seed(snapshot.world_seed)
 
@@ -119,3 +128,20 @@ class Sensor(ABC, Generic[Settings, Reading]):
     @abstractmethod
     def read(self, past: Past) -> Reading:
         """`past` reaches back `span_ticks`, or as far as there are any."""
+
+    @abstractmethod
+    def messages(self) -> Messages[Reading]:
+        """What it publishes and records. It is asked once, and only where there is ROS."""
+
+    def arrays(self, reading: Reading) -> dict[str, Any]:
+        """What `Simulator.read` gives: a reading's fields by name, or else itself as `value`."""
+        if dataclasses.is_dataclass(reading):
+            names = [field.name for field in dataclasses.fields(reading)]
+            values = {name: getattr(reading, name) for name in names}
+        elif isinstance(reading, Mapping):
+            values = dict(reading)
+        else:
+            values = reading._asdict() if hasattr(reading, "_asdict") else {"value": reading}
+        if isinstance(values.get("pose"), Pose):
+            values |= dataclasses.asdict(values.pop("pose"))
+        return values

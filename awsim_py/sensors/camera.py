@@ -26,6 +26,7 @@ from awsim_py.scene.render.renderer import Picture, Renderer
 from awsim_py.sensors.annotations import Labels, picture_labels
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.camera_info import LARGEST_SIDE, Calibration, read_camera_info
+from awsim_py.sensors.publication import Converter
 
 Output = Literal["rgb", "depth", "semantic", "instance"]
 
@@ -146,8 +147,15 @@ class Camera(Sensor[CameraSettings, Frame]):
                 settings.stereo_left_frame
             )
 
+    def messages(self) -> Converter:
+        return Converter("images", "camera_outputs")
+
     def read(self, past: Past) -> Frame:
         return Frame(lambda: self._render(past[-1]), past[-1])
+
+    def arrays(self, reading: Frame) -> dict[str, Any]:
+        images: dict[str, Any] = {output: reading[output] for output in self.settings.outputs}
+        return images | ({"rgb": images["rgb"][..., ::-1]} if "rgb" in images else {})
 
     def labels(self, frame: Frame) -> Labels:
         picture = frame.picture

@@ -19,6 +19,7 @@ from awsim_py.maps.projector import MapOrigin, Projector
 from awsim_py.scene.rays.packets import bundle
 from awsim_py.scene.world import World
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
+from awsim_py.sensors.publication import Converter
 
 logger = logging.getLogger(__name__)
 
@@ -123,6 +124,9 @@ class Gnss(Sensor[GnssSettings, GnssReading]):
 
     def fires(self, tick: int) -> bool:
         return super().fires(tick - self.lag_ticks)
+
+    def messages(self) -> Converter:
+        return Converter("gnss", "gnss_outputs")
 
     def read(self, past: Past) -> GnssReading:
         settings, then = self.settings, past[max(len(past) - 1 - self.lag_ticks, 0)]

@@ -7,6 +7,7 @@ Kalibr's model: white noise, and a bias that starts at a turn-on value and takes
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -20,8 +21,8 @@ from awsim_py.core.geometry import GRAVITY, rotation_from_rpy
 from awsim_py.core.randomness import Wander, random_stream
 from awsim_py.core.schema import Foreign, TopicName, read_yaml_mapping, validate
 from awsim_py.core.snapshot import Past
-from awsim_py.jit.vectors import cross
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
+from awsim_py.sensors.publication import Converter
 
 _MOST_NOISE = 1000
 
@@ -101,6 +102,11 @@ def read_kalibr(path: Path) -> Densities:
     return validate(Densities, values[imus[0]] if imus else values, str(path))
 
 
+def _cross(a: Sequence[float], b: Sequence[float]) -> tuple[float, float, float]:
+    """NumPy's is slow for one pair, and the kernels' would load numba."""
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
 class Imu(Sensor[ImuSettings, ImuReading]):
     """Its (4, 1) arrays have a row each for force, rate, magnetic field and orientation."""
 
@@ -127,11 +133,14 @@ class Imu(Sensor[ImuSettings, ImuReading]):
         self._turn_on = site.noise * rng.normal(0, turn_on, (2, 3))
         self._ranges = np.array([[settings.accelerometer_range], [settings.gyroscope_range]])
 
+    def messages(self) -> Converter:
+        return Converter("imu", "imu_outputs")
+
     def read(self, past: Past) -> ImuReading:
         now, mount = past[-1], self.site.mount
         omega, arm = now.ego.angular_velocity.tolist(), mount.position.tolist()
-        force = now.ego.acceleration + cross(now.ego.angular_acceleration.tolist(), arm)
-        force += cross(omega, cross(omega, arm))
+        force = now.ego.acceleration + _cross(now.ego.angular_acceleration.tolist(), arm)
+        force += _cross(omega, _cross(omega, arm))
         if self.settings.gravity:
             force += GRAVITY * now.ego.pose.rotation[2]
         noise = self.sigmas * self.site.random(now).standard_normal((4, 3))

@@ -15,6 +15,7 @@ from awsim_py.scene.figures import pose_figures
 from awsim_py.scene.materials import REFLECTIVITY
 from awsim_py.scene.rays.packets import bundle
 from awsim_py.sensors.base import Sensor, SensorSettings, Site, Span
+from awsim_py.sensors.publication import Converter
 
 _CLASSES = [label.name.lower() for label in Label if label not in (Label.SKY, Label.WEATHER)]
 
@@ -72,6 +73,9 @@ class LaserScanner(Sensor[LaserScanSettings, LaserScanReading]):
         """(rays, 3) in its frame."""
         self._labels = frozenset(Label[name.upper()] for name in settings.classes or ())
         self._body = site.body_beside_mount if Label.EGO in self._labels else None
+
+    def messages(self) -> Converter:
+        return Converter("ranging", "laser_scan_outputs")
 
     def read(self, past: Past) -> LaserScanReading:
         settings = self.settings

@@ -8,6 +8,7 @@ from awsim_py.core.geometry import Pose
 from awsim_py.core.schema import TopicName
 from awsim_py.core.snapshot import Past
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
+from awsim_py.sensors.publication import Converter
 
 
 class PoseSettings(SensorSettings):
@@ -20,5 +21,8 @@ class PoseSettings(SensorSettings):
 
 
 class PoseSensor(Sensor[PoseSettings, Pose]):
+    def messages(self) -> Converter:
+        return Converter("pose", "pose_outputs")
+
     def read(self, past: Past) -> Pose:
         return self.site.pose(past[-1])

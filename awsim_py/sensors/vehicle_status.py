@@ -7,6 +7,7 @@ from pydantic import Field
 from awsim_py.core.schema import TopicName
 from awsim_py.core.snapshot import EgoState, Past
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
+from awsim_py.sensors.publication import Converter
 
 
 class VehicleStatusSettings(SensorSettings):
@@ -22,5 +23,8 @@ class VehicleStatusSettings(SensorSettings):
 
 
 class VehicleStatus(Sensor[VehicleStatusSettings, EgoState]):
+    def messages(self) -> Converter:
+        return Converter("vehicle", "vehicle_status_outputs")
+
     def read(self, past: Past) -> EgoState:
         return past[-1].ego

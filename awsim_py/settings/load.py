@@ -6,10 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from awsim_py.core.errors import InputError
+from awsim_py.core.errors import InputError, SetupError
 from awsim_py.core.schema import (
     Frozen,
     as_listed,
+    flattened,
     hint,
     merged,
     nested,
@@ -22,7 +23,7 @@ from awsim_py.scene.weather import spelt_out
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.awsim_json import read_awsim_json
 from awsim_py.settings.root import TERRAIN, Settings
-from awsim_py.settings.user_kit import describe_kit, read_user_kit, read_vehicle_info
+from awsim_py.settings.vehicle_info import read_vehicle_info
 
 _KITS = {path.stem: path for path in Path(__file__).with_name("kits").glob("*.yaml")}
 PATH_KEYS = ("map", "kit", "calibration", "file", "pointcloud", "vehicle_info", "junit")
@@ -41,11 +42,15 @@ def load_settings(
 ) -> Settings:
     """`options` has dotted keys. `without` names sensor kinds to leave out."""
     from_file = anchored(_read_config(config), config.parent) if config else {}
-    spelt = (respelt(Settings, nested(*option)) for option in (options or {}).items())
+    spelt = (respelt_layer(nested(*option)) for option in (options or {}).items())
     given = merged(*(anchored(option, Path()) for option in spelt))
     own = merged(from_file, given)
     kit = str(own.get("kit", "awsim"))
-    folder = read_user_kit(Path(kit)) if kit not in _KITS and Path(kit).is_dir() else None
+    folder = None
+    if kit not in _KITS and Path(kit).is_dir():
+        from awsim_py.settings import user_kit  # noqa: PLC0415 - it loads the LiDAR's kernels
+
+        folder = user_kit.read_user_kit(Path(kit))
     kit_values = _without_replaced(folder.layer if folder else _read_kit(kit), own, bool(folder))
     layers: list[tuple[dict[str, Any], str]] = [
         ({name: {} for name in _SECTIONS}, ""),
@@ -63,7 +68,7 @@ def load_settings(
         source = next((name for layer, name in reversed(layers) if _sets(layer, key)), "")
         raise InputError(f"{source}: {error}" if source else str(error)) from None
     if folder:
-        describe_kit(folder, settings, own.get("sensors") or {})
+        user_kit.describe_kit(folder, settings, own.get("sensors") or {})
     return settings
 
 
@@ -96,12 +101,34 @@ def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     return result
 
 
+def respelt_layer(values: Mapping[str, Any], where: str = "") -> dict[str, Any]:
+    """With keys and choices in the settings' own letter case."""
+    layer = dict(respelt(Settings, values, where))
+    sensors = layer.get("sensors")
+    for name, sensor in sensors.items() if isinstance(sensors, dict) else ():
+        if isinstance(sensor, dict):
+            layer["sensors"][name] = _respelt_sensor(sensor, f"{where}sensors.{name}.")
+    return layer
+
+
+def _respelt_sensor(sensor: dict[str, Any], where: str) -> dict[str, Any]:
+    """Its kind may be in another layer. Kinds are loaded only if a key has capitals to mend."""
+    kinds = list(SENSOR_KINDS)
+    if (named := as_listed(sensor.get("kind"), kinds)) in kinds:
+        sensor, kinds = sensor | {"kind": named}, [named]
+    if any(key != key.lower() for key, _ in flattened(sensor)):
+        for kind in kinds:
+            with suppress(SetupError):  # Validation names a broken plugin, if it is used.
+                sensor = respelt(SENSOR_KINDS[kind], sensor, where)
+    return sensor
+
+
 def _read_config(path: Path) -> dict[str, Any]:
     return read_awsim_json(path) if path.suffix.lower() == ".json" else _read_layer(path)
 
 
 def _read_layer(path: Path) -> dict[str, Any]:
-    return dict(respelt(Settings, read_yaml_mapping(path), f"{path}: "))
+    return respelt_layer(read_yaml_mapping(path), f"{path}: ")
 
 
 def _vehicle_layer(values: dict[str, Any]) -> dict[str, Any]:
@@ -146,14 +173,19 @@ def _without_replaced(
 
 def _switch_off(values: dict[str, Any], kinds: Collection[str]) -> None:
     sensors = values["sensors"] if isinstance(values["sensors"], dict) else {}
-    for kind in SENSOR_KINDS if "all" in kinds else kinds:
-        if kind not in SENSOR_KINDS:
-            raise InputError(
-                f"--without: '{kind}' is no sensor kind. {hint(kind, list(SENSOR_KINDS))}"
-            )
-        for name, sensor in sensors.items():
-            if isinstance(sensor, dict) and sensor.get("kind") == kind:
-                sensors[name] = sensor | {"enabled": False}
+    present = {
+        name: str(sensor["kind"])
+        for name, sensor in sensors.items()
+        if isinstance(sensor, dict) and "kind" in sensor
+    }
+    # A recording may name a kind whose plugin this machine lacks.
+    known = sorted({*SENSOR_KINDS, *present.values()})
+    for word in known if "all" in kinds else kinds:
+        if (kind := as_listed(word, known)) not in known:
+            raise InputError(f"--without: '{kind}' is no sensor kind. {hint(kind, known)}")
+        for name in present:
+            if present[name].lower() == kind.lower():
+                sensors[name] = sensors[name] | {"enabled": False}
 
 
 def _sets(layer: Any, dotted_key: str) -> bool:

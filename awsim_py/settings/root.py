@@ -1,28 +1,30 @@
 """All settings of a run, composed of those that each package owns."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from awsim_py.core.clock import ClockSettings, Gate
-from awsim_py.core.errors import InputError
+from awsim_py.core.errors import InputError, SetupError
 from awsim_py.core.geometry import Pose, rotation_from_rpy
-from awsim_py.core.schema import Frozen, as_listed, dump_yaml, hint, validate
+from awsim_py.core.schema import Frozen, dump_yaml, hint, validate
 from awsim_py.physics.settings import PhysicsSettings
-from awsim_py.scenario.places import Place
+from awsim_py.scenario.place_settings import Place
 from awsim_py.scenario.settings import ScenarioSettings
 from awsim_py.scene.settings import WorldSettings
-from awsim_py.scene.terrain import TerrainSettings
+from awsim_py.scene.terrain_settings import TerrainSettings
 from awsim_py.scene.weather import Hour, WeatherSettings
-from awsim_py.scene.world import World
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
-from awsim_py.sensors.kinds import SENSOR_KINDS
+from awsim_py.sensors.kinds import SENSOR_KINDS, UnavailableSettings
 from awsim_py.traffic.settings import TrafficSettings
 from awsim_py.vehicle.settings import EgoSettings, VehicleSettings
+
+if TYPE_CHECKING:
+    from awsim_py.scene.world import World
 
 BASE_LINK = "base_link"
 TERRAIN = "terrain"
@@ -161,11 +163,12 @@ class Settings(Frozen):
     def gate(self, name: str) -> Gate:
         return Gate(self.sensors[name].output_hz, self.clock, f"sensors.{name}.output_hz")
 
-    def build_sensor(self, name: str, world: World) -> Sensor[Any, Any]:
+    def build_sensor(self, name: str, world: "World | Callable[[], World]") -> Sensor[Any, Any]:
+        """A function for `world` is called only if the sensor looks at the world."""
         sensor = self.sensors[name]
         site = Site(
             name=name,
-            world=world,
+            load_world=world if callable(world) else lambda: world,
             mount=self.mount(sensor.frame_id),
             seed=self.seed,
             noise=self.noise,
@@ -208,6 +211,12 @@ def _sensor(name: Any, values: Any, names: list[Any]) -> SensorSettings:
             f"{key}: the kit has no such sensor. {hint(name, others) if others else ''} "
             f"A new sensor needs a kind: {', '.join(kinds)}."
         )
-    if (kind := as_listed(values["kind"], kinds)) not in kinds:
-        raise InputError(f"{key}.kind: '{kind}' is unknown. {hint(kind, kinds)}")
-    return validate(SENSOR_KINDS[kind], values, prefix=f"{key}.")
+    try:
+        model = SENSOR_KINDS.find(values["kind"], f"{key}.kind")
+    except (InputError, SetupError):
+        if values.get("enabled") is not False:
+            raise
+        return UnavailableSettings(
+            kind=str(values["kind"]), enabled=False, output_hz=1.0, given=dict(values)
+        )
+    return validate(model, values, prefix=f"{key}.")

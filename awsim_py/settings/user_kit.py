@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from awsim_py.core.errors import InputError
-from awsim_py.core.schema import in_lower_case, read_yaml_mapping, refuse_misspelling, validate
 from awsim_py.sensors.lidar.sensor import USUAL_MODEL, LidarSettings
 from awsim_py.settings.kit_description import Claim, read_claims
 from awsim_py.settings.kit_mounts import find_one, read_mounts
 from awsim_py.settings.kit_sensors import Choice, choose_sensors
 from awsim_py.settings.root import Settings
-from awsim_py.vehicle.settings import VehicleSettings
+from awsim_py.settings.vehicle_info import read_vehicle_info
 
 MOST_FILES = 100_000
 _VEHICLE_FILE = "vehicle_info.param.yaml"
@@ -55,22 +54,6 @@ def read_user_kit(folder: Path) -> UserKit:
     return UserKit(folder, layer, list(mounts), choices, notes)
 
 
-def read_vehicle_info(path: Path) -> dict[str, Any]:
-    """The keys of `ego.vehicle` that Autoware's `vehicle_info.param.yaml` has."""
-    values = read_yaml_mapping(path)
-    while len(values) == 1 and isinstance(inner := next(iter(values.values())), dict):
-        values = inner
-    ours = {name: name for name in VehicleSettings.model_fields}
-    ours["max_steer_angle"] = ours.pop("max_steer_angle_rad")
-    values = in_lower_case(values.items(), f"{path}: ")
-    refuse_misspelling(values, ours, f"{path}: ")
-    if "wheel_base" not in values:
-        raise InputError(f"{path}: has no wheel_base under ros__parameters. Add it.")
-    known = {ours[key]: value for key, value in values.items() if key in ours}
-    validate(VehicleSettings, known, str(path))
-    return known
-
-
 def describe_kit(kit: UserKit, settings: Settings, given: dict[str, Any]) -> None:
     """Log what became of each frame. `given` is the user's own `sensors`, which overrule it."""
     parents = {frame.parent for frame in settings.frames.values()}
@@ -82,7 +65,7 @@ def describe_kit(kit: UserKit, settings: Settings, given: dict[str, Any]) -> Non
         if isinstance(sensor, LidarSettings):
             beams = sensor.calibration.name if sensor.calibration else sensor.model or USUAL_MODEL
             device += f" {'pattern' if sensor.pattern else beams}"
-        topic = getattr(sensor, "topic", None) or getattr(sensor, "namespace", "")
+        topic = str(getattr(sensor, "topic", None) or getattr(sensor, "namespace", None) or "")
         is_set = own & {"kind", "frame_id", "model", "pattern"} or (
             "calibration" in own and sensor.kind == "lidar"
         )

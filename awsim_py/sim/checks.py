@@ -15,7 +15,6 @@ from awsim_py.scene import mapping, point_cloud
 from awsim_py.scene.rays.open3d_tracer import open3d
 from awsim_py.scene.settings import POINT_CLOUD_FILE
 from awsim_py.scene.world import World
-from awsim_py.sensors.camera import Frame
 from awsim_py.sim.simulation import Simulation
 
 _NEAR_M, _SIGHT_M, _ENOUGH_SHARE = 0.5, 40.0, 0.6
@@ -70,8 +69,7 @@ def rate_faults(simulation: Simulation) -> Iterator[str]:
         sensor, costs = settings.build_sensor(name, simulation.world), []
         for _ in range(4):
             started = time.process_time()
-            if isinstance(reading := sensor.read(past), Frame):
-                reading[sensor.settings.outputs[0]]
+            sensor.arrays(sensor.read(past))
             costs.append(time.process_time() - started)
         loads[name] = min(costs) * sensor.site.gate.real_hz
     scale = 1.0 if settings.clock.time_scale == "max" else settings.clock.time_scale

@@ -2,14 +2,12 @@
 
 import math
 from dataclasses import replace
-from typing import Literal
 
 from awsim_py.core.snapshot import ControlMode, Gear, Lamps
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.dynamics import STANDSTILL
 from awsim_py.vehicle.ego import HOLD, Ego
-
-Key = Literal["up", "down", "left", "right", "space", "d", "r", "n", "p", "1", "2", "3", "4", "c"]
+from awsim_py.vehicle.keys import Key
 
 HELP = (
     "↑ throttle, ↓ brake, ← → steer, space stop, D R N P gears, 1 2 indicators, 3 hazard, "

@@ -20,7 +20,7 @@ from awsim_py.scenario.places import Locator
 from awsim_py.scenario.requests import Press
 from awsim_py.sim.gauges import Gauges
 from awsim_py.sim.simulation import Simulation
-from awsim_py.vehicle.keyboard import Key
+from awsim_py.vehicle.keys import Key
 from awsim_py.viewer.dashboard import dashboard, rates
 from awsim_py.viewer.panel import Panel
 from awsim_py.viewer.previews import Previews

@@ -15,7 +15,7 @@ _MOST_POINTS = 30_000
 
 
 class Previews:
-    """Of the kit's first sensor of each kind. A sensor that is switched off shows nothing."""
+    """Of the kit's first of each. A sensor that is switched off shows nothing."""
 
     def __init__(self, settings: Settings, world: World) -> None:
         firsts = {sensor.kind: name for name, sensor in reversed(settings.enabled_sensors.items())}
@@ -26,7 +26,7 @@ class Previews:
             )
         if name := firsts.get("camera"):
             sensors[name] = _smaller(sensors[name])
-        for name in firsts.values():
+        for name in filter(None, (firsts.get("lidar"), firsts.get("camera"))):
             sensor = settings.model_copy(update={"sensors": sensors}).build_sensor(name, world)
             self._lidar = sensor if isinstance(sensor, Lidar) else self._lidar
             self._camera = sensor if isinstance(sensor, Camera) else self._camera

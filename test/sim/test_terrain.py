@@ -6,7 +6,8 @@ from harness import drive, simulate
 from rigs import read
 from scipy.spatial.transform import Rotation
 
-from awsim_py.scene.terrain import Terrain, TerrainSettings
+from awsim_py.scene.terrain import Terrain
+from awsim_py.scene.terrain_settings import TerrainSettings
 from awsim_py.vehicle.command import Command
 
 

@@ -12,8 +12,7 @@ from awsim_py.core.errors import InputError
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.schema import Frozen, merged, nested, read_yaml_mapping, respelt, validate
 from awsim_py.datasets.batch.naming import Namer
-from awsim_py.settings.load import anchored, load_settings
-from awsim_py.settings.root import Settings
+from awsim_py.settings.load import anchored, load_settings, respelt_layer
 
 MOST_EPISODES = 100_000
 _KEYS = {
@@ -95,7 +94,7 @@ def read_plan(path: Path) -> list[Episode]:
             for name, value in values.items()
         }
         try:
-            layers = (respelt(Settings, nested(*pair)) for pair in (plan.settings | own).items())
+            layers = (respelt_layer(nested(*pair)) for pair in (plan.settings | own).items())
             options = merged(*(anchored(layer, path.parent) for layer in layers))
             settings = load_settings(options=options | {"duration": plan.duration})
         except InputError as error:

@@ -13,6 +13,7 @@ from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.arrays import Floats
 from awsim_py.core.clock import ClockSettings, Gate
 from awsim_py.core.geometry import Pose, rotation_from_rpy, wrap_angle
+from awsim_py.datasets.formats.exporter import Exporter
 from awsim_py.datasets.formats.omissions import report_readings, report_sensors
 from awsim_py.datasets.formats.pairing import pair, stamp_of, stamps_by_sensor
 from awsim_py.datasets.formats.reading import Moment, Recorded
@@ -22,37 +23,41 @@ _TYPES = {kind.name.lower(): row.kitti for kind, row in ACTOR_CLASSES.items()}
 _OBJECT, _SEQUENCE = "training", "sequences/00"
 
 
-def export_kitti(recorded: Recorded, folder: Path) -> int:
-    """Returns the number of frames."""
-    if not recorded.cameras:
-        raise recorded.lacks(
-            "labelled RGB camera", "a kit that has one, without `--without camera`"
-        )
-    lidar = recorded.main_lidar
-    cameras = _camera_pair(recorded.cameras)
-    first, count, stamps = None, 0, stamps_by_sensor(recorded)
-    for frame in _frames(recorded, lidar, cameras, stamps):
-        left = frame[cameras[0]]
-        first = first or (left.labels["stamp_ns"], left.ego @ left.mount)
-        _write_frame(recorded, frame, lidar, cameras, folder, f"{count:06d}")
-        _append(
-            folder / "poses/00.txt", _numbers(_matrix(first[1].inverse @ left.ego @ left.mount))
-        )
-        _append(
-            folder / _SEQUENCE / "times.txt", f"{(left.labels['stamp_ns'] - first[0]) / 1e9:.6e}"
-        )
-        _append(folder / "ImageSets/train.txt", f"{count:06d}")
-        count += 1
-    if not count:
-        raise recorded.lacks(
-            "scan with pictures in its sweep", "a longer --duration, and equal output_hz"
-        )
-    for name in (lidar, *cameras):
-        other = "picture" if name == lidar else "scan"
-        report_readings(name, count, len(stamps[name]), f"as no {other} goes with them")
-    outputs = {lidar: [], cameras[-1]: ["rgb"]} | {cameras[0]: ["rgb", "semantic", "instance"]}
-    report_sensors(recorded, outputs)
-    return count
+class KittiExporter(Exporter):
+    def check(self, recorded: Recorded) -> None:
+        recorded.check_lidars()
+        if not recorded.cameras:
+            raise recorded.lacks(
+                "labelled RGB camera", "a kit that has one, without `--without camera`"
+            )
+
+    def export(self, recorded: Recorded, folder: Path) -> int:
+        lidar = recorded.main_lidar
+        cameras = _camera_pair(recorded.cameras)
+        first, count, stamps = None, 0, stamps_by_sensor(recorded)
+        for frame in _frames(recorded, lidar, cameras, stamps):
+            left = frame[cameras[0]]
+            first = first or (left.labels["stamp_ns"], left.ego @ left.mount)
+            _write_frame(recorded, frame, lidar, cameras, folder, f"{count:06d}")
+            _append(
+                folder / "poses/00.txt", _numbers(_matrix(first[1].inverse @ left.ego @ left.mount))
+            )
+            _append(
+                folder / _SEQUENCE / "times.txt",
+                f"{(left.labels['stamp_ns'] - first[0]) / 1e9:.6e}",
+            )
+            _append(folder / "ImageSets/train.txt", f"{count:06d}")
+            count += 1
+        if not count:
+            raise recorded.lacks(
+                "scan with pictures in its sweep", "a longer --duration, and equal output_hz"
+            )
+        for name in (lidar, *cameras):
+            other = "picture" if name == lidar else "scan"
+            report_readings(name, count, len(stamps[name]), f"as no {other} goes with them")
+        outputs = {lidar: [], cameras[-1]: ["rgb"]} | {cameras[0]: ["rgb", "semantic", "instance"]}
+        report_sensors(recorded, outputs)
+        return count
 
 
 def _frames(

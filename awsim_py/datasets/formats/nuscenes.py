@@ -16,6 +16,7 @@ from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import Pose, quaternion, rotation_from_rpy
 from awsim_py.core.labels import Label
+from awsim_py.datasets.formats.exporter import Exporter
 from awsim_py.datasets.formats.omissions import report_readings, report_sensors
 from awsim_py.datasets.formats.pairing import stamp_of, with_late_pictures
 from awsim_py.datasets.formats.reading import Moment, Recorded
@@ -95,17 +96,22 @@ class _Table:
             self._file.write("\n]\n")
 
 
-def export_nuscenes(recorded: Recorded, folder: Path) -> int:
-    """Returns the number of samples."""
-    (folder / VERSION).mkdir()
-    with ExitStack() as stack:
-        tables = {name: _Table(folder / VERSION / f"{name}.json") for name in _TABLES.split()}
-        for table in tables.values():
-            stack.callback(table.close)
-        scene = _Scene(recorded, folder, tables)
-        for moment in with_late_pictures(recorded):
-            scene.add(moment)
-        return scene.finish()
+class NuScenesExporter(Exporter):
+    unit = "samples"
+
+    def check(self, recorded: Recorded) -> None:
+        recorded.check_lidars()
+
+    def export(self, recorded: Recorded, folder: Path) -> int:
+        (folder / VERSION).mkdir()
+        with ExitStack() as stack:
+            tables = {name: _Table(folder / VERSION / f"{name}.json") for name in _TABLES.split()}
+            for table in tables.values():
+                stack.callback(table.close)
+            scene = _Scene(recorded, folder, tables)
+            for moment in with_late_pictures(recorded):
+                scene.add(moment)
+            return scene.finish()
 
 
 def _channels(recorded: Recorded) -> dict[str, str]:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Mapping
 
 from awsim_py.datasets.formats.reading import Recorded
+from awsim_py.datasets.frames import LABELLED_KINDS
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +19,9 @@ def report_sensors(recorded: Recorded, exported: Mapping[str, Collection[str]]) 
     for name, sensor in recorded.settings["sensors"].items():
         if not sensor["enabled"]:
             continue
-        if name in exported:
+        if sensor["kind"] not in LABELLED_KINDS:
+            left_out += [] if name in exported else [name]
+        elif name in exported:
             outputs = [part for part in sensor.get("outputs", ()) if part not in exported[name]]
             left_out += [f"{name}'s {' and '.join(outputs)}"] if outputs else []
         elif sensor.get("labels") is False:

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from rosbags.highlevel import AnyReader, AnyReaderError
 from rosbags.rosbag2 import Reader, ReaderError
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import read_yaml_mapping
 from awsim_py.datasets.formats.foreign_bags import DISORDER_NS, readings_by_stamp, settings_of
-from awsim_py.datasets.frames import Reading, parts_by_topic
+from awsim_py.datasets.frames import Reading, parts_by_topic, standard_types
 from awsim_py.datasets.recording.bag import (
     FORMAT_VERSION,
     SETTINGS_FILE,
@@ -60,11 +61,18 @@ class Recorded:
         self.cameras = {
             name: sensor for name, sensor in labelled.items() if "rgb" in sensor.get("outputs", ())
         }
+
+    @property
+    def main_lidar(self) -> str:
+        self.check_lidars()
+        return "lidar_top" if "lidar_top" in self.lidars else next(iter(self.lidars))
+
+    def check_lidars(self) -> None:
+        """Refuse a recording that has no labelled scans to make `moments` of."""
         if not self.lidars:
             raise self.lacks(
                 "labelled LiDAR", "a kit that has one, without `--without lidar` or labels: false"
             )
-        self.main_lidar = "lidar_top" if "lidar_top" in self.lidars else next(iter(self.lidars))
         for name, lidar in self.lidars.items():
             if lidar["distortion"] and lidar["layout"] not in ("xyzircaedt", "labelled"):
                 raise self.lacks(
@@ -86,6 +94,7 @@ class Recorded:
 
     def moments(self, labels_only: bool = False) -> Iterator[Moment]:
         """In the order of their stamps. A scan is published up to a period after its stamp."""
+        self.check_lidars()
         step_s = self.settings["clock"]["fixed_timestep"]
         patience_ns = (
             max(1 / lidar["output_hz"] for lidar in self.lidars.values()) + 2 * step_s
@@ -97,6 +106,18 @@ class Recorded:
                 if stamp_ns < time_ns - patience_ns:
                     yield waiting.pop(stamp_ns)
         yield from (waiting[stamp_ns] for stamp_ns in sorted(waiting))
+
+    def messages(self, *topics: str) -> Iterator[tuple[str, int, Any]]:
+        """The topic, recorded time in ns and content of each message. No topics means all."""
+        try:
+            with AnyReader([self.folder], default_typestore=standard_types()) as reader:
+                links = [link for link in reader.connections if not topics or link.topic in topics]
+                if missing := sorted(set(topics) - {link.topic for link in links}):
+                    raise self.lacks(f"topic {missing[0]}", "a sensor that publishes it")
+                for link, time_ns, data in reader.messages(links):
+                    yield link.topic, time_ns, reader.deserialize(data, link.msgtype)
+        except (AnyReaderError, ReaderError) as error:
+            raise InputError(f"{self.folder}: is damaged: {error}") from None
 
     def _readings(self, labels_only: bool) -> Iterator[tuple[int, Reading]]:
         # In a foreign bag, labels are no proof that their data is there too.

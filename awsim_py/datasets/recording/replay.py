@@ -29,7 +29,8 @@ def replayable(settings: Settings) -> tuple[str, dict[str, bytes]]:
     """The text of `settings.yaml`, and the calibration files that go beside it, by their paths."""
     values, files = settings.to_values(), {}
     for name, sensor in values["sensors"].items():
-        if sensor["enabled"] and (path := Path(sensor.get("calibration") or "")).is_file():
+        given = sensor.get("calibration")
+        if sensor["enabled"] and isinstance(given, str) and (path := Path(given)).is_file():
             # It keeps its name, which can tell the device's model.
             sensor["calibration"] = copy = f"calibrations/{name}/{path.name}"
             files[copy] = read_bytes(path)

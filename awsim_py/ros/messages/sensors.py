@@ -1,24 +1,70 @@
-"""Each kind of sensor as a stream: its topics, with AWSIM's QoS, and its readings as messages."""
+"""A sensor as a stream: its topics, and its readings as messages."""
 
-from collections.abc import Callable
+from copy import copy
+from importlib import import_module
 from typing import Any
 
-from awsim_py.ros.messages import images, navigation, ranging, vehicle
-from awsim_py.ros.streams import Outputs, Stream
-from awsim_py.sensors.base import Sensor
+from builtin_interfaces.msg import Time
 
-_OUTPUTS: dict[str, Callable[[Any], Outputs]] = {
-    "lidar": ranging.lidar_outputs,
-    "laser_scan": ranging.laser_scan_outputs,
-    "imu": navigation.imu_outputs,
-    "gnss": navigation.gnss_outputs,
-    "camera": images.camera_outputs,
-    "pose": navigation.pose_outputs,
-    "vehicle_status": vehicle.vehicle_status_outputs,
-}
+from awsim_py.core.errors import SetupError
+from awsim_py.core.schema import Frozen, TopicName, validate
+from awsim_py.ros.messages.common import header
+from awsim_py.ros.messages.fields import fill, message_type
+from awsim_py.ros.streams import Message, Outputs, Stream, Topic
+from awsim_py.sensors.base import Sensor
+from awsim_py.sensors.publication import Converter, Publication
+
+
+class _Named(Frozen):
+    topic: TopicName
 
 
 def sensor_stream(sensor: Sensor[Any, Any]) -> Stream:
-    outputs = _OUTPUTS[sensor.settings.kind](sensor)
     timing = sensor.threads, sensor.span_ticks, sensor.lag_ticks
-    return Stream(sensor.site.name, sensor.fires, outputs, sensor.read, *timing)
+    return Stream(sensor.site.name, sensor.fires, _outputs(sensor), sensor.read, *timing)
+
+
+def _outputs(sensor: Sensor[Any, Any]) -> Outputs:
+    messages = sensor.messages()
+    if isinstance(messages, Converter):
+        module = import_module(f"{__package__}.{messages.module}")
+        return dict(getattr(module, messages.function)(sensor))
+    if not isinstance(messages, list | tuple) or not all(
+        isinstance(each, Publication) for each in messages
+    ):
+        raise _blame(sensor, "its messages() should return a list of Publication.")
+    outputs: Outputs = {}
+    for publication in messages:
+        if any(topic.name == publication.topic for topic in outputs):
+            raise _blame(sensor, f"it publishes {publication.topic} twice. Rename one.")
+        outputs |= _published(sensor, publication)
+    return outputs
+
+
+def _published(sensor: Sensor[Any, Any], publication: Publication[Any]) -> Outputs:
+    name = publication.topic
+    try:
+        validate(_Named, {"topic": name})
+        kind = message_type(publication.type)
+    except ValueError as error:
+        raise _blame(sensor, str(error)) from None
+    known = kind.get_fields_and_field_types()
+
+    def convert(reading: Any, stamp: Time) -> Message:
+        if (fields := publication.fields(reading)) is None:
+            return None
+        message = kind()
+        if known.get("header") == "std_msgs/Header":
+            message.header = header(copy(stamp), sensor.settings.frame_id)
+        elif known.get("stamp") == "builtin_interfaces/Time":
+            message.stamp = copy(stamp)
+        try:
+            return fill(message, fields)
+        except ValueError as error:
+            raise _blame(sensor, f"{name}: {error}") from None
+
+    return {Topic(name, kind, publication.depth, publication.reliable): convert}
+
+
+def _blame(sensor: Sensor[Any, Any], fault: str) -> SetupError:
+    return SetupError(f"sensors.{sensor.site.name}: the plugin '{sensor.settings.kind}': {fault}")

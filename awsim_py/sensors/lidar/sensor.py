@@ -4,7 +4,7 @@ import dataclasses
 import logging
 import math
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -29,6 +29,7 @@ from awsim_py.sensors.lidar.layouts import TAG, XYZIRCAEDT, Layout, Scan
 from awsim_py.sensors.lidar.pattern import Pattern
 from awsim_py.sensors.lidar.presets import PRESETS
 from awsim_py.sensors.lidar.settings import Blockage, UniformPattern
+from awsim_py.sensors.publication import Converter
 
 DENSE_RAYS = 10_000
 USUAL_MODEL = "VelodyneVLP16"
@@ -130,6 +131,9 @@ class Lidar(Sensor[LidarSettings, Scan]):
         self._pools = np.array(pools, np.float32)
         self._clutter = (Weather(), np.empty((0, 2), np.float32))
 
+    def messages(self) -> Converter:
+        return Converter("ranging", "lidar_outputs")
+
     def read(self, past: Past) -> Scan:
         settings, world = self.settings, self.site.world_at(past[-1])
         knots = _since_placed(past[-1 - self.span_ticks :])
@@ -140,6 +144,11 @@ class Lidar(Sensor[LidarSettings, Scan]):
         beams = [self.aim(knots, draws, aside) for aside in [(0.0, 0.0), *map(tuple, self._rim)]]
         hits = [self.caster(world).cast(rays, figures) for rays, _ in beams]
         return self._points(beams[0][1], hits, receiver, draws, knots)
+
+    def arrays(self, reading: Scan) -> dict[str, Any]:
+        points = reading.packed("labelled")
+        fields = {field: points[field] for field in points.dtype.names or ()}
+        return {"xyz": np.column_stack([fields.pop(axis) for axis in "xyz"])} | fields
 
     def draws(self, now: Snapshot) -> Ints:
         """(6, packets) where in the pools each packet reads each kind of noise."""

@@ -11,7 +11,8 @@ from awsim_py.core.errors import InputError
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.snapshot import ACTOR
 from awsim_py.physics.settings import BodySettings
-from awsim_py.scenario.places import Locator, Place
+from awsim_py.scenario.place_settings import Place
+from awsim_py.scenario.places import Locator
 from awsim_py.scene.terrain import SHAPES, Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings

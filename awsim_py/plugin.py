@@ -1,0 +1,51 @@
+"""All that another package needs to add a sensor, a driver or an export format.
+
+docs/plugins.md shows how. Importing this module loads neither ROS nor the simulator.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field, field_validator, model_validator
+
+from awsim_py.core.errors import InputError
+from awsim_py.core.geometry import Pose
+from awsim_py.core.labels import Label
+from awsim_py.core.ray_hits import RayHits
+from awsim_py.core.schema import TopicName
+from awsim_py.core.snapshot import Past, Snapshot
+from awsim_py.datasets.formats.exporter import Exporter
+from awsim_py.sensors.base import Sensor, SensorSettings, Site
+from awsim_py.sensors.publication import Publication
+
+if TYPE_CHECKING:
+    from awsim_py.datasets.formats.reading import Recorded
+    from awsim_py.ros.sensor_check import check_sensor
+
+__all__ = [
+    "Exporter",
+    "Field",
+    "InputError",
+    "Label",
+    "Past",
+    "Pose",
+    "Publication",
+    "RayHits",
+    "Recorded",
+    "Sensor",
+    "SensorSettings",
+    "Site",
+    "Snapshot",
+    "TopicName",
+    "check_sensor",
+    "field_validator",
+    "model_validator",
+]
+
+_LOADED_LATE = {"Recorded": "datasets.formats.reading", "check_sensor": "ros.sensor_check"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LOADED_LATE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"awsim_py.{_LOADED_LATE[name]}"), name)
