@@ -78,7 +78,7 @@ def test_it_publishes_live(altimeter, processes, listener, tmp_path, mode):
     options = ("--config", parked(tmp_path, **ON_A_MAST, duration=None), "--processes", mode)
     simulator = processes.start("awsim_py", "run", *options, "--record", tmp_path / "bag")
     heard = listener.hear(TOPIC, 5)
-    assert "alt" in listener.until(listener.node.get_node_names, "nodes")
+    listener.until(lambda: "alt" in listener.node.get_node_names(), "its node")
     simulator.terminate()
     processes.finish(simulator)
     assert [message.range for message in heard] == pytest.approx([2.5] * 5, abs=0.002)
