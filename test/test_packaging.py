@@ -90,12 +90,12 @@ def launch(prefix, tmp_path, file, other_package, *arguments):
 
 def test_colcon_installs_everything_where_ros_looks(colcon_install, tmp_path):
     executables = {file.name for file in (colcon_install / "lib/awsim_py").iterdir()}
-    assert executables == {"awsim_py", *(f"{node}_node" for node in NODES)}
+    assert executables == {"awsim_py", "sensor_node", *(f"{node}_node" for node in NODES)}
     assert (colcon_install / "share/ament_index/resource_index/packages/awsim_py").exists()
     assert f"<version>{__version__}<" in (colcon_install / "share/awsim_py/package.xml").read_text()
     for file in (*ROOT.glob("launch/*.py"), *ROOT.glob("config/**/*.*")):
         assert (colcon_install / "share/awsim_py" / file.relative_to(ROOT)).exists()
-    installed = next(colcon_install.glob("**/awsim_py/simulation.py")).parent
+    installed = next(colcon_install.glob("**/awsim_py/api.py")).parent
     for pattern in ("**/*.msg", "**/*.srv", "**/*.cmake", "**/*.xml", "**/*.yaml"):
         assert (
             len(list(installed.glob(pattern))) == len(list((ROOT / "awsim_py").glob(pattern))) > 0
@@ -106,6 +106,27 @@ def test_colcon_installs_everything_where_ros_looks(colcon_install, tmp_path):
     assert "directed lanes" in in_workspace(
         colcon_install, colcon_install / "lib/awsim_py/awsim_py", "map", "info"
     )
+
+
+@pytest.mark.parametrize("is_linked", [False, True], ids=["copied", "symlink-install"])
+def test_a_colcon_install_has_our_entry_points(request, tmp_path, is_linked):
+    if is_linked:
+        command = [sys.executable, "-m", "colcon", "build", "--symlink-install", "--base-paths"]
+        subprocess.run([*command, ROOT], cwd=tmp_path, check=True, stdout=subprocess.DEVNULL)
+    prefix = (
+        tmp_path / "install/awsim_py" if is_linked else request.getfixturevalue("colcon_install")
+    )
+    script = (
+        "from importlib.metadata import distribution\n"
+        "from awsim_py.datasets.formats.exporter import EXPORTERS\n"
+        "from awsim_py.sensors.kinds import SENSOR_KINDS\n"
+        "print(distribution('awsim_py').locate_file(''))\n"
+        "print(SENSOR_KINDS['imu'].__name__, *EXPORTERS.built_in)"
+    )
+    place, found = in_workspace(prefix, sys.executable, "-c", script).splitlines()
+    assert Path(place).is_relative_to(prefix.parents[1])
+    assert found == "ImuSettings kitti nuscenes"
+    assert [path.name for path in prefix.parent.iterdir() if path.is_dir()] == ["awsim_py"]
 
 
 def system_python(*arguments, **environment):
