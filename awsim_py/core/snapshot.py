@@ -141,6 +141,8 @@ class Snapshot:
     """It changes when a terrain is regenerated."""
     silent: frozenset[str] = frozenset()
     """The sensors that have been switched off, or have failed."""
+    seed: int | None = None
+    """Of the traffic and the noise, which a reset can change. None stands for the settings'."""
 
     def __post_init__(self) -> None:
         # Sensors on several threads share one snapshot.
@@ -168,7 +170,7 @@ class Snapshot:
         motion = (ego.velocity, ego.acceleration, ego.angular_velocity, ego.angular_acceleration)
         vectors = np.vstack([ego.pose.position, ego.pose.rotation, *motion])
         arrays = vectors.tobytes() + self.actors.tobytes() + self.aspects.tobytes()
-        return header + arrays + " ".join(sorted(self.silent)).encode()
+        return header + arrays + " ".join([str(self.seed), *sorted(self.silent)]).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Snapshot":
@@ -192,8 +194,18 @@ class Snapshot:
             pedal=pedal,
             collided=bool(collided),
         )
-        silent = frozenset(data[actors_at + actors.nbytes + light_count :].decode().split())
-        return cls(tick, time_ns, ego, actors, aspects, Weather(*weather), world_seed, silent)
+        seed, *silent = data[actors_at + actors.nbytes + light_count :].decode().split()
+        return cls(
+            tick,
+            time_ns,
+            ego,
+            actors,
+            aspects,
+            Weather(*weather),
+            world_seed,
+            frozenset(silent),
+            None if seed == "None" else int(seed),
+        )
 
 
 Past = Sequence[Snapshot]

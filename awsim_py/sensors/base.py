@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -118,12 +118,23 @@ class Sensor(ABC, Generic[Settings, Reading]):
     """How far back its readings look."""
     lag_ticks = 0
     """How long before their publication they are stamped."""
+    _reseeded: "Sensor[Any, Any] | None" = None
 
     def __init__(self, settings: Settings, site: Site) -> None:
         self.settings, self.site = settings, site
 
     def fires(self, tick: int) -> bool:
         return self.site.gate.fires(tick)
+
+    def measure(self, past: Past) -> Reading:
+        """`read`, with the snapshots' seed. A reset can change it, and a sensor is built on one."""
+        seed, sensor = past[-1].seed, self._reseeded
+        if seed is None or seed == self.site.seed:
+            return self.read(past)
+        if sensor is None or sensor.site.seed != seed:
+            site = dataclasses.replace(self.site, seed=seed, load_world=lambda: self.site.world)
+            sensor = self._reseeded = self.settings.build(site)
+        return cast(Reading, sensor.read(past))
 
     @abstractmethod
     def read(self, past: Past) -> Reading:

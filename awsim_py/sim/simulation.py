@@ -154,6 +154,7 @@ class Simulation:
             parts.conditions.weather,
             self.world.settings.seed,
             parts.conditions.silent,
+            parts.seed,
         )
 
     def _evaluate_scenario(self, hit: list[str]) -> None:

@@ -120,6 +120,9 @@ def test_a_live_reset_gives_the_readings_of_the_apis_with_the_same_seed():
     simulator.reset(5)
     past, now = drive(simulation, 3), simulator.step(seconds=3)
     assert np.array_equal(past[-1].actors["position"], now.actors["position"])
-    assert np.array_equal(sensors["gnss"].read(past).position, simulator.read("gnss")["position"])
-    force = sensors["imu"].read(past).specific_force
+    assert np.array_equal(
+        sensors["gnss"].measure(past).position, simulator.read("gnss")["position"]
+    )
+    force = sensors["imu"].measure(past).specific_force
     assert np.array_equal(force, simulator.read("imu")["specific_force"])
+    assert not np.array_equal(force, sensors["imu"].read(past).specific_force)

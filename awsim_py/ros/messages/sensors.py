@@ -21,7 +21,7 @@ class _Named(Frozen):
 
 def sensor_stream(sensor: Sensor[Any, Any]) -> Stream:
     timing = sensor.threads, sensor.span_ticks, sensor.lag_ticks
-    return Stream(sensor.site.name, sensor.fires, _outputs(sensor), sensor.read, *timing)
+    return Stream(sensor.site.name, sensor.fires, _outputs(sensor), sensor.measure, *timing)
 
 
 def _outputs(sensor: Sensor[Any, Any]) -> Outputs:
