@@ -7,6 +7,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import hint
 from awsim_py.core.snapshot import Snapshot
@@ -84,6 +86,18 @@ class Simulator:
         sensor = self._sensors[name]
         past = self._simulation.source.past(sensor.span_ticks)
         return sensor.arrays(sensor.measure(past))
+
+    def cast_rays(self, origins: ArrayLike, directions: ArrayLike) -> dict[str, Any]:
+        """(n, 3) rays in the map frame, against the world and every actor but the ego.
+
+        Gives each one's `distance`, which is infinity for a miss, `instance_id` and `class_id`.
+        """
+        hits = self._simulation.world.cast_rays(origins, directions, self.snapshot.actors)
+        return {
+            "distance": hits.distances,
+            "instance_id": hits.instance_ids,
+            "class_id": hits.labels,
+        }
 
     def _begin(self) -> None:
         self._snapshot, self._owed_ticks = self._simulation.snapshot, 0.0

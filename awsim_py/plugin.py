@@ -12,19 +12,25 @@ from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import Pose
 from awsim_py.core.labels import Label
 from awsim_py.core.ray_hits import RayHits
-from awsim_py.core.schema import TopicName
-from awsim_py.core.snapshot import Past, Snapshot
+from awsim_py.core.schema import Frozen, TopicName
+from awsim_py.core.snapshot import Gear, Past, Snapshot
 from awsim_py.datasets.formats.exporter import Exporter
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.publication import Publication
+from awsim_py.vehicle.command import Command
+from awsim_py.vehicle.drivers import Driver, Seat
 
 if TYPE_CHECKING:
     from awsim_py.datasets.formats.reading import Recorded
     from awsim_py.ros.sensor_check import check_sensor
 
 __all__ = [
+    "Command",
+    "Driver",
     "Exporter",
     "Field",
+    "Frozen",
+    "Gear",
     "InputError",
     "Label",
     "Past",
@@ -32,6 +38,7 @@ __all__ = [
     "Publication",
     "RayHits",
     "Recorded",
+    "Seat",
     "Sensor",
     "SensorSettings",
     "Site",

@@ -116,3 +116,12 @@ def test_a_bad_command_is_refused_and_changes_nothing(simulator, command, messag
     with pytest.raises(InputError, match=message):
         simulator.step(command)
     assert (simulator.step().tick, simulator.snapshot.ego.gear) == (2, Gear.DRIVE)
+
+
+def test_rays_meet_the_parked_car_the_road_and_the_sky(simulator):
+    hits = simulator.cast_rays(
+        [(15, 0, 0.5), (15, 0, 3), (15, 0, 3)], [(2, 0, 0), (0, 0, -1), (0, 0, 1)]
+    )
+    # The car is 4.5 m long about x = 20, and its bumper is a little within its box.
+    assert hits["distance"] == pytest.approx([2.75, 3, np.inf], abs=0.12)
+    assert hits["instance_id"].tolist() == [simulator.snapshot.actors["id"][0], 0, 0]

@@ -9,7 +9,7 @@ from awsim_py.core.arrays import Floats
 from awsim_py.core.errors import InputError
 from awsim_py.core.labels import Label
 from awsim_py.maps import polyline
-from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
+from awsim_py.physics.probes import Solids, ground_under
 from awsim_py.scenario.place_settings import Place
 from awsim_py.scene.world import World
 from awsim_py.traffic.network.graph import NONE, LaneGraph
@@ -23,7 +23,6 @@ _UNDERFOOT = sum(
     1 << label for label in (Label.ROAD, Label.MARKING, Label.PAVEMENT, Label.TERRAIN, Label.BRIDGE)
 )
 _HOLLOW = (Label.BUILDING, Label.OBSTACLE)
-_PICK_STEP_M, _PICK_RANGE_M = 0.25, 2000.0
 _EDGE_M = 3.0
 
 
@@ -82,14 +81,6 @@ class Locator:
             found = self._under(point, _STEP_UP_M, _STEP_DOWN_M, _UNDERFOOT)
             point[2] = height = found if found > -np.inf else height
         return line
-
-    def pick(self, eye: Floats, direction: Floats) -> Floats | None:
-        """The (3,) map point at which a ray first meets the top of something."""
-        for distance in np.arange(0, _PICK_RANGE_M, _PICK_STEP_M):
-            point = eye + distance * direction
-            if (height := self._under(point, 2 * _PICK_STEP_M, 0.0, ANY_LABEL)) > -np.inf:
-                return np.append(point[:2], height)
-        return None
 
     def _under(self, point: Floats, above: float, below: float, labels: int) -> float:
         x, y, z = (point - self._origin).tolist()

@@ -91,8 +91,7 @@ class EgoSettings(Frozen):
     vehicle_info: Path | None = None
     """Autoware's `vehicle_info.param.yaml`. It supplies what `vehicle` does not set."""
     driver: DriverName | None = None
-    """`autopilot`, `commands` or a [plugin](plugins.md#drivers). Unset: `commands` with
-    `--autoware`, else `autopilot`. `commands` without `--autoware` keeps the simulator's TF."""
+    """`autopilot`, `commands` or a plugin's name. Unset: `commands` only with `--autoware`."""
     driver_options: dict[str, Any] = Field(default_factory=dict)
     """A plugin driver's own settings."""
     compensates_slope: bool | None = None

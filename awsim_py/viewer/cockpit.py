@@ -16,7 +16,6 @@ import viser
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.scenario.places import Locator
 from awsim_py.scenario.requests import Press
 from awsim_py.sim.gauges import Gauges
 from awsim_py.sim.simulation import Simulation
@@ -150,6 +149,7 @@ class _Cockpit:
 
     def _on_click(self, event: viser.SceneClickEvent) -> None:
         if self._panel.wants_clicks:
-            ray = self._view.in_map(np.array(event.ray_origin), np.array(event.ray_direction))
-            if (point := Locator(self._view.world, None).pick(*ray)) is not None:
-                self._panel.click(point, event.client)
+            eye, way = self._view.in_map(np.array(event.ray_origin), np.array(event.ray_direction))
+            (distance,) = self._view.world.cast_rays(eye, way).distances
+            if distance < np.inf:
+                self._panel.click(eye + distance * way / np.linalg.norm(way), event.client)

@@ -4,8 +4,10 @@ import shutil
 import signal
 import subprocess
 
+import numpy as np
+import psutil
 import pytest
-from harness import DEADLINE_S, IMU
+from harness import DEADLINE_S, IMU, stamp_ns
 from needs import needs
 from networks import ROOT, roads
 from sensor_msgs.msg import Imu
@@ -46,6 +48,23 @@ def test_ros2_launch_gives_sensors_and_a_tf_tree(ros2, listener, tmp_path, proce
     place = buffer.lookup_transform(*frames).transform.translation
     assert (place.x, place.y, place.z) == pytest.approx((10.9, 0, 2), abs=0.01)
     assert "has died" not in ros2.finish(launch, signal.SIGINT)
+
+
+def test_launched_sensors_take_parameters_and_come_back_after_a_kill(ros2, listener, tmp_path):
+    (tmp_path / "nodes.yaml").write_text(
+        "{imu: {ros__parameters: {output_hz: 20}}, camera: {ros__parameters: {enabled: false}}}"
+    )
+    launch = ros2.start_ros2(
+        *("launch", "awsim_py", "simulator.launch.py", f"map:={ROAD}", "npcs:=0"),
+        f"params_file:={tmp_path / 'nodes.yaml'}",
+    )
+    listener.listen(IMU, Imu)
+    assert np.diff(list(map(stamp_ns, listener.hear(IMU, 10)))).min() == 50_000_000
+    (imu,) = (p for p in psutil.Process(launch.pid).children() if "__node:=imu" in p.cmdline())
+    imu.kill()
+    listener.until(lambda: listener.is_silent(IMU), "silence")
+    listener.hear(IMU, 10)
+    assert "camera is idle" in ros2.finish(launch, signal.SIGINT)
 
 
 def test_ros2_launch_fails_when_the_simulator_does(ros2):

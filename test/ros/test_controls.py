@@ -11,7 +11,7 @@ from autoware_perception_msgs.msg import TrackedObjects
 from autoware_simulation_msgs.msg import SimulatedObject
 from autoware_vehicle_msgs.msg import GearCommand
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+from geometry_msgs.msg import Pose, PoseArray, PoseStamped, PoseWithCovarianceStamped
 from harness import IMU, OBJECTS, ODOMETRY, Processes, next_domain, plain, stamp_ns, xyz
 from listening import listening
 from lxml import etree
@@ -21,13 +21,14 @@ from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Image, Imu
+from sensor_msgs.msg import Image, Imu, PointCloud2
 from std_msgs.msg import Float32, String
 from std_srvs.srv import Trigger
 from tier4_simulation_msgs.msg import DummyObject
 from visualization_msgs.msg import MarkerArray
 
 PLUGINS = "/awsim/awsim_rviz_plugins"
+HITS = "/awsim/rays/hits"
 DUMMY = "/simulation/dummy_perception_publisher/object_info"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 RELIABLE = QoSProfile(depth=2000)
@@ -332,3 +333,25 @@ def test_a_stack_that_does_not_brake_fails_a_shipped_scenario(processes, listene
         "//testcase[@name='no_collision']/failure"
     )
     assert "the van 'leader'" in failure.get("message")
+
+
+@pytest.mark.parametrize(("frame", "x"), [("map", -90.0), ("base_link", 10.0)])
+def test_the_environment_answers_rays_in_the_frame_of_the_query(remote, frame, x):
+    if HITS not in remote.heard:
+        remote.listener.listen(HITS, PointCloud2, RELIABLE)
+        remote.listener.until(lambda: remote.listener.node.count_publishers(HITS), HITS)
+    query = PoseArray(poses=[Pose(), Pose()])
+    query.header.frame_id, query.header.stamp.sec = frame, int(abs(x))
+    for pose, down in zip(query.poses, (1, -1), strict=True):
+        pose.position.x, pose.position.y, pose.position.z = x, 1.0, 4.0
+        pose.orientation.y, pose.orientation.w = down * 0.5**0.5, 0.5**0.5
+
+    def answer():
+        remote.send("/awsim/rays/query", query)
+        return next((cloud for cloud in remote.heard[HITS] if cloud.header == query.header), None)
+
+    cloud = remote.listener.until(answer, "the hits")
+    assert [field.name for field in cloud.fields[:4]] == ["x", "y", "z", "distance"]
+    ground, sky = np.frombuffer(cloud.data, "<f4").reshape(2, -1)[:, :4]
+    assert ground == pytest.approx((x, 1, 0, 4), abs=0.02)
+    assert (np.isnan(sky[:3]).all(), sky[3]) == (True, np.inf)

@@ -9,6 +9,7 @@ from autoware_vehicle_msgs.srv import ControlModeCommand
 from geometry_msgs.msg import PoseStamped
 from harness import (
     CLOUD,
+    DEADLINE_S,
     IMAGE,
     IMU,
     SMALL_CAMERA,
@@ -220,3 +221,35 @@ def test_bad_ros_parameters_get_status_2(domain, argument, message):
     assert result.returncode == 2
     assert message in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_time_waits_for_sensors_that_others_start_and_each_loads_only_what_it_needs(
+    processes, listener, scene, monkeypatch
+):
+    listener.listen(IMU, Imu, QoSProfile(depth=100))
+    left_out = "lidar,camera,gnss,pose,vehicle_status"
+    simulator = processes.start(
+        "awsim_py", "run", *scene, "--processes=external", "--without", left_out
+    )
+    stranger = processes.start("sensor_node", "--ros-args", "-r", "__node:=imo")
+    assert stranger.wait(DEADLINE_S) == 2
+    assert "Did you mean 'imu'" in processes.output(stranger)
+    assert "real-time factor" not in processes.output(simulator)
+
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    imu = processes.start("sensor_node", "--ros-args", "-r", "__node:=imu")
+    listener.hear(IMU, 3)
+    request = GetParameters.Request(names=["use_sim_time"])
+    assert listener.call(("/imu/get_parameters", GetParameters), request).values[0].bool_value
+    imported = {
+        line.split("|")[-1].strip() for line in processes.finish(imu, signal.SIGINT).splitlines()
+    }
+    assert "awsim_py.ros.remote.follower" in imported
+    assert not imported & {
+        "numba",
+        "open3d",
+        "scipy",
+        "awsim_py.scene.world",
+        "awsim_py.maps.reader",
+    }
+    processes.finish(simulator, signal.SIGINT)

@@ -10,6 +10,7 @@ from harness import DEADLINE_S
 
 from awsim_py.datasets.formats.exporter import EXPORTERS
 from awsim_py.sensors.kinds import SENSOR_KINDS
+from awsim_py.vehicle.drivers import DRIVERS
 
 
 def pip_install(project, folder):
@@ -33,7 +34,7 @@ def package(folder, name, source, **groups):
 
 
 def _look_again():
-    for registry in (SENSOR_KINDS, EXPORTERS):
+    for registry in (SENSOR_KINDS, EXPORTERS, DRIVERS):
         vars(registry).pop("_offers", None)
 
 

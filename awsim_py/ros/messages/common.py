@@ -7,6 +7,7 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs import msg as geometry
 from pydantic_core import to_json
+from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header, String
 
 from awsim_py.core.arrays import Floats, Records
@@ -57,3 +58,26 @@ def with_data(message: Message, data: Records | bytes) -> Message:
         data if isinstance(data, bytes) else data.reshape(-1).view(np.uint8).data
     )
     return message
+
+
+def point_cloud(points: Records, head: Message, is_dense: bool = True) -> Message:
+    """With the fields of a record array. `is_dense` says that no point has NaN in it."""
+    fields = [
+        PointField(
+            name=name,
+            offset=field[1],
+            datatype=getattr(PointField, field[0].name.upper()),
+            count=1,
+        )
+        for name, field in (points.dtype.fields or {}).items()
+    ]
+    message = PointCloud2(
+        header=head,
+        height=1,
+        width=len(points),
+        fields=fields,
+        point_step=points.itemsize,
+        row_step=points.nbytes,
+        is_dense=is_dense,
+    )
+    return with_data(message, points)

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from sensor_msgs.msg import LaserScan, PointCloud2, PointField
+from sensor_msgs.msg import LaserScan, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
-from awsim_py.ros.messages.common import header, label_outputs, with_data
+from awsim_py.ros.messages.common import header, label_outputs, point_cloud
 from awsim_py.ros.messages.markers import ray_markers
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.annotations import LABELS_NAMESPACE, scan_labels
@@ -22,25 +22,7 @@ def lidar_outputs(sensor: Lidar) -> Outputs:
 
     def cloud(layout: Layout | None, scan: Scan, stamp: Time) -> Message:
         points = scan.packed(layout) if layout else scan.tags
-        fields = [
-            PointField(
-                name=name,
-                offset=field[1],
-                datatype=getattr(PointField, field[0].name.upper()),
-                count=1,
-            )
-            for name, field in (points.dtype.fields or {}).items()
-        ]
-        message = PointCloud2(
-            header=header(stamp, settings.frame_id),
-            height=1,
-            width=len(points),
-            fields=fields,
-            point_step=points.itemsize,
-            row_step=points.nbytes,
-            is_dense=True,
-        )
-        return with_data(message, points)
+        return point_cloud(points, header(stamp, settings.frame_id))
 
     layouts: list[tuple[str | None, Layout]] = [
         (settings.topic, settings.layout),

@@ -105,7 +105,7 @@ class EnvironmentNode(Node):
 def _build(settings: Settings) -> Simulation:
     world = load_world(settings)
     simulation = Simulation(settings, world)
-    world.prepare_rays()
+    _ = world.ray_caster  # The first query or click would otherwise hold up the clock.
     return simulation
 
 

@@ -10,8 +10,7 @@ from sensor_msgs.msg import PointCloud2
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import Pose
-from awsim_py.ros.messages.common import MAP, header
-from awsim_py.ros.messages.ranging import point_cloud
+from awsim_py.ros.messages.common import MAP, header, point_cloud
 from awsim_py.ros.streams import Message
 from awsim_py.sim.simulation import Simulation
 
@@ -58,9 +57,9 @@ class RayQueries:
         hits = np.zeros(len(rays), _HIT)
         reached = np.where(np.isfinite(found.distances), found.distances, np.nan)
         hits["x"], hits["y"], hits["z"] = (origins + reached[:, None] * directions).T
-        hits["distance"], hits["instance_id"] = found.distances, found.instances
+        hits["distance"], hits["instance_id"] = found.distances, found.instance_ids
         hits["class_id"] = found.labels
-        return point_cloud(hits, header(query.header.stamp, frame_id))
+        return point_cloud(hits, header(query.header.stamp, frame_id), is_dense=False)
 
 
 def _numbers(pose: Message) -> list[float]:

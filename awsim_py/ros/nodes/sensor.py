@@ -1,5 +1,6 @@
 """A sensor's node: its settings as ROS parameters, and its publishers."""
 
+from contextlib import suppress
 from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
@@ -42,7 +43,9 @@ class SensorNode(Node):
         )
         for key, value in flattened(settings.sensors[name].model_dump(mode="json")):
             if value not in (None, []) and not self.has_parameter(key):
-                self.declare_parameter(key, value)
+                # A plugin may have a setting that no ROS parameter can hold, such as a table.
+                with suppress(TypeError):
+                    self.declare_parameter(key, value)
         self.add_on_set_parameters_callback(_refuse_changes)
         return settings
 

@@ -1,13 +1,13 @@
 """A sensor in a process of its own: it takes the environment's snapshots, timed by `/clock`."""
 
-import functools
 import logging
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import rclpy
 from rclpy.clock import Clock, ClockType, JumpThreshold
@@ -25,7 +25,9 @@ from awsim_py.ros.remote.internal import HEARTBEAT_S, PROGRESS, SETTINGS, SNAPSH
 from awsim_py.ros.session import ros_context, spinning
 from awsim_py.ros.streams import Message, Topic
 from awsim_py.settings.root import Settings
-from awsim_py.sim.loading import load_world
+
+if TYPE_CHECKING:
+    from awsim_py.scene.world import World
 
 LEAST_SLACK_S = 0.1
 """A fast sensor may lag this far, so that the clock need not hear from it on every tick."""
@@ -87,12 +89,18 @@ def _choose_sensor(
     return name, sensors[name] if of_kind else {"kind": kind}
 
 
+def _load_world(settings: Settings) -> "World":
+    """Only a sensor that looks at the world reads the map, or imports what does."""
+    from awsim_py.sim.loading import load_world  # noqa: PLC0415
+
+    return load_world(settings)
+
+
 class _Follower:
     def __init__(self, node: SensorNode, settings: Settings, name: str, settings_text: str) -> None:
         self._node, self._step_ns = node, settings.clock.step_ns
         self._slack = max(settings.gate(name).period_ticks, settings.clock.ticks(LEAST_SLACK_S))
-        # Only a sensor that looks at the world reads the map.
-        world = functools.partial(load_world, settings)
+        world = partial(_load_world, settings)
         stream = interruptible(lambda: sensor_stream(settings.build_sensor(name, world)))
         outlet, sample = node.outlet(stream), _snapshot(_first_message(node, SNAPSHOT))
         interruptible(lambda: warm_up([stream], sample))
