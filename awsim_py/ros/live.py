@@ -114,6 +114,7 @@ class LiveRun(ExitStack):
             self.idle()
 
     def idle(self) -> None:
+        self._environment.build_scene()
         if self._remote:
             self._remote.check()
 

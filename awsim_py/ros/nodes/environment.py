@@ -2,6 +2,7 @@
 publishes all that is not a sensor's."""
 
 import logging
+import threading
 import time
 from importlib.util import find_spec
 from typing import Any
@@ -14,6 +15,7 @@ from std_msgs.msg import String, UInt8MultiArray
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
+from awsim_py.core.errors import SetupError
 from awsim_py.core.snapshot import Snapshot
 from awsim_py.core.waiting import interruptible
 from awsim_py.ros.catalogue import environment_streams
@@ -40,10 +42,13 @@ logger = logging.getLogger(__name__)
 class EnvironmentNode(Node):
     def __init__(self) -> None:
         super().__init__("environment")
+        self._builder = threading.Thread(target=self._build_scene, name="raycasting scene")
 
     def load(self, settings: Settings) -> Simulation:
-        """Build the world, and offer its topics and services. Time does not run yet."""
-        self.simulation = simulation = interruptible(lambda: _build(settings))
+        """Read the lanes and spawn the traffic, and offer their topics and services."""
+        self.simulation = simulation = interruptible(
+            lambda: Simulation(settings, load_world(settings))
+        )
         self._publisher(SETTINGS).publish(String(data=self.simulation.settings.to_yaml()))
         self._snapshots = self._publisher(SNAPSHOT)
         self.outlets = [
@@ -55,6 +60,19 @@ class EnvironmentNode(Node):
         RayQueries(self, simulation)
         simulation.source.watch(self.share)
         return simulation
+
+    def build_scene(self) -> None:
+        """Begin to build Open3D's `RaycastingScene`, unless that has been done.
+
+        It takes a second, most of it for the import, so it has a thread and holds up no start.
+        """
+        if self._builder.ident is None:
+            self._builder.start()
+
+    def destroy_node(self) -> None:
+        if self._builder.is_alive():
+            self._builder.join()
+        super().destroy_node()
 
     def report(self, gauges: Gauges) -> None:
         """From now on, publish diagnostics and keep the parameters true."""
@@ -96,17 +114,16 @@ class EnvironmentNode(Node):
         if self._snapshots.get_subscription_count():
             self._snapshots.publish(with_data(UInt8MultiArray(), snapshot.to_bytes()))
 
+    def _build_scene(self) -> None:
+        try:
+            _ = self.simulation.world.ray_caster
+        except SetupError as error:
+            logger.warning("Ray queries and the cockpit's clicks will fail. %s", error)
+
     def _publisher(self, topic: Topic) -> Any:
         if topic in (TF, TF_STATIC) and find_spec("tf2_ros"):
             return _Broadcaster(self, topic)
         return self.create_publisher(topic.type, topic.name, topic.qos)
-
-
-def _build(settings: Settings) -> Simulation:
-    world = load_world(settings)
-    simulation = Simulation(settings, world)
-    _ = world.ray_caster  # The first query or click would otherwise hold up the clock.
-    return simulation
 
 
 class _Broadcaster:

@@ -8,7 +8,7 @@ from rclpy.node import Node
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import PointCloud2
 
-from awsim_py.core.errors import InputError
+from awsim_py.core.errors import InputError, SetupError
 from awsim_py.core.geometry import Pose
 from awsim_py.ros.messages.common import MAP, header, point_cloud
 from awsim_py.ros.streams import Message
@@ -39,7 +39,7 @@ class RayQueries:
     def _on_query(self, query: Message) -> None:
         try:
             self._hits.publish(self._answer(query))
-        except InputError as error:
+        except (InputError, SetupError) as error:
             logger.warning("%s was refused: %s", QUERY, error)
 
     def _answer(self, query: Message) -> Message:

@@ -5,13 +5,14 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import rclpy
-from rclpy.clock import Clock, ClockType, JumpThreshold
+from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
+from rosgraph_msgs.msg import Clock as ClockMessage
 
 from awsim_py.core.errors import InputError, SetupError
 from awsim_py.core.schema import hint, parse_yaml, validate
@@ -21,7 +22,15 @@ from awsim_py.core.waiting import interruptible
 from awsim_py.ros.messages.sensors import sensor_stream
 from awsim_py.ros.nodes.sensor import SensorNode
 from awsim_py.ros.pipeline import Pipeline, warm_up
-from awsim_py.ros.remote.internal import HEARTBEAT_S, PROGRESS, SETTINGS, SNAPSHOT, Progress
+from awsim_py.ros.remote.direct import DirectReader
+from awsim_py.ros.remote.internal import (
+    HEARTBEAT_S,
+    PROGRESS,
+    SETTINGS,
+    SNAPSHOT,
+    Progress,
+    snapshot_of,
+)
 from awsim_py.ros.session import ros_context, spinning
 from awsim_py.ros.streams import Message, Topic
 from awsim_py.settings.root import Settings
@@ -66,9 +75,11 @@ def run_sensor(
             take_signals().wait()
 
 
-def _first_message(node: SensorNode, topic: Topic) -> Message:
+def _first_message(node: SensorNode, topic: Topic, raw: bool = False) -> Message:
     heard: list[Message] = []
-    subscription = node.create_subscription(topic.type, topic.name, heard.append, topic.qos)
+    subscription = node.create_subscription(
+        topic.type, topic.name, heard.append, topic.qos, raw=raw
+    )
     while not heard:
         rclpy.spin_once(node, timeout_sec=0.1)
     node.destroy_subscription(subscription)
@@ -102,32 +113,35 @@ class _Follower:
         self._slack = max(settings.gate(name).period_ticks, settings.clock.ticks(LEAST_SLACK_S))
         world = partial(_load_world, settings)
         stream = interruptible(lambda: sensor_stream(settings.build_sensor(name, world)))
-        outlet, sample = node.outlet(stream), _snapshot(_first_message(node, SNAPSHOT))
+        outlet, sample = node.outlet(stream), snapshot_of(_first_message(node, SNAPSHOT, raw=True))
         interruptible(lambda: warm_up([stream], sample))
         self._source = SnapshotSource()
         self._pipeline = Pipeline(self._source, [outlet])
-        self._arrived = threading.Condition()
         self._snapshots: deque[Snapshot] = deque()
-        self._clock_ns = node.get_clock().now().nanoseconds
+        self._clock_ns = 0
         self._done_ns: int | None = None
         self._progress = node.create_publisher(PROGRESS.type, PROGRESS.name, PROGRESS.qos)
         self._settings_text = settings_text
         node.create_subscription(SETTINGS.type, SETTINGS.name, self._on_settings, SETTINGS.qos)
-        node.create_subscription(SNAPSHOT.type, SNAPSHOT.name, self._on_snapshot, SNAPSHOT.qos)
-        any_change = JumpThreshold(
-            min_forward=Duration(nanoseconds=1), min_backward=Duration(nanoseconds=-1)
+        snapshots = node.create_subscription(
+            SNAPSHOT.type,
+            SNAPSHOT.name,
+            lambda message: self._snapshots.append(snapshot_of(message)),
+            SNAPSHOT.qos,
+            raw=True,
         )
-        self._jumps = node.get_clock().create_jump_callback(any_change, post_callback=self._on_time)
+        # It is rclpy's own, which `use_sim_time` made, and it sets the node's clock.
+        (clock,) = (each for each in node.subscriptions if each.msg_type is ClockMessage)
+        self._reader = DirectReader(node, [snapshots, clock])
         node.create_timer(HEARTBEAT_S, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def run(self, stop: threading.Event) -> None:
-        with spinning([self._node], stop):
+        with spinning([self._node], stop), closing(self._reader):
             while not stop.is_set():
-                with self._arrived:
-                    is_ready = self._arrived.wait_for(self._has_work, 0.1)
-                if is_ready:
+                self._reader.spin_once(0.1)
+                self._clock_ns = self._node.get_clock().now().nanoseconds
+                while self._has_work() and not stop.is_set():
                     self._work(self._snapshots.popleft())
-        self._jumps.unregister()
         self._report(leaving=True)
         self._progress.wait_for_all_acked(Duration(seconds=0.5))
         self._pipeline.close()
@@ -164,21 +178,3 @@ class _Follower:
     def _on_settings(self, message: Message) -> None:
         if message.data != self._settings_text:
             raise SetupError("The environment came back with other settings. Restart this sensor.")
-
-    def _on_snapshot(self, message: Message) -> None:
-        with self._arrived:
-            self._snapshots.append(_snapshot(message))
-            self._wake()
-
-    def _on_time(self, _jump: Any) -> None:
-        with self._arrived:
-            self._clock_ns = self._node.get_clock().now().nanoseconds
-            self._wake()
-
-    def _wake(self) -> None:
-        if self._has_work():
-            self._arrived.notify()
-
-
-def _snapshot(message: Message) -> Snapshot:
-    return Snapshot.from_bytes(message.data.tobytes())
