@@ -27,6 +27,13 @@ class ActorKind(IntEnum):
     CONE = 10
     SPHERE = 11
     MESH = 12
+    SUV = 13
+    ESTATE = 14
+    COUPE = 15
+    KEI = 16
+    PICKUP = 17
+    MOTORCYCLE = 18
+    BICYCLE = 19
 
 
 class Behaviour(Enum):
@@ -104,9 +111,41 @@ ACTOR_CLASSES = {
     ActorKind.SPHERE: _BOX._replace(size=(0.5, 0.5, 0.5), model="sphere"),
     # Each has the size and the shape of its own file.
     ActorKind.MESH: _BOX,
+    ActorKind.SUV: _CAR._replace(size=(4.6, 1.88, 1.7), model="suv"),
+    ActorKind.ESTATE: _CAR._replace(size=(4.68, 1.82, 1.5), model="estate"),
+    ActorKind.COUPE: _CAR._replace(size=(4.4, 1.82, 1.33), model="coupe", acceleration=2.1),
+    ActorKind.KEI: _CAR._replace(size=(3.4, 1.48, 1.62), model="kei", acceleration=1.5),
+    ActorKind.PICKUP: ActorClass(
+        (4.7, 1.8, 1.78), "pickup", Behaviour.DRIVES, Label.TRUCK, "TRUCK", "vehicle.truck",
+        "Truck", Tier.CAR, 1.6,
+    ),
+    # The box of either holds its rider too.
+    ActorKind.MOTORCYCLE: ActorClass(
+        (2.1, 0.8, 1.55), "motorcycle", Behaviour.DRIVES, Label.MOTORCYCLE, "MOTORCYCLE",
+        "vehicle.motorcycle", "Misc", Tier.CAR, 2.4,
+    ),
+    ActorKind.BICYCLE: ActorClass(
+        (1.75, 0.6, 1.75), "bicycle", Behaviour.DRIVES, Label.BICYCLE, "BICYCLE",
+        "vehicle.bicycle", "Cyclist", Tier.CAR, 0.9,
+    ),
 }  # fmt: skip
 
-VehicleName = Literal["car", "hatchback", "taxi", "van", "truck", "bus", "cart"]
+VehicleName = Literal[
+    "car",
+    "hatchback",
+    "taxi",
+    "van",
+    "truck",
+    "bus",
+    "cart",
+    "suv",
+    "estate",
+    "coupe",
+    "kei",
+    "pickup",
+    "motorcycle",
+    "bicycle",
+]
 """Those that drive, as settings name them. A test holds it to the table."""
 
 DRIVES = np.array([ACTOR_CLASSES[kind].behaviour == Behaviour.DRIVES for kind in ActorKind])

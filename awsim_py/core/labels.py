@@ -28,3 +28,7 @@ class Label(IntEnum):
     OBSTACLE = 18
     EGO = 19
     WEATHER = 20
+    BICYCLE = 21
+    MOTORCYCLE = 22
+    CYCLIST = 23
+    MOTORCYCLIST = 24

@@ -22,6 +22,11 @@ class Material(IntEnum):
     FOLIAGE = 13
     WOOD = 14
     ROOF = 15
+    TROUSERS = 16
+    SKIN = 17
+    HAIR = 18
+    CHROME = 19
+    PLASTIC = 20
 
 
 # Red, green and blue, then the LiDAR's intensity head-on: to 100 diffuse, above it retroreflective.
@@ -42,7 +47,15 @@ _TABLE = {
     Material.FOLIAGE: (96, 142, 66, 45),
     Material.WOOD: (104, 84, 64, 32),
     Material.ROOF: (128, 92, 80, 30),
+    Material.TROUSERS: (60, 70, 100, 20),
+    Material.SKIN: (214, 170, 140, 35),
+    Material.HAIR: (50, 36, 28, 12),
+    Material.CHROME: (200, 204, 210, 60),
+    Material.PLASTIC: (36, 37, 40, 10),
 }
+
+PAINTED = (Material.BODYWORK, Material.CLOTH, Material.TROUSERS, Material.SKIN, Material.HAIR)
+"""On an actor, each of these takes the colour of that place among the actor's own paints."""
 
 COLOURS = np.array([_TABLE[material][:3] for material in Material], dtype=np.uint8)
 """(materials, 3) RGB."""

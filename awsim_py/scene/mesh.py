@@ -27,6 +27,7 @@ FACE = np.dtype(
         ("colour", "u1", 3),  # RGB, which tints the texture; for a lamp, its colour when lit
         ("material", "u1"),
         ("label", "u1"),
+        ("normals", "i1", (3, 3)),  # each corner's unit normal times 127, or zeros for a flat face
     ],
     align=True,
 )
@@ -70,6 +71,13 @@ class Mesh:
         faces["texture"], faces["uv"] = texture, _triangulated(uv)
         return Mesh(self.triangles, faces)
 
+    def with_normals(self, normals: Floats) -> "Mesh":
+        """Smoothly shaded. `normals` is (n, 3 or 4, 3), for the shapes that it was made of."""
+        faces, corners = self.faces.copy(), _triangulated(normals)
+        lengths = np.maximum(np.linalg.norm(corners, axis=-1, keepdims=True), 1e-20)
+        faces["normals"] = (127 * corners / lengths).round()
+        return Mesh(self.triangles, faces)
+
     def about(self, origin: Floats) -> "Mesh":
         """The same mesh in float32, measured from `origin`."""
         return Mesh((self.triangles - origin).astype(np.float32), self.faces)
@@ -80,7 +88,15 @@ class Mesh:
         cos, sin = np.cos(yaws), np.sin(yaws)
         corners = np.dstack(np.broadcast_arrays(cos * x - sin * y, sin * x + cos * y, z))
         triangles = (corners + positions).transpose(1, 0, 2).reshape(-1, 3, 3)
-        return Mesh(triangles, np.tile(self.faces, len(positions)))
+        faces = np.tile(self.faces, len(positions))
+        if self.faces["normals"].any():
+            normals = faces["normals"].reshape(len(positions), -1, 3)
+            turned = (normals[..., 0] + 1j * normals[..., 1]) * np.exp(1j * yaws)[:, None]
+            normals[..., 0], normals[..., 1] = (
+                part.round().clip(-127, 127) for part in (turned.real, turned.imag)
+            )
+            faces["normals"] = normals.reshape(-1, 3, 3)
+        return Mesh(triangles, faces)
 
     @property
     def normals(self) -> Floats:

@@ -91,6 +91,10 @@ class TrafficSettings(Frozen):
     """Random vehicles. Unset: one per 150 m of lane, at most 50."""
     pedestrians: int | None = Field(default=None, ge=0, le=MOST_PEDESTRIANS)
     """Random pedestrians. Unset: one per 300 m of lane, at most 30."""
+    cyclists: int | None = Field(default=None, ge=0, le=MOST_VEHICLES)
+    """Random cyclists. Unset: a share of `npcs`."""
+    parked: int | None = Field(default=None, ge=0, le=MOST_VEHICLES)
+    """Parked cars. Unset: a share of `npcs`."""
     mix: dict[Vehicle, Annotated[float, Field(ge=0, le=1e6)]] | None = None
     """Shares where all fit; less for a kind that fits less. Unset: mostly cars, or carts."""
     driving_side: Literal["left", "right"] | None = None

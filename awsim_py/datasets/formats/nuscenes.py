@@ -49,6 +49,8 @@ _CATEGORY_OF = dict.fromkeys(Label, "static.manmade") | {
     Label.TERRAIN: "flat.terrain",
     Label.VEGETATION: "static.vegetation",
     **{row.label: row.nuscenes for row in ACTOR_CLASSES.values()},
+    Label.CYCLIST: "vehicle.bicycle",
+    Label.MOTORCYCLIST: "vehicle.motorcycle",
     Label.EGO: "vehicle.ego",
     Label.WEATHER: "noise",
 }

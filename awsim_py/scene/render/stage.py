@@ -85,7 +85,9 @@ class Stage:
             lamps & (int(Lamps.BRAKE) | sides * _blinks_on(time_ns)) | is_dark << NIGHT_LAMP
         )
         is_taxi = actors["kind"][:, None] == ActorKind.TAXI
-        placed["paint"] = np.where(is_taxi, _TAXI_YELLOW, PAINTS[actors["id"] % len(PAINTS)])
+        placed["paints"] = np.where(is_taxi, _TAXI_YELLOW, PAINTS[actors["id"] % len(PAINTS)])[
+            :, None
+        ]
         return placed
 
 

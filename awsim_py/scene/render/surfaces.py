@@ -7,7 +7,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Record, Records
 from awsim_py.jit.decorators import subroutine
-from awsim_py.scene.materials import Material
+from awsim_py.scene.materials import PAINTED, Material
 from awsim_py.scene.mesh import NO_LAMP
 from awsim_py.scene.render.atlas import FIRST_TEXEL, HEIGHT_POWER, WIDTH_POWER
 from awsim_py.scene.textures import Texture
@@ -29,7 +29,7 @@ PLACED = np.dtype(
         ("count", "i4"),
         ("instance", "i4"),
         ("lit", "i4"),  # a bit for each lamp number
-        ("paint", "f4", 3),  # for bodywork and cloth
+        ("paints", "f4", (len(PAINTED), 3)),  # RGB
     ],
     align=True,
 )
@@ -39,7 +39,7 @@ SCENERY = -1
 
 _UNLIT = 0.3
 _SNOW = int(Texture.CONCRETE)
-_PAINTED = (int(Material.BODYWORK), int(Material.CLOTH))
+_PAINT_OF = tuple(PAINTED.index(each) if each in PAINTED else -1 for each in Material)
 _GLASS, _BODYWORK, _ASPHALT, _PAINT, _BULB = map(
     int, (Material.GLASS, Material.BODYWORK, Material.ASPHALT, Material.PAINT, Material.BULB)
 )
@@ -90,8 +90,8 @@ def describe(
     snow = look.snow * (is_level and is_scenery) * (0.25 if is_road else 0.92)
     for axis in range(3):
         own = (
-            pieces[piece]["paint"][axis]
-            if not is_scenery and material in _PAINTED
+            pieces[piece]["paints"][_PAINT_OF[material], axis]
+            if not is_scenery and _PAINT_OF[material] >= 0
             else face["colour"][axis]
         )
         surface[COLOUR + axis] = (
