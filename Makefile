@@ -31,12 +31,12 @@ soak: setup
 
 bench: setup
 	$(BIN)/python -m pip install --quiet --constraint constraints/standalone.txt \
-		eclipse-sumo kiss-icp libsumo mitsuba
+		eclipse-sumo kiss-icp libsumo mitsuba torch 'transformers>=5'
 	$(BIN)/awsim_py bench $(ARGS)
 
 # Needs uv. The second file is for a sourced ROS, whose compiled modules need NumPy 1, and whose
 # colcon needs a setuptools before 80.
 PIN := uv pip compile setup.py --quiet --universal --python-version 3.10 --no-header --no-annotate
 constraints:
-	$(PIN) --all-extras --output-file constraints/standalone.txt
+	$(PIN) --all-extras --no-extra perception --output-file constraints/standalone.txt
 	printf 'numpy<2\nsetuptools<80\n' | $(PIN) --extra dev --extra viewer --constraint - --output-file constraints/sourced-ros.txt

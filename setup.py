@@ -112,6 +112,7 @@ setup(
         "viewer": ["viser>=1.1"],
         "draco": ["DracoPy>=2"],
         "ray": ["ray>=2.30"],
+        "perception": ["torch", "transformers>=5"],
         "bench": ["eclipse-sumo", "kiss-icp", "libsumo", "mitsuba"],
         # A sourced ROS has its own colcon, whose dependencies must not be replaced.
         "colcon": ["colcon-core", "colcon-ros"],

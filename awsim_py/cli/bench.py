@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from awsim_py import __version__
 from awsim_py.benchmarks import camera, lidar, odometry, traffic
@@ -21,10 +21,24 @@ from awsim_py.ros.bootstrap import configure_dds
 Rows = Iterator[tuple[str, dict[str, Any]]]
 """Each case as a sentence and as figures."""
 
-_PEERS = {"traffic": ("libsumo", "sumo"), "odometry": ("kiss_icp",)}
+_PEERS = {
+    "traffic": ("libsumo", "sumo"),
+    "odometry": ("kiss_icp",),
+    "perception": ("torch", "transformers"),
+}
 
 
-def run_benchmarks(names: Sequence[str], map_path: Path | None, file: Path) -> None:
+class _Given(NamedTuple):
+    maps: Sequence[Path]
+    file: Path
+
+    @property
+    def map_path(self) -> Path | None:
+        """For those that take one map. As with any option, the last one counts."""
+        return self.maps[-1] if self.maps else None
+
+
+def run_benchmarks(names: Sequence[str], maps: Sequence[Path], file: Path) -> None:
     """With no names, all of them. The file is written after each case."""
     names = [name.lower() for name in names]
     for name in names:
@@ -45,14 +59,14 @@ def run_benchmarks(names: Sequence[str], map_path: Path | None, file: Path) -> N
         "cores": len(os.sched_getaffinity(0)),
     }
     for name in names:
-        for text, figures in _BENCHMARKS[name](map_path):
+        for text, figures in _BENCHMARKS[name](_Given(maps, file)):
             results.print(text)
             saved.setdefault(name, []).append(figures)
             write_file(file, json.dumps(saved, indent=1) + "\n")
     results.print(f"The figures are in {file}.")
 
 
-def _traffic(_map_path: Path | None) -> Rows:
+def _traffic(_given: _Given) -> Rows:
     pairs = traffic.measure()
     for ours, peer in pairs:
         lines = [
@@ -70,7 +84,7 @@ def _traffic(_map_path: Path | None) -> Rows:
         yield "\n".join(lines), asdict(ours) | {"peer": asdict(peer)}
 
 
-def _lidar(_map_path: Path | None) -> Rows:
+def _lidar(_given: _Given) -> Rows:
     for model, tracer in lidar.CASES:
         figure = lidar.measure(model, tracer)
         text = (
@@ -87,7 +101,7 @@ def _lidar(_map_path: Path | None) -> Rows:
         yield text, {"model": model, "tracer": tracer} | asdict(figure)
 
 
-def _camera(_map_path: Path | None) -> Rows:
+def _camera(_given: _Given) -> Rows:
     for name, hour in camera.CASES.items():
         figure = camera.measure(hour)
         text = (
@@ -98,7 +112,7 @@ def _camera(_map_path: Path | None) -> Rows:
         yield text, {"light": name} | asdict(figure)
 
 
-def _odometry(_map_path: Path | None) -> Rows:
+def _odometry(_given: _Given) -> Rows:
     for seed in odometry.SEEDS:
         figure = odometry.measure(seed)
         text = (
@@ -110,7 +124,7 @@ def _odometry(_map_path: Path | None) -> Rows:
         yield text, {"seed": seed} | asdict(figure)
 
 
-def _record(_map_path: Path | None) -> Rows:
+def _record(_given: _Given) -> Rows:
     prepare_ros()
     from awsim_py.benchmarks import recording
 
@@ -123,7 +137,30 @@ def _record(_map_path: Path | None) -> Rows:
     yield text, asdict(figure)
 
 
-def _live(map_path: Path | None) -> Rows:
+def _perception(given: _Given) -> Rows:
+    from awsim_py.benchmarks.perception import detector, judging, scoring
+
+    if (sheet_file := given.file.with_suffix(".jpg")).exists():
+        raise InputError(f"{sheet_file}: exists already. Name another file with --json.")
+    tallies, frames, sheet = judging.measure(given.maps)
+    sheet.save(sheet_file, quality=85)
+    yield f"{detector.MODEL} on {frames} frames, which {sheet_file} shows:", {"frames": frames}
+    for light, by_class in tallies.items():
+        for name in scoring.CLASSES:
+            tally = by_class[name]
+            recall, precision = (
+                "   -" if share is None else f"{share:4.0%}"
+                for share in (tally.recall, tally.precision)
+            )
+            text = (
+                f"  {light:<5} {name:<13} recall {recall} of {tally.found + tally.missed:>3}, "
+                f"precision {precision}"
+            )
+            yield text, {"light": light, "class": name} | asdict(tally)
+
+
+def _live(given: _Given) -> Rows:
+    map_path = given.map_path
     _prepare_dds()
     from awsim_py.benchmarks import live
 
@@ -140,11 +177,11 @@ def _live(map_path: Path | None) -> Rows:
         yield text, {"load": name, "map": map_path and map_path.name} | asdict(figure)
 
 
-def _memory(map_path: Path | None) -> Rows:
+def _memory(given: _Given) -> Rows:
     _prepare_dds()
     from awsim_py.benchmarks import live
 
-    for minute, (now_mb, peak_mb) in enumerate(live.measure_memory(map_path), 1):
+    for minute, (now_mb, peak_mb) in enumerate(live.measure_memory(given.map_path), 1):
         if minute == 1 or minute % 10 == 0:
             text = (
                 f"Live, after minute {minute}: {now_mb:.0f} MB, and {peak_mb:.0f} MB at the peak."
@@ -157,12 +194,13 @@ def _prepare_dds() -> None:
     configure_dds(leave_loopback=False)
 
 
-_BENCHMARKS: dict[str, Callable[[Path | None], Rows]] = {
+_BENCHMARKS: dict[str, Callable[[_Given], Rows]] = {
     "record": _record,  # first, since it measures this process's memory
     "lidar": _lidar,
     "camera": _camera,
     "odometry": _odometry,
     "traffic": _traffic,
+    "perception": _perception,
     "live": _live,
     "memory": _memory,
 }

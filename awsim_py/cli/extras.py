@@ -5,6 +5,8 @@ _EXTRAS = {
     "ray": ("ray", "ray>=2.30"),
     "sumo": ("bench", "eclipse-sumo"),
     "libsumo": ("bench", "libsumo"),
+    "torch": ("perception", "torch"),
+    "transformers": ("perception", "transformers>=5"),
     "kiss_icp": ("bench", "kiss-icp"),
 }
 """By the name that is imported: our extra that has it, and what pip calls it."""

@@ -184,12 +184,13 @@ def bench(
     names: Annotated[
         list[str] | None,
         Argument(
-            help="lidar, camera, odometry, traffic, record, live or memory. "
+            help="lidar, camera, odometry, traffic, record, perception, live or memory. "
             "Default: all, which takes well over an hour."
         ),
     ] = None,
-    map_path: Annotated[
-        Path | None, Option("--map", help="For live and memory. Default: the built-in town.")
+    maps: Annotated[
+        list[Path] | None,
+        Option("--map", help="For live and memory, or several for perception. Default: our own."),
     ] = None,
     file: Annotated[
         Path | None, Option("--json", metavar="FILE", help="Default: bench-TIME.json.")
@@ -198,7 +199,7 @@ def bench(
     """Measure speed beside peers."""
     from awsim_py.cli.bench import run_benchmarks
 
-    run_benchmarks(names or [], map_path, file or Path(time.strftime("bench-%Y%m%d-%H%M%S.json")))
+    run_benchmarks(names or [], maps or [], file or Path(time.strftime("bench-%Y%m%d-%H%M%S.json")))
 
 
 @app.command()

@@ -1,0 +1,1 @@
+"""How well a detector that was trained on photographs recognises our pictures."""
