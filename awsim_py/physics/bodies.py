@@ -1,6 +1,7 @@
 """Loose bodies: from their settings to their shapes and first states, and on to ACTOR rows."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -15,14 +16,16 @@ from awsim_py.jit.vectors import dot
 from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
 from awsim_py.physics.rigid import RIGID, Solid
 from awsim_py.physics.settings import BodySettings
-from awsim_py.scene.world import World
+
+if TYPE_CHECKING:  # So that a change to it compiles no kernel again.
+    from awsim_py.scene.world import World
 
 _KG_PER_M3 = 60.0
 _MOST_CORNERS = 64
 
 
 def new_body(
-    name: str, settings: BodySettings, world: World, number: int
+    name: str, settings: BodySettings, world: "World", number: int
 ) -> tuple[Solid, Records, Records]:
     """Its shape, its RIGID row, and its ACTOR row with the id `number`."""
     actor, kind = np.zeros(1, ACTOR), ActorKind[settings.shape.upper()]
@@ -57,7 +60,9 @@ def _hull(points: Floats) -> Floats:
     )
 
 
-def _stance(name: str, settings: BodySettings, world: World, size: Floats) -> tuple[Floats, Floats]:
+def _stance(
+    name: str, settings: BodySettings, world: "World", size: Floats
+) -> tuple[Floats, Floats]:
     """The middle of its underside, and its rotation. On the ground, it lies along the slope."""
     origin = world.network.origin
     solids = Solids.of(world.scenery)

@@ -1,7 +1,7 @@
 """Questions to the scenery's tree: how high is the ground here, and what is a body about to hit?"""
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from awsim_py.core.labels import Label
 from awsim_py.jit.decorators import kernel, subroutine
 from awsim_py.jit.vectors import Triple, cross, dot, minus, plus, times
 from awsim_py.scene.rays.tree import DEEPEST
-from awsim_py.scene.scenery import Scenery
+
+if TYPE_CHECKING:  # So that a change to it compiles no kernel again.
+    from awsim_py.scene.scenery import Scenery
 
 PAVED = 1 << int(Label.ROAD) | 1 << int(Label.MARKING)
 ANY_LABEL = -1
@@ -30,7 +32,7 @@ class Solids(NamedTuple):
     stack: Ints
 
     @classmethod
-    def of(cls, scenery: Scenery) -> "Solids":
+    def of(cls, scenery: "Scenery") -> "Solids":
         mesh = scenery.mesh
         return cls(scenery.tree, mesh.triangles, mesh.faces, np.zeros(DEEPEST, np.int32))
 

@@ -1,7 +1,7 @@
 """The actors and the ego as a sensor sees them: unit models, posed over a stretch of time."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import rotations_from_rpy
 from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import ACTOR, Snapshot
-from awsim_py.scene.models.catalogue import Models
+
+if TYPE_CHECKING:  # So that a change to it compiles no kernel again.
+    from awsim_py.scene.models.catalogue import Models
 
 
 class Figures(NamedTuple):
@@ -26,7 +28,11 @@ class Figures(NamedTuple):
 
 
 def pose_figures(
-    knots: Sequence[Snapshot], models: Models, origin: Floats, reach: float, ego_body: Floats | None
+    knots: Sequence[Snapshot],
+    models: "Models",
+    origin: Floats,
+    reach: float,
+    ego_body: Floats | None,
 ) -> Figures:
     """Those within `reach` of the ego at the first knot. One that then leaves stays where it was.
 

@@ -1,36 +1,17 @@
 """Generated textures: (height, width, 4) uint8, which repeat. Alpha marks what glows at night."""
 
-from enum import IntEnum
-
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.core.randomness import random_stream
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import MATERIALS_OWN, Mesh
+from awsim_py.scene.texture_names import Texture
 
 BAYS = 8
 """A facade has this many windows across, and as many storeys."""
 
 _SIZE = 512
-
-
-class Texture(IntEnum):
-    """The user's own are numbered after these."""
-
-    PLAIN = 0
-    ASPHALT = 1
-    SLABS = 2
-    GRASS = 3
-    LEAVES = 4
-    CONCRETE = 5
-    TILES = 6
-    CLOUDS = 7
-    SHOPS = 8
-    HOUSE = 9
-    FLATS = 10
-    OFFICES = 11
-    CURTAIN_WALL = 12
 
 
 _OWN = {

@@ -155,7 +155,7 @@ class World:
     @cached_property
     def stage(self) -> "Stage":
         """What all cameras share. A process without one never loads the renderer."""
-        from awsim_py.scene.render.atlas import load_atlas  # noqa: PLC0415
+        from awsim_py.scene.render.atlas_building import load_atlas  # noqa: PLC0415
         from awsim_py.scene.render.stage import Stage  # noqa: PLC0415
 
         atlas = load_atlas(self.settings.seed, self._reader.images)

@@ -1,6 +1,7 @@
 """The ego: commands go through its actuators and gears to the wheels, and give its state."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from awsim_py.jit.vectors import cross, dot
 from awsim_py.physics.grip import Grip
 from awsim_py.physics.probes import Solids
 from awsim_py.physics.rigid import RIGID, Solid, box_inertia
-from awsim_py.scene.world import World
 from awsim_py.vehicle.actuator import Actuator
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.dynamics import CAR, INPUT, PATCH, STANDSTILL, advance, feel_ground
 from awsim_py.vehicle.edge import Edge
 from awsim_py.vehicle.settings import VehicleSettings
+
+if TYPE_CHECKING:  # So that a change to it compiles no kernel again.
+    from awsim_py.scene.world import World
 
 HOLD = -1.5
 """m/s²: Autoware's command at a standstill."""
@@ -38,7 +41,7 @@ class Ego(Stateful):
         "_gear", "_weather", "_frictions", "_placements", "_edge", "_towards_edge",
     )  # fmt: skip
 
-    def __init__(self, world: World, vehicle: VehicleSettings, grip: Grip, dt: float) -> None:
+    def __init__(self, world: "World", vehicle: VehicleSettings, grip: Grip, dt: float) -> None:
         """Call `place` before anything else."""
         self.vehicle, self._grip, self._dt = vehicle, grip, dt
         self.keeps_to_road = False
@@ -64,7 +67,7 @@ class Ego(Stateful):
         self._weather, self._frictions, self._placements = Weather(), grip.by_material(Weather()), 0
         self.enter(world)
 
-    def enter(self, world: World) -> None:
+    def enter(self, world: "World") -> None:
         self._origin, self._scenery = world.network.origin, Solids.of(world.scenery)
 
     def place(self, position: Floats, yaw: float, command: Command) -> None:

@@ -13,7 +13,8 @@ from awsim_py.scene.city.land import Land
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.shapes import UP, box, tube
-from awsim_py.scene.textures import BAYS, Texture
+from awsim_py.scene.texture_names import Texture
+from awsim_py.scene.textures import BAYS
 
 _CLEARANCE_M = PAVEMENT_WIDTH_M + 0.9
 _STOREY_M, _BAY_M = 3.2, 3.0

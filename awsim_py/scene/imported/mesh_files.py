@@ -17,7 +17,7 @@ from awsim_py.scene.imported.sheets import Sheets
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.settings import FURTHEST_M, MeshFile, PlacedMesh
-from awsim_py.scene.textures import Texture
+from awsim_py.scene.texture_names import Texture
 
 MOST_TRIANGLES = 5_000_000
 """In all meshes together."""

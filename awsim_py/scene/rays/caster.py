@@ -1,5 +1,7 @@
 """What rays hit: the static world, or an actor in front of it."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Records
@@ -20,10 +22,12 @@ from awsim_py.jit.simd import (
 from awsim_py.jit.vectors import Triple, dot
 from awsim_py.scene.figures import Figures
 from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.models.catalogue import Models
 from awsim_py.scene.rays.moving import HEAD_START, SPACING, Moved, move_rays
 from awsim_py.scene.rays.packets import DIRECTION, Hits, Traced, Tracer, row_of, triple_of
 from awsim_py.scene.rays.tree import build_tree
+
+if TYPE_CHECKING:  # So that a change to it compiles no kernel again.
+    from awsim_py.scene.models.catalogue import Models
 
 _CODE, _SURFACE_COLUMNS = 3, 4
 """Columns of a table of surfaces, after the normal."""
@@ -32,7 +36,7 @@ _CODE, _SURFACE_COLUMNS = 3, 4
 class Showroom:
     """The models side by side, in the order of their own tree."""
 
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: "Models") -> None:
         triangles = models.mesh.triangles.copy()
         triangles[:, :, 0] += SPACING * models.owners[:, None]
         self.tree, order = build_tree(triangles)

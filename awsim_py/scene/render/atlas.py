@@ -4,13 +4,9 @@ Halving the two apart keeps a facade's storeys sharp when it is seen at a slant.
 w by h takes 2w by 2h texels: the full size at the top left, and each halving after the one before.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from awsim_py.core.arrays import Ints
-from awsim_py.core.cache import cached_arrays, digest_of, source_digest
 from awsim_py.jit.decorators import inlined
 from awsim_py.jit.simd import (
     Vector,
@@ -22,7 +18,6 @@ from awsim_py.jit.simd import (
     to_floats,
     to_ints,
 )
-from awsim_py.scene.textures import generate_textures
 
 _BLUR = 1.7
 """A texel is at least half this many pixels wide, so that fine detail cannot shimmer."""
@@ -37,41 +32,6 @@ class Atlas(NamedTuple):
     """int32, with red in the lowest byte."""
     places: Ints
     """(textures, 3) int32: the first texel, and the powers of two of the width and the height."""
-
-
-def load_atlas(seed: int, own: Sequence[Ints]) -> Atlas:
-    """The generated textures of a world seed, followed by the user's `own`."""
-    digest = digest_of(
-        f"{seed} {[image.shape for image in own]}",
-        *(image.tobytes() for image in own),
-        source_digest(__name__),
-    )
-    return Atlas(
-        **cached_arrays(
-            "textures", digest, lambda: _build_atlas([*generate_textures(seed), *own])._asdict()
-        )
-    )
-
-
-def _build_atlas(images: Sequence[Ints]) -> Atlas:
-    """From (height, width, 4) uint8 images."""
-    sheets = [
-        _halvings(_halvings(image.astype(np.float32)).swapaxes(0, 1)).swapaxes(0, 1)
-        for image in images
-    ]
-    texels = [
-        np.ascontiguousarray(sheet + 0.5, np.uint8).view(np.int32).ravel() for sheet in sheets
-    ]
-    firsts = np.cumsum([0, *map(len, texels)])[:-1]
-    powers = np.log2([image.shape[1::-1] for image in images])
-    return Atlas(np.concatenate(texels), np.column_stack([firsts, powers]).astype(np.int32))
-
-
-def _halvings(image: Ints) -> Ints:
-    levels = [image]
-    while len(levels[-1]) > 1:
-        levels.append((levels[-1][::2] + levels[-1][1::2]) / 2)
-    return np.concatenate([*levels, levels[-1]])
 
 
 @inlined

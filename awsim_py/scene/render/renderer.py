@@ -10,21 +10,20 @@ from awsim_py.core.actors import DRIVES
 from awsim_py.core.arrays import Bools, Floats, Records
 from awsim_py.core.geometry import Pose
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.jit.decorators import lean_kernel
 from awsim_py.jit.simd import LANES
 from awsim_py.scene.figures import Figures, pose_figures
-from awsim_py.scene.render import raster
+from awsim_py.scene.render.drawing import draw_facet
 from awsim_py.scene.render.facets import Optics
 from awsim_py.scene.render.lamplight import lamplight, no_lamplight
 from awsim_py.scene.render.lens import FAR_M, NEAR_M
 from awsim_py.scene.render.lighting import light_in
 from awsim_py.scene.render.precipitation import draw_precipitation
-from awsim_py.scene.render.shading import Images, Scene, shade_tile
+from awsim_py.scene.render.shading import Images, Scene
 from awsim_py.scene.render.shadows import Shadows
 from awsim_py.scene.render.silhouettes import Shown, measure_silhouettes
 from awsim_py.scene.render.stage import Stage, lit_lamps
 from awsim_py.scene.render.surfaces import Look
-from awsim_py.scene.render.tile import HEIGHT, WIDTH, Facet, Tile, new_tile, open_facet
+from awsim_py.scene.render.tile import Facet, new_tile
 from awsim_py.scene.render.view import view_from
 from awsim_py.scene.weather import wetness
 
@@ -87,7 +86,7 @@ class Renderer:
             for part in shown:
                 to_world, axis = part.view.look.to_world, part.facet.turn[:, 2].copy()
                 scene = Scene(lights, to_world, axis, stage.atlas, shade, lamps)
-                _draw(self._tile, stage.geometry, part, (x, y), scene, images)
+                draw_facet(self._tile, stage.geometry, part, (x, y), scene, images)
             return images
 
         images = draw({*layers, "depth"} if is_falling else layers, 0)
@@ -142,26 +141,3 @@ def _headlamps(figures: Figures) -> Floats:
     fronts = figures.positions[0] + ahead * figures.actors["size"][:, :1] / 2 + (0, 0, 0.7)
     lamps = np.column_stack([fronts, np.arctan2(ahead[:, 1], ahead[:, 0])])
     return np.asarray(lamps[DRIVES[figures.actors["kind"]]])
-
-
-@lean_kernel
-def _draw(
-    tile: Tile,
-    geometry: raster.Geometry,
-    shown: Shown,
-    shift: tuple[float, float],
-    scene: Scene,
-    images: Images,
-) -> None:
-    """One facet's pixels, a tile at a time. `shift` moves each ray within its pixel."""
-    facet, view = shown
-    lens = facet.pinhole
-    raster.outline_pieces(tile, view)
-    for top in range(0, lens.height, HEIGHT):
-        for left in range(0, lens.width, WIDTH):
-            if not facet.tiles[top // HEIGHT, left // WIDTH]:
-                continue
-            open_facet(tile, facet, left, top, shift)
-            raster.draw_scenery(tile, geometry, view)
-            raster.draw_pieces(tile, geometry.models, view, 0, len(view.pieces))
-            shade_tile(tile, scene, left, top, lens.height, images)

@@ -31,7 +31,7 @@ from awsim_py.scene.render.atlas import FIRST_TEXEL, HEIGHT_POWER, WIDTH_POWER, 
 from awsim_py.scene.render.lamplight import Lamplight, lamplit
 from awsim_py.scene.render.shadows import Shade, sunlit
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile
-from awsim_py.scene.textures import Texture
+from awsim_py.scene.texture_names import Texture
 
 _CLOUDS = int(Texture.CLOUDS)
 _LAMP, _WINDOW = (1.0, 0.84, 0.6), (0.9, 0.66, 0.34)

@@ -4,7 +4,7 @@ Each map is centred on a point of a fixed grid, so a picture does not depend on 
 the scenery is drawn again only when the camera reaches another point. Actors are drawn each time.
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -25,10 +25,12 @@ from awsim_py.jit.simd import (
 )
 from awsim_py.jit.vectors import Triple, dot, plus, times
 from awsim_py.scene.render import raster
-from awsim_py.scene.render.stage import Stage
 from awsim_py.scene.render.surfaces import Look
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Pinhole, Tile, new_tile, open_tile
 from awsim_py.scene.render.view import View, view_from
+
+if TYPE_CHECKING:  # So that a change to it compiles no kernel again.
+    from awsim_py.scene.render.stage import Stage
 
 SIZE = 1536
 _FINE, _COARSE = range(2)
@@ -59,7 +61,7 @@ class _ShadowMap(NamedTuple):
 
 
 class Shadows:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: "Stage") -> None:
         self._stage, self._tile = stage, new_tile(np.inf, -np.inf, is_flat=True)
         self._still, self._maps = np.zeros((2, 2, SIZE, SIZE), np.float32)
         self._has_actors = np.zeros((2, SIZE // HEIGHT, SIZE // WIDTH), bool)

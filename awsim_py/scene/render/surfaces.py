@@ -10,7 +10,7 @@ from awsim_py.jit.decorators import subroutine
 from awsim_py.scene.materials import PAINTED, Material
 from awsim_py.scene.mesh import NO_LAMP
 from awsim_py.scene.render.atlas import FIRST_TEXEL, HEIGHT_POWER, WIDTH_POWER
-from awsim_py.scene.textures import Texture
+from awsim_py.scene.texture_names import Texture
 
 # Rows of `Tile.set_up`: three edges and the nearness as planes over (x, y, 1); the normal; a scale;
 # and the box of pixels that the triangle may cover.
