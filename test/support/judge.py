@@ -1,55 +1,96 @@
-"""Judges a drive from its snapshots and the map alone. It imports none of the traffic logic."""
+"""Judges a drive from its snapshots and the map alone. It imports none of the traffic logic.
+
+Points and directions in plan are complex numbers.
+"""
 
 from collections import defaultdict
 
 import numpy as np
 import shapely
-from scipy.spatial import cKDTree
 
 from awsim_py.core.actors import ActorKind
+from awsim_py.core.arrays import joined_records
 from awsim_py.core.snapshot import ACTOR, Aspect, Lamps
 
 EGO_ID = -1
 FRAME_S = 0.1
 OVERHANG_M = 0.3
 """How far a corner of the wheels' rectangle may be outside the lanelets."""
-CORNERS = np.array([(1, 1), (1, -1), (-1, -1), (-1, 1)]) / 2
+LONGEST_WAIT_S, WAIT_M = 180, 10
+"""A wait is the time that someone takes over WAIT_M."""
+PARKED_ASIDE_M = 0.4
+"""A vehicle that stands nearer than this to the middle of a lane is not parked."""
+_BATCH_FRAMES = 600
+_TWO_WHEELERS = (ActorKind.BICYCLE, ActorKind.MOTORCYCLE)
+
+
+def ego_rows(egos, vehicle):
+    rows = np.zeros(len(egos), ACTOR)
+    positions = np.array([ego.pose.position for ego in egos])
+    forward = np.array([ego.pose.rotation for ego in egos])[:, :, 0]
+    rows["id"], rows["size"] = EGO_ID, (vehicle.length, vehicle.width, 1.5)
+    rows["speed"], rows["lamps"] = [ego.velocity[0] for ego in egos], [ego.lamps for ego in egos]
+    rows["position"] = positions + forward * vehicle.centre_offset
+    rows["rpy"][:, 2] = np.arctan2(forward[:, 1], forward[:, 0])
+    return rows
 
 
 def ego_row(snapshot, vehicle):
-    row = np.zeros(1, ACTOR)
-    pose = snapshot.ego.pose
-    row["id"], row["speed"], row["lamps"] = EGO_ID, snapshot.ego.velocity[0], snapshot.ego.lamps
-    row["position"] = pose.position + pose.rotation[:, 0] * vehicle.centre_offset
-    row["rpy"][0, 2], row["size"] = pose.yaw, (vehicle.length, vehicle.width, 1.5)
-    return row
+    return ego_rows([snapshot.ego], vehicle)
 
 
-def axes(rows):
-    """(n, 2 axes, 2): forward and left."""
-    cos, sin = np.cos(rows["rpy"][:, 2]), np.sin(rows["rpy"][:, 2])
-    return np.stack([np.column_stack([cos, sin]), np.column_stack([-sin, cos])], axis=1)
+def plan(points):
+    return points[..., 0] + 1j * points[..., 1]
 
 
-def corners(rows, scale=(1, 1)):
-    return rows["position"][:, None, :2] + (CORNERS * scale * rows["size"][:, None, :2]) @ axes(
-        rows
-    )
+def footprints(rows):
+    """The centre, heading, half length and half width of each box's shadow. It may lean."""
+    (length, width, height), (roll, _, yaw) = rows["size"].T, rows["rpy"].T
+    heading, lean = np.exp(1j * yaw), height * np.sin(roll) / 2
+    centre = plan(rows["position"]) - 1j * heading * lean
+    return centre, heading, length / 2, width * np.abs(np.cos(roll)) / 2 + np.abs(lean)
 
 
 def overlapping(one, other):
     """By separating axes in plan, and by height."""
-    directions = np.concatenate([axes(one), axes(other)], axis=1).transpose(0, 2, 1)
-    a, b = corners(one) @ directions, corners(other) @ directions
-    in_plan = ((a.min(axis=1) < b.max(axis=1)) & (b.min(axis=1) < a.max(axis=1))).all(axis=1)
     rise = other["position"][:, 2] - one["position"][:, 2]
-    return in_plan & (rise < one["size"][:, 2]) & (-rise < other["size"][:, 2])
+    hit, boxes = (rise < one["size"][:, 2]) & (-rise < other["size"][:, 2]), (one, other)
+    shadows = list(map(footprints, boxes))
+    for (centre, heading, *half), (far_centre, far_heading, *far_half) in (shadows, shadows[::-1]):
+        apart, turn = (far_centre - centre) / heading, far_heading / heading
+        cos, sin = np.abs(turn.real), np.abs(turn.imag)
+        hit &= np.abs(apart.real) < half[0] + far_half[0] * cos + far_half[1] * sin
+        hit &= np.abs(apart.imag) < half[1] + far_half[0] * sin + far_half[1] * cos
+    return hit
+
+
+def _close_pairs(rows, frames):
+    """Two arrays of the rows of one frame whose circles meet, by a sweep along a skewed axis."""
+    (length, width, height), roll = rows["size"].T, rows["rpy"][:, 0]
+    radii = np.sqrt(length**2 + width**2) / 2 + height * np.abs(roll)
+    centres = plan(rows["position"])
+    along = (centres * np.exp(0.6j)).real
+    along = along + frames * (np.ptp(along) + 2 * radii.max() + 1)
+    order = np.argsort(along - radii)
+    starts, ends = np.r_[(along - radii)[order], np.inf], (along + radii)[order]
+    pairs, first, step = [], np.arange(len(order)), 0
+    while first.size:
+        step += 1
+        first = first[starts[first + step] < ends[first]]
+        pairs.append((order[first], order[first + step]))
+    one, other = np.concatenate(pairs, axis=1)
+    near = np.abs(centres[one] - centres[other]) < radii[one] + radii[other]
+    return np.minimum(one, other)[near], np.maximum(one, other)[near]
 
 
 class Judge:
-    """Give it a snapshot every FRAME_S, then read `verdict`."""
+    """Give it a snapshot every FRAME_S, then read `verdict`. `vehicle` is the ego's, if any.
 
-    def __init__(self, network, vehicle):
+    A vehicle is parked for as long as it is where it was in the first frame, aside from the middle
+    of every lane, and has shown no brake lamp. One that is stuck has its foot on the brake.
+    """
+
+    def __init__(self, network, vehicle=None):
         self.network, self.vehicle = network, vehicle
         rings = [
             np.vstack([strip.left.points, strip.right.points[::-1]])[:, :2]
@@ -68,29 +109,22 @@ class Judge:
         self.exits = shapely.MultiLineString(ends)
         self.faults = defaultdict(list)
         self.metres = 0.0
-        self._frames, self._aspects, self._first_frame = [], [], 0
+        """Driven by all vehicles together."""
+        self.longest_wait_s = 0.0
+        self.parked = set()
+        self._frames, self._first_frame = [], 0
         self._trails = defaultdict(list)
         self._braking = {}
 
     def watch(self, snapshot):
-        rows = np.empty(len(snapshot.actors) + 1, ACTOR)
-        raw = rows.view(np.uint8).reshape(len(rows), -1)
-        raw[:-1] = snapshot.actors.view(np.uint8).reshape(-1, ACTOR.itemsize)
-        raw[-1] = ego_row(snapshot, self.vehicle).view(np.uint8)
-        self._frames.append(raw)
-        self._aspects.append(snapshot.aspects)
-        if len(self._frames) > 300:
+        self._frames.append(snapshot)
+        if len(self._frames) > _BATCH_FRAMES:
             self._judge_frames()
 
     def verdict(self):
         """The faults by kind. Hard braking counts only if it comes once per 10 km or more often."""
         self._judge_frames()
-        for actor, trail in self._trails.items():
-            driven = np.cumsum([metres for metres, _, _ in trail])
-            window = 180 // 10
-            slow = np.flatnonzero(driven[window:] - driven[:-window] < 10)
-            if slow.size:
-                self.faults["stuck"].append((trail[slow[0] + 1][1], actor, trail[slow[0] + 1][2]))
+        self._check_waits()
         faults = dict(self.faults)
         if len(faults.get("hard braking", ())) * 10_000 < self.metres:
             faults.pop("hard braking", None)
@@ -102,36 +136,81 @@ class Judge:
             self.faults[kind].append((round(float(frame) * FRAME_S, 1), int(row["id"]), where))
 
     def _judge_frames(self):
-        rows = np.concatenate(self._frames).view(ACTOR).ravel()
-        frames = self._first_frame + np.repeat(
-            np.arange(len(self._frames)), list(map(len, self._frames))
-        )
-        self._check_overlaps(rows, frames)
-        driving = rows["kind"] != ActorKind.PEDESTRIAN
-        order = np.lexsort((frames[driving], rows["id"][driving]))
-        rows, frames = rows[driving][order], frames[driving][order]
-        now = frames % 3 == 0
-        wheels = corners(rows[now], scale=(0.6, 1))
-        off = ~shapely.contains_xy(self.road, wheels[..., 0], wheels[..., 1]).all(axis=1)
-        self._note("off the road", rows[now][off], frames[now][off])
-        same = rows["id"][1:] == rows["id"][:-1]
-        self._check_departures(rows[np.r_[~same, True]], frames[np.r_[~same, True]])
-        self._check_motion(rows[:-1][same], rows[1:][same], frames[1:][same])
-        self._first_frame += len(self._frames) - 1
-        self._frames, self._aspects = self._frames[-1:], self._aspects[-1:]
+        """The last frame is kept, as the first of the next batch."""
+        numbers = self._first_frame + np.arange(len(self._frames))
+        groups = [snapshot.actors for snapshot in self._frames]
+        frames = np.repeat(numbers, list(map(len, groups)))
+        if self.vehicle:
+            groups.append(ego_rows([snapshot.ego for snapshot in self._frames], self.vehicle))
+            frames = np.r_[frames, numbers]
+        rows = joined_records(groups, ACTOR)
+        if len(rows):
+            self._check_overlaps(rows, frames)
+            order = np.argsort(rows["id"], kind="stable")
+            self._check_actors(rows.take(order), frames[order])
+        self._first_frame, self._frames = numbers[-1], self._frames[-1:]
 
     def _check_overlaps(self, rows, frames):
-        points = np.column_stack([rows["position"][:, :2], frames * 100.0])
-        one, other = cKDTree(points, balanced_tree=False).query_pairs(11, output_type="ndarray").T
-        radii = np.linalg.norm(rows["size"][:, :2], axis=1) / 2
-        near = np.linalg.norm(points[one] - points[other], axis=1) < radii[one] + radii[other]
-        one, other = one[near], other[near]
-        hit = overlapping(rows[one], rows[other])
+        one, other = _close_pairs(rows, frames)
+        hit = overlapping(rows.take(one), rows.take(other))
+        one, other = one[hit], other[hit]
         walkers = (rows["kind"][[one, other]] == ActorKind.PEDESTRIAN).sum(axis=0)
-        self._note(
-            "pedestrian hit", rows[one[hit & (walkers == 1)]], frames[one[hit & (walkers == 1)]]
-        )
-        self._note("overlap", rows[one[hit & (walkers != 1)]], frames[one[hit & (walkers != 1)]])
+        for kind, found in (("pedestrian hit", one[walkers == 1]), ("overlap", one[walkers != 1])):
+            self._note(kind, rows[np.sort(found)], frames[np.sort(found)])
+
+    def _check_actors(self, rows, frames):
+        """`rows` are sorted by id and frame. A *step* leads from a row to the next of its actor."""
+        is_last = np.r_[rows["id"][1:] != rows["id"][:-1], True]
+        drives = rows["kind"] != ActorKind.PEDESTRIAN
+        shifts = np.diff(rows["position"], axis=0, append=0)
+        moved = np.sqrt(np.einsum("ij,ij->i", shifts, shifts)) * ~is_last
+        self._find_parked(rows, frames, moved)
+        is_parked = np.isin(rows["id"], list(self.parked))
+        now = np.flatnonzero(drives & ~is_parked & (frames % 3 == 0))
+        self._check_wheels(rows.take(now), frames[now])
+        self._check_departures(rows[is_last & drives], frames[is_last & drives])
+
+        speeds, next_speeds = rows["speed"], np.roll(rows["speed"], -1)
+        jumped = drives & (moved > np.maximum(speeds, next_speeds) * FRAME_S * 1.25 + 0.03)
+        restarted = (rows["id"] == EGO_ID) & (next_speeds == 0)
+        after = np.flatnonzero(jumped & ~restarted) + 1
+        self._note("jump", rows[after], frames[after])
+        moved[jumped] = 0
+        self.metres += moved[drives].sum()
+        for row in np.flatnonzero(drives & ~is_last & (speeds - next_speeds > 4 * FRAME_S)) + 1:
+            if self._braking.get(rows["id"][row]) != frames[row] - 1:
+                self._note("hard braking", [rows[row]], [frames[row]])
+            self._braking[rows["id"][row]] = frames[row]
+        for last, first in zip(
+            np.flatnonzero(is_last), np.flatnonzero(np.roll(is_last, 1)), strict=True
+        ):
+            trail = frames[first], moved[first:last], rows["position"][last].round(1)
+            self._trails[int(rows["id"][first])].append(trail)
+        self._check_lights(rows, frames, np.flatnonzero(drives & (moved > 0)))
+
+    def _find_parked(self, rows, frames, moved):
+        is_lit = rows["lamps"] & int(Lamps.BRAKE) > 0
+        if self._first_frame == 0:
+            first = rows[(frames == 0) & ~is_lit & (rows["id"] != EGO_ID)]
+            first = first[~np.isin(first["kind"], (ActorKind.PEDESTRIAN, *_TWO_WHEELERS))]
+            if len(first):
+                middles = shapely.MultiLineString([ln.strip.centre for ln in self.network.lanes])
+                aside = shapely.distance(middles, shapely.points(first["position"]))
+                self.parked = set(first["id"][aside > PARKED_ASIDE_M].tolist())
+        if self.parked:
+            self.parked -= set(np.unique(rows["id"][is_lit | (moved > 0)]).tolist())
+
+    def _check_wheels(self, rows, frames):
+        half_track = rows["size"][:, 1] / 2 * ~np.isin(rows["kind"], _TWO_WHEELERS)
+        corner = 0.3 * rows["size"][:, 0] + 1j * half_track
+        corners = np.array([corner, corner.conj(), -corner, -corner.conj()])
+        wheels = plan(rows["position"]) + corners * np.exp(1j * rows["rpy"][:, 2])
+        # Wheels that have not moved are as they were.
+        is_new = np.diff(wheels, axis=1, prepend=np.inf).any(axis=0)
+        wheels = wheels[:, is_new]
+        off = ~shapely.contains_xy(self.road, wheels.real, wheels.imag).all(axis=0)
+        off = off[is_new.cumsum() - 1]
+        self._note("off the road", rows[off], frames[off])
 
     def _check_departures(self, last_seen, frames):
         gone = frames < self._first_frame + len(self._frames) - 1
@@ -140,65 +219,60 @@ class Judge:
             if not self.exits.dwithin(shapely.Point(row["position"]), reach):
                 self._note("vanished", [row], [frame])
 
-    def _check_motion(self, before, after, frames):
-        moved = np.linalg.norm(after["position"] - before["position"], axis=1)
-        jumped = moved > np.maximum(before["speed"], after["speed"]) * FRAME_S * 1.25 + 0.03
-        restarted = jumped & (after["id"] == EGO_ID) & (after["speed"] == 0)
-        self._note("jump", after[jumped & ~restarted], frames[jumped & ~restarted])
-        moved[jumped] = 0
-        self.metres += moved.sum()
-        for row in np.flatnonzero(before["speed"] - after["speed"] > 4 * FRAME_S):
-            if self._braking.get(after["id"][row]) != frames[row] - 1:
-                self._note("hard braking", [after[row]], [frames[row]])
-            self._braking[after["id"][row]] = frames[row]
-        # Distance per vehicle and 10 s, for the check that nobody is stuck.
-        firsts = np.flatnonzero(
-            np.diff(after["id"], prepend=-2) | np.diff((frames - 1) // 100, prepend=-1)
-        )
-        for first, metres in zip(firsts, np.add.reduceat(moved, firsts), strict=True):
-            where = tuple(after["position"][first].round(1).tolist())
-            self._trails[int(after["id"][first])].append(
-                (metres, round(frames[first] * FRAME_S), where)
-            )
-        self._check_lights(before[~jumped], after[~jumped], frames[~jumped])
+    def _check_waits(self):
+        self.faults.pop("stuck", None)
+        for actor, trail in self._trails.items():
+            if actor in self.parked:
+                continue
+            firsts, steps, places = zip(*trail, strict=True)
+            covered = np.concatenate([[0], *steps]).cumsum()
+            waits = np.searchsorted(covered, covered + WAIT_M) - 1 - np.arange(len(covered))
+            wait_s, frame = float(waits.max() * FRAME_S), firsts[0] + waits.argmax()
+            self.longest_wait_s = max(self.longest_wait_s, wait_s)
+            if wait_s >= LONGEST_WAIT_S:
+                where = tuple(places[np.searchsorted(firsts, frame, "right") - 1].tolist())
+                self.faults["stuck"].append((round(float(frame) * FRAME_S, 1), actor, where))
 
-    def _check_lights(self, before, after, frames):
+    def _check_lights(self, rows, frames, steps):
         if not self.network.traffic_lights:
             return
-        start, end = (corners(rows)[:, :2].mean(axis=1) for rows in (before, after))
-        index, aspects = cKDTree(end, balanced_tree=False), np.array(self._aspects)
+        fronts = plan(rows["position"]) + np.exp(1j * rows["rpy"][:, 2]) * rows["size"][:, 0] / 2
+        steps = steps[np.argsort(fronts.real[steps])]
+        starts, aspects = fronts[steps], np.array([now.aspects for now in self._frames])
+        xs, stride = starts.real.copy(), np.abs(fronts[steps + 1] - starts).max(initial=0)
         for number, light in enumerate(self.network.traffic_lights):
             if light.stop_line is None or not light.lanes:
                 continue
-            rows = np.array(
-                index.query_ball_point(light.stop_line.points.mean(axis=0)[:2], 20), int
-            )
-            rows = rows[aspects[frames[rows] - self._first_frame - 1, number] & int(Aspect.RED) > 0]
-            line = shapely.LineString(light.stop_line.points)
-            for row in rows[
-                shapely.intersects(shapely.linestrings(np.stack([start[rows], end[rows]], 1)), line)
-            ]:
-                shown = aspects[frames[row] - self._first_frame - 1, number]
-                lamps = after["lamps"][row]
+            points = light.stop_line.points
+            (west, south, _), (east, north, _) = points.min(0) - stride, points.max(0) + stride
+            near = steps[slice(*np.searchsorted(xs, (west, east)))]
+            near = np.sort(near[(fronts.imag[near] >= south) & (fronts.imag[near] <= north)])
+            near = near[aspects[frames[near] - self._first_frame, number] & int(Aspect.RED) > 0]
+            paths = fronts[near[:, None] + (0, 1)]
+            paths = shapely.linestrings(np.stack([paths.real, paths.imag], axis=2))
+            for step in near[shapely.intersects(paths, shapely.LineString(points))]:
+                shown, row = aspects[frames[step] - self._first_frame, number], rows[step + 1]
                 arrow = (
                     Aspect.LEFT_ARROW
-                    if lamps & Lamps.LEFT
+                    if row["lamps"] & Lamps.LEFT
                     else Aspect.RIGHT_ARROW
-                    if lamps & Lamps.RIGHT
+                    if row["lamps"] & Lamps.RIGHT
                     else Aspect.UP_ARROW
                 )
                 if not shown & (arrow | Aspect.FLASHING) and self._is_governed(
-                    light, after[row], end[row]
+                    light, row, fronts[step + 1]
                 ):
-                    self._note("red light", [after[row]], [frames[row]])
+                    self._note("red light", [row], [frames[step + 1]])
 
     def _is_governed(self, light, row, front):
         for lane in light.lanes:
-            centre = self.network.lanes[lane].strip.centre
-            nearest = min(np.linalg.norm(centre[:, :2] - front, axis=1).argmin(), len(centre) - 2)
-            dx, dy, _ = centre[nearest + 1] - centre[nearest]
-            x, y = front - centre[nearest, :2]
-            yaw = np.arctan2(dy, dx)
-            if np.cos(yaw - row["rpy"][2]) > 0.7 and abs(y * np.cos(yaw) - x * np.sin(yaw)) < 1.2:
+            strip = self.network.lanes[lane].strip
+            centre = plan(strip.centre)
+            nearest = min(np.abs(centre - front).argmin(), len(centre) - 2)
+            yaw = np.angle(centre[nearest + 1] - centre[nearest])
+            aside = abs(((front - centre[nearest]) * np.exp(-1j * yaw)).imag)
+            # A two-wheeler may ride anywhere across its lane.
+            within = max(1.2, strip.half_widths[nearest] * (row["kind"] in _TWO_WHEELERS))
+            if np.cos(yaw - row["rpy"][2]) > 0.7 and aside < within:
                 return True
         return False
