@@ -36,7 +36,7 @@ def new_body(
         settings.size or (own_size if settings.mesh else ACTOR_CLASSES[kind].size)
     )
     models = world.models
-    corners = models.mesh.triangles[models.owners == models.numbers(actor)[0]].reshape(-1, 3)
+    corners = models.mesh_of(models.numbers(actor)[0]).triangles.reshape(-1, 3)
     hull = np.zeros((1, 3)) if settings.shape == "sphere" else _hull((corners - (0, 0, 0.5)) * size)
     mass = settings.mass_kg or _KG_PER_M3 * float(size.prod())
     solid = Solid(name, kind, size, hull, mass, settings.friction, settings.restitution)

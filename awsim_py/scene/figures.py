@@ -33,10 +33,12 @@ def pose_figures(
     origin: Floats,
     reach: float,
     ego_body: Floats | None,
+    detail: float | None = None,
 ) -> Figures:
     """Those within `reach` of the ego at the first knot. One that then leaves stays where it was.
 
     `ego_body` is (2, 3): the lowest and highest corner of the ego's box in `base_link`.
+    `detail` is a camera's pixels per radian, or less for coarser models. Rays leave it unset.
     """
     first = knots[0]
     away = np.linalg.norm(first.actors["position"] - first.ego.pose.position, axis=1)
@@ -53,13 +55,16 @@ def pose_figures(
             _, known, found = np.intersect1d(*ids, assume_unique=True, return_indices=True)
         positions[knot:, known] = snapshot.actors["position"][found]
         rpy[knot:, known] = snapshot.actors["rpy"][found]
-    numbers, rotations = models.numbers(actors), rotations_from_rpy(rpy)
+    distances = np.zeros(len(actors))
+    distances[:count] = away[rows]
+    numbers, rotations = models.numbers(actors, distances, detail), rotations_from_rpy(rpy)
     if ego_body is not None:
         ego, underside = actors[-1], (*ego_body.mean(axis=0)[:2], ego_body[0, 2])
         ego["id"] = NO_INSTANCE
         ego["size"] = np.ptp(ego_body, axis=0)
         ego["lamps"] = first.ego.lamps
         ego["speed"], ego["yaw_rate"] = first.ego.velocity[0], first.ego.angular_velocity[2]
-        numbers[-1], rotations[:, -1] = models.ego, [knot.ego.pose.rotation for knot in knots]
+        numbers[-1] = models.ego if detail is None else models.ego_in_pictures
+        rotations[:, -1] = [knot.ego.pose.rotation for knot in knots]
         positions[:, -1] = [knot.ego.pose.position for knot in knots] + rotations[:, -1] @ underside
     return Figures(actors, numbers, positions - origin, rotations)

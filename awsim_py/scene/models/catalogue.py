@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
-from awsim_py.core.arrays import Ints, Records
+from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.models import people, vehicles
 from awsim_py.scene.models.props import prop
@@ -44,7 +44,7 @@ class Models:
         models = [
             _Model(replacements[kind]) if kind in replacements else ours[kind] for kind in ActorKind
         ]
-        self.ego = len(models)
+        self.ego = self.ego_in_pictures = len(models)
         self._walks = ActorKind.PEDESTRIAN not in replacements
         models += [_vehicle(vehicles.EGO_DESIGN), *map(_walker, range(_GAIT_FRAMES))]
         self._first_prop = len(models)
@@ -64,7 +64,18 @@ class Models:
         self.owners = np.repeat(np.arange(len(models)), np.diff(self.first_piece)).repeat(counts)
         """(triangles,) the model that each belongs to."""
 
-    def numbers(self, actors: Records) -> Ints:
+    def mesh_of(self, model: int) -> Mesh:
+        return self.mesh[np.flatnonzero(self.owners == model)]
+
+    def side_by_side(self, spacing: float) -> Mesh:
+        """Each model that rays meet, moved along x by its number times `spacing`."""
+        triangles = self.mesh.triangles.copy()
+        triangles[:, :, 0] += spacing * self.owners[:, None]
+        return Mesh(triangles, self.mesh.faces)
+
+    def numbers(
+        self, actors: Records, distances: Floats | float = 0.0, detail: float | None = None
+    ) -> Ints:
         """(n,) the model that shows each ACTOR row now."""
         frames = (actors["travelled"] / people.STRIDE_M * _GAIT_FRAMES).astype(int) % _GAIT_FRAMES
         walking = (actors["kind"] == ActorKind.PEDESTRIAN) & (actors["speed"] > 0.05) & self._walks

@@ -34,13 +34,12 @@ _CODE, _SURFACE_COLUMNS = 3, 4
 
 
 class Showroom:
-    """The models side by side, in the order of their own tree."""
+    """The models that rays meet, side by side, in the order of their own tree."""
 
     def __init__(self, models: "Models") -> None:
-        triangles = models.mesh.triangles.copy()
-        triangles[:, :, 0] += SPACING * models.owners[:, None]
-        self.tree, order = build_tree(triangles)
-        self.mesh = Mesh(triangles, models.mesh.faces)[order]
+        mesh = models.side_by_side(SPACING)
+        self.tree, order = build_tree(mesh.triangles)
+        self.mesh = mesh[order]
 
 
 class RayCaster:
