@@ -58,7 +58,7 @@ setup(
         "numpy>=1.24",
         "open3d-cpu>=0.19; platform_machine == 'x86_64'",
         "open3d>=0.18; platform_machine != 'x86_64'",
-        "pillow>=10",
+        "pillow>=10.1",
         "platformdirs>=3",
         "psutil>=5.9",
         "pydantic>=2.10.1",

@@ -44,11 +44,11 @@ def read_beside_roads(path: Path, surface: RoadSurface) -> Floats:
     roads, kept = cKDTree(surface.points[:, :2]), []
     for file in cloud_files(path):
         points = read_cloud(file)
-        cells, cell_of = _groups(points[:, :2], 10.0)
+        cells, cell_of = groups(points[:, :2], 10.0)
         points = points[
             np.isfinite(roads.query(points[cells, :2], distance_upper_bound=REACH_M)[0])[cell_of]
         ]
-        points = points[_groups(points, _VOXEL_M)[0]]
+        points = points[groups(points, _VOXEL_M)[0]]
         kept.append(points[~_over_road(points, surface)])
     points = np.concatenate(kept)
     if not len(points):
@@ -60,7 +60,7 @@ def read_beside_roads(path: Path, surface: RoadSurface) -> Floats:
 
 
 def cloud_surfaces(points: Floats, surface: RoadSurface) -> Mesh:
-    tile_of = _groups(points[:, :2], _TILE_M)[1]
+    tile_of = groups(points[:, :2], _TILE_M)[1]
     tiles = np.split(points[np.argsort(tile_of, kind="stable")], np.bincount(tile_of).cumsum()[:-1])
     quads = np.concatenate([np.empty((0, 4, 3)), *map(_patches, tiles)])
     samples = np.concatenate([quads, quads.mean(axis=1, keepdims=True)], axis=1)
@@ -77,10 +77,10 @@ def cloud_surfaces(points: Floats, surface: RoadSurface) -> Mesh:
 def lowest_points(points: Floats) -> Floats:
     """One for each 2 m square."""
     points = points[np.argsort(points[:, 2], kind="stable")]
-    return points[_groups(points[:, :2], 2.0)[0]]
+    return points[groups(points[:, :2], 2.0)[0]]
 
 
-def _groups(points: Floats, cell_m: float) -> tuple[Ints, Ints]:
+def groups(points: Floats, cell_m: float) -> tuple[Ints, Ints]:
     """The first point of each occupied cell, and each point's cell."""
     if not len(points):
         return np.zeros(0, int), np.zeros(0, int)
@@ -108,7 +108,7 @@ def _patches(points: Floats) -> Floats:
     for cell_m in _CELLS_M:
         if not len(points):
             break
-        _, cell_of = _groups(points, cell_m)
+        _, cell_of = groups(points, cell_m)
         order = np.argsort(cell_of, kind="stable")
         points, cell_of, counts = points[order], cell_of[order], np.bincount(cell_of)
         starts = counts.cumsum() - counts

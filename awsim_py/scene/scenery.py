@@ -7,20 +7,11 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.cache import Arrays, cached_arrays, digest_of, source_digest
-from awsim_py.core.labels import Label
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene import point_cloud
-from awsim_py.scene.city.bridges import bridges
-from awsim_py.scene.city.buildings import buildings
-from awsim_py.scene.city.furniture import furniture
-from awsim_py.scene.city.greenery import greenery
-from awsim_py.scene.city.ground import Ground
-from awsim_py.scene.city.land import Land
-from awsim_py.scene.city.markings import markings
-from awsim_py.scene.city.roadside import pavements
-from awsim_py.scene.city.signs import Signs
-from awsim_py.scene.materials import Material
+from awsim_py.scene.city.city import city
+from awsim_py.scene.city.version1.city import first_city
 from awsim_py.scene.mesh import FACE, Mesh
 from awsim_py.scene.rays.tree import NODE, build_tree
 from awsim_py.scene.settings import WorldSettings
@@ -79,26 +70,9 @@ def _build(
     network: RoadNetwork, surface: RoadSurface, settings: WorldSettings, own: Mesh
 ) -> Arrays:
     logger.info("Building the world. Later runs load it from the cache.")
-    ground, parts, lamps = Ground(surface, network.origin), [own], np.empty((0, 3))
-    if settings.roads:
-        parts += [
-            Mesh.of(surface.triangles, Material.ASPHALT, Label.ROAD),
-            markings(network, surface),
-        ]
-    if settings.pointcloud:
-        points = point_cloud.read_beside_roads(settings.pointcloud, surface)
-        ground.sink_under(point_cloud.lowest_points(points))
-        parts += [point_cloud.cloud_surfaces(points, surface), ground.mesh()]
-    elif settings.source == "generated":
-        land = Land(network, surface, ground, settings.seed)
-        parts += [ground.mesh(), pavements(network, surface, land.kerbs, ground), bridges(land)]
-        if settings.furniture:
-            street_furniture, lamps = furniture(land)
-            parts.append(street_furniture)
-        parts += [buildings(land)] if settings.buildings else []
-        parts += [greenery(land)] if settings.trees else []
-    parts.append(Signs(network, surface, ground, has_poles=not settings.pointcloud).mesh())
-    return _arranged(Mesh.joined(parts), lamps, network.origin)
+    build = first_city if settings.version == 1 else city
+    parts, lamps = build(network, surface, settings)
+    return _arranged(Mesh.joined([own, *parts]), lamps, network.origin)
 
 
 def _arranged(mesh: Mesh, lamps: Floats, origin: Floats) -> Arrays:

@@ -54,6 +54,10 @@ class PlacedMesh(MeshFile):
 class WorldSettings(Frozen):
     seed: int = Field(default=0, ge=0)
     """Chooses the city. It is apart from `seed`, so one world serves every traffic seed."""
+    version: Literal[1, 2] = 2
+    """1 is the static geometry of release 0.1.0, which the maps that it exported match."""
+    region: Literal["auto", "japan", "europe", "north_america"] = "auto"
+    """Whose signals, signs, markings and houses. `auto` goes by the map's place and lanes."""
     source: Literal["generated", "pointcloud", "meshes"] = "generated"
     """What lines the map's roads: our city, the map's point cloud, or `meshes` alone."""
     buildings: bool = True

@@ -1,77 +1,104 @@
-"""Street lamps, road signs and cabinets, along the back of the pavements."""
+"""Lamps, signs and clutter, along the back of the pavements. Models have x away from the road."""
 
 import numpy as np
-import shapely
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.labels import Label
-from awsim_py.maps.surface import KERB_HEIGHT_M, PAVEMENT_WIDTH_M
-from awsim_py.scene.city.land import Land
+from awsim_py.maps.surface import PAVEMENT_WIDTH_M
+from awsim_py.scene.city.districts import District, Districts
+from awsim_py.scene.city.parts import WHITE, placed, rod, upright, with_face
+from awsim_py.scene.city.region import Region
+from awsim_py.scene.city.signs import advisory_signs, speed_signs
 from awsim_py.scene.materials import Material
-from awsim_py.scene.mesh import NIGHT_LAMP, Mesh
-from awsim_py.scene.shapes import AHEAD, UP, box, fan, post, ring
+from awsim_py.scene.mesh import NIGHT_LAMP, Colour, Mesh
+from awsim_py.scene.painting.signs import SQUARE
+from awsim_py.scene.shapes import UP, Vector, box, fan
 
-_LAMP_HEIGHT_M, _LAMP_ARM_M = 7.0, 1.5
+_LAMP_HEIGHT_M, _LAMP_ARM_M = 7.0, 1.7
+_CLUTTER = (Material.METAL, Label.STRUCTURE)
 
 
-def furniture(land: Land) -> tuple[Mesh, Floats]:
-    """The mesh, and the (n, 3) positions of the lamps. Models have their x away from the road."""
-    feet, outward = _sites(land, "lamps", 27.0, 1.0, PAVEMENT_WIDTH_M - 0.12, _LAMP_ARM_M + 0.4)
+def furniture(districts: Districts) -> tuple[Mesh, Floats]:
+    """The mesh, and the (n, 3) positions of the lamps."""
+    land, region = districts.land, districts.region
+    parts = [advisory_signs(land, region)]
+    feet, outward = land.sites("lamps", 27.0, 1.0, PAVEMENT_WIDTH_M - 0.12, _LAMP_ARM_M + 0.4)
     lamps = feet - _LAMP_ARM_M * outward + _LAMP_HEIGHT_M * UP
-    parts = [_placed(_lamp(), feet, outward)]
-    for number, sign in enumerate([_round_sign(), _square_sign()]):
-        parts.append(
-            _placed(sign, *_sites(land, f"signs {number}", 37.0, 0.3, PAVEMENT_WIDTH_M - 0.08, 1.0))
-        )
-    cabinet = Mesh.of(
-        box((0, 0, -1.5), (0.45, 0.9, 2.7))[:5], Material.METAL, Label.STRUCTURE, (150, 160, 150)
+    parts.append(placed(_lamp(region), feet, outward))
+    parts.append(
+        speed_signs(land, *land.sites("signs", 61.0, 0.45, PAVEMENT_WIDTH_M - 0.08, 2.0), region)
     )
-    feet, outward = _sites(land, "cabinets", 23.0, 0.3, PAVEMENT_WIDTH_M + 0.25, PAVEMENT_WIDTH_M)
-    is_grounded = land.ground.height(feet[:, :2]) > feet[:, 2] - 1.4
-    return Mesh.joined([*parts, _placed(cabinet, feet[is_grounded], outward[is_grounded])]), lamps
+    local = {
+        Region.JAPAN: _vending_machine,
+        Region.EUROPE: _post_box,
+        Region.NORTH_AMERICA: _hydrant,
+    }
+    for number, build in enumerate([_cabinet, _bin, _bench, _planter, local[region]]):
+        feet, outward = land.sites(
+            f"clutter {number}", 23.0 + 2 * number, 0.3, PAVEMENT_WIDTH_M + 0.2, PAVEMENT_WIDTH_M
+        )
+        is_kept = (land.ground.height(feet[:, :2]) > feet[:, 2] - 0.6) & districts.is_close(feet)
+        is_kept &= (districts.kinds(feet) >= District.STREETS) | (build in (_cabinet, _bin))
+        parts.append(placed(build(), feet[is_kept], outward[is_kept]))
+    return Mesh.joined(parts), lamps
 
 
-def _sites(
-    land: Land, name: str, spacing_m: float, share: float, from_kerb_m: float, road_gap_m: float
-) -> tuple[Floats, Floats]:
-    """(n, 3) points at pavement height, and unit vectors away from the road."""
-    found = [np.empty((0, 6))]
-    for kerbs, outward, rng in land.tiles(name, spacing_m):
-        feet = kerbs + outward * from_kerb_m + KERB_HEIGHT_M * UP
-        points = shapely.points(feet[:, :2])
-        rows = np.flatnonzero(land.is_clear(points, road_gap_m) & (rng.random(len(feet)) < share))
-        found.append(np.hstack([feet, outward])[rows[land.take(points[rows], 0.8)]])
-    sites = np.concatenate(found)
-    return sites[:, :3], sites[:, 3:]
-
-
-def _placed(model: Mesh, feet: Floats, outward: Floats) -> Mesh:
-    return model.copies(feet, np.arctan2(outward[:, 1], outward[:, 0]))
-
-
-def _lamp() -> Mesh:
-    arm = box((-_LAMP_ARM_M / 2, 0, _LAMP_HEIGHT_M + 0.05), (_LAMP_ARM_M, 0.08, 0.08))
-    hood = box((-_LAMP_ARM_M, 0, _LAMP_HEIGHT_M + 0.04), (0.66, 0.3, 0.1))
-    glass = box((-_LAMP_ARM_M, 0, _LAMP_HEIGHT_M - 0.07), (0.56, 0.24, 0.11))
-    metal = np.concatenate([post(0.1, _LAMP_HEIGHT_M + 0.33, 0.055) - 0.2 * UP, arm, hood])
+def _lamp(region: Region) -> Mesh:
+    top, arm = _LAMP_HEIGHT_M + 0.1, _LAMP_ARM_M
+    paths = {
+        Region.JAPAN: [(0, 0, top - 0.5), (-0.25, 0, top - 0.15), (0.3 - arm, 0, top)],
+        Region.EUROPE: [(0, 0, top - 0.1), (-0.12, 0, top), (0.3 - arm, 0, top)],
+        Region.NORTH_AMERICA: [(0, 0, top - 1.2), (-0.45, 0, top - 0.25), (0.3 - arm, 0, top)],
+    }
+    colour = (104, 110, 112) if region is Region.EUROPE else (164, 166, 168)
+    pole = rod([(0, 0, -0.6), *paths[region]], (0.09, 0.05, 0.042, 0.035), colour, 5)
+    hood = box((-arm, 0, _LAMP_HEIGHT_M + 0.03), (0.72, 0.28, 0.11))
+    glass = box((-arm, 0, _LAMP_HEIGHT_M - 0.04), (0.52, 0.22, 0.07))[[0, 1, 2, 3, 5]]
     lit = Mesh.of(glass, Material.BULB, Label.POLE, (255, 238, 200), NIGHT_LAMP)
-    return Mesh.joined([Mesh.of(metal, Material.METAL, Label.POLE), lit])
+    return Mesh.joined([pole, Mesh.of(hood, Material.METAL, Label.POLE, colour), lit])
 
 
-def _sign(sides: int, colours: tuple[tuple[int, int, int], ...]) -> Mesh:
-    """Each colour lies within the one before. It reads alike from both ways along the road."""
-    parts = [Mesh.of(post(0.04, 2.5, sides=4) - 0.2 * UP, Material.METAL, Label.POLE)]
-    for layer, colour in enumerate(colours):
-        size = 0.36 * (1 - 0.27 * layer)
-        for side in (1, -1):
-            rim = ring((0, side * 0.004 * (1 + layer), 2.55), size * AHEAD, size * UP, sides)
-            parts.append(Mesh.of(fan(rim), Material.SIGN, Label.SIGN, colour))
-    return Mesh.joined(parts)
+def _block(base: Vector, size: Vector, colour: Colour, material: Material = Material.METAL) -> Mesh:
+    return Mesh.of(box(base, size)[:5], material, Label.STRUCTURE, colour)
 
 
-def _round_sign() -> Mesh:
-    return _sign(12, ((204, 34, 40), (30, 76, 176)))
+def _cabinet() -> Mesh:
+    plinth = _block((0, 0, -0.6), (0.4, 0.9, 0.75), (120, 120, 116), Material.CONCRETE)
+    return Mesh.joined([plinth, _block((0, 0, 0.15), (0.42, 0.92, 1.05), (168, 172, 164))])
 
 
-def _square_sign() -> Mesh:
-    return _sign(4, ((240, 240, 236), (30, 76, 176), (30, 76, 176), (240, 240, 236)))
+def _bin() -> Mesh:
+    heights, radii = (-0.6, 0.8, 0.95), (0.19, 0.23, 0.0)
+    return rod(np.outer(heights, UP), radii, (62, 76, 68), 8, _CLUTTER)
+
+
+def _bench() -> Mesh:
+    wood, iron = (150, 110, 74), (50, 52, 54)
+    legs = [_block((0.05, y, -0.6), (0.4, 0.06, 1.02), iron) for y in (-0.7, 0.7)]
+    seat = _block((0.03, 0, 0.42), (0.44, 1.7, 0.05), wood, Material.WOOD)
+    return Mesh.joined(
+        [*legs, seat, _block((0.26, 0, 0.52), (0.04, 1.7, 0.34), wood, Material.WOOD)]
+    )
+
+
+def _planter() -> Mesh:
+    tub = _block((0.05, 0, -0.6), (0.55, 1.5, 1.05), (170, 164, 154), Material.CONCRETE)
+    plants = box((0.05, 0, 0.45), (0.48, 1.42, 0.35))[:5]
+    return Mesh.joined([tub, Mesh.of(plants, Material.FOLIAGE, Label.STRUCTURE, (104, 140, 66))])
+
+
+def _vending_machine() -> Mesh:
+    front = fan(upright(SQUARE * (0.48, 0.88), (-0.205, 0, 0.95)))
+    panel = with_face(Mesh.of(front, *_CLUTTER, WHITE), "drinks", SQUARE)
+    return Mesh.joined([_block((0.1, 0, -0.6), (0.6, 1.05, 2.48), (186, 40, 44)), panel])
+
+
+def _post_box() -> Mesh:
+    post = rod([-0.6 * UP, 0.7 * UP], 0.05, (70, 72, 74), 4, _CLUTTER)
+    return Mesh.joined([post, _block((0, 0, 0.7), (0.36, 0.5, 0.58), (232, 186, 36))])
+
+
+def _hydrant() -> Mesh:
+    red, heights = (186, 44, 36), (-0.6, 0.52, 0.55, 0.7)
+    barrel = rod(np.outer(heights, UP), (0.1, 0.1, 0.14, 0.02), red, 6, _CLUTTER)
+    return Mesh.joined([barrel, _block((0, 0, 0.36), (0.1, 0.36, 0.1), red)])

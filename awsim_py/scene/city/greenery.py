@@ -1,101 +1,125 @@
-"""Trees and hedges. They keep wholly clear of the roads."""
+"""Where trees, shrubs and hedges grow. They keep clear of the roads, and hide no signal."""
 
 import numpy as np
 import shapely
+from scipy.spatial import cKDTree
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.labels import Label
 from awsim_py.maps.surface import PAVEMENT_WIDTH_M
-from awsim_py.scene.city.land import Land
-from awsim_py.scene.materials import COLOURS, Material
+from awsim_py.scene.city import trees
+from awsim_py.scene.city.districts import District, Districts
+from awsim_py.scene.city.parts import tinted
+from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.shapes import AHEAD, LEFT, UP, box, fan, post, ring, tube
+from awsim_py.scene.shapes import box
+from awsim_py.scene.texture_names import Texture
 
-_PARK_M2_PER_TREE = 70.0
-
-
-def greenery(land: Land) -> Mesh:
-    rng = land.random("tree shapes")
-    species = [_broadleaf(rng), _broadleaf(rng), _broadleaf(rng), _conifer()]
-    parts = []
-    for kerbs, outward, rng in land.tiles("trees", 6.0):
-        behind = np.where(rng.random(len(kerbs)) < 0.6, 0.9, rng.uniform(1, 45, len(kerbs)))
-        parts += _trees(land, kerbs + outward * (PAVEMENT_WIDTH_M + behind)[:, None], species, rng)
-    for number, park in enumerate(land.mapped("vegetation")):
-        rng = land.random(f"park/{number}")
-        count = int(min(park.envelope.area / _PARK_M2_PER_TREE, 2000)) + 1
-        plan = rng.uniform(park.bounds[:2], park.bounds[2:], (count, 2))
-        parts += _trees(land, plan[shapely.contains_xy(park, plan)], species, rng)
-    for kerbs, outward, rng in land.tiles("hedges", 11.0):
-        parts.append(_hedges(land, kerbs + outward * (PAVEMENT_WIDTH_M + 0.7), outward, rng))
-    return Mesh.joined(parts)
+_PARK_M2_PER_TREE = 130.0
+_TRUNK_M = PAVEMENT_WIDTH_M + 0.45
+"""From the kerb to a street tree."""
+_SIGNAL_GAP_M = 11.0
+_FINE, _COARSE = 44, 10
+"""Sprays on each bough of a tree beside a road, and of one further off."""
+_BESIDE_M = 9.0
 
 
-def _trees(land: Land, sites: Floats, species: list[Mesh], rng: np.random.Generator) -> list[Mesh]:
-    radii = rng.uniform(1.5, 2.8, len(sites))
-    trunks = shapely.points(sites[:, :2])
-    rows = np.flatnonzero(land.is_clear(trunks, np.maximum(radii + 0.3, PAVEMENT_WIDTH_M + 0.3)))
-    rows = rows[land.take(shapely.buffer(trunks[rows], 0.8 * radii[rows], quad_segs=2), 0.2)]
-    feet = np.column_stack([sites[rows, :2], land.ground.height(sites[rows, :2])])
-    scales = radii[rows, None] * np.column_stack(
-        [np.ones((len(rows), 2)), rng.uniform(0.95, 1.3, len(rows))]
-    )
-    kinds, yaws = rng.integers(len(species), size=len(rows)), rng.uniform(0, 2 * np.pi, len(rows))
-    return [
-        tree.copies(feet[kinds == kind], yaws[kinds == kind], scales[kinds == kind])
-        for kind, tree in enumerate(species)
-    ]
+class Greenery:
+    def __init__(self, districts: Districts, signals: Floats) -> None:
+        """`signals` is (n, 3) points."""
+        self._districts, self._land = districts, districts.land
+        self._signals, self._parts = cKDTree(signals[:, :2]), list[Mesh]()
+        rng = self._land.random("tree shapes")
+        self._fine, self._coarse = (
+            [
+                *(trees.broadleaf(species, rng, sprays) for species in trees.BROADLEAVES),
+                trees.palm(rng) if districts.is_tropical else trees.conifer(rng, 3 * sprays + 10),
+            ]
+            for sprays in (_FINE, _COARSE)
+        )
+        self._shrub = trees.shrub(rng, 40)
 
+    def plant(self) -> Mesh:
+        districts, land = self._districts, self._land
+        for kerbs, outward, rng in land.tiles("avenues", 14.0):
+            is_lined = districts.has_avenue(kerbs) | (districts.kinds(kerbs) == District.PARK)
+            sites = (kerbs + _TRUNK_M * outward)[is_lined & (rng.random(len(kerbs)) < 0.85)]
+            # A street keeps to one species for a while.
+            species = np.floor(1.5 * districts.field("species", sites, 420.0)).astype(int)
+            count = len(trees.BROADLEAVES) + districts.is_tropical
+            self._trees(sites, species % count, rng, 0.3)
+        for kerbs, outward, rng in land.tiles("gardens", 9.0):
+            shares = np.array([0.9, 0.55, 0.2, 0.1])[districts.kinds(kerbs)]
+            sites = kerbs + outward * (4 + 36 * rng.random((len(kerbs), 1)) ** 1.5)
+            self._mixed(sites[rng.random(len(kerbs)) < shares], rng)
+        for number, park in enumerate(shapely.get_parts(districts.parks)):
+            if not park.is_empty:
+                rng = land.random(f"park/{number}")
+                count = int(min(park.envelope.area / _PARK_M2_PER_TREE, 2000)) + 1
+                plan = rng.uniform(park.bounds[:2], park.bounds[2:], (count, 2))
+                self._mixed(plan[shapely.contains_xy(park, plan)], rng)
+        for kerbs, outward, rng in land.tiles("hedges", 7.5):
+            is_home = (districts.kinds(kerbs) == District.HOUSES) & districts.is_close(kerbs)
+            self._boundaries(kerbs[is_home], outward[is_home], rng)
+        for kerbs, outward, rng in land.tiles("shrubs", 13.0):
+            self._shrubs(
+                (kerbs + outward * rng.uniform(3.7, 8, (len(kerbs), 1)))[districts.is_close(kerbs)],
+                rng,
+            )
+        return Mesh.joined(self._parts)
 
-def _trunk() -> Mesh:
-    return Mesh.of(post(0.1, 2.0, 0.06, 5) - 0.3 * UP, Material.WOOD, Label.VEGETATION)
+    def _mixed(self, sites: Floats, rng: np.random.Generator) -> None:
+        self._trees(sites, rng.integers(len(self._fine), size=len(sites)), rng, 0.6)
 
+    def _trees(self, sites: Floats, species: Floats, rng: np.random.Generator, room: float) -> None:
+        """Each needs free land for the share `room` of its crown's radius."""
+        land, trunks = self._land, shapely.points(sites[:, :2])
+        from_road = self._districts.levels.distances(sites)
+        radii = np.minimum(rng.uniform(2.3, 4.2, len(sites)), from_road - 0.1)
+        is_good = land.is_clear(trunks, np.maximum(radii, PAVEMENT_WIDTH_M + 0.2)) & (radii > 2)
+        is_good &= (self._signals.query(sites[:, :2])[0] > _SIGNAL_GAP_M) | (from_road > _BESIDE_M)
+        rows = np.flatnonzero(is_good)
+        rows = rows[land.take(shapely.buffer(trunks[rows], room * radii[rows], quad_segs=2), 0.2)]
+        is_fine = (from_road < _BESIDE_M) & self._districts.is_close(sites)
+        for number, models in enumerate(zip(self._coarse, self._fine, strict=True)):
+            for detail, model in enumerate(models):
+                own = rows[(species[rows] == number) & (is_fine[rows] == detail)]
+                self._grow(model, sites[own], radii[own], rng)
 
-def _broadleaf(rng: np.random.Generator) -> Mesh:
-    """Within a radius of 1, as is the conifer."""
-    parts = [_trunk()]
-    colour = COLOURS[Material.FOLIAGE] * rng.uniform((0.85, 0.9, 0.8), (1.35, 1.1, 1.1))
-    for turn, away, height, radius in [
-        (0, 0, 2.3, 0.72),
-        (0, 0.4, 1.8, 0.54),
-        (2, 0.4, 1.9, 0.54),
-        (4.2, 0.4, 1.7, 0.52),
-    ]:
-        centre = np.array([away * np.cos(turn), away * np.sin(turn), height])
-        levels = [(-0.8, 0.55), (-0.25, 1), (0.45, 0.88), (0.95, 0.35)]
-        rings = np.array([ring(z * UP, size * AHEAD, size * LEFT, 6) for z, size in levels])
-        rings = centre + radius * rings * rng.uniform(0.82, 1.1, (*rings.shape[:2], 1))
-        shapes = (tube(rings), fan(rings[0]), fan(rings[-1]))
-        parts += [Mesh.of(shape, Material.FOLIAGE, Label.VEGETATION, colour) for shape in shapes]
-    return Mesh.joined(parts)
+    def _grow(self, model: Mesh, sites: Floats, radii: Floats, rng: np.random.Generator) -> None:
+        if count := len(sites):
+            feet = np.column_stack([sites[:, :2], self._land.ground.height(sites[:, :2])])
+            scales = np.column_stack([radii, radii, radii * rng.uniform(0.92, 1.15, count)])
+            copies = model.copies(feet, rng.uniform(0, 2 * np.pi, count), scales)
+            shades = rng.uniform(0.88, 1.1, (count, 1)) * rng.uniform(
+                (0.9, 1, 0.9), (1.12, 1, 1.1), (count, 3)
+            )
+            self._parts.append(tinted(copies, shades))
 
+    def _shrubs(self, sites: Floats, rng: np.random.Generator) -> None:
+        radii, points = rng.uniform(0.7, 1.3, len(sites)), shapely.points(sites[:, :2])
+        is_green = self._districts.kinds(sites) <= District.HOUSES
+        rows = np.flatnonzero(is_green & self._land.is_clear(points, PAVEMENT_WIDTH_M + radii))
+        rows = rows[self._land.take(points[rows], 0.8)]
+        self._grow(self._shrub, sites[rows], radii[rows], rng)
 
-def _conifer() -> Mesh:
-    levels = [
-        (1.1, 0.05),
-        (1, 0.85),
-        (2, 0.42),
-        (1.95, 0.64),
-        (2.9, 0.22),
-        (2.85, 0.4),
-        (3.9, 0.01),
-    ]
-    crown = tube([ring(z * UP, size * AHEAD, size * LEFT, 7) for z, size in levels])
-    return Mesh.joined(
-        [_trunk(), Mesh.of(crown, Material.FOLIAGE, Label.VEGETATION, (66, 112, 72))]
-    )
-
-
-def _hedges(land: Land, sites: Floats, outward: Floats, rng: np.random.Generator) -> Mesh:
-    sizes = rng.uniform((0.6, 1.5, 0.9), (1.0, 5.0, 1.7), (len(sites), 3))
-    along = outward[:, [1, 0]] * (-1, 1) * sizes[:, 1:2] / 2
-    lines = shapely.linestrings(np.stack([sites[:, :2] - along, sites[:, :2] + along], axis=1))
-    rows = np.flatnonzero(
-        land.is_clear(lines, PAVEMENT_WIDTH_M + 0.45) & (rng.random(len(sites)) < 0.6)
-    )
-    rows = rows[land.take(lines[rows], 0.5)]
-    feet = np.column_stack([sites[rows, :2], land.ground.height(sites[rows, :2]) - 0.3])
-    hedge = Mesh.of(
-        box((0, 0, 0), (1, 1, 1))[:5], Material.FOLIAGE, Label.VEGETATION, (84, 126, 62)
-    )
-    return hedge.copies(feet, np.arctan2(outward[rows, 1], outward[rows, 0]), sizes[rows])
+    def _boundaries(self, kerbs: Floats, outward: Floats, rng: np.random.Generator) -> None:
+        """Front gardens have a hedge or a low wall."""
+        sites = kerbs + outward * (PAVEMENT_WIDTH_M + 1.3)
+        sizes = rng.uniform((0.7, 4.5, 1.3), (0.9, 6.5, 1.9), (len(sites), 3))
+        along = outward[:, [1, 0]] * (-1, 1) * sizes[:, 1:2] / 2
+        lines = shapely.linestrings(np.stack([sites[:, :2] - along, sites[:, :2] + along], axis=1))
+        rows = np.flatnonzero(self._land.is_clear(lines, PAVEMENT_WIDTH_M + 0.5))
+        rows = rows[self._land.take(lines[rows], 0.0)]
+        hedge = Mesh.of(
+            box((0, 0, 0), (1, 1, 1))[:5], Material.FOLIAGE, Label.VEGETATION, (92, 126, 62)
+        )
+        quads = box((0, 0, 0), (0.3, 1, 0.85))[:5]
+        wall = Mesh.of(quads, Material.CONCRETE, Label.STRUCTURE, (186, 178, 166))
+        wall = wall.textured(Texture.MASONRY, quads @ [(1, 0), (1.7, 0), (0, 0.5)])
+        is_hedge = rng.random(len(rows)) < 0.6
+        for model, own in ((hedge, rows[is_hedge]), (wall, rows[~is_hedge])):
+            feet = np.column_stack([sites[own, :2], self._land.ground.height(sites[own, :2]) - 0.3])
+            self._parts.append(
+                model.copies(feet, np.arctan2(outward[own, 1], outward[own, 0]), sizes[own])
+            )

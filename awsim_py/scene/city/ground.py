@@ -34,7 +34,7 @@ class Ground:
     def __init__(self, surface: RoadSurface, origin: Floats) -> None:
         self._origin = origin
         road = surface.points - origin
-        grids = [_grid(road, *grid) for grid in _GRIDS]
+        grids = [grid_near(road, *grid) for grid in _GRIDS]
         self._plan = _Triangulation(np.unique(np.concatenate(grids), axis=0))
         self._heights = _blend(_grounded(road), self._plan.points) - BELOW_ROAD_M
         self.sink_under(np.concatenate([surface.points, surface.triangles.mean(axis=1)]))
@@ -62,7 +62,7 @@ class Ground:
         return np.asarray(scipy.interpolate.LinearNDInterpolator(self._plan, self._heights)(plan))
 
 
-def _grid(road: Floats, cell_m: float, reach: int) -> Floats:
+def grid_near(road: Floats, cell_m: float, reach: int) -> Floats:
     """(n, 2) grid points within `reach` cells of the road."""
     x, y = (road[:, :2] / cell_m).round().T
     cells = np.unique(x + 1j * y)  # Complex numbers sort far quicker than rows do.

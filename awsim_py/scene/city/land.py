@@ -10,9 +10,16 @@ import shapely
 from awsim_py.core.arrays import Bools, Floats, Ints
 from awsim_py.core.randomness import random_stream
 from awsim_py.maps.network import LEVEL_GAP_M, RoadNetwork
-from awsim_py.maps.surface import PAVEMENT_WIDTH_M, RoadSurface, Shapes, strip_triangles
+from awsim_py.maps.surface import (
+    KERB_HEIGHT_M,
+    PAVEMENT_WIDTH_M,
+    RoadSurface,
+    Shapes,
+    strip_triangles,
+)
 from awsim_py.scene.city.ground import Ground
-from awsim_py.scene.city.roadside import find_kerbs
+from awsim_py.scene.city.roadside import Kerbs
+from awsim_py.scene.shapes import UP
 
 TILE_M = 160.0
 _CELL_M = 40.0
@@ -21,10 +28,10 @@ _OPEN_AREAS = ("parking", "parking_lot", "parking_space", "walkway", "traffic_is
 
 class Land:
     def __init__(
-        self, network: RoadNetwork, surface: RoadSurface, ground: Ground, seed: int
+        self, network: RoadNetwork, surface: RoadSurface, ground: Ground, kerbs: Kerbs, seed: int
     ) -> None:
         self.network, self.surface, self.ground, self._seed = network, surface, ground, seed
-        self.kerbs = find_kerbs(network, surface)
+        self.kerbs = kerbs
         self._taken: dict[tuple[int, int], list[shapely.Geometry]] = defaultdict(list)
 
     def tiles(
@@ -41,6 +48,21 @@ class Land:
             along = kerbs.lengths[rows].cumsum()
             sites = rows[np.unique(along // spacing_m, return_index=True)[1]]
             yield kerbs.ends[sites, 0], kerbs.outward[sites, 0], self.random(f"{name}/{x}/{y}")
+
+    def sites(
+        self, name: str, spacing_m: float, share: float, from_kerb_m: float, road_gap_m: float
+    ) -> tuple[Floats, Floats]:
+        """(n, 3) points at pavement height, and unit vectors away from the road."""
+        found = [np.empty((0, 6))]
+        for kerbs, outward, rng in self.tiles(name, spacing_m):
+            feet = kerbs + outward * from_kerb_m + KERB_HEIGHT_M * UP
+            points = shapely.points(feet[:, :2])
+            rows = np.flatnonzero(
+                self.is_clear(points, road_gap_m) & (rng.random(len(feet)) < share)
+            )
+            found.append(np.hstack([feet, outward])[rows[self.take(points[rows], 0.8)]])
+        sites = np.concatenate(found)
+        return sites[:, :3], sites[:, 3:]
 
     def random(self, name: str) -> np.random.Generator:
         return random_stream(self._seed, f"city/{name}")

@@ -1,103 +1,124 @@
-"""Paint on the road: lane lines, stop lines and zebra crossings."""
+"""Paint on the road: lines, crossings, arrows and words, as the region has them."""
+
+from collections.abc import Iterator
 
 import numpy as np
-import shapely
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.labels import Label
-from awsim_py.jit.decorators import kernel
 from awsim_py.maps import polyline
-from awsim_py.maps.network import LEVEL_GAP_M, Line, RoadNetwork, Strip
-from awsim_py.maps.surface import RoadSurface
+from awsim_py.maps.network import RoadNetwork, Strip, Turn
+from awsim_py.scene.city.approaches import Spot, give_ways, spot_on, station_of
+from awsim_py.scene.city.carriageway import Carriageway
+from awsim_py.scene.city.draping import LINE_WIDTHS_M, PAINT_HEIGHT_M, draped
+from awsim_py.scene.city.lane_lines import LaneLines
+from awsim_py.scene.city.region import Region
+from awsim_py.scene.city.trace import as_complex
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
+from awsim_py.scene.painting.brushes import glyph
 from awsim_py.scene.shapes import UP, ribbon
 
-PAINT_HEIGHT_M = 0.0005
-_LINE_WIDTHS_M = {"line_thin": 0.15, "line_thick": 0.3, "stop_line": 0.45}
-_PIECE_M = 1.5
-_STRIPE_M = 0.45
+YELLOW = (240, 190, 52)
+_STRIPES_M = {Region.JAPAN: 0.45, Region.EUROPE: 0.5, Region.NORTH_AMERICA: 0.65}
+_ARROW_WIDTHS = {Region.JAPAN: 1.0, Region.EUROPE: 0.85, Region.NORTH_AMERICA: 1.35}
+_ARROW_BEFORE_M = 19.0
+# Quadrilaterals of metres ahead and to the left. A triangle repeats a corner.
+_SHAFT = [[(0, -0.08), (2.2, -0.08), (2.2, 0.08), (0, 0.08)]]
+_STRAIGHT = [
+    [(2.2, -0.08), (3.3, -0.08), (3.3, 0.08), (2.2, 0.08)],
+    [(3.3, -0.3), (5, 0), (5, 0), (3.3, 0.3)],
+]
+_LEFT = [
+    [(1.6, 0.08), (2.2, 0.08), (2.8, 0.48), (2.2, 0.48)],
+    [(1.5, 0.48), (3.5, 0.48), (2.8, 0.85), (2.8, 0.85)],
+]
+_HEADS = {Turn.STRAIGHT: _STRAIGHT, Turn.LEFT: _LEFT, Turn.RIGHT: np.multiply(_LEFT, (1, -1))}
 
 
-def markings(network: RoadNetwork, surface: RoadSurface) -> Mesh:
-    bounds = {line.id: line for strip in network.roadway for line in (strip.left, strip.right)}
-    lines = [
-        line for line in (*bounds.values(), *network.stop_lines) if line.type in _LINE_WIDTHS_M
+def markings(network: RoadNetwork, road: Carriageway, region: Region) -> Mesh:
+    lines = list(LaneLines(network, road, region))
+    white = [quads for quads, is_yellow in lines if not is_yellow]
+    white += [
+        _band(line.points, LINE_WIDTHS_M.get(line.type, LINE_WIDTHS_M["stop_line"]))
+        for line in network.stop_lines
+        if line.type in LINE_WIDTHS_M or not line.type
     ]
-    quads = np.concatenate(
-        [np.empty((0, 4, 3)), *map(_painted_line, lines), *map(_zebra, network.crosswalks)]
-    )
-    return Mesh.of(_draped(quads, surface) + PAINT_HEIGHT_M * UP, Material.PAINT, Label.MARKING)
+    white += [_zebra(crosswalk, region) for crosswalk in network.crosswalks]
+    white += [_give_way(spot, region) for spot in give_ways(network)]
+    white += [*_arrows(network, region), *_stop_words(network, region)]
+    parts = []
+    for quads, colour in ((white, None), ([quads for quads, is_it in lines if is_it], YELLOW)):
+        paint = draped(np.concatenate([np.empty((0, 4, 3)), *quads]), road.surface)
+        parts.append(Mesh.of(paint + PAINT_HEIGHT_M * UP, Material.PAINT, Label.MARKING, colour))
+    return Mesh.joined(parts)
 
 
-def _painted_line(line: Line) -> Floats:
-    """A subtype such as `solid_dashed` is two lines, the left one first."""
-    points, width = polyline.resampled(line.points, _PIECE_M), _LINE_WIDTHS_M[line.type]
-    left, strokes, quads = polyline.left_normals(points) * width, line.subtype.split("_")[:2], []
-    if not set(strokes) <= {"solid", "dashed"}:
-        strokes = ["solid"]
-    for stroke, aside in zip(strokes, (0.9, -0.9) if strokes[1:] else (0,), strict=True):
-        pieces = ribbon(points + (aside + 0.5) * left, points + (aside - 0.5) * left)
-        quads.append(pieces[np.arange(len(pieces)) % 5 < 2] if stroke == "dashed" else pieces)
-    return np.concatenate(quads)
+def _band(line: Floats, width: float) -> Floats:
+    points = polyline.resampled(line, 1.5)
+    half = polyline.left_normals(points) * width / 2
+    return ribbon(points + half, points - half)
 
 
-def _zebra(crosswalk: Strip) -> Floats:
-    count = max(2, round(crosswalk.length / _STRIPE_M))
+def _zebra(crosswalk: Strip, region: Region) -> Floats:
+    """North America's is a ladder: it has a line along each side."""
+    count = max(2, round(crosswalk.length / _STRIPES_M[region]))
+    sides = (crosswalk.left.points, crosswalk.right.points)
     left, right = (
         polyline.at_stations(points, np.linspace(0, polyline.stations(points)[-1], count))
-        for points in (crosswalk.left.points, crosswalk.right.points)
+        for points in sides
     )
-    return ribbon(left, right)[::2]
+    rails = [_band(points, 0.2) for points in sides if region is Region.NORTH_AMERICA]
+    return np.concatenate([ribbon(left, right)[::2], *rails])
 
 
-def _draped(quads: Floats, surface: RoadSurface) -> Floats:
-    """Triangles that lie exactly on the road: (n, 4, 3) quadrilaterals, cut where it bends."""
-    rows, under = surface.overlaps(shapely.convex_hull(shapely.multipoints(quads[:, :, :2])))
-    road = surface.triangles[under]
-    on_level = np.abs(road[:, :, 2].mean(axis=1) - quads[rows, :, 2].mean(axis=1)) < LEVEL_GAP_M / 2
-    rows, road = rows[on_level], road[on_level]
-    low, high = np.full(len(quads), np.inf), np.full(len(quads), -np.inf)
-    np.minimum.at(low, rows, road[:, :, 2].min(axis=1))
-    np.maximum.at(high, rows, road[:, :, 2].max(axis=1))
-    is_level = np.isfinite(low) & (high - low < PAINT_HEIGHT_M / 2)
-    is_level[is_level] = shapely.intersects(
-        surface.outline, shapely.points(quads[is_level, :, :2])
-    ).all(axis=1)
-    whole = quads[is_level]
-    whole[:, :, 2] = high[is_level, None]
-    cut = ~is_level[rows]
-    pieces = _clipped(quads[rows[cut]] - road[cut, :1], road[cut] - road[cut, :1], road[cut, 0])
-    return np.concatenate([whole[:, :3], whole[:, [0, 2, 3]], pieces])
+def _laid(quads: Floats, spot: Spot) -> Floats:
+    """From (n, 4, 2) metres ahead of a spot and to its left."""
+    return np.asarray(spot.point + quads @ np.array([spot.ahead, spot.left]))
 
 
-@kernel
-def _clipped(quads: Floats, triangles: Floats, origins: Floats) -> Floats:
-    """The part of each quadrilateral over its triangle, in that triangle's plane (Sutherland and
-    Hodgman). Both are measured from their row of `origins`, the triangle's first corner."""
-    pieces, count = np.empty((8 * len(quads), 3, 3)), 0
-    outline, kept = np.empty((32, 2)), np.empty((32, 2))
-    for row in range(len(quads)):
-        u, v = triangles[row, 1], triangles[row, 2]
-        area, corners = u[0] * v[1] - u[1] * v[0], 4
-        outline[:4] = quads[row, :, :2]
-        for side in range(3):
-            a, b, before, corners = triangles[row, side], triangles[row, (side + 1) % 3], corners, 0
-            for corner in range(before):
-                p, q = outline[corner], outline[(corner + 1) % before]
-                here = area * ((b[0] - a[0]) * (p[1] - a[1]) - (b[1] - a[1]) * (p[0] - a[0]))
-                there = area * ((b[0] - a[0]) * (q[1] - a[1]) - (b[1] - a[1]) * (q[0] - a[0]))
-                for share in (0.0, here / (here - there)):
-                    if (here >= 0) if share == 0 else (here > 0) != (there > 0) and 0 < share < 1:
-                        kept[corners, 0] = p[0] + share * (q[0] - p[0])
-                        kept[corners, 1] = p[1] + share * (q[1] - p[1])
-                        corners += 1
-            outline, kept = kept, outline
-        for second in range(1, min(corners - 1, 9)):
-            for place, corner in enumerate((0, second, second + 1)):
-                x, y = outline[corner]
-                z = (u[2] * (x * v[1] - y * v[0]) + v[2] * (y * u[0] - x * u[1])) / area
-                for axis, value in enumerate((x, y, z)):
-                    pieces[count, place, axis] = origins[row, axis] + value
-            count += 1
-    return pieces[:count]
+def _give_way(spot: Spot, region: Region) -> Floats:
+    """A row of teeth that point at the driver, or in Japan a broken line."""
+    tooth = [(0, -0.25), (0, 0.25), (-0.7, 0), (-0.7, 0)]
+    dash = [(0, -0.25), (0, 0.25), (-0.3, 0.25), (-0.3, -0.25)]
+    count = max(int(2 * spot.half_width / 0.75), 1)
+    places = np.outer(0.75 * (np.arange(count) - (count - 1) / 2), (0, 1))
+    return _laid(places[:, None] + (dash if region is Region.JAPAN else tooth), spot)
+
+
+def _arrows(network: RoadNetwork, region: Region) -> Iterator[Floats]:
+    """Before a junction, on lanes that have a signal or another lane beside them."""
+    signalled = {lane for light in network.traffic_lights for lane in light.lanes}
+    two_way = {lane.id for lane in network.lanes if lane.reverse}
+    for index, lane in enumerate(network.lanes):
+        turns = {network.lanes[after].turn for after in lane.successors}
+        is_one_of_several = lane.left_neighbour is not None or lane.right_neighbour is not None
+        is_wanted = (is_one_of_several and any(turns)) or (turns and index in signalled)
+        has_room = lane.strip.length > _ARROW_BEFORE_M and lane.id not in two_way
+        if is_wanted and has_room and lane.turn == Turn.STRAIGHT and len(turns) < len(Turn):
+            quads = np.concatenate([_SHAFT, *(_HEADS[turn] for turn in sorted(turns))])
+            spot = spot_on(lane.strip, lane.strip.length - _ARROW_BEFORE_M)
+            yield _laid(quads * (1, _ARROW_WIDTHS[region]), spot)
+
+
+def _stop_words(network: RoadNetwork, region: Region) -> Iterator[Floats]:
+    """Japan's characters follow each other down the lane, and other letters stand side by side."""
+    if region is Region.JAPAN:
+        letters = [(glyph(one), (-2 - 2.7 * k, 0.55), (2.2, 1.1)) for k, one in enumerate("止まれ")]
+    else:
+        letters = [(glyph(one), (-2, 1.1 - 0.6 * k), (2.4, 0.4)) for k, one in enumerate("STOP")]
+    quads = []
+    for strokes, corner, size in letters:
+        for stroke in strokes:
+            points = corner - stroke[:, ::-1] * size
+            steps = as_complex(np.diff(points, axis=0))
+            across = 1j * steps / np.abs(steps)
+            half = np.column_stack([0.14 * across.real, 0.06 * across.imag])
+            starts, ends = points[:-1], points[1:]
+            quads.append(np.stack([starts + half, ends + half, ends - half, starts - half], axis=1))
+    word = np.concatenate(quads)
+    for stop in network.stop_signs:
+        for strip in (network.lanes[lane].strip for lane in stop.lanes):
+            station = stop.stop_line and station_of(strip, stop.stop_line)
+            if station and station > -word[..., 0].min():
+                yield _laid(word, spot_on(strip, station))

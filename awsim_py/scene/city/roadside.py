@@ -1,15 +1,16 @@
-"""Kerbs and pavements, along every bound that has no road beyond it."""
+"""Kerbs and pavements piece by piece along the bounds, which works on any number of levels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import shapely
 
-from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.arrays import Bools, Floats, Ints
 from awsim_py.core.labels import Label
 from awsim_py.maps import polyline
-from awsim_py.maps.network import LEVEL_GAP_M, RoadNetwork
+from awsim_py.maps.network import LEVEL_GAP_M, RoadNetwork, Strip
 from awsim_py.maps.surface import (
     DECK_DEPTH_M,
     KERB_HEIGHT_M,
@@ -49,10 +50,13 @@ class Kerbs:
         """As `ends`, but at the back of the pavement."""
         return np.asarray(self.ends + self.outward * self.widths[:, None, None])
 
+    def __getitem__(self, rows: Bools) -> "Kerbs":
+        return Kerbs(self.ends[rows], self.outward[rows], self.widths[rows])
 
-def find_kerbs(network: RoadNetwork, surface: RoadSurface) -> Kerbs:
+
+def find_kerbs(strips: Iterable[Strip], surface: RoadSurface) -> Kerbs:
     all_ends, all_outward = [np.empty((0, 2, 3))], [np.empty((0, 2, 3))]
-    for strip in network.roadway:
+    for strip in strips:
         for bound, side in ((strip.left, 1), (strip.right, -1)):
             points = polyline.densified(bound.points, 3.0)
             if len(points) > 1:

@@ -1,149 +1,135 @@
-"""The map's stop signs and traffic lights. No pole stands on a road."""
+"""Road signs of each region. A model faces along x, and the middle of its plate is the origin."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.labels import Label
-from awsim_py.core.snapshot import Aspect, bulb_aspect
 from awsim_py.maps import polyline
-from awsim_py.maps.network import Bulb, RoadNetwork, SignalHead, TrafficLight
-from awsim_py.maps.surface import RoadSurface
-from awsim_py.scene.city.ground import Ground
+from awsim_py.scene.city.approaches import Spot, give_ways
+from awsim_py.scene.city.land import Land
+from awsim_py.scene.city.mounting import Mounting
+from awsim_py.scene.city.parts import WHITE, placed, rod, upright, with_face
+from awsim_py.scene.city.region import Region
+from awsim_py.scene.city.trace import Trace, as_complex, as_level
 from awsim_py.scene.materials import Material
-from awsim_py.scene.mesh import LAMPS_PER_LIGHT, Mesh
-from awsim_py.scene.shapes import UP, box, fan, ring
+from awsim_py.scene.mesh import Mesh
+from awsim_py.scene.painting import signs as faces
+from awsim_py.scene.shapes import UP, fan
 
-_LIT = {Aspect.RED: (255, 40, 30), Aspect.AMBER: (255, 185, 20)}
-_LIT_GREEN = (20, 255, 170)
-_WHITE = (240, 240, 236)
-_POLE_M = 0.18
-_BULB_RADIUS_M = 0.16
-_ARROW = np.array(
-    [
-        [(1, 0), (0, 0.8), (0, -0.8)],
-        [(0, 0.3), (-0.9, 0.3), (-0.9, -0.3)],
-        [(0, 0.3), (-0.9, -0.3), (0, -0.3)],
-    ]
+_HEIGHT_M, _FROM_KERB_M = 2.65, 2.3
+_KMH, _MPH = 3.6, 2.23694
+
+
+class Sign(NamedTuple):
+    face: str
+    outline: Floats
+    half_size: tuple[float, float]
+
+    def plate(self) -> Mesh:
+        front, back = (fan(upright(self.outline * self.half_size, (x, 0, 0))) for x in (0, -0.01))
+        picture = with_face(
+            Mesh.of(front, Material.SIGN, Label.SIGN, WHITE), self.face, self.outline
+        )
+        return Mesh.joined([picture, Mesh.of(back, Material.METAL, Label.SIGN, (160, 162, 165))])
+
+    def on_post(self) -> Mesh:
+        """This one has the foot of its post at the origin."""
+        plate = self.plate()
+        post = rod([(-0.05, 0, -0.6), (-0.05, 0, _HEIGHT_M + 0.2)], 0.035, sides=4)
+        return Mesh.joined([Mesh(plate.triangles + _HEIGHT_M * UP, plate.faces), post])
+
+
+_OCTAGON, _CROSSING = (
+    Sign("stop", faces.OCTAGON, (0.42, 0.42)),
+    Sign("crossing", faces.SQUARE, (0.3, 0.3)),
 )
-"""(3, 3, 2) triangles in radii, along the way that it points and across."""
+_STOP = {
+    Region.JAPAN: Sign("tomare", faces.TRIANGLE, (0.45, 0.45)),
+    Region.EUROPE: _OCTAGON,
+    Region.NORTH_AMERICA: _OCTAGON,
+}
+_GIVE_WAY = {Region.JAPAN: "jokou", Region.EUROPE: "give_way", Region.NORTH_AMERICA: "yield"}
+_CROSSINGS = {
+    Region.JAPAN: _CROSSING,
+    Region.EUROPE: _CROSSING,
+    Region.NORTH_AMERICA: Sign("crossing_ahead", faces.DIAMOND, (0.5, 0.5)),
+}
 
 
-class Signs:
-    def __init__(
-        self, network: RoadNetwork, surface: RoadSurface, ground: Ground, has_poles: bool
-    ) -> None:
-        """A world made from a point cloud has the real poles already."""
-        self._has_poles = has_poles
-        self._network, self._surface, self._ground = network, surface, ground
+def speed_sign(limit: float, region: Region) -> Sign | None:
+    """For m/s. None where no sign has that limit."""
+    if region is Region.NORTH_AMERICA:
+        mph = 5 * round(limit * _MPH / 5)
+        return Sign(f"{mph} mph", faces.SQUARE, (0.3, 0.38)) if mph in faces.LIMITS_MPH else None
+    kmh = round(limit * _KMH)
+    return Sign(f"{kmh} km/h", faces.DISC, (0.31, 0.31)) if kmh in faces.LIMITS_KMH else None
 
-    def mesh(self) -> Mesh:
-        parts = []
-        for index, light in enumerate(self._network.traffic_lights):
-            for head in light.heads:
-                parts += self._signal_head(index, light, head)
-        # Several regulatory elements may refer to one sign.
-        signs = {sign.id: (sign, stop) for stop in self._network.stop_signs for sign in stop.signs}
-        for sign, stop in signs.values():
-            parts += self._stop_sign(sign.points, self._facing(sign.points, stop.lanes))
-        return Mesh.joined(parts)
 
-    def _signal_head(self, index: int, light: TrafficLight, head: SignalHead) -> list[Mesh]:
-        front = self._facing(head.base.points, light.lanes)
-        across = np.cross(UP, front)
-        bulbs = head.bulbs or _usual_bulbs(head, across, for_vehicles=bool(light.lanes))
-        positions = np.array([bulb.position for bulb in bulbs])
-        positions[:, 2] += self._lift(positions[positions[:, 2].argmin()])
-        # The housing is fitted round the bulbs, since maps often draw its own way only roughly.
-        middle = positions.mean(axis=0)
-        offsets = (positions - middle) @ np.array([across, UP]).T
-        low, high = offsets.min(axis=0) - 0.2, offsets.max(axis=0) + 0.2
-        back = middle + across * (low[0] + high[0]) / 2 - 0.14 * front
-        size = (0.25, high[0] - low[0], high[1] - low[1])
-        housing = box(back + low[1] * UP, size, math.atan2(front[1], front[0]))
-        parts = [
-            Mesh.of(housing, Material.RUBBER, Label.TRAFFIC_LIGHT),
-            *self._support(back - 0.2 * front),
-        ]
-        for bulb, (aside, up) in zip(bulbs, offsets, strict=True):
-            aspect = bulb_aspect(bulb.colour, bulb.arrow)
-            lamp = index * LAMPS_PER_LIGHT + aspect.bit_length() - 1
-            face = _bulb(middle + aside * across + up * UP, across, bulb.arrow)
-            colour = _LIT.get(aspect, _LIT_GREEN)
-            parts.append(Mesh.of(face, Material.BULB, Label.TRAFFIC_LIGHT, colour, lamp))
-        return parts
-
-    def _stop_sign(self, base: Floats, front: Floats) -> list[Mesh]:
-        centre = base.mean(axis=0) + 0.35 * UP
-        centre[2] += self._lift(centre)
-        across = np.cross(UP, front)
-        layers = [
-            (ring(centre, 0.41 * across, 0.41 * UP), _WHITE),
-            (ring(centre + 0.004 * front, 0.38 * across, 0.38 * UP), None),
-            (ring(centre + 0.008 * front, 0.36 * across, 0.08 * UP, 4), _WHITE),
-        ]
-        faces = [Mesh.of(fan(rim), Material.SIGN, Label.SIGN, colour) for rim, colour in layers]
-        return [*faces, *self._support(centre - 0.12 * front)]
-
-    def _facing(self, base: Floats, lanes: tuple[int, ...]) -> Floats:
-        """The level unit vector from a sign or signal towards those who read it."""
-        drawn = np.cross(base[-1] - base[0], UP)
-        length = np.linalg.norm(drawn)
-        if not lanes:
-            return drawn / length if length > 0.01 else np.array([1.0, 0.0, 0.0])
-        lane = self._network.lanes[lanes[0]].strip.centre
-        yaws = polyline.headings(lane)
-        yaw = yaws[0] if self._network.lanes[lanes[0]].turn else yaws[-1]
-        oncoming = -np.array([math.cos(yaw), math.sin(yaw), 0.0])
-        agreement = drawn @ oncoming
-        return np.asarray(
-            drawn / length * np.sign(agreement)
-            if abs(agreement) > 0.01 + 0.7 * length
-            else oncoming
+def stop_signs(mounting: Mounting, region: Region) -> Mesh:
+    """The map's own. Several regulatory elements may refer to one."""
+    signs = {sign.id: (sign, stop) for stop in mounting.network.stop_signs for sign in stop.signs}
+    parts, plate = [], _STOP[region].plate()
+    for sign, stop in signs.values():
+        centre, front = (
+            sign.points.mean(axis=0) + 0.35 * UP,
+            mounting.facing(sign.points, stop.lanes),
         )
-
-    def _lift(self, point: Floats) -> float:
-        """Metres to raise something that a map without heights left in the traffic's way."""
-        above = point[2] - self._surface.nearest_height(point[None, :2])[0]
-        if shapely.dwithin(self._surface.outline, shapely.Point(point[:2]), 0.3):
-            return float(5.0 - above) if -1 < above < 4.0 else 0.0
-        return float(2.5 - above) if -1 < above < 1.0 else 0.0
-
-    def _support(self, point: Floats) -> list[Mesh]:
-        """A pole under the point or, over a road, one beside the road with an arm to it."""
-        if not self._has_poles:
-            return []
-        site = point.copy()
-        if shapely.dwithin(self._surface.outline, shapely.Point(point[:2]), 0.3):
-            around = shapely.Point(point[:2]).buffer(25.0)
-            verge = around.difference(self._surface.outline.intersection(around).buffer(0.45))
-            if verge.is_empty:
-                return []
-            site[:2] = shapely.shortest_line(verge, shapely.Point(point[:2])).coords[0]
-        floor = float(self._ground.height(site[None, :2])[0])
-        pole = box((site[0], site[1], floor), (_POLE_M, _POLE_M, point[2] - floor + 0.1))[:5]
-        reach = point - site
-        arm = box(
-            (point + site) / 2, (math.hypot(*reach), 0.1, 0.1), math.atan2(reach[1], reach[0])
-        )
-        return [Mesh.of(np.concatenate([pole, arm]), Material.METAL, Label.POLE)]
+        centre[2] += mounting.lift(centre)
+        parts.append(placed(plate, centre, front))
+        behind = centre - 0.06 * front
+        if (foot := mounting.foot(behind)) is not None:
+            top = np.append(foot[:2], behind[2])
+            parts.append(rod([foot, top + 0.2 * UP], 0.04))
+            parts += [rod([top, behind], 0.04)] if mounting.is_over_road(behind) else []
+    return Mesh.joined(parts)
 
 
-def _bulb(centre: Floats, rightward: Floats, arrow: str) -> Floats:
-    """Triangles of a disc, or of an arrow with a map's `arrow` tag."""
-    x, y = ("right" in arrow) - ("left" in arrow), ("up" in arrow) - ("down" in arrow)
-    if not x and not y:
-        return fan(ring(centre, _BULB_RADIUS_M * rightward, _BULB_RADIUS_M * UP, 10))
-    axes = np.array([(x, y), (-y, x)]) / math.hypot(x, y) @ np.array([rightward, UP])
-    return np.asarray(centre + _BULB_RADIUS_M * _ARROW @ axes)
+def advisory_signs(land: Land, region: Region) -> Mesh:
+    """Those that the map implies: to give way, and of crossings that have no signal."""
+    network, parts = land.network, []
+    give_way = Sign(_GIVE_WAY[region], faces.TRIANGLE, (0.45, 0.45)).on_post()
+    for spot in give_ways(network):
+        parts += _beside(land, spot._replace(point=spot.point - 4.5 * spot.ahead), give_way)
+    signalled = {crosswalk for light in network.traffic_lights for crosswalk in light.crosswalks}
+    lights = [head.base.points[0] for light in network.traffic_lights for head in light.heads]
+    lanes, crossing = (
+        Trace([lane.strip.centre for lane in network.lanes]),
+        _CROSSINGS[region].on_post(),
+    )
+    for index, crosswalk in enumerate(network.crosswalks):
+        middle = crosswalk.centre.mean(axis=0)
+        if index in signalled or any(np.linalg.norm(light - middle) < 25 for light in lights):
+            continue
+        for end in (crosswalk.centre[0], crosswalk.centre[-1]):
+            nearest = lanes.locate(end[None])
+            strip = network.lanes[nearest.lines[0]].strip
+            point = polyline.at_stations(strip.centre, nearest.stations - 2.5)[0]
+            spot = Spot(point, as_level(1j * nearest.headings)[0], float(strip.half_widths.mean()))
+            parts += _beside(land, spot, crossing)
+    return Mesh.joined(parts)
 
 
-def _usual_bulbs(head: SignalHead, across: Floats, for_vehicles: bool) -> tuple[Bulb, ...]:
-    """In a row on a wide housing, else in a column with red on top."""
-    colours = ("green", "yellow", "red") if for_vehicles else ("green", "red")
-    is_wide = polyline.stations(head.base.points)[-1] > 0.9
-    step = 0.35 * (across if is_wide else UP)
-    first = head.base.points.mean(axis=0) + 0.2 * UP - (step if is_wide else 0)
-    return tuple(Bulb(first + k * step, colour, "") for k, colour in enumerate(colours))
+def speed_signs(land: Land, feet: Floats, outward: Floats, region: Region) -> Mesh:
+    """At (n, 3) places beside the road, each for the nearest lane."""
+    lanes, parts = land.network.lanes, []
+    nearest = Trace([lane.strip.centre for lane in lanes]).locate(feet)
+    is_alongside = np.abs((nearest.headings / as_complex(outward)).real) < 0.3
+    limits = np.array([lane.speed_limit for lane in lanes])[nearest.lines]
+    for limit in np.unique(limits):
+        rows = (limits == limit) & is_alongside
+        if sign := speed_sign(limit, region):
+            parts.append(placed(sign.on_post(), feet[rows], as_level(-nearest.headings[rows])))
+    return Mesh.joined(parts)
+
+
+def _beside(land: Land, spot: Spot, model: Mesh) -> list[Mesh]:
+    """At the back of the pavement, on whichever side of the lane has one."""
+    for side in (-1, 1):
+        foot = spot.point + side * (spot.half_width + _FROM_KERB_M) * spot.left
+        point = shapely.points(foot[None, :2])
+        if land.is_clear(point, 2.0)[0] and len(land.take(point, 0.3)):
+            return [placed(model, foot, -spot.ahead)]
+    return []

@@ -1,0 +1,80 @@
+"""The buildings of each district and region. A city repeats a few dozen of each kind."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from awsim_py.core.arrays import Floats
+from awsim_py.scene.city.buildings import Builder
+from awsim_py.scene.city.districts import District
+from awsim_py.scene.city.region import Region
+from awsim_py.scene.mesh import Mesh
+from awsim_py.scene.texture_names import Texture as T
+
+_FACADES = {
+    Region.JAPAN: {
+        District.HOUSES: (T.SIDING, T.TILED),
+        District.STREETS: (T.TILED, T.TILED, T.FLATS, T.FLATS, T.OFFICES),
+        District.CENTRE: (T.TILED, T.FLATS, T.OFFICES, T.OFFICES, T.CURTAIN_WALL),
+    },
+    Region.EUROPE: {
+        District.HOUSES: (T.HOUSE, T.HOUSE, T.STUCCO, T.BRICK),
+        District.STREETS: (T.STUCCO, T.STUCCO, T.STUCCO, T.HOUSE, T.BRICK, T.FLATS),
+        District.CENTRE: (T.STUCCO, T.STUCCO, T.BRICK, T.OFFICES, T.CURTAIN_WALL),
+    },
+    Region.NORTH_AMERICA: {
+        District.HOUSES: (T.SIDING, T.SIDING, T.BRICK),
+        District.STREETS: (T.BRICK, T.BRICK, T.BRICK, T.STUCCO, T.TILED, T.OFFICES),
+        District.CENTRE: (T.BRICK, T.STUCCO, T.FLATS, T.OFFICES, T.CURTAIN_WALL),
+    },
+}
+_STOREYS = {
+    Region.JAPAN: {District.STREETS: (2, 6), District.CENTRE: (4, 10)},
+    Region.EUROPE: {District.STREETS: (3, 5), District.CENTRE: (4, 7)},
+    Region.NORTH_AMERICA: {District.STREETS: (2, 4), District.CENTRE: (3, 10)},
+}
+_PLOT = np.array([(0, -0.5), (1, -0.5), (1, 0.5), (0, 0.5)])
+_FRONT = 3
+
+
+class Design(NamedTuple):
+    mesh: Mesh
+    outline: Floats
+    """(4, 2) m. The middle of its front is at the origin, and x points away from the road."""
+
+    @property
+    def frontage(self) -> float:
+        return float(2 * self.outline[-1, 1])
+
+
+def design(district: District, region: Region, is_close: bool, rng: np.random.Generator) -> Design:
+    """One that is not close to the map's roads has only walls and a roof."""
+    facade, fronts = facade_for(district, region, rng), [_FRONT] * is_close
+    builder = Builder(facade, region, rng)
+    if district == District.HOUSES:
+        outline = _PLOT * rng.uniform((7.5, 8), (10, 12.5))
+        eaves = builder.block(outline, int(rng.choice([1, 2, 2])), fronts, has_shops=False)
+        builder.pitched_roof(np.roll(outline, rng.integers(2), 0), eaves, rng.choice([0, 0, 0.9]))
+        return Design(builder.mesh(), outline)
+    is_centre = district == District.CENTRE
+    widest = (15 if region is Region.JAPAN else 19) + 7 * is_centre
+    outline = _PLOT * rng.uniform((9, 8 + 3 * is_centre), (15, widest))
+    storeys = int(rng.integers(*_STOREYS[region][district], endpoint=True))
+    storeys += int(rng.integers(8)) * (facade == T.CURTAIN_WALL)
+    has_shops = is_close and rng.random() < (0.9 if is_centre else 0.65)
+    top = builder.block(outline, storeys, fronts, has_shops)
+    if is_close and facade == T.FLATS:
+        builder.balconies(outline, _FRONT, top, storeys)
+    if region is Region.EUROPE and facade in (T.STUCCO, T.HOUSE, T.BRICK):
+        builder.pitched_roof(outline, top, 0)
+    elif storeys > 4 and rng.random() < 0.4:
+        builder.flat_roof(outline, top, has_plant=False)
+        inner = outline * 0.7 + outline.mean(axis=0) * 0.3
+        builder.flat_roof(inner, builder.storeys(inner, top, int(rng.integers(1, 3))), False)
+    else:
+        builder.flat_roof(outline, top, has_plant=is_close)
+    return Design(builder.mesh(), outline)
+
+
+def facade_for(district: District, region: Region, rng: np.random.Generator) -> T:
+    return T(rng.choice(_FACADES[region][district]))

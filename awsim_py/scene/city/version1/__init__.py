@@ -1,0 +1,1 @@
+"""What only `world.version: 1` builds. Exported maps depend on it, so no triangle may change."""
