@@ -101,8 +101,9 @@ ACTOR_CLASSES = {
         (1.5, 0.7, 1.3), "cart", Behaviour.DRIVES, Label.CART, "CAR", "vehicle.car", "Misc",
         Tier.CART, 1.2,
     ),
+    # Its length is that of a step, from heel to toe.
     ActorKind.PEDESTRIAN: ActorClass(
-        (0.5, 0.5, 1.7), "person", Behaviour.WALKS, Label.PEDESTRIAN, "PEDESTRIAN",
+        (0.75, 0.5, 1.7), "person", Behaviour.WALKS, Label.PEDESTRIAN, "PEDESTRIAN",
         "human.pedestrian.adult", "Pedestrian",
     ),
     ActorKind.BOX: _BOX,
