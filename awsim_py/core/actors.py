@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from awsim_py.core.arrays import Bools, Records
 from awsim_py.core.labels import Label
 
 
@@ -152,3 +153,9 @@ VehicleName = Literal[
 DRIVES = np.array([ACTOR_CLASSES[kind].behaviour == Behaviour.DRIVES for kind in ActorKind])
 """(kinds,) by ActorKind, so that it can be indexed with the `kind` of many ACTOR rows."""
 WALKS = np.array([ACTOR_CLASSES[kind].behaviour == Behaviour.WALKS for kind in ActorKind])
+LEANS = np.array([kind in (ActorKind.MOTORCYCLE, ActorKind.BICYCLE) for kind in ActorKind])
+
+
+def are_parked(actors: Records) -> Bools:
+    """(n,) of ACTOR rows. Any other vehicle that stands shows its brake lamps."""
+    return np.asarray(DRIVES[actors["kind"]] & (actors["speed"] == 0) & (actors["lamps"] == 0))

@@ -91,6 +91,8 @@ class Lane:
     right_neighbour: int | None
     may_change_left: bool
     may_change_right: bool
+    may_overtake: tuple[bool, bool] = (False, False)
+    """Whether its left and its right bound may be crossed, if oncoming traffic is beyond."""
 
     @property
     def id(self) -> int:
@@ -174,6 +176,10 @@ class RoadNetwork:
     walkways: tuple[Strip, ...]
     other_strips: tuple[Strip, ...]
     """Shoulders, bicycle lanes and other paved lanelets that cars do not use."""
+    cycleways: tuple[Strip, ...]
+    """Those of `other_strips` that are for bicycles."""
+    parking_spaces: tuple[Line, ...]
+    """Each runs along the middle of one space."""
     stop_lines: tuple[Line, ...]
     traffic_lights: tuple[TrafficLight, ...]
     stop_signs: tuple[StopSign, ...]

@@ -22,9 +22,9 @@ from awsim_py.maps.lanelet2.osm import MOST_MAP_BYTES, OsmDocument, parse_osm
 from awsim_py.maps.lanelet2.placement import PlacedMap, place
 from awsim_py.maps.lanelet2.regulations import Regulations
 from awsim_py.maps.lanelet2.sizes import check_sizes
-from awsim_py.maps.lanelet2.tags import Use, flag
+from awsim_py.maps.lanelet2.tags import Use, flag, is_cycleway
 from awsim_py.maps.lanelet2.tiles import joined
-from awsim_py.maps.network import Area, RoadNetwork, Strip
+from awsim_py.maps.network import Area, Line, RoadNetwork, Strip
 from awsim_py.maps.notes import Notes
 from awsim_py.maps.projector import Projector, read_projector
 
@@ -105,8 +105,7 @@ def _network(
     crosswalks = [lanelet for lanelet in lanelets if lanelet.use is Use.CROSSWALK]
     regulations = Regulations(placed, driven, lanes, crosswalks, notes)
     lights = regulations.traffic_lights()
-    drawn = sorted(way.id for way in document.ways.values() if way.tags.get("type") == "stop_line")
-    stop_lines = {way.id: line(placed, way) for way in placed.ways(drawn)}
+    stop_lines = {drawn.id: drawn for drawn in _lines(placed, "stop_line")}
     stop_lines |= {light.stop_line.id: light.stop_line for light in lights if light.stop_line}
     return RoadNetwork(
         name=name,
@@ -117,6 +116,8 @@ def _network(
         crosswalks=strips(Use.CROSSWALK),
         walkways=strips(Use.WALKWAY),
         other_strips=strips(Use.OTHER, Use.UNKNOWN),
+        cycleways=tuple(each.strip(placed) for each in lanelets if is_cycleway(each.relation.tags)),
+        parking_spaces=_lines(placed, "parking_space"),
         stop_lines=tuple(stop_lines.values()),
         traffic_lights=lights,
         stop_signs=regulations.stop_signs(lights),
@@ -124,6 +125,11 @@ def _network(
         areas=_areas(placed, notes),
         warnings=notes.warnings(),
     )
+
+
+def _lines(placed: PlacedMap, kind: str) -> tuple[Line, ...]:
+    ids = sorted(way.id for way in placed.document.ways.values() if way.tags.get("type") == kind)
+    return tuple(line(placed, way) for way in placed.ways(ids))
 
 
 def _areas(placed: PlacedMap, notes: Notes) -> tuple[Area, ...]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from awsim_py.core.actors import DRIVES, WALKS, ActorKind
+from awsim_py.core.actors import DRIVES, LEANS, WALKS, ActorKind
 from awsim_py.core.arrays import Floats, Records, joined_records
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import wrap_angle
@@ -23,6 +23,7 @@ from awsim_py.scenario.tracks import Track
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.start import Start, start_at
 from awsim_py.traffic.pedestrians.crowd import WARNING_S
+from awsim_py.traffic.vehicles.leaning import leaned
 from awsim_py.traffic.vehicles.obstacles import Obstacle
 
 MOST_ACTORS = 200
@@ -66,7 +67,7 @@ class ScriptedActors(Stateful):
         actor = _Actor(row, self._track(request, start), request.speed, request.speed)
         self._actors[name] = actor
         self._pose(actor, 0.0)
-        row["yaw_rate"] = 0.0
+        row["yaw_rate"] = row["rpy"][0, 0] = 0.0
         self._gather()
 
     def remove(self, name: str) -> None:
@@ -165,7 +166,10 @@ class ScriptedActors(Stateful):
         *position, pitch, yaw = actor.track.pose(actor.station, row["size"][0])
         is_vehicle = DRIVES[row["kind"]]
         row["yaw_rate"] = wrap_angle(yaw - row["rpy"][2]) / self._dt * (actor.speed > 0)
-        row["position"], row["rpy"] = position, (0, pitch * is_vehicle, yaw)
+        roll = 0.0
+        if LEANS[row["kind"]] and actor.speed:
+            roll = leaned(row["rpy"][0], actor.speed, row["yaw_rate"], self._dt)
+        row["position"], row["rpy"] = position, (roll, pitch * is_vehicle, yaw)
         row["speed"], row["acceleration"] = actor.speed, acceleration
         is_braking = acceleration < -0.5 or actor.speed < 0.1
         row["lamps"] = is_vehicle * (self._indicator(actor) | Lamps.BRAKE * is_braking)

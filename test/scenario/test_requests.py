@@ -152,7 +152,7 @@ def test_the_count_of_vehicles_and_the_driver_change_while_the_rest_drive_on():
     def vehicles_after(seconds):
         for now in drive(simulation, seconds)[9::10]:
             judge.watch(now)
-        return set(now.actors["id"][now.actors["kind"] < ActorKind.PEDESTRIAN])
+        return set(now.actors["id"][now.actors["kind"] != ActorKind.PEDESTRIAN])
 
     give(simulation, requests.SetNpcs, npcs=4)
     few = vehicles_after(1)

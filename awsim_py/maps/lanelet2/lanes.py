@@ -48,6 +48,14 @@ def link_lanes(placed: PlacedMap, lanelets: list[Lanelet], notes: Notes) -> tupl
                 right_neighbour=right,
                 may_change_left=left is not None and _crossable(lanelet.left, leftwards=True),
                 may_change_right=right is not None and _crossable(lanelet.right, leftwards=False),
+                may_overtake=(
+                    tags.allows_overtaking_towards(
+                        lanelet.left.way.tags, _side(lanelet.left, True)
+                    ),
+                    tags.allows_overtaking_towards(
+                        lanelet.right.way.tags, _side(lanelet.right, False)
+                    ),
+                ),
             )
         )
     return tuple(lanes)
@@ -58,7 +66,12 @@ def _rung(lanelet: Lanelet, end: int) -> tuple[int, int]:
 
 
 def _crossable(bound: Bound, leftwards: bool) -> bool:
-    return tags.crossable_towards(bound.way.tags, "left" if leftwards != bound.flipped else "right")
+    return tags.crossable_towards(bound.way.tags, _side(bound, leftwards))
+
+
+def _side(bound: Bound, leftwards: bool) -> str:
+    """As the file stores the way."""
+    return "left" if leftwards != bound.flipped else "right"
 
 
 def _turn(lanelet: Lanelet, strip: Strip, in_junction: bool, notes: Notes) -> Turn:

@@ -46,6 +46,13 @@ def use_of(tags: Tags) -> Use:
     return Use.VEHICLES if subtype in _VEHICLE_SUBTYPES else Use.UNKNOWN
 
 
+def is_cycleway(tags: Tags) -> bool:
+    """For bicycles, and neither for cars nor for pedestrians."""
+    allowed = flag(tags.get("participant:bicycle"))
+    is_named = tags.get("subtype") == "bicycle_lane"
+    return use_of(tags) is Use.OTHER and (is_named if allowed is None else allowed)
+
+
 def is_two_way(tags: Tags) -> bool:
     return flag(tags.get("one_way", tags.get("one_way:vehicle"))) is False
 
@@ -74,6 +81,17 @@ def crossable_towards(tags: Tags, side: str) -> bool:
     for key in ("lane_change", f"lane_change:{side}"):
         if (allowed := flag(tags.get(key))) is not None:
             return allowed
+    return _is_dashed_towards(tags, side)
+
+
+def allows_overtaking_towards(tags: Tags, side: str) -> bool:
+    """As a centre line: it is dashed, virtual or of no stated kind."""
+    kind, subtype = tags.get("type", ""), tags.get("subtype", "")
+    is_unmarked = kind == "virtual" or (not kind and subtype in ("", "dashed"))
+    return is_unmarked or _is_dashed_towards(tags, side)
+
+
+def _is_dashed_towards(tags: Tags, side: str) -> bool:
     half_dashed = "solid_dashed" if side == "left" else "dashed_solid"
     painted = tags.get("type") in ("line_thin", "line_thick")
     return painted and tags.get("subtype") in ("dashed", half_dashed)

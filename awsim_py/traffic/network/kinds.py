@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from awsim_py.core.actors import ACTOR_CLASSES, Tier
+
+_SIZE_SPREAD = 0.03
 
 
 class Envelope(NamedTuple):
@@ -20,6 +24,13 @@ class Kind(NamedTuple):
     tier: Tier
     acceleration: float
     """m/s² from rest."""
+
+    def varied(self, rng: np.random.Generator) -> "Kind":
+        """A few per cent larger or smaller, within its tier's envelope."""
+        usual = np.array(self.size)
+        largest = np.minimum(usual * (1 + _SIZE_SPREAD), ENVELOPES[self.tier][:3])
+        length, width, height = rng.uniform(usual * (1 - _SIZE_SPREAD), largest).tolist()
+        return self._replace(size=(length, width, height))
 
 
 ENVELOPES = {

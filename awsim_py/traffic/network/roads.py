@@ -24,7 +24,10 @@ from awsim_py.traffic.settings import TrafficSettings
 BLOCK = np.dtype([("start", "f8"), ("end", "f8")])
 """Stations between which a vehicle must not wait: a zone, a crossing or a stop line."""
 
-_USUAL_MIX = {"car": 32, "hatchback": 26, "taxi": 16, "van": 16, "truck": 6, "bus": 4}
+_USUAL_MIX = {
+    "car": 20, "hatchback": 17, "suv": 14, "estate": 7, "taxi": 7, "van": 7, "kei": 5, "coupe": 4,
+    "pickup": 4, "motorcycle": 6, "truck": 5, "bus": 4,
+}  # fmt: skip
 _ENOUGH_ROAD = 0.3
 """The share of the lanes' length that cars must fit, or carts take their place."""
 _FOR_EVER_M = 1e9

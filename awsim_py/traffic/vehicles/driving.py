@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from awsim_py.core.actors import LEANS
 from awsim_py.core.arrays import Ints, Record, Records
 from awsim_py.core.geometry import PITCH, ROLL, YAW
 from awsim_py.core.snapshot import Lamps
@@ -25,6 +26,7 @@ from awsim_py.traffic.vehicles.fleet import (
 )
 from awsim_py.traffic.vehicles.following import LINE_GAP_M, interaction
 from awsim_py.traffic.vehicles.lane_changes import consider_lane_change, follower_braking
+from awsim_py.traffic.vehicles.leaning import leaned
 from awsim_py.traffic.vehicles.obeying import next_turn, obey_controls
 
 MOTION = np.dtype(
@@ -36,6 +38,7 @@ MOTION = np.dtype(
         ("speed", "f8"),  # at the last decision
         ("acceleration", "f8"),
         ("size", "f8", 3),
+        ("roll", "f4", 2),  # at the last decision and at the next
         ("id", "i8"),  # 0 in a row that holds nobody
         ("kind", "i4"),
         ("lamps", "i4"),
@@ -209,6 +212,10 @@ def _plan_motion(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_
     pose = pose_at(roads, fleet, row, vehicle["odometer"] + motion["distance"])
     for axis in range(POSE_COLUMNS):
         motion["start"][axis], motion["end"][axis] = motion["end"][axis], pose[axis]
+    if LEANS[motion["kind"]]:
+        yaw_rate = wrapped(motion["end"][POSE_YAW] - motion["start"][POSE_YAW]) / interval_s
+        motion["roll"][0] = motion["roll"][1]
+        motion["roll"][1] = leaned(motion["roll"][0], speed, yaw_rate, interval_s)
     turn = next_turn(roads, fleet, row, vehicle["odometer"], vehicle["front"] + 15 + 2 * speed)
     side = vehicle["side"] if vehicle["changing"] else turn - 1
     is_braking = acceleration < -0.5 or speed < 0.1
@@ -252,6 +259,8 @@ def try_to_enter(
     for axis in range(POSE_COLUMNS):
         motion["start"][axis] = motion["end"][axis] = pose[axis]
     motion["distance"] = motion["speed"] = motion["acceleration"] = 0.0
+    motion["roll"][0] = motion["roll"][1] = 0.0
+    motion["lamps"] = _BRAKE
     return True
 
 
@@ -271,7 +280,7 @@ def write_actors(motions: Records, elapsed_s: float, interval_s: float, actors: 
             actor["size"][axis] = motion["size"][axis]
         turn = end[POSE_YAW] - start[POSE_YAW]
         turn = turn if abs(turn) < np.pi else wrapped(turn)
-        actor["rpy"][ROLL] = 0.0
+        actor["rpy"][ROLL] = motion["roll"][0] + share * (motion["roll"][1] - motion["roll"][0])
         actor["rpy"][PITCH] = start[POSE_PITCH] + share * (end[POSE_PITCH] - start[POSE_PITCH])
         actor["rpy"][YAW], actor["yaw_rate"] = start[POSE_YAW] + share * turn, turn / interval_s
         actor["speed"] = max(motion["speed"] + motion["acceleration"] * elapsed_s, 0.0)

@@ -34,6 +34,7 @@ POLITENESS = 0.3
 THRESHOLD = 0.2
 SAFE_BRAKING = 1.5
 DURATION_S = 3.5
+_SHORTEST_M = 11.5
 _LIKING_BIAS = 1.0
 
 
@@ -53,7 +54,7 @@ def consider_lane_change(roads: Roads, fleet: Fleet, row: int) -> None:
     if max(lane["neighbours"][LEFT], lane["neighbours"][RIGHT]) == NONE:
         return
     start = vehicle["odometer"] + SUPPORTS[3] * vehicle["size"][LENGTH]
-    end = start + max(DURATION_S * vehicle["speed"], 2.6 * vehicle["size"][LENGTH])
+    end = start + max(DURATION_S * vehicle["speed"], 2.6 * vehicle["size"][LENGTH], _SHORTEST_M)
     rear, speed, gap = find_leader(roads, fleet, row)
     if rear + speed * DURATION_S / 2 < end + 1:
         return

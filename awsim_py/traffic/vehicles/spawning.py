@@ -167,8 +167,8 @@ class Spawner(Stateful):
         vehicle["guided"], vehicle["spawner"] = row == EGO_ROW, script
         vehicle["script"] = NONE if script == NONE else script + 1
         haste = 1.0 if row == EGO_ROW else self._rng.uniform(0.85, 1.0)
-        # A short vehicle follows the wiggles of a lane that a long one smooths out.
-        vehicle["haste"] = haste * (0.8 if kind.size[0] < 2.5 else 1.0)
+        # A cart follows the wiggles of a lane that a longer vehicle smooths out.
+        vehicle["haste"] = haste * (0.8 if kind.size[0] < 1.6 else 1.0)
         vehicle["random"] = self._rng.integers(2**63)
         move_to(vehicle, station)
         start_route(self._roads, fleet, row, lane, 0.0)
@@ -177,13 +177,12 @@ class Spawner(Stateful):
     def _try(
         self, fleet: Fleet, row: int, kind: ActorKind, lane: int, rear: float, script: int = NONE
     ) -> bool:
-        size, rear = KINDS[kind].size, max(rear, self._roads.lanes["ragged"][lane, 0])
+        build = KINDS[kind].varied(self._rng) if script == NONE else KINDS[kind]
+        size, rear = build.size, max(rear, self._roads.lanes["ragged"][lane, 0])
         in_zones = script != NONE or bool(self._graph.twins[lane] != NONE)
         if self._turns.must_wait(lane, self._time_s):
             return False
-        if not self.place(
-            fleet, row, KINDS[kind], lane, rear + 0.1 + size[0] / 2, script, in_zones
-        ):
+        if not self.place(fleet, row, build, lane, rear + 0.1 + size[0] / 2, script, in_zones):
             self._turns.refused(fleet, lane, self._time_s)
             return False
         self._turns.entered(lane)
