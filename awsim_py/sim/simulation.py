@@ -10,7 +10,7 @@ from awsim_py.core.state import State
 from awsim_py.scenario import requests
 from awsim_py.scenario.evaluator import Evaluator
 from awsim_py.scenario.requests import Request, RequestQueue
-from awsim_py.scene.render.stage import PAINTS
+from awsim_py.scene.models.looks import LOOKS
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.sim.collisions import Collision
@@ -113,8 +113,8 @@ class Simulation:
         parts.restore(self._first_state)
         self._resets_ns = self.snapshot.time_ns - self._start_ns if goes_on else 0
         if goes_on:
-            # An actor's paint follows from its id, so ids move by whole rounds of the paints.
-            parts.renumber(last_id + -last_id % len(PAINTS))
+            # An actor's looks follow from its id, so ids move by whole rounds of them.
+            parts.renumber(last_id + -last_id % LOOKS)
             parts.collisions.entries = collisions
         self._first_tick()
 

@@ -1,102 +1,102 @@
 """The actors' meshes. Each fills a unit box: x and y within ±0.5, z from 0 to 1."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
-from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.actors import WALKS, ActorKind
+from awsim_py.core.arrays import Floats, Ints, Records, joined_records
 from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.models import people, vehicles
-from awsim_py.scene.models.props import prop
+from awsim_py.scene.models.building import EGO, PIECE, load_models
+from awsim_py.scene.models.lofting import Level
+from awsim_py.scene.models.looks import CHILD_M, LOOKS, dealt
 
-PIECE = np.dtype(
-    [
-        ("first", "i4"),  # its triangles
-        ("count", "i4"),
-        ("hub", "f8", 3),  # of a wheel, in the unit box; zero for a body
-        ("steers", "?"),
-    ],
-    align=True,
-)
-
-_GAIT_FRAMES = 16
-
-
-@dataclass(frozen=True)
-class _Model:
-    body: Mesh
-    wheels: tuple[vehicles.Wheel, ...] = ()
+_LEAST_PX = (20.0, 64.0)
+"""The heights in a picture from which an actor has the middle level, and the near one."""
+_RAYS_DETAIL = 400.0
+"""It stands for a LiDAR's rays per radian, so a car has the middle level within 30 m."""
+_LIKE_A_CAR = (ActorKind.SUV, ActorKind.ESTATE, ActorKind.COUPE, ActorKind.KEI)
+_FINEST_FOR_RAYS = np.where(WALKS, Level.FAR, Level.MIDDLE)
+"""(kinds,). People have so many poses that finer ones would double the showroom."""
 
 
 class Models:
-    """Model number k is ActorKind k; then come the ego, a pedestrian's strides, and props."""
+    """A *model* is one pose of one variant of a kind, at one level of detail. It has *pieces*."""
 
     def __init__(self, replacements: Mapping[ActorKind, Mesh], props: Sequence[Mesh] = ()) -> None:
         """Unit meshes: `replacements` to use in place of ours, and `props` for the kind MESH."""
-        ours = {kind: _vehicle(design) for kind, design in vehicles.DESIGNS.items()}
-        ours[ActorKind.PEDESTRIAN] = _walker(0)
-        ours |= {
-            kind: _Model(prop(row.model)) for kind, row in ACTOR_CLASSES.items() if kind not in ours
-        }
-        models = [
-            _Model(replacements[kind]) if kind in replacements else ours[kind] for kind in ActorKind
-        ]
-        self.ego = self.ego_in_pictures = len(models)
-        self._walks = ActorKind.PEDESTRIAN not in replacements
-        models += [_vehicle(vehicles.EGO_DESIGN), *map(_walker, range(_GAIT_FRAMES))]
-        self._first_prop = len(models)
-        models += map(_Model, props)
-
-        parts = [
-            part for model in models for part in ((model.body, (0, 0, 0), False), *model.wheels)
-        ]
-        self.mesh = Mesh.joined(part[0] for part in parts).about(np.zeros(3))
-        counts = [len(part[0]) for part in parts]
-        self.pieces = np.zeros(len(parts), PIECE)
-        self.pieces["count"], self.pieces["first"] = counts, np.cumsum(counts) - counts
-        self.pieces["hub"] = [part[1] for part in parts]
-        self.pieces["steers"] = [part[2] for part in parts]
-        self.first_piece = np.cumsum([0, *(1 + len(model.wheels) for model in models)])
+        ours, own = load_models(), [*replacements.values(), *props]
+        self.mesh, variants = Mesh(ours["triangles"], ours["faces"]), ours["variants"]
+        added = np.zeros(len(own), PIECE)
+        added["count"], added["size"] = list(map(len, own)), 1
+        added["first"] = len(self.mesh) + added["count"].cumsum() - added["count"]
+        if own:
+            self.mesh = Mesh.joined([self.mesh, *own]).about(np.zeros(3))
+        self.pieces = joined_records([ours["pieces"], added], PIECE)
+        self.first_piece = np.cumsum([0, *ours["piece_counts"], *[1] * len(own)])
         """(models + 1,)."""
-        self.owners = np.repeat(np.arange(len(models)), np.diff(self.first_piece)).repeat(counts)
-        """(triangles,) the model that each belongs to."""
+        first_own = len(ours["piece_counts"])
+        self._first_prop = first_own + len(replacements)
+        self._replaced = np.full(len(ActorKind), -1)
+        """(kinds,) the user's model, if there is one."""
+        for number, kind in enumerate(replacements, first_own):
+            self._replaced[kind] = number
+        for kind in set(_LIKE_A_CAR) - set(replacements):
+            self._replaced[kind] = self._replaced[ActorKind.CAR]
 
-    def mesh_of(self, model: int) -> Mesh:
-        return self.mesh[np.flatnonzero(self.owners == model)]
-
-    def side_by_side(self, spacing: float) -> Mesh:
-        """Each model that rays meet, moved along x by its number times `spacing`."""
-        triangles = self.mesh.triangles.copy()
-        triangles[:, :, 0] += spacing * self.owners[:, None]
-        return Mesh(triangles, self.mesh.faces)
+        ego = len(Level) * int(variants["first"][variants["kind"] == EGO][0])
+        self.ego, self.ego_in_pictures = ego + Level.MIDDLE, ego + Level.NEAR
+        self._variants = variants
+        self._chosen = np.array([_choices(variants, kind) for kind in ActorKind])
+        """(kinds, 2 for adults and children, LOOKS) rows of `_variants`."""
 
     def numbers(
         self, actors: Records, distances: Floats | float = 0.0, detail: float | None = None
     ) -> Ints:
-        """(n,) the model that shows each ACTOR row now."""
-        frames = (actors["travelled"] / people.STRIDE_M * _GAIT_FRAMES).astype(int) % _GAIT_FRAMES
-        walking = (actors["kind"] == ActorKind.PEDESTRIAN) & (actors["speed"] > 0.05) & self._walks
-        numbers = np.where(walking, self.ego + 1 + frames, actors["kind"])
-        return np.where(
-            actors["kind"] == ActorKind.MESH, self._first_prop + actors["model"], numbers
-        )
+        """(n,) the model that shows each ACTOR row now, from some metres away.
+
+        `detail` is in pixels per radian. Without it, they are among those that rays meet.
+        """
+        kinds, heights = actors["kind"], actors["size"][:, 2]
+        is_child = (heights < CHILD_M).astype(int)
+        variants = self._variants[self._chosen[kinds, is_child, actors["id"] % LOOKS]]
+        cycles = actors["travelled"] / (variants["cycle"] * np.maximum(heights, 0.01))
+        frames = (cycles * variants["frames"]).astype(int) % np.maximum(variants["frames"], 1)
+        is_moving = (np.abs(actors["speed"]) > 0.05) & (variants["frames"] > 0)
+        pixels = heights * (_RAYS_DETAIL if detail is None else detail) / np.maximum(distances, 0.1)
+        levels = np.searchsorted(_LEAST_PX, pixels)
+        if detail is None:
+            levels = np.minimum(levels, _FINEST_FOR_RAYS[kinds])
+        numbers = (variants["first"] + is_moving * (1 + frames)) * len(Level) + levels
+        numbers = np.where(self._replaced[kinds] < 0, numbers, self._replaced[kinds])
+        return np.where(kinds == ActorKind.MESH, self._first_prop + actors["model"], numbers)
+
+    def mesh_of(self, model: int) -> Mesh:
+        return self.mesh[self._rows_of(model)]
+
+    def side_by_side(self, spacing: float) -> Mesh:
+        """Each model that rays meet, moved along x by its number times `spacing`."""
+        numbers = [self.ego]
+        for kind, _, first, frames, _ in self._variants.tolist():
+            if kind != EGO and self._replaced[kind] < 0:
+                poses, levels = range(first, first + frames + 1), range(_FINEST_FOR_RAYS[kind] + 1)
+                numbers += [pose * len(Level) + level for pose in poses for level in levels]
+        numbers += sorted(set(self._replaced.tolist()) - {-1})
+        numbers += range(self._first_prop, len(self.first_piece) - 1)
+        rows = list(map(self._rows_of, numbers))
+        mesh = self.mesh[np.concatenate(rows)]
+        mesh.triangles[:, :, 0] += spacing * np.repeat(numbers, list(map(len, rows)))[:, None]
+        return mesh
+
+    def _rows_of(self, model: int) -> Ints:
+        pieces = self.pieces[self.first_piece[model] : self.first_piece[model + 1]]
+        spans = pieces[["first", "count"]].tolist()
+        return np.concatenate([np.arange(first, first + count) for first, count in spans])
 
 
-def _unit(mesh: Mesh, size: tuple[float, float, float]) -> Mesh:
-    return Mesh(mesh.triangles / size, mesh.faces)
-
-
-def _vehicle(design: vehicles.Design) -> _Model:
-    wheels = (
-        vehicles.Wheel(_unit(wheel.mesh, design.size), wheel.hub / design.size, wheel.steers)
-        for wheel in vehicles.wheels(design)
-    )
-    return _Model(_unit(vehicles.body(design), design.size), tuple(wheels))
-
-
-def _walker(frame: int) -> _Model:
-    mesh = people.pedestrian(math.sin(math.tau * frame / _GAIT_FRAMES))
-    return _Model(_unit(mesh, ACTOR_CLASSES[ActorKind.PEDESTRIAN].size))
+def _choices(variants: Records, kind: ActorKind) -> list[Ints]:
+    """The variant for each look, of an adult and of a child."""
+    own = variants["kind"] == kind
+    adults, children = (np.flatnonzero(own & (variants["is_child"] == age)) for age in (0, 1))
+    groups = adults, children if len(children) else adults
+    return [rows[dealt([1] * len(rows), 64)] for rows in groups]

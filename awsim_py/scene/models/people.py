@@ -1,47 +1,117 @@
-"""A pedestrian's shape, in metres about the point between its feet, with x forward."""
+"""Pedestrians, standing and through a stride. Those who dress alike share their limbs."""
+
+import math
 
 import numpy as np
 
+from awsim_py.core.arrays import Floats
 from awsim_py.core.labels import Label
-from awsim_py.scene.materials import Material
-from awsim_py.scene.mesh import Colour, Mesh
-from awsim_py.scene.shapes import AHEAD, LEFT, fan, ring, tube
+from awsim_py.scene.mesh import Mesh
+from awsim_py.scene.models import anatomy
+from awsim_py.scene.models.anatomy import ANKLE_M, HIP, SHOULDER, Legwear, Outfit
+from awsim_py.scene.models.lofting import Level, labelled, mirrored
+from awsim_py.scene.models.parts import Part, Shape
 
-STRIDE_M = 1.3
+ADULTS = (
+    Outfit(has_sleeves=False),
+    Outfit(is_open=True),
+    Outfit("skirt", "long", is_slight=True, bag="shoulder"),
+    Outfit(bag="backpack"),
+    Outfit(hair="long", has_sleeves=False, is_slight=True),
+    Outfit("coat", is_open=True),
+    Outfit("shorts", "cap", has_sleeves=False),
+    Outfit("coat", "bob", is_slight=True, bag="shoulder"),
+)
+CHILDREN = (
+    Outfit("shorts", has_sleeves=False, bag="backpack"),
+    Outfit("skirt", "bob", has_sleeves=False, is_slight=True),
+)
+
+_SIZE = (0.75, 0.5, 1.7)
+_STRIDE_M = 1.25
 """Two steps."""
-
-_SKIN, _HAIR, _TROUSERS = (208, 166, 136), (58, 44, 36), (52, 60, 84)
-
-
-def pedestrian(swing: float) -> Mesh:
-    """`swing` goes from -1, with the right foot forward, to 1. Cloth takes the actor's colour."""
-    parts = [
-        _limb(None, 8, (0, 0, 0.84, 0.11, 0.17), (0, 0, 1.36, 0.12, 0.19), (0, 0, 1.45, 0.07, 0.1)),
-        _limb(
-            _SKIN, 6, (0, 0, 1.45, 0.05, 0.05), (0.01, 0, 1.52, 0.1, 0.08), (0, 0, 1.62, 0.1, 0.085)
-        ),
-        _limb(_HAIR, 6, (-0.01, 0, 1.61, 0.11, 0.09), (-0.01, 0, 1.7, 0.07, 0.055)),
+_FRAMES = 12
+_GAIT = np.array(
+    [
+        (0.0, 0.19, 0.092, -0.3),
+        (0.1, 0.12, ANKLE_M, 0.0),
+        (0.3, -0.08, ANKLE_M, 0.0),
+        (0.42, -0.2, 0.1, 0.2),
+        (0.5, -0.265, 0.145, 0.55),
+        (0.6, -0.28, 0.21, 1.0),
+        (0.7, -0.18, 0.215, 0.85),
+        (0.8, -0.01, 0.135, 0.35),
+        (0.9, 0.15, 0.095, -0.05),
     ]
-    for side in (1, -1):
-        ahead, hip, shoulder = side * swing, 0.085 * side, 0.205 * side
-        hand = (-0.17 * ahead, shoulder, 0.86, 0.035, 0.035)
-        parts += [
-            _limb(
-                _TROUSERS,
-                5,
-                (0.18 * ahead, hip, 0.0, 0.065, 0.05),
-                (0.11 * ahead + 0.03 * abs(swing), hip, 0.47, 0.065, 0.06),
-                (0, hip, 0.88, 0.1, 0.085),
-            ),
-            _limb(None, 4, hand, (0, shoulder, 1.39, 0.065, 0.055)),
-            _limb(_SKIN, 4, (-0.19 * ahead, shoulder, 0.76, 0.035, 0.03), hand),
-        ]
-    return Mesh.joined(parts)
+)
+"""From a heel's strike: the share of the stride, the ankle's x and z, and the foot's pitch."""
+_CHILDS_HEAD, _CHILDS_BODY = 1.28, 0.952
+"""Their sizes, in a child who is enlarged to an adult's height."""
 
 
-def _limb(colour: Colour | None, sides: int, *levels: tuple[float, ...]) -> Mesh:
-    """Each level is x, y and z of its middle, then its half-length and half-width."""
-    rings = np.array([ring(at[:3], at[3] * AHEAD, at[4] * LEFT, sides) for at in levels])
-    material = Material.CLOTH if colour is None else Material.WOOD
-    shapes = (tube(rings), fan(rings[-1]))
-    return Mesh.joined(Mesh.of(shape, material, Label.PEDESTRIAN, colour) for shape in shapes)
+def pedestrians(outfits: tuple[Outfit, ...], level: Level, is_child: bool = False) -> list[Shape]:
+    def part(*meshes: Mesh) -> Part:
+        mesh = labelled(meshes, Label.PEDESTRIAN)
+        mesh.triangles[..., 2] *= _CHILDS_BODY if is_child else 1
+        # The few sides of a far limb are fuller than the limb itself.
+        half = np.array(_SIZE) / 2
+        return Part(Mesh(mesh.triangles.clip(half * (-1, -1, 0), half * (1, 1, 2)), mesh.faces))
+
+    legs = {
+        legwear: [part(*pair) for pair in _legs(legwear, level)]
+        for legwear in {outfit.legwear for outfit in outfits}
+    }
+    arms = {
+        has_sleeves: [part(*pair) for pair in _arms(has_sleeves, level)]
+        for has_sleeves in {outfit.has_sleeves for outfit in outfits}
+    }
+    shapes = []
+    for outfit in outfits:
+        head = anatomy.head(outfit.hair, level)
+        if is_child:
+            crown = np.array([0, 0, _SIZE[2]])
+            grown = (head.triangles - crown) * _CHILDS_HEAD + crown
+            head = Mesh(grown / (1, 1, _CHILDS_BODY), head.faces)
+        body = part(head, anatomy.torso(outfit, level))
+        poses = zip(arms[outfit.has_sleeves], legs[outfit.legwear], strict=True)
+        shapes.append(Shape([[body, *limbs] for limbs in poses], _SIZE, _STRIDE_M))
+    return shapes
+
+
+def _paired(standing: Mesh, walking: list[Mesh]) -> list[list[Mesh]]:
+    """Left limbs, each with a right one that is half a stride behind."""
+    pairs = [(left, walking[frame - _FRAMES // 2]) for frame, left in enumerate(walking)]
+    return [[left, mirrored(right)] for left, right in [(standing, standing), *pairs]]
+
+
+def _legs(legwear: Legwear, level: Level) -> list[list[Mesh]]:
+    shares = np.arange(_FRAMES) / _FRAMES
+    x, z, pitch = (np.interp(shares, _GAIT[:, 0], values, period=1) for values in _GAIT.T[1:])
+    ankles = np.column_stack([x, np.full(_FRAMES, 0.075), z])
+    at_rest = np.array([-0.025, 0.115, ANKLE_M])
+    poses = _paired(
+        anatomy.leg(HIP, at_rest, 0, legwear, level),
+        [anatomy.leg(HIP, *foot, legwear, level) for foot in zip(ankles, pitch, strict=True)],
+    )
+    if legwear in ("skirt", "coat"):
+        feet = [(at_rest, at_rest), *zip(ankles, np.roll(ankles, _FRAMES // 2, 0), strict=True)]
+        for pose, pair in zip(poses, feet, strict=True):
+            knees = np.array([anatomy.knee_of(HIP, ankle) for ankle in pair])
+            pose.insert(0, anatomy.skirt(knees, legwear, level))
+    return poses
+
+
+def _arms(has_sleeves: bool, level: Level) -> list[list[Mesh]]:
+    def swung(forward: float) -> Mesh:
+        """From -1 to 1. The elbow bends more as the arm comes forward."""
+        upper = 0.3 * forward - 0.08
+        elbow = SHOULDER + _hanging(0.29, upper, 0.028)
+        wrist = elbow + _hanging(0.245, upper + 0.3 + 0.14 * forward, 0.012)
+        return anatomy.arm(SHOULDER, elbow, wrist, has_sleeves, level)
+
+    swings = [-math.cos(math.tau * frame / _FRAMES) for frame in range(_FRAMES)]
+    return _paired(swung(0), list(map(swung, swings)))
+
+
+def _hanging(length: float, forward_rad: float, outward: float) -> Floats:
+    return np.array([length * math.sin(forward_rad), outward, -length * math.cos(forward_rad)])

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Ints, Records
 from awsim_py.core.geometry import rotations_from_rpy
+from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import Aspect, Lamps, Snapshot
 from awsim_py.jit.simd import LANES
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.scene.figures import Figures
 from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, Mesh
 from awsim_py.scene.models.catalogue import Models
+from awsim_py.scene.models.looks import is_parked, paints_of
 from awsim_py.scene.render.atlas import Atlas
 from awsim_py.scene.render.raster import Geometry, Soup
 from awsim_py.scene.render.surfaces import PLACED
@@ -18,22 +19,6 @@ from awsim_py.scene.scenery import Scenery
 
 BLINK_NS = 500_000_000
 _USUAL_LATITUDE_DEG = 35.0
-_TAXI_YELLOW = (236, 190, 44)
-PAINTS = np.array(
-    [
-        (238, 238, 236),
-        (38, 40, 46),
-        (176, 180, 186),
-        (176, 34, 36),
-        (38, 76, 156),
-        (226, 228, 230),
-        (54, 108, 86),
-        (104, 110, 118),
-        (206, 110, 44),
-        (120, 164, 200),
-        (188, 170, 140),
-    ]
-)
 
 
 class Stage:
@@ -45,9 +30,10 @@ class Stage:
         self.origin, self.latitude_deg = network.origin, _USUAL_LATITUDE_DEG
         if network.projector.georeferenced:
             self.latitude_deg = float(network.projector.to_geodetic(network.origin[None])[0, 0])
-        triangles, firsts = models.mesh.triangles, models.pieces["first"]
-        self._low = np.minimum.reduceat(triangles.min(axis=1), firsts)
-        self._high = np.maximum.reduceat(triangles.max(axis=1), firsts)
+        firsts, rows = np.unique(models.pieces["first"], return_inverse=True)
+        corners = models.mesh.triangles.reshape(-1, 3)
+        self._low = np.minimum.reduceat(corners, 3 * firsts)[rows]
+        self._high = np.maximum.reduceat(corners, 3 * firsts)[rows]
 
     def place(self, figures: Figures, time_ns: int, is_dark: bool) -> Records:
         """PLACED rows for the figures at their first knot, in the figures' order."""
@@ -64,7 +50,11 @@ class Stage:
         steered = np.arctan(
             0.6 * actors["size"][:, 0] * actors["yaw_rate"] / np.maximum(actors["speed"], 0.5)
         )
-        spin = rotations_from_rpy(np.column_stack([0 * rolled, rolled, steered * pieces["steers"]]))
+        steered = steered.clip(-pieces["lock"], pieces["lock"])
+        spin = rotations_from_rpy(np.column_stack([0 * rolled, rolled, steered]))
+        # A wheel turns before it is stretched to its actor's size, or it would wobble.
+        stretch = actors["size"] / pieces["size"]
+        spin *= stretch[:, :, None] / np.maximum(stretch[:, None], 1e-9)
         rotations = figures.rotations[0, owner]
         shift = (
             rotations @ (hubs[..., None] - spin @ hubs[..., None])
@@ -81,13 +71,10 @@ class Stage:
         lamps = np.where(
             actors["lamps"] & int(Lamps.HAZARD), actors["lamps"] | sides, actors["lamps"]
         )
-        placed["lit"] = (
-            lamps & (int(Lamps.BRAKE) | sides * _blinks_on(time_ns)) | is_dark << NIGHT_LAMP
-        )
-        is_taxi = actors["kind"][:, None] == ActorKind.TAXI
-        placed["paints"] = np.where(is_taxi, _TAXI_YELLOW, PAINTS[actors["id"] % len(PAINTS)])[
-            :, None
-        ]
+        is_on = is_dark & (~is_parked(actors) | (actors["id"] == NO_INSTANCE))
+        shown = int(Lamps.BRAKE) | sides * _blinks_on(time_ns)
+        placed["lit"] = lamps & shown | is_on * (1 << NIGHT_LAMP)
+        placed["paints"] = paints_of(actors)
         return placed
 
 

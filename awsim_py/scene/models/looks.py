@@ -1,0 +1,82 @@
+"""An actor's colours and dress, which follow from its id and its kind."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from awsim_py.core.actors import DRIVES, ActorKind
+from awsim_py.core.arrays import Bools, Ints, Records
+
+LOOKS = 101
+"""Ids that differ by a multiple of this look the same. It is prime, so any stride deals all."""
+CHILD_M = 1.45
+"""A pedestrian who is shorter is a child."""
+
+_Palette = Mapping[tuple[int, int, int], int]
+"""Colours, and how common each is."""
+
+_CARS: _Palette = {
+    (236, 236, 234): 17, (226, 224, 214): 6, (176, 180, 186): 13, (112, 116, 122): 10,
+    (70, 73, 79): 9, (26, 27, 31): 16, (30, 46, 92): 6, (40, 84, 160): 4, (124, 154, 184): 2,
+    (168, 26, 30): 6, (98, 22, 32): 3, (38, 72, 56): 2, (172, 156, 130): 3, (88, 64, 48): 1,
+    (204, 96, 32): 1, (222, 184, 48): 1,
+}  # fmt: skip
+_TAXIS: _Palette = {(236, 190, 44): 1}
+_FLEETS: _Palette = {
+    (234, 234, 230): 5, (180, 32, 34): 3, (34, 84, 164): 3, (36, 122, 78): 2, (228, 180, 40): 1,
+}  # fmt: skip
+_CYCLES: _Palette = {
+    (30, 31, 35): 3, (180, 28, 30): 3, (34, 80, 168): 2, (230, 230, 228): 2, (160, 164, 170): 2,
+    (60, 140, 70): 1, (224, 120, 30): 1,
+}  # fmt: skip
+_BOXES: _Palette = {(232, 232, 228): 6, (190, 194, 198): 3, (52, 84, 140): 1, (214, 204, 180): 1}
+_STRIPES: _Palette = {(230, 230, 226): 2, (30, 60, 130): 2, (226, 150, 30): 1, (60, 62, 68): 1}
+_TOPS: _Palette = {
+    (34, 35, 40): 5, (228, 228, 224): 4, (40, 52, 88): 4, (122, 124, 130): 3, (132, 164, 200): 2,
+    (170, 40, 44): 2, (186, 164, 128): 3, (78, 92, 62): 2, (50, 100, 168): 2, (214, 150, 160): 1,
+    (214, 176, 64): 1, (104, 40, 52): 1, (110, 76, 52): 1,
+}  # fmt: skip
+_TROUSERS: _Palette = {
+    (32, 33, 38): 6, (42, 54, 84): 5, (74, 98, 134): 4, (88, 90, 96): 2, (172, 152, 120): 2,
+    (78, 62, 50): 1,
+}  # fmt: skip
+_SKINS: _Palette = {
+    (228, 184, 158): 3, (212, 164, 132): 4, (186, 136, 102): 2, (140, 96, 68): 1, (98, 66, 50): 1,
+}  # fmt: skip
+_HAIRS: _Palette = {
+    (28, 24, 24): 5, (58, 40, 30): 4, (104, 72, 44): 2, (176, 144, 92): 1, (156, 154, 152): 1,
+}  # fmt: skip
+
+
+def dealt(weights: list[int], stride: int) -> Ints:
+    """(LOOKS,) numbers of `weights`, each as often as its weight says, and well mixed."""
+    draws = (np.arange(LOOKS) * stride % LOOKS + 0.5) / LOOKS
+    return np.searchsorted(np.cumsum(weights) / sum(weights), draws)
+
+
+def _paints(kind: ActorKind) -> Ints:
+    bodywork, cloth = {
+        ActorKind.TAXI: (_TAXIS, _TOPS),
+        ActorKind.BUS: (_FLEETS, _STRIPES),
+        ActorKind.TRUCK: (_FLEETS, _BOXES),
+        ActorKind.BARREL: (_CYCLES, _TOPS),
+        ActorKind.SPHERE: (_CYCLES, _TOPS),
+        ActorKind.BICYCLE: (_CYCLES, _TOPS),
+        ActorKind.MOTORCYCLE: (_CYCLES, _TOPS),
+    }.get(kind, (_CARS, _TOPS))
+    strides = zip((bodywork, cloth, _TROUSERS, _SKINS, _HAIRS), (39, 44, 30, 57, 18), strict=True)
+    colours = [np.array(list(each))[dealt(list(each.values()), step)] for each, step in strides]
+    return np.stack(colours, axis=1).astype(np.uint8)
+
+
+_PAINTS = np.array([_paints(kind) for kind in ActorKind])
+
+
+def paints_of(actors: Records) -> Ints:
+    """(n, PAINTED, 3) RGB for ACTOR rows."""
+    return np.asarray(_PAINTS[actors["kind"], actors["id"] % LOOKS])
+
+
+def is_parked(actors: Records) -> Bools:
+    """(n,) for ACTOR rows. A vehicle that only waits has its brake lamps on."""
+    return np.asarray(DRIVES[actors["kind"]] & (actors["speed"] == 0) & (actors["lamps"] == 0))
