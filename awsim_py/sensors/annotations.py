@@ -8,6 +8,7 @@ from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import BOX_CORNERS, Pose, box_centres, rotations_from_rpy
 from awsim_py.core.snapshot import Past
+from awsim_py.scene.models.looks import is_parked
 from awsim_py.sensors.base import Site
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def _labels(site: Site, knots: Past) -> Labels:
         table.round(4).tolist()
         for table in (centres, actors["rpy"], actors["size"], velocities, actors["yaw_rate"])
     )
-    keys = ("id", "class", "kind", "centre", "rpy", "size", "velocity", "yaw_rate")
+    keys = ("id", "class", "kind", "centre", "rpy", "size", "velocity", "yaw_rate", "parked")
     return {
         "stamp_ns": first.time_ns,
         "mount": site.mount.numbers,
@@ -66,7 +67,11 @@ def _labels(site: Site, knots: Past) -> Labels:
         "objects": [
             dict(zip(keys, (number, *_NAMES[kind], *rest), strict=True))
             for number, kind, *rest in zip(
-                actors["id"].tolist(), actors["kind"].tolist(), *numbers, strict=True
+                actors["id"].tolist(),
+                actors["kind"].tolist(),
+                *numbers,
+                is_parked(actors).tolist(),
+                strict=True,
             )
         ],
     }

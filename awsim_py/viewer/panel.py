@@ -24,6 +24,9 @@ _NOTHING, _MOVE, _GOAL = "Nothing", "Move the ego", "Set the goal"
 _PLACING = {
     "Place a car": "car",
     "Place a bus": "bus",
+    "Place a truck": "truck",
+    "Place a motorcycle": "motorcycle",
+    "Place a cyclist": "bicycle",
     "Place a pedestrian": "pedestrian",
     "Place a box": "box",
     "Place a cone": "cone",

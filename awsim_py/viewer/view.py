@@ -28,8 +28,15 @@ _PAINTS: dict[int, Colour] = {
     ActorKind.TAXI: (236, 200, 44),
     ActorKind.BUS: (60, 150, 110),
     ActorKind.PEDESTRIAN: (230, 80, 180),
+    ActorKind.SUV: (90, 96, 106),
+    ActorKind.ESTATE: (130, 170, 200),
+    ActorKind.COUPE: (130, 60, 160),
+    ActorKind.KEI: (170, 210, 160),
+    ActorKind.PICKUP: (150, 130, 100),
+    ActorKind.MOTORCYCLE: (40, 200, 220),
+    ActorKind.BICYCLE: (90, 220, 70),
 }
-"""One for each model, since a model's copies are drawn together."""
+"""One for each kind, since a model's copies are drawn together."""
 _SIGHT_M = 600.0
 _PAINTED = (Material.BODYWORK, Material.CLOTH)
 
@@ -62,7 +69,7 @@ class View:
         self._ego, (low, high) = scene.add_frame("/world/ego", show_axes=False), vehicle.body
         scene.add_glb(
             "/world/ego/body",
-            self._glb(world.models.ego, _EGO_PAINT),
+            self._glb(world.models.ego_in_pictures, _EGO_PAINT),
             scale=tuple((high - low).tolist()),
             position=(low + high) * (0.5, 0.5, 0),
             cast_shadow=False,
@@ -123,27 +130,25 @@ class View:
     def _show_actors(self, snapshot: Snapshot) -> None:
         world = self.world
         figures = pose_figures([snapshot], world.models, world.network.origin, _SIGHT_M, None)
-        # One stride serves all pedestrians, or each would need a batch of its own.
-        models = np.where(
-            figures.actors["kind"] == ActorKind.PEDESTRIAN, ActorKind.PEDESTRIAN, figures.models
-        )
+        # One pose serves all of a kind, or each would need a batch of its own.
+        models = world.models.plain_numbers(figures.actors)
         turns = np.roll(quaternions(figures.actors["rpy"]), 1, axis=1)
         for model in {*models.tolist(), *self._models}:
             rows = models == model
-            batch = self._models.get(model) or self._add_model(model)
+            batch = self._models.get(model) or self._add_model(model, figures.actors["kind"][rows][0])
             batch.batched_wxyzs = turns[rows].astype(np.float32)
             batch.batched_positions = figures.positions[0, rows].astype(np.float32)
             batch.batched_scales = figures.actors["size"][rows].astype(np.float32)
 
     def _glb(self, model: int, paint: Colour) -> bytes:
-        mesh = self.world.models.mesh[np.flatnonzero(self.world.models.owners == model)]
+        mesh = self.world.models.mesh_of(model)
         tints = np.where(np.isin(mesh.faces["material"], _PAINTED)[:, None], paint, 255) / 255
         return glb_of(mesh.triangles, mesh.faces["colour"] * tints)
 
-    def _add_model(self, model: int) -> viser.BatchedGlbHandle:
+    def _add_model(self, model: int, kind: int) -> viser.BatchedGlbHandle:
         self._models[model] = batch = self._scene.add_batched_glb(
             f"/world/actors/{model}",
-            self._glb(model, _PAINTS.get(model, _USUAL_PAINT)),
+            self._glb(model, _PAINTS.get(kind, _USUAL_PAINT)),
             np.zeros((0, 4), np.float32),
             np.zeros((0, 3), np.float32),
             batched_scales=np.zeros((0, 3), np.float32),

@@ -21,6 +21,7 @@ from awsim_py.datasets.formats.omissions import report_readings, report_sensors
 from awsim_py.datasets.formats.pairing import stamp_of, with_late_pictures
 from awsim_py.datasets.formats.reading import Moment, Recorded
 from awsim_py.datasets.frames import Reading
+from awsim_py.scene.models.looks import CHILD_M
 
 VERSION = "v1.0-mini"
 
@@ -55,10 +56,11 @@ _CATEGORY_OF = dict.fromkeys(Label, "static.manmade") | {
     Label.WEATHER: "noise",
 }
 _INDEX_OF = np.array([_CATEGORIES.index(_CATEGORY_OF[label]) for label in Label], np.uint8)
-_ATTRIBUTES = {
-    True: ("pedestrian.standing", "pedestrian.moving"),
-    False: ("vehicle.stopped", "vehicle.moving"),
-}
+_CHILD = "human.pedestrian.child"
+_ATTRIBUTES = (
+    "pedestrian.standing pedestrian.moving vehicle.stopped vehicle.moving vehicle.parked "
+    "cycle.with_rider"
+)
 _VISIBILITIES = {"v0-40": 0.4, "v40-60": 0.6, "v60-80": 0.8, "v80-100": np.inf}
 
 logger = logging.getLogger(__name__)
@@ -71,6 +73,27 @@ def _token(*words: object) -> str:
 def _placement(pose: Pose) -> Row:
     x, y, z, w = quaternion(pose.rotation)
     return {"translation": pose.position.tolist(), "rotation": [w, x, y, z]}
+
+
+def _category(entry: Row) -> str:
+    """Of one of a reading's labelled objects."""
+    label = Label[entry["class"].upper()]
+    is_child = label == Label.PEDESTRIAN and entry["size"][2] < CHILD_M
+    return _CHILD if is_child else _CATEGORY_OF[label]
+
+
+def _attributes(entry: Row) -> list[str]:
+    label, is_moving = Label[entry["class"].upper()], np.linalg.norm(entry["velocity"]) > 0.1
+    if label == Label.OBSTACLE:
+        return []
+    if label in (Label.BICYCLE, Label.MOTORCYCLE):
+        return ["cycle.with_rider"]
+    if label == Label.PEDESTRIAN:
+        return ["pedestrian.moving" if is_moving else "pedestrian.standing"]
+    # A recording of version 0.1.0 does not have this key.
+    if entry.get("parked"):
+        return ["vehicle.parked"]
+    return ["vehicle.moving" if is_moving else "vehicle.stopped"]
 
 
 class _Table:
@@ -196,7 +219,7 @@ class _Scene:
             tables["category"].add(
                 {"token": _token(name), "name": name, "description": "", "index": index}
             )
-        for name in (name for names in _ATTRIBUTES.values() for name in names):
+        for name in _ATTRIBUTES.split():
             tables["attribute"].add({"token": _token(name), "name": name, "description": ""})
         for number, level in enumerate(_VISIBILITIES, 1):
             tables["visibility"].add({"token": str(number), "level": level, "description": ""})
@@ -307,9 +330,13 @@ class _Scene:
         ]
         np.column_stack(columns).astype("<f4").tofile(self._file(name))
         if key_token:
-            classes = reading.table("tags")["class_id"]
+            tags = reading.table("tags")
+            classes, objects = tags["class_id"], reading.labels["objects"]
+            children = [entry["id"] for entry in objects if _category(entry) == _CHILD]
+            indices = _INDEX_OF[classes]
+            indices[np.isin(tags["instance_id"], children)] = _CATEGORIES.index(_CHILD)
             name = f"lidarseg/{VERSION}/{key_token}_lidarseg.bin"
-            _INDEX_OF[classes].tofile(self._file(name))
+            indices.tofile(self._file(name))
             self._tables["lidarseg"].add(
                 {"token": key_token, "sample_data_token": key_token, "filename": name}
             )
@@ -338,22 +365,18 @@ class _Scene:
                 self._too_far.add(entry["id"])
                 continue
             number = entry["id"]
-            label = Label[entry["class"].upper()]
             turn = rotation_from_rpy(*entry["rpy"])
             size = entry["size"] + self._margin * np.array([2, 2, 0])
             # It is raised, not grown, so that it takes in none of the road under it.
             centre = entry["centre"] + turn[:, 2] * self._margin / 2
             near = points[np.abs(points[:, 0] - centre[0]) < size.max()]
             token, instance = _token(sample, number), _token(self._name, "instance", number)
-            state = _ATTRIBUTES[label == Label.PEDESTRIAN][
-                bool(np.linalg.norm(entry["velocity"]) > 0.1)
-            ]
             visible = pixels[number][0] / max(pixels[number][1], 1)
             row = {
                 "token": token,
                 "sample_token": sample,
                 "instance_token": instance,
-                "attribute_tokens": [] if label == Label.OBSTACLE else [_token(state)],
+                "attribute_tokens": list(map(_token, _attributes(entry))),
                 "visibility_token": str(1 + np.searchsorted(list(_VISIBILITIES.values()), visible)),
                 "size": size[[1, 0, 2]].tolist(),
                 "num_lidar_pts": int(
@@ -366,7 +389,7 @@ class _Scene:
             )
             first = {
                 "token": instance,
-                "category_token": _token(_CATEGORY_OF[label]),
+                "category_token": _token(_category(entry)),
                 "first_annotation_token": token,
             }
             known = self._instances.setdefault(number, first | {"nbr_annotations": 0})

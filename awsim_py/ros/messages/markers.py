@@ -9,7 +9,7 @@ from builtin_interfaces.msg import Time
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from awsim_py.core.actors import WALKS
+from awsim_py.core.actors import WALKS, ActorKind
 from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import Pose
 from awsim_py.core.snapshot import Snapshot
@@ -24,6 +24,10 @@ from awsim_py.vehicle.settings import VehicleSettings
 _EGO_HEIGHT_M, _ALPHA = 1.6, 0.8
 _CLEARING = {"id": 0, "pose": (0, 0, 0, 0, 0, 0, 1), "scale": (0, 0, 0), "color": (0, 0, 0, 0)}
 """The numbers of the first marker, which deletes those of actors that have left."""
+_COLOURS = np.where(WALKS[:, None], (0.9, 0.3, 0.7, _ALPHA), (0.2, 0.55, 1.0, _ALPHA))
+"""(kinds, 4) RGBA."""
+_COLOURS[ActorKind.BICYCLE, :3] = 0.35, 0.85, 0.3
+_COLOURS[ActorKind.MOTORCYCLE, :3] = 0.15, 0.8, 0.85
 
 
 def map_markers(network: RoadNetwork, vehicle: VehicleSettings) -> Message:
@@ -43,12 +47,11 @@ def map_markers(network: RoadNetwork, vehicle: VehicleSettings) -> Message:
 
 def actor_markers(snapshot: Snapshot, stamp: Time) -> bytes:
     actors = snapshot.actors
-    walks = WALKS[actors["kind"], None]
     values = {
         "id": actors["id"],
         "pose": box_poses(actors),
         "scale": actors["size"],
-        "color": np.where(walks, (0.9, 0.3, 0.7, _ALPHA), (0.2, 0.55, 1.0, _ALPHA)),
+        "color": _COLOURS[actors["kind"]],
     }
     values = {key: np.concatenate([[_CLEARING[key]], rows]) for key, rows in values.items()}
     return _actors(len(actors)).fill(stamp, values)

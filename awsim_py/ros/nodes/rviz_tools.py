@@ -44,6 +44,8 @@ _PLUGIN_KINDS = {
     "Truck": "truck",
     "Bus": "bus",
     "Pedestrian": "pedestrian",
+    "Motorcycle": "motorcycle",
+    "Bicycle": "bicycle",
 }
 _OTHER_NAMES = {"truck_2t": "truck", "humanelegant": "pedestrian", "smallcar": "car"}
 _DUMMY_KINDS = {
@@ -51,8 +53,8 @@ _DUMMY_KINDS = {
     ObjectClassification.TRUCK: "truck",
     ObjectClassification.TRAILER: "truck",
     ObjectClassification.BUS: "bus",
-    ObjectClassification.MOTORCYCLE: "cart",
-    ObjectClassification.BICYCLE: "cart",
+    ObjectClassification.MOTORCYCLE: "motorcycle",
+    ObjectClassification.BICYCLE: "bicycle",
     ObjectClassification.PEDESTRIAN: "pedestrian",
 }
 

@@ -67,7 +67,16 @@ class Models:
         levels = np.searchsorted(_LEAST_PX, pixels)
         if detail is None:
             levels = np.minimum(levels, _FINEST_FOR_RAYS[kinds])
-        numbers = (variants["first"] + is_moving * (1 + frames)) * len(Level) + levels
+        poses = variants["first"] + is_moving * (1 + frames)
+        return self._or_the_users(poses * len(Level) + levels, actors)
+
+    def plain_numbers(self, actors: Records) -> Ints:
+        """(n,) one model for all ACTOR rows of a kind: at rest, and at the middle level."""
+        poses = self._variants["first"][self._chosen[actors["kind"], 0, 0]]
+        return self._or_the_users(poses * len(Level) + Level.MIDDLE, actors)
+
+    def _or_the_users(self, numbers: Ints, actors: Records) -> Ints:
+        kinds = actors["kind"]
         numbers = np.where(self._replaced[kinds] < 0, numbers, self._replaced[kinds])
         return np.where(kinds == ActorKind.MESH, self._first_prop + actors["model"], numbers)
 
