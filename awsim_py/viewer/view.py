@@ -135,7 +135,9 @@ class View:
         turns = np.roll(quaternions(figures.actors["rpy"]), 1, axis=1)
         for model in {*models.tolist(), *self._models}:
             rows = models == model
-            batch = self._models.get(model) or self._add_model(model, figures.actors["kind"][rows][0])
+            batch = self._models.get(model) or self._add_model(
+                model, figures.actors["kind"][rows][0]
+            )
             batch.batched_wxyzs = turns[rows].astype(np.float32)
             batch.batched_positions = figures.positions[0, rows].astype(np.float32)
             batch.batched_scales = figures.actors["size"][rows].astype(np.float32)

@@ -11,6 +11,7 @@ from networks import crossroads
 from awsim_py.core.actors import ActorKind
 from awsim_py.core.snapshot import Aspect, ControlMode, Gear, Lamps, Snapshot
 from awsim_py.scenario import requests
+from awsim_py.scene.models.looks import LOOKS
 from awsim_py.vehicle.command import Command
 
 TWO_LANES, SIGNALS = crossroads(True, lanes=2), crossroads(True, "signals")
@@ -204,7 +205,7 @@ def test_a_reset_and_the_same_requests_repeat_the_run_while_time_and_ids_go_on()
 
     def content(now):
         actors = now.actors.copy()
-        actors["id"] %= 11
+        actors["id"] %= LOOKS
         same = Snapshot(now.tick, 0, now.ego, actors, now.aspects, now.weather, 0, now.silent)
         return same.to_bytes(), imu.read([now]).specific_force.tobytes()
 

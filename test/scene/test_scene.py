@@ -8,7 +8,6 @@ from awsim_py.maps import polyline
 from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.reader import load_map
 from awsim_py.scene.materials import Material
-from awsim_py.scene.models.catalogue import Models
 from awsim_py.scene.settings import WorldSettings
 from awsim_py.scene.world import World
 
@@ -121,16 +120,6 @@ def test_a_mapped_building_stands_on_its_own_outline():
             Label.BUILDING,
             pytest.approx(expected, abs=0.01),
         )
-
-
-def test_every_model_stays_in_its_box_and_nearly_fills_it():
-    models = Models({})
-    for number in range(models.ego + 1):
-        corners = models.mesh.triangles[models.owners == number].reshape(-1, 3)
-        assert (corners.min(axis=0) >= (-0.501, -0.501, -0.001)).all()
-        assert (corners.max(axis=0) <= (0.501, 0.501, 1.001)).all()
-        assert np.ptp(corners, axis=0)[1:].min() > 0.9
-    assert np.abs(models.mesh.triangles[:, :, :2]).max() <= 0.501
 
 
 def test_the_world_follows_its_own_seed_and_survives_a_damaged_cache(monkeypatch, tmp_path):

@@ -35,7 +35,7 @@ _CANVAS = Finish(Material.WOOD, (42, 46, 56))
 _DARK = Finish(Material.WOOD, (34, 28, 27))
 _LIPS = Finish(Material.WOOD, (140, 82, 74))
 
-HIP, SHOULDER = np.array([0, 0.085, 0.89]), np.array([-0.01, 0.178, 1.375])
+HIP, SHOULDER = np.array([0, 0.085, 0.89]), np.array([-0.01, 0.174, 1.365])
 """The left joints."""
 NECK = np.array([0, 0, 1.45])
 ANKLE_M = 0.075
@@ -88,7 +88,7 @@ def head(hair: Hair, level: Level) -> Mesh:
     if hair == "cap":
         found.append(blob((0.115, 0, 1.635), (0.06, 0.07, 0.008), 4, TROUSERS, 0.3))
     if hair == "cycle helmet":
-        found.append(blob((-0.005, 0, 1.665), (0.135, 0.1, 0.062), max(sides, 6), _SHIRT))
+        found.append(blob((-0.008, 0, 1.655), (0.13, 0.098, 0.075), max(sides, 6), PAINT))
     if level == Level.FAR:
         return Mesh.joined(found)
     found.append(swept([(-0.012, 0, 1.42), (0.005, 0, 1.52)], (0.052, 0.046), sides // 2 + 1, SKIN))
@@ -130,9 +130,9 @@ def torso(outfit: Outfit, level: Level) -> Mesh:
             (hem, 0.0, 0.116, 0.176),
             (1.07, 0.005, 0.102, waist),
             (1.25, 0.012, 0.122, chest),
-            (1.36, -0.005, 0.1, chest + 0.015),
-            (1.415, -0.012, 0.072, chest - 0.005),
-            (1.46, -0.012, 0.05, 0.052),
+            (1.355, -0.005, 0.104, 0.188),
+            (1.41, -0.012, 0.076, 0.172),
+            (1.468, -0.012, 0.052, 0.056),
         ]
     )
     sides, rows = level.pick(4, 6, 12), level.pick([0, 3, 5], [0, 1, 2, 4, 5], list(range(6)))
@@ -220,13 +220,13 @@ def skirt(knees: Floats, legwear: Legwear, level: Level) -> Mesh:
 
 
 def arm(shoulder: Floats, elbow: Floats, wrist: Floats, has_sleeves: bool, level: Level) -> Mesh:
-    """With its hand."""
+    """A left one, with its hand."""
     cloth = 0.007 * has_sleeves
     stations = np.array(
         [
-            (-0.0, 0.0, 0.0),
-            (0.6, 0.045, 0.036),
-            (1.1, 0.056, 0.048),
+            (0, 0.0, 0.0),
+            (0.5, 0.046, 0.04),
+            (1.12, 0.056, 0.05),
             (1.55, 0.05, 0.045),
             (2, 0.037 + cloth, 0.034 + cloth),
             (2.35, 0.037 + cloth, 0.033 + cloth),
@@ -238,6 +238,6 @@ def arm(shoulder: Floats, elbow: Floats, wrist: Floats, has_sleeves: bool, level
     )[level.pick([1, 4, 8], [0, 2, 3, 4, 6, 7, 9], list(range(10)))]
     cuff = 3 if has_sleeves else 1.55
     finishes = [TOP if along < cuff else SKIN for along in stations[:-1, 0]]
-    cap = shoulder + 0.19 * (shoulder - elbow) - (0, 0.02 * np.sign(shoulder[1]), 0)
+    cap = shoulder + 0.13 * (shoulder - elbow) - (0, 0.035, 0)
     joints = [cap, shoulder, elbow, wrist, wrist + 0.66 * (wrist - elbow)]
     return _limb(joints, stations, level.pick(3, 4, 7), finishes)

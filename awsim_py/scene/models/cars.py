@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats
+from awsim_py.core.arrays import Floats, Ints
 from awsim_py.core.labels import Label
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.models import parts
@@ -126,6 +126,8 @@ def _cabin(design: Design, hull: Hull, level: Level) -> tuple[Floats, list[Mesh]
     panels = Panels(mesh)
     for screen, column in ((panels.front, 0), (panels.rear, -1)):
         _paint_interior(screen, half - design.tumblehome, base[column, 2], eave[column, 2], level)
+    if level == Level.NEAR:
+        _paint_side_windows(panels.side, base, eave, np.flatnonzero(finishes == glass))
     high = eave[-1, 2] - 0.02
     panels.rear.paint(rounded(0, 0.15, high - 0.025, high), parts.BRAKE_LAMP, 3)
     return grid, panels.meshes()
@@ -137,6 +139,15 @@ def _paint_interior(screen: Canvas, half: float, low: float, high: float, level:
     screen.paint([(0, bottom), (0.8 * half, bottom), (0.7 * half, top), (0, top)], parts.DAYLIGHT)
     rest = rounded(0.36 * half, 0.66 * half, bottom - 0.04, top - 0.05, level.pick(0, 0, 0.03))
     screen.paint(rest, parts.GLASS, 2)
+
+
+def _paint_side_windows(side: Canvas, base: Floats, eave: Floats, glazed: Ints) -> None:
+    """The windows opposite. `glazed` are columns of the cabin's (n, 3) lower and upper edge."""
+    for column in glazed[base[glazed, 1] == base[:, 1].max()]:
+        low, high = base[column : column + 2, ::2], eave[column : column + 2, ::2]
+        edges = [low + share * (high - low) for share in (0.3, 0.85)]
+        corners = [one + u * (other - one) for one, other in edges for u in (0.08, 0.72)]
+        side.paint(corners, parts.DAYLIGHT)
 
 
 def _paint_front(front: Canvas, design: Design, half: float, level: Level) -> None:
@@ -159,8 +170,8 @@ def _paint_front(front: Canvas, design: Design, half: float, level: Level) -> No
         front.paint(at((0.81, 0.76), (0.94, 0.76), (0.87, 0.95)), parts.INDICATOR)
         return
     front.paint(lamp, GLOSS_BLACK)
-    front.paint(at((0.56, 0.76), (0.82, 0.75), (0.82, 0.92), (0.59, 0.89)), parts.HEAD_LAMP, 2)
-    front.paint(at((0.84, 0.76), (0.92, 0.81), (0.9, 0.93), (0.84, 0.92)), parts.INDICATOR, 2)
+    front.paint(at((0.56, 0.76), (0.84, 0.75), (0.84, 0.93), (0.59, 0.89)), parts.HEAD_LAMP, 2)
+    front.paint(at((0.86, 0.77), (0.92, 0.81), (0.9, 0.93), (0.86, 0.92)), parts.INDICATOR, 2)
     mouth = 0.55 if design.grille == "spindle" else 0.36
     front.paint(at((0, 0.1), (0.56, 0.1), (narrow, mouth), (0, mouth)), SHADOW)
     front.paint(at((0.66, 0.15), (0.88, 0.15), (0.88, 0.42), (0.7, 0.33)), PLASTIC)
@@ -209,7 +220,9 @@ def _paint_rear(rear: Canvas, design: Design, half: float, level: Level) -> None
         rear.line(seam, _SEAM_M, SHADOW)
         rear.paint(rounded(0, 0.3, plate + 0.065, plate + 0.085), PLASTIC)
         rear.paint(rounded(0, 0.04, top - 0.06, top - 0.01), CHROME)
-        rear.paint(rounded(0.62 * half, 0.8 * half, valance + 0.02, valance + 0.05), parts.REFLECTOR)
+        rear.paint(
+            rounded(0.62 * half, 0.8 * half, valance + 0.02, valance + 0.05), parts.REFLECTOR
+        )
         rear.paint(rounded(0.5 * half, 0.62 * half, low + 0.02, low + 0.07), parts.STEEL, 2)
 
 
@@ -274,5 +287,7 @@ def _fittings(design: Design, hull: Hull, cabin: Floats, level: Level) -> list[M
         bar = [(-0.9, 0, height - 0.12), (-0.9, half - 0.32, height - 0.12)]
         found.append(swept([*bar, (-0.95, half - 0.15, z)], 0.035, 4, CHROME))
         found.append(swept([bar[1], (-1.5, half - 0.15, z)], 0.035, 4, CHROME))
-        found.append(block((hull.rear - 0.03, 0, 0.52), (hull.rear + 0.2, half - 0.08, 0.68), CHROME))
+        found.append(
+            block((hull.rear - 0.03, 0, 0.52), (hull.rear + 0.2, 0.72 * half, 0.66), PLASTIC)
+        )
     return found

@@ -210,7 +210,7 @@ def _cargo(level: Level) -> list[Mesh]:
 
 
 def _chassis(level: Level) -> list[Mesh]:
-    bar = Panels(block((-4.56, 0, 0.78), (-4.45, 1.18, 1.0), SHADOW))
+    bar = Panels(block((-4.56, 0, 0.78), (-4.45, 1.18, 1.0), PLASTIC))
     for y, lamp in ((0.6, parts.TAIL_LAMP), (0.79, parts.BRAKE_LAMP), (0.98, parts.INDICATOR)):
         bar.rear.paint(rounded(y, y + 0.17, 0.82, 0.96), lamp)
     bar.rear.paint(rounded(0, 0.22, 0.82, 0.96), parts.PLATE)
@@ -224,7 +224,7 @@ def _chassis(level: Level) -> list[Mesh]:
     found += [
         *guard.meshes(),
         block((-4.5, 0.38, 0.5), (-4.42, 0.48, 0.8), SHADOW),
-        block((-3.5, 0.58, 0.25), (-3.47, 1.18, 1.12), SHADOW),
+        block((-3.5, 0.58, 0.62), (-3.47, 1.18, 1.12), PLASTIC),
         swept(tank, (0, 0.3, 0.3, 0), level.pick(0, 6, 10), ALLOY),
         block((-0.6, 0.5, 0.55), (0.3, 1.1, 1.05), PLASTIC),
     ]
@@ -255,7 +255,9 @@ def cart(level: Level) -> Shape:
         blob((-0.1, 0, 1.265), (0.62, 0.35, 0.035), sides, WHITE, 0.7),
         blob((-0.3, 0, 0.57), (0.22, 0.3, 0.05), sides, _SEAT, 0.6),
         blob((-0.54, 0, 0.78), (0.05, 0.3, 0.15), sides, _SEAT, 0.6),
-        swept([(0.35, 0, 0.55), (0.15, 0, 0.8), (0.14, 0, 0.81)], (0.02, 0.02, 0.13), sides, PLASTIC),
+        swept(
+            [(0.35, 0, 0.55), (0.15, 0, 0.8), (0.14, 0, 0.81)], (0.02, 0.02, 0.13), sides, PLASTIC
+        ),
     ]
     wheel, half_track = parts.road_wheel(radius, 0.11, 5, level), half + level.pick(0.035, 0, 0)
     return parts.on_wheels(whole, [(x, wheel) for x in axles], half_track, Label.CART, level)

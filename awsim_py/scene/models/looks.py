@@ -36,6 +36,7 @@ _TOPS: _Palette = {
     (170, 40, 44): 2, (186, 164, 128): 3, (78, 92, 62): 2, (50, 100, 168): 2, (214, 150, 160): 1,
     (214, 176, 64): 1, (104, 40, 52): 1, (110, 76, 52): 1,
 }  # fmt: skip
+_LEATHERS: _Palette = {(32, 33, 37): 6, (62, 64, 70): 2, (40, 50, 80): 2, (130, 34, 36): 1}
 _TROUSERS: _Palette = {
     (32, 33, 38): 6, (42, 54, 84): 5, (74, 98, 134): 4, (88, 90, 96): 2, (172, 152, 120): 2,
     (78, 62, 50): 1,
@@ -44,7 +45,7 @@ _SKINS: _Palette = {
     (228, 184, 158): 3, (212, 164, 132): 4, (186, 136, 102): 2, (140, 96, 68): 1, (98, 66, 50): 1,
 }  # fmt: skip
 _HAIRS: _Palette = {
-    (28, 24, 24): 5, (58, 40, 30): 4, (104, 72, 44): 2, (176, 144, 92): 1, (156, 154, 152): 1,
+    (28, 24, 24): 5, (58, 40, 30): 4, (104, 72, 44): 2, (176, 144, 92): 1, (116, 106, 96): 1,
 }  # fmt: skip
 
 
@@ -62,7 +63,7 @@ def _paints(kind: ActorKind) -> Ints:
         ActorKind.BARREL: (_CYCLES, _TOPS),
         ActorKind.SPHERE: (_CYCLES, _TOPS),
         ActorKind.BICYCLE: (_CYCLES, _TOPS),
-        ActorKind.MOTORCYCLE: (_CYCLES, _TOPS),
+        ActorKind.MOTORCYCLE: (_CYCLES, _LEATHERS),
     }.get(kind, (_CARS, _TOPS))
     strides = zip((bodywork, cloth, _TROUSERS, _SKINS, _HAIRS), (39, 44, 30, 57, 18), strict=True)
     colours = [np.array(list(each))[dealt(list(each.values()), step)] for each, step in strides]

@@ -61,7 +61,9 @@ def _tyre(radius: float, width: float, depth: float, level: Level) -> Mesh:
     if level == Level.NEAR:
         section[2:] = [(radius, -0.4 * half), (radius, 0.4 * half)]
     section += [(radius - 0.45 * depth, half), (inner, 0.0)]
-    return parts.turned(section[1:-1] if level == Level.FAR else section, level.pick(8, 12, 20), TYRE)
+    return parts.turned(
+        section[1:-1] if level == Level.FAR else section, level.pick(8, 12, 20), TYRE
+    )
 
 
 def _arc(x: float, z: float, radius: float, start_deg: float, end_deg: float, count: int) -> Floats:
@@ -99,7 +101,9 @@ def bicycle(is_roadster: bool, level: Level) -> Shape:
         return Mesh.joined([labelled([leg], Label.CYCLIST), labelled(cranks, Label.BICYCLE)])
 
     legs = [pedalling(math.tau * frame / _PEDAL_FRAMES) for frame in range(_PEDAL_FRAMES)]
-    down = anatomy.leg(np.array(seat.hip), np.array([-0.25, 0.24, 0.175]), 0.7, outfit.legwear, level)
+    down = anatomy.leg(
+        np.array(seat.hip), np.array([-0.25, 0.24, 0.175]), 0.7, outfit.legwear, level
+    )
     pairs = [(labelled([down], Label.CYCLIST), legs[-1])]
     pairs += [(leg, legs[frame - _PEDAL_FRAMES // 2]) for frame, leg in enumerate(legs)]
     poses = [[body, Part(Mesh.joined([left, mirrored(right)])), *wheels] for left, right in pairs]
@@ -116,7 +120,12 @@ def _bicycle_frame(
         swept([_BRACKET, crown], 0.027, sides, PAINT),
         swept([(-0.17, 0, 0.5) if is_roadster else cluster, top], 0.022, sides, PAINT),
         swept([(axle, 0, radius), crown, (0.33, 0, z)][level > Level.FAR :], 0.022, sides, PAINT),
-        swept([(x, -y - 0.04, z), (0.34, -0.1, z), (0.34, 0.1, z), (x, y + 0.04, z)], 0.016, 3, PLASTIC),
+        swept(
+            [(x, -y - 0.04, z), (0.34, -0.1, z), (0.34, 0.1, z), (x, y + 0.04, z)],
+            0.016,
+            3,
+            PLASTIC,
+        ),
     ]
     if level == Level.FAR:
         return [*found, block((-0.8, -0.03, 0.62), (-0.78, 0.03, 0.7), parts.TAIL_LAMP)]
@@ -199,7 +208,11 @@ def _roadbike(level: Level) -> list[Mesh]:
         blob((0.03, 0.19, 0.37), (0.11, 0.035, 0.1), sides - 2, ALLOY),
     ]
     seat = (-0.8, 0.89, 0.0, 0.0), (-0.62, 0.85, 0.04, 0.12), (-0.3, 0.75, 0.04, 0.15)
-    return [*found, parts.both_sides(left), _lofted(level, PLASTIC, *seat, (-0.08, 0.78, 0.03, 0.09))]
+    return [
+        *found,
+        parts.both_sides(left),
+        _lofted(level, PLASTIC, *seat, (-0.08, 0.78, 0.03, 0.09)),
+    ]
 
 
 def _scooter(level: Level) -> list[Mesh]:
