@@ -20,6 +20,7 @@ from awsim_py.core.randomness import random_stream
 from awsim_py.core.schema import TopicName
 from awsim_py.core.snapshot import Past, Snapshot
 from awsim_py.jit.decorators import lean_kernel
+from awsim_py.scene.render.darkroom import Imaging
 from awsim_py.scene.render.facets import optics_of
 from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.renderer import Picture, Renderer
@@ -62,8 +63,18 @@ class CameraSettings(SensorSettings):
     """Which camera of a Kalibr camchain it is, such as `cam1`. Unset: the first."""
     stereo_left_frame: str | None = None
     """For the right camera of a stereo pair, the left one's `frame_id`."""
+    quality: Literal["fast", "standard"] = "standard"
+    """`fast` leaves out smooth edges, glare, and all but the sky in a wet road's reflections."""
     samples: int = Field(default=1, ge=1, le=16)
     """Colours are the mean of this many renders within each pixel. 4 smooths edges well."""
+    auto_exposure: bool = True
+    """Each picture's brightness is metered from that picture alone. False fixes the exposure."""
+    exposure_ev: float = Field(default=0.0, ge=-10, le=10)
+    """Stops added to the exposure. Each doubles the light."""
+    exposure_time_s: float = Field(default=0.0, ge=0, le=0.1)
+    """Gives motion blur, at the cost of 8 renders or more. It leaves the brightness as it is."""
+    readout_time_s: float = Field(default=0.0, ge=0, le=0.1)
+    """From the top row to the bottom one, for a rolling shutter. 0 is a global shutter."""
     pixel_noise: float = Field(default=0.0, ge=0, le=64)
     """Standard deviation, in levels of 255."""
     jpeg_quality: int | None = Field(default=None, ge=1, le=100)
@@ -182,12 +193,9 @@ class Camera(Sensor[CameraSettings, Frame]):
         with self._choosing:
             renderer = self._idle.pop() if self._idle else None
         if renderer is None or renderer.stage is not stage:
+            imaging = Imaging(*(getattr(settings, name) for name in Imaging._fields))
             renderer = Renderer(
-                stage,
-                self._optics,
-                self.site.body_beside_mount,
-                settings.shows_ego,
-                settings.samples,
+                stage, self._optics, self.site.body_beside_mount, settings.shows_ego, imaging
             )
         yield renderer
         self._idle.append(renderer)

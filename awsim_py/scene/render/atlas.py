@@ -1,17 +1,18 @@
 """All textures in one array, each at every halving of its width and of its height.
 
 Halving the two apart keeps a facade's storeys sharp when it is seen at a slant. A texture of
-w by h takes 2w by 2h texels: the full size at the top left, and each halving after the one before.
+w by h takes 2w + SPARE by 2h texels: the full size at the top left, and each halving after the one
+before. Each is followed by its own first column, so a texel's right neighbour is always the next.
 """
 
 from typing import NamedTuple
 
 from awsim_py.core.arrays import Ints
 from awsim_py.jit.decorators import inlined
+from awsim_py.jit.pairs import gather_pairs
 from awsim_py.jit.simd import (
     Vector,
     floor,
-    gather,
     greater,
     lesser,
     reinterpret,
@@ -19,6 +20,8 @@ from awsim_py.jit.simd import (
     to_ints,
 )
 
+SPARE = 16
+"""Columns, which is more than any texture has halvings."""
 _BLUR = 1.7
 """A texel is at least half this many pixels wide, so that fine detail cannot shimmer."""
 _EVEN_BYTES = 0x00FF00FF
@@ -43,13 +46,13 @@ def sample(
 ) -> tuple[Vector, Vector, Vector, Vector]:
     """Red, green, blue and alpha from 0 to 255. `footprint` is a pixel's extent in u and in v."""
     (first, width_power, height_power), (u, v), (wide, tall) = place, uv, footprint
-    left, right, across = _along(u, wide, width_power)
-    top, bottom, down = _along(v, tall, height_power)
-    top, bottom = (top << (width_power + 1)) + first, (bottom << (width_power + 1)) + first
-    a, b = gather(texels, top + left), gather(texels, top + right)
-    c, d = gather(texels, bottom + left), gather(texels, bottom + right)
-    red_blue = _mixed(_mixed(a, b, across), _mixed(c, d, across), down)
-    green_alpha = _mixed(_mixed(a >> 8, b >> 8, across), _mixed(c >> 8, d >> 8, across), down)
+    left, _, across, halvings = _along(u, wide, width_power)
+    top, bottom, down, _ = _along(v, tall, height_power)
+    left += first + halvings
+    a, b = gather_pairs(texels, (top << (width_power + 1)) + top * SPARE + left)
+    c, d = gather_pairs(texels, (bottom << (width_power + 1)) + bottom * SPARE + left)
+    red_blue = mixed(mixed(a, b, across), mixed(c, d, across), down)
+    green_alpha = mixed(mixed(a >> 8, b >> 8, across), mixed(c >> 8, d >> 8, across), down)
     return (
         to_floats(red_blue & 255),
         to_floats(green_alpha & 255),
@@ -59,17 +62,17 @@ def sample(
 
 
 @inlined
-def _along(at: Vector, footprint: Vector, power: Vector) -> tuple[Vector, Vector, Vector]:
-    """On one axis: the two texels around a point, and the 256ths of the way to the second."""
-    fitting = 127 - (reinterpret(footprint * _BLUR) >> 23 & 255)
-    size = 1 << lesser(greater(fitting, 0), power)
+def _along(at: Vector, footprint: Vector, power: Vector) -> tuple[Vector, Vector, Vector, Vector]:
+    """On one axis: the texels around a point, the 256ths of the way between, and the halvings."""
+    fitting = lesser(greater(127 - (reinterpret(footprint * _BLUR) >> 23 & 255), 0), power)
+    size = 1 << fitting
     fixed = to_ints((greater(at - floor(at), 0) + 1) * to_floats(size << 8)) - 128
-    start = (2 << power) - (size << 1)
-    return start + (fixed >> 8 & size - 1), start + ((fixed >> 8) + 1 & size - 1), fixed & 255
+    start, texel = (2 << power) - (size << 1), fixed >> 8
+    return start + (texel & size - 1), start + (texel + 1 & size - 1), fixed & 255, power - fitting
 
 
 @inlined
-def _mixed(one: Vector, other: Vector, share: Vector) -> Vector:
+def mixed(one: Vector, other: Vector, share: Vector) -> Vector:
     """Blends bytes 0 and 2 at once."""
     one, other = one & _EVEN_BYTES, other & _EVEN_BYTES
     return ((one << 8) + (other - one) * share) >> 8 & _EVEN_BYTES

@@ -2,9 +2,12 @@
 
 from awsim_py.jit.decorators import lean_kernel
 from awsim_py.scene.render import raster
-from awsim_py.scene.render.shading import Images, Scene, shade_tile
+from awsim_py.scene.render.contact import occlude
+from awsim_py.scene.render.illumination import Scene
+from awsim_py.scene.render.shading import Layers, shade_tile
 from awsim_py.scene.render.silhouettes import Shown
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, open_facet
+from awsim_py.scene.render.view import View
 
 
 @lean_kernel
@@ -12,19 +15,25 @@ def draw_facet(
     tile: Tile,
     geometry: raster.Geometry,
     shown: Shown,
+    footprints: View,
     shift: tuple[float, float],
     scene: Scene,
-    images: Images,
+    layers: Layers,
 ) -> None:
     """One facet's pixels, a tile at a time. `shift` moves each ray within its pixel."""
     facet, view = shown
     lens = facet.pinhole
     raster.outline_pieces(tile, view)
+    raster.outline_pieces(tile, footprints)
     for top in range(0, lens.height, HEIGHT):
+        is_wanted = False
+        for row in range(top, min(top + HEIGHT, lens.height)):
+            is_wanted |= layers.shares[row] > 0
         for left in range(0, lens.width, WIDTH):
-            if not facet.tiles[top // HEIGHT, left // WIDTH]:
+            if not (is_wanted and facet.tiles[top // HEIGHT, left // WIDTH]):
                 continue
             open_facet(tile, facet, left, top, shift)
             raster.draw_scenery(tile, geometry, view)
             raster.draw_pieces(tile, geometry.models, view, 0, len(view.pieces))
-            shade_tile(tile, scene, left, top, lens.height, images)
+            occlude(tile, footprints)
+            shade_tile(tile, scene, left, top, layers)

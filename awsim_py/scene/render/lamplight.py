@@ -7,6 +7,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats
 from awsim_py.jit.decorators import inlined, lean_kernel
+from awsim_py.jit.pairs import gather_pairs
 from awsim_py.jit.simd import (
     LANES,
     Vector,
@@ -15,6 +16,7 @@ from awsim_py.jit.simd import (
     lesser,
     load,
     ramp,
+    reinterpret,
     store,
     to_floats,
     to_ints,
@@ -38,22 +40,24 @@ class Lamplight(NamedTuple):
     """(2,) float32 the camera, in texels."""
 
 
-def no_lamplight() -> Lamplight:
-    return Lamplight(np.zeros((2, 1, 1), np.float32), np.zeros(2, np.float32))
+class Lamplighter:
+    """Positions are from the world's origin."""
 
+    def __init__(self, street_lamps: Floats) -> None:
+        self._street_lamps = np.column_stack([street_lamps, np.full(len(street_lamps), np.nan)])
+        self._maps = np.zeros((2, SIZE, SIZE), np.float32)
 
-def lamplight(eye: Floats, forward: Floats, street_lamps: Floats, headlamps: Floats) -> Lamplight:
-    """Positions are from the world's origin. `headlamps` is (n, 4): a position and a yaw."""
-    corner = ((eye + forward * _AHEAD_M)[:2] / _TEXEL_M).round() - SIZE / 2
-    origin = np.array([*(corner * _TEXEL_M), eye[2], 0])
-    lamps = (
-        np.vstack([np.pad(street_lamps, ((0, 0), (0, 1)), constant_values=np.nan), headlamps])
-        - origin
-    )
-    near = np.abs(lamps[:, :2] - SIZE * _TEXEL_M / 2).max(axis=1) < SIZE * _TEXEL_M / 2 + _BEAM_M
-    maps = np.zeros((2, SIZE, SIZE), np.float32)
-    _spread(lamps[near], maps)
-    return Lamplight(maps, (eye[:2] / _TEXEL_M - corner).astype(np.float32))
+    def unlit(self) -> Lamplight:
+        return Lamplight(self._maps, np.zeros(2, np.float32))
+
+    def shine(self, eye: Floats, forward: Floats, headlamps: Floats) -> Lamplight:
+        """`headlamps` is (n, 4): a position and a yaw."""
+        corner = ((eye + forward * _AHEAD_M)[:2] / _TEXEL_M).round() - SIZE / 2
+        origin, half = np.array([*(corner * _TEXEL_M), eye[2], 0]), SIZE * _TEXEL_M / 2
+        lamps = np.vstack([self._street_lamps, headlamps]) - origin
+        self._maps.fill(0)
+        _spread(lamps[np.abs(lamps[:, :2] - half).max(axis=1) < half + _BEAM_M], self._maps)
+        return Lamplight(self._maps, (eye[:2] / _TEXEL_M - corner).astype(np.float32))
 
 
 @lean_kernel
@@ -72,12 +76,12 @@ def _spread(lamps: Floats, maps: Floats) -> None:
                     aside = (dy * cos - dx * sin) / (along * 0.36 + 1)
                     cone = greater(1 - aside * aside, 0)
                     fade = greater(1 - along * (1 / _BEAM_M), 0)
-                    light = cone * cone * fade * fade * lesser(along * 0.3, 1.3)
+                    light = cone * cone * fade * fade * lesser(along * 0.25, 1.1)
                     top = along * 0.03 + lamp[2]
                 else:
                     squared = dx * dx + dy * dy
                     fade = greater(1 - squared * _POOL_M**-2, 0)
-                    light, top = fade * fade * 0.55 / (1 + squared * 0.022), dx * 0 + (lamp[2] - 2)
+                    light, top = fade * fade * 0.7 / (1 + squared * 0.022), dx * 0 + (lamp[2] - 2)
                 at = row * SIZE + column
                 store(maps, at, load(maps, at) + light)
                 store(maps, _TOPS + at, load(maps, _TOPS + at) + light * top)
@@ -91,9 +95,16 @@ def lamplit(light: Lamplight, point: Triple) -> Vector:
     x, y = lesser(greater(x, 0), SIZE - 2), lesser(greater(y, 0), SIZE - 2)
     column, row = to_ints(x), to_ints(y)
     at, across, down = row * SIZE + column, x - to_floats(column), y - to_floats(row)
-    first, below = gather(light.maps, at), gather(light.maps, at + SIZE)
-    upper = first + across * (gather(light.maps, at + 1) - first)
-    lower = below + across * (gather(light.maps, at + (SIZE + 1)) - below)
+    first, upper = _between(light.maps, at, across)
+    _, lower = _between(light.maps, at + SIZE, across)
     top = gather(light.maps, at + _TOPS) / (first + 1e-9)
     reaches = greater(lesser(1 - (point[2] - top) * 0.3, 1), 0)
     return (upper + down * (lower - upper)) * reaches * inside
+
+
+@inlined
+def _between(maps: Floats, at: Vector, across: Vector) -> tuple[Vector, Vector]:
+    """A texel, and the value part of the way to the next."""
+    one, other = gather_pairs(maps, at)
+    first = reinterpret(one)
+    return first, first + across * (reinterpret(other) - first)

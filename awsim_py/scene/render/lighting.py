@@ -13,7 +13,11 @@ LIGHT = np.dtype(
         ("to_sun", "f4", 3),
         ("sun", "f4", 3),
         ("glare", "f4", 3),  # of the sun itself, in the sky and in mirrors
-        ("ambient", "f4", 3),
+        ("ambient", "f4", 3),  # from the sky, on what faces up
+        ("bounce", "f4", 3),  # from the ground, on what faces down
+        ("skyline", "f4", 3),  # of the buildings and trees that shiny things mirror
+        ("lamp", "f4", 3),  # of street lamps and headlamps
+        ("window", "f4", 3),
         ("horizon", "f4", 3),
         ("zenith", "f4", 3),
         ("cloud", "f4", 3),
@@ -25,36 +29,39 @@ LIGHT = np.dtype(
 
 _HAZE = 1 / 2600
 """1/m, in clear air."""
+_GROUND, _WALLS = np.array([0.2, 0.19, 0.16]), np.array([0.2, 0.2, 0.18])
+"""Their usual albedos."""
+_LAMP, _WINDOW = np.array([0.62, 0.53, 0.4]), np.array([0.8, 0.6, 0.34])
 _ELEVATIONS_DEG = (-10, -3, 1, 8, 25)
 _COLOURS = {
-    "sun": [(0, 0, 0), (0, 0, 0), (0.5, 0.2, 0.06), (0.9, 0.6, 0.34), (0.92, 0.86, 0.74)],
+    "sun": [(0, 0, 0), (0, 0, 0), (0.8, 0.34, 0.11), (1.3, 0.9, 0.54), (1.45, 1.34, 1.14)],
     "ambient": [
-        (0.014, 0.018, 0.032),
+        (0.016, 0.018, 0.027),
         (0.07, 0.07, 0.11),
         (0.2, 0.19, 0.24),
-        (0.3, 0.31, 0.37),
-        (0.36, 0.4, 0.49),
+        (0.33, 0.35, 0.42),
+        (0.43, 0.49, 0.6),
     ],
     "horizon": [
-        (0.01, 0.012, 0.022),
+        (0.013, 0.012, 0.016),
         (0.16, 0.09, 0.1),
         (0.72, 0.42, 0.26),
         (0.72, 0.64, 0.56),
-        (0.62, 0.72, 0.84),
+        (0.76, 0.87, 1.0),
     ],
     "zenith": [
-        (0.001, 0.002, 0.007),
+        (0.0015, 0.0022, 0.006),
         (0.015, 0.025, 0.08),
         (0.07, 0.12, 0.3),
         (0.1, 0.22, 0.55),
-        (0.11, 0.27, 0.7),
+        (0.15, 0.33, 0.76),
     ],
     "cloud": [
         (0.008, 0.009, 0.014),
         (0.1, 0.06, 0.08),
         (0.75, 0.42, 0.32),
         (0.9, 0.78, 0.68),
-        (0.93, 0.93, 0.95),
+        (1.3, 1.3, 1.32),
     ],
 }
 
@@ -90,8 +97,8 @@ def light_in(weather: Weather, latitude_deg: float) -> Records:
         "sun": 0,
         "ambient": 1.05 * grey,
         "horizon": grey,
-        "zenith": 0.7 * grey,
-        "cloud": 0.85 * grey,
+        "zenith": 0.9 * grey,
+        "cloud": 1.05 * grey,
     }
     for name, colour in colours.items():
         light[name] = colour + overcast * (dull[name] - colour)
@@ -99,8 +106,13 @@ def light_in(weather: Weather, latitude_deg: float) -> Records:
     light["glare"] = light["sun"]
     if overcast == 1 and elevation > 0:
         # A dull sky is brightest overhead, which darkens the ground under a car or a bridge.
-        light["to_sun"], light["sun"] = (0, 0, 1), 0.6 * light["ambient"]
-        light["ambient"] *= 0.8
+        light["to_sun"], light["sun"] = (0, 0, 1), 0.25 * light["ambient"]
+        light["ambient"] *= 0.85
     light["cover"], light["extinction"] = 0.42 + 0.3 * overcast, _HAZE + extinction(weather)
-    light["darkness"] = min(max((3 - elevation) / 7, 0), 1)
+    light["darkness"] = darkness = min(max((3 - elevation) / 7, 0), 1)
+    light["lamp"], light["window"] = darkness * _LAMP, darkness * _WINDOW
+    # The lamps of a town light its ground and walls a little everywhere.
+    daylight, town = light["ambient"], 0.1 * light["lamp"]
+    light["bounce"] = _GROUND * (daylight + town + light["sun"] * max(light["to_sun"][0, 2], 0))
+    light["skyline"] = _WALLS * (daylight + town + 0.3 * light["sun"])
     return light

@@ -4,7 +4,6 @@ Edges are planes through the eye, so triangles need no clipping and pixels may l
 scenery's tree is walked from front to back, and a branch that is already hidden is skipped.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,8 +40,9 @@ from awsim_py.scene.render.surfaces import (
     SCENERY,
     TOP,
     describe,
+    smooth,
 )
-from awsim_py.scene.render.tile import HEIGHT, MOST_DRAWN, WIDTH, Tile, pixel_range
+from awsim_py.scene.render.tile import HEIGHT, MOST_DRAWN, WIDTH, Tile, pixel_range, pixels_within
 from awsim_py.scene.render.view import View
 
 _BATCH = 2 * LANES
@@ -75,7 +75,7 @@ def draw_scenery(tile: Tile, geometry: Geometry, view: View) -> None:
     while waiting:
         waiting -= 1
         node = geometry.tree[stack[waiting]]
-        if not _shows(tile, transform, node["low"], node["high"]):
+        if not shows(tile, transform, node["low"], node["high"]):
             continue
         if node["count"] <= _BATCH:
             _draw(tile, geometry.scenery, node["first"], node["count"], view, SCENERY)
@@ -105,7 +105,7 @@ def draw_pieces(tile: Tile, models: Soup, view: View, first: int, last: int) -> 
     for number in range(first, last):
         piece = view.pieces[number]
         is_within = overlaps(view.outlines[number], x["low"], x["high"], y["low"], y["high"])
-        if is_within and _shows(tile, view.transforms[number], piece["low"], piece["high"]):
+        if is_within and shows(tile, view.transforms[number], piece["low"], piece["high"]):
             _draw(tile, models, piece["first"], piece["count"], view, number)
 
 
@@ -145,7 +145,7 @@ def _outline(frame: Records, corners: Triple) -> tuple[Any, Any, Any, Any]:
 
 
 @inlined
-def _shows(tile: Tile, transform: Record, low: Floats, high: Floats) -> bool:
+def shows(tile: Tile, transform: Record, low: Floats, high: Floats) -> bool:
     """Could any of a box be seen in the tile, past what is drawn already?"""
     frame, (x, y, z) = tile.frames[0], _box_corners(transform, low, high)
     across, down = frame["x"], frame["y"]
@@ -164,10 +164,9 @@ def _shows(tile: Tile, transform: Record, low: Floats, high: Floats) -> bool:
             return True
         nearness = np.float32(-1) / nearness
     low_x, high_x, low_y, high_y = _outline(frame, (x, y, z))
-    left, right = pixel_range(across, low_x, high_x)
-    top, bottom = pixel_range(down, low_y, high_y)
-    first, last = math.ceil(min(max(left, 0), WIDTH)), int(min(max(right + 1, 0), WIDTH))
-    for row in range(math.ceil(min(max(top, 0), HEIGHT)), int(min(max(bottom + 1, 0), HEIGHT))):
+    first, last = pixels_within(across, low_x, high_x, WIDTH)
+    top, bottom = pixels_within(down, low_y, high_y, HEIGHT)
+    for row in range(top, bottom):
         for column in range(first, last, LANES):
             is_open = load(tile.nearness, row * WIDTH + column) < nearness
             if bits(is_open & (ramp() < last - column)):
@@ -189,6 +188,7 @@ def _draw(tile: Tile, soup: Soup, first: int, count: int, view: View, piece: int
             if _fill(tile, set_up) and not frame["is_flat"]:
                 surface, face = tile.surfaces[frame["drawn"]], soup.faces[batch + number]
                 describe(surface, set_up, face, view.look, view.pieces, piece)
+                smooth(surface, set_up, face, transform["turn"])
                 frame["drawn"] += 1
 
 

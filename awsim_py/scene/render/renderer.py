@@ -7,34 +7,48 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.core.actors import DRIVES
-from awsim_py.core.arrays import Bools, Floats, Records
+from awsim_py.core.arrays import Bools, Floats, Ints, Records
 from awsim_py.core.geometry import Pose
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.jit.simd import LANES
 from awsim_py.scene.figures import Figures, pose_figures
+from awsim_py.scene.render.contact import footprints
+from awsim_py.scene.render.darkroom import Darkroom, Imaging
 from awsim_py.scene.render.drawing import draw_facet
 from awsim_py.scene.render.facets import Optics
-from awsim_py.scene.render.lamplight import lamplight, no_lamplight
+from awsim_py.scene.render.finishes import FINISHES, lamp_glows
+from awsim_py.scene.render.illumination import PUDDLES_M, Scene
+from awsim_py.scene.render.lamplight import Lamplighter
 from awsim_py.scene.render.lens import FAR_M, NEAR_M
 from awsim_py.scene.render.lighting import light_in
 from awsim_py.scene.render.precipitation import draw_precipitation
-from awsim_py.scene.render.shading import Images, Scene
+from awsim_py.scene.render.shading import Layers
 from awsim_py.scene.render.shadows import Shadows
+from awsim_py.scene.render.shutter import carried_on, takes
 from awsim_py.scene.render.silhouettes import Shown, measure_silhouettes
+from awsim_py.scene.render.spares import Spares
 from awsim_py.scene.render.stage import Stage, lit_lamps
 from awsim_py.scene.render.surfaces import Look
-from awsim_py.scene.render.tile import Facet, new_tile
-from awsim_py.scene.render.view import view_from
+from awsim_py.scene.render.tile import new_tile
+from awsim_py.scene.render.view import View, view_from
 from awsim_py.scene.weather import wetness
 
-_LAYERS = {
+
+class Images(NamedTuple):
+    """(height, width). One that was not asked for has no rows."""
+
+    colour: Ints
+    """(height, width, 3) BGR."""
+    depth: Floats
+    labels: Ints
+    instances: Ints
+
+
+_KINDS = {
     "colour": ((3,), "u1"),
     "depth": ((), "f4"),
     "labels": ((), "u1"),
     "instances": ((), "i4"),
 }
-_PLASTIC = 1.324717957244746
-"""Its powers spread any number of samples evenly over a pixel."""
 
 
 class Picture(NamedTuple):
@@ -42,61 +56,70 @@ class Picture(NamedTuple):
     shown: list[Shown]
 
 
+class _Set(NamedTuple):
+    """One facet at one instant, ready to be drawn."""
+
+    shown: Shown
+    footprints: View
+    scene: Scene
+
+
 class Renderer:
     """`ego_body` always casts its shadow, but is in the picture only with `shows_ego`."""
 
     def __init__(
-        self, stage: Stage, optics: Optics, ego_body: Floats | None, shows_ego: bool, samples: int
+        self,
+        stage: Stage,
+        optics: Optics,
+        ego_body: Floats | None,
+        shows_ego: bool,
+        imaging: Imaging,
     ) -> None:
-        self.stage, self._optics, self._samples = stage, optics, samples
+        self.stage, self._optics, self._imaging = stage, optics, imaging
         self._ego_body, self._shows_ego = ego_body, shows_ego
         self._tile, self._shadows = new_tile(1 / NEAR_M, 1 / FAR_M, is_flat=False), Shadows(stage)
-
-    def render(self, camera: Pose, now: Snapshot, layers: Collection[str]) -> Picture:
-        """`camera` is the optical frame in the map, and `layers` names fields of `Images`."""
-        stage, lens, weather = self.stage, self._optics.lens, now.weather
-        eye = camera.position - stage.origin
-        axes = np.ascontiguousarray(camera.rotation, np.float32)
-        lights = light_in(weather, stage.latitude_deg)
-        is_dark, is_coloured = bool(lights["darkness"][0]), "colour" in layers
-        is_falling = is_coloured and bool(weather.rain_mm_h or weather.snow_mm_h)
-        figures = pose_figures([now], stage.catalogue, stage.origin, FAR_M, self._ego_body)
-        pieces = stage.place(figures, now.time_ns, is_dark)
-        look = Look(
-            axes,
-            stage.atlas.places,
-            lit_lamps(now, is_dark),
-            wetness(weather),
-            min(weather.snow_mm_h, 1.0),
+        self._darkroom, self._spares = Darkroom(optics.lens, imaging), Spares()
+        self._lamplighter = Lamplighter(stage.lamps)
+        self._takes = takes(
+            optics.lens.height, imaging.samples, imaging.exposure_time_s, imaging.readout_time_s
         )
 
-        shade, lamps, forward = self._shadows.unlit(), no_lamplight(), camera.rotation[:, 2]
-        if is_coloured and lights["sun"].any():
-            shade = self._shadows.cast(
-                lights["to_sun"][0].astype(float), eye, forward, pieces, look
-            )
-        if is_coloured and is_dark:
-            lamps = lamplight(eye, forward, stage.lamps, _headlamps(figures))
-        pieces = pieces[(pieces["instance"] > 0) | self._shows_ego]
-        shown = [_shown(facet, camera, eye, pieces, look) for facet in self._optics.facets]
+    def render(self, camera: Pose, now: Snapshot, wanted: Collection[str]) -> Picture:
+        """`camera` is the optical frame in the map, and `wanted` names fields of `Images`."""
+        lens, darkroom, is_coloured = self._optics.lens, self._darkroom, "colour" in wanted
+        lights = light_in(now.weather, self.stage.latitude_deg)
+        is_wet = is_coloured and wetness(now.weather) > 0
+        images = self._blank({*wanted, "depth"} if is_wet else wanted)
+        water = darkroom.water[: lens.height * (is_wet and not self._imaging.is_fast)]
+        whole = Layers(darkroom.radiance, water, *images[1:], np.ones(lens.height, np.float32))
+        light_alone = Layers(whole.radiance, water, *(layer[:0] for layer in whole[2:]))
 
-        def draw(wanted: Collection[str], sample: int) -> Images:
-            images = _blank(self._optics, wanted)
-            x, y = [(0.5 + sample / _PLASTIC**power) % 1 - 0.5 for power in (1, 2)]
-            for part in shown:
-                to_world, axis = part.view.look.to_world, part.facet.turn[:, 2].copy()
-                scene = Scene(lights, to_world, axis, stage.atlas, shade, lamps)
-                draw_facet(self._tile, stage.geometry, part, (x, y), scene, images)
-            return images
+        # Depth and ids are of the stamp and of each pixel's middle, as a first take usually is.
+        later = self._takes if is_coloured else []
+        if later and not later[0].after_s:
+            later = later[1:]
+        else:
+            whole = whole._replace(radiance=whole.radiance[:0], water=water[:0])
+        sets, set_at = self._sets(camera, now, lights, bool(len(whole.radiance))), 0.0
+        shown = [each.shown for each in sets]
+        self._draw(sets, (0.0, 0.0), whole)
+        for take in later:
+            if take.after_s != set_at:
+                then, set_at = carried_on(now, take.after_s), take.after_s
+                sets = self._sets(
+                    then.ego.pose @ (now.ego.pose.inverse @ camera), then, lights, True
+                )
+            self._draw(sets, take.shift, light_alone._replace(shares=take.shares))
 
-        images = draw({*layers, "depth"} if is_falling else layers, 0)
-        if is_coloured and self._samples > 1:
-            others = (draw(["colour"], sample).colour for sample in range(1, self._samples))
-            total = sum(others, images.colour.astype(np.uint16) + self._samples // 2)
-            images.colour[:] = total // self._samples
-        if is_falling:
-            brightness = min(1.15 * math.sqrt(lights["horizon"].mean()) + 0.2 * is_dark, 1)
-            draw_precipitation(images.colour, images.depth, camera, lens, now, brightness)
+        if is_coloured:
+            light, height = lights[0], camera.position[2] - now.ego.pose.position[2]
+            mirrored = darkroom.mirrored(light, camera.rotation[2], height) if len(water) else None
+            gain = darkroom.gain(light)
+            darkroom.develop(light, gain, mirrored, images.colour)
+            if is_wet:
+                lit = gain * (light["horizon"].mean() + 0.06 * light["darkness"])
+                brightness = min(1.15 * math.sqrt(lit), 1)
+                draw_precipitation(images.colour, images.depth, camera, lens, now, brightness)
         images = Images(*(np.ascontiguousarray(image[:, : lens.width]) for image in images))
         return Picture(images, shown)
 
@@ -106,26 +129,57 @@ class Renderer:
             self._tile, self.stage.geometry.models, picture.shown, picture.images.instances
         )
 
-
-def _shown(facet: Facet, camera: Pose, eye: Floats, pieces: Records, look: Look) -> Shown:
-    axes = facet.turn @ camera.rotation.T
-    pieces = pieces[_is_ahead(pieces, eye, axes[2])]
-    look = look._replace(to_world=np.ascontiguousarray(axes.T, np.float32))
-    return Shown(facet, view_from(axes, eye, pieces, look))
-
-
-def _blank(optics: Optics, layers: Collection[str]) -> Images:
-    height, width = optics.lens.height, -(-optics.lens.width // LANES) * LANES
-    images = Images(
-        *(
-            np.empty((height * (name in layers), width, *depth), kind)
-            for name, (depth, kind) in _LAYERS.items()
+    def _sets(self, camera: Pose, now: Snapshot, lights: Records, is_lit: bool) -> list[_Set]:
+        stage, light, forward = self.stage, lights[0], camera.rotation[:, 2]
+        eye, is_dark = camera.position - stage.origin, bool(light["darkness"])
+        figures = pose_figures(
+            [now], stage.catalogue, stage.origin, FAR_M, self._ego_body, self._optics.lens.fy
         )
-    )
-    if optics.blind_share:
-        for image in images:
-            image.fill(np.nan if image is images.depth else 0)
-    return images
+        pieces, grounded = stage.place(figures, now.time_ns, is_dark), footprints(figures)
+        look = Look(
+            np.eye(3, dtype=np.float32),
+            stage.atlas.places,
+            lit_lamps(now, is_dark),
+            FINISHES,
+            lamp_glows(float(light["darkness"])),
+            wetness(now.weather),
+            min(now.weather.snow_mm_h, 1.0),
+        )
+        shade, lamps = self._shadows.unlit(), self._lamplighter.unlit()
+        if is_lit and light["sun"].any():
+            shade = self._shadows.cast(light["to_sun"].astype(float), eye, forward, pieces, look)
+        if is_lit and is_dark:
+            lamps = self._lamplighter.shine(eye, forward, _headlamps(figures))
+        is_shown, sets = (pieces["instance"] > 0) | self._shows_ego, []
+        for facet in self._optics.facets:
+            axes = facet.turn @ camera.rotation.T
+            look = look._replace(to_world=np.ascontiguousarray(axes.T, np.float32))
+            view, under = (
+                view_from(axes, eye, rows[_is_ahead(rows, eye, axes[2]) & is_drawn], look)
+                for rows, is_drawn in ((pieces, is_shown), (grounded, is_lit))
+            )
+            axis, place = facet.turn[:, 2].copy(), (eye % PUDDLES_M).astype(np.float32)
+            scene = Scene(lights, look.to_world, axis, place, stage.atlas, shade, lamps)
+            sets.append(_Set(Shown(facet, view), under, scene))
+        return sets
+
+    def _draw(self, sets: list[_Set], shift: tuple[float, float], layers: Layers) -> None:
+        for shown, under, scene in sets:
+            draw_facet(self._tile, self.stage.geometry, shown, under, shift, scene, layers)
+
+    def _blank(self, wanted: Collection[str]) -> Images:
+        """With rows padded to whole vectors."""
+        height, width = self._darkroom.radiance.shape
+        images = Images(
+            *(
+                self._spares.empty((height * (name in wanted), width, *depth), kind)
+                for name, (depth, kind) in _KINDS.items()
+            )
+        )
+        if self._optics.blind_share:
+            for image in images[1:]:
+                image.fill(np.nan if image is images.depth else 0)
+        return images
 
 
 def _is_ahead(pieces: Records, eye: Floats, forward: Floats) -> Bools:

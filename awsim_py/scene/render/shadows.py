@@ -10,14 +10,15 @@ import numpy as np
 
 from awsim_py.core.arrays import Bools, Floats, Records
 from awsim_py.jit.decorators import inlined, lean_kernel
+from awsim_py.jit.pairs import gather_pairs
 from awsim_py.jit.simd import (
     LANES,
     Vector,
-    gather,
     greater,
     lesser,
     load,
     magnitude,
+    reinterpret,
     store,
     to_floats,
     to_ints,
@@ -164,5 +165,6 @@ def sunlit(shade: Shade, point: Triple, normal: Triple) -> Vector:
 
 @inlined
 def _open(maps: Floats, at: Vector, nearness: Vector, across: Vector) -> Vector:
-    left = where(gather(maps, at) < nearness, 1 - across, 0.0)
-    return left + where(gather(maps, at + 1) < nearness, across, 0.0)
+    left, right = gather_pairs(maps, at)
+    share = where(reinterpret(left) < nearness, 1 - across, 0.0)
+    return share + where(reinterpret(right) < nearness, across, 0.0)

@@ -1,12 +1,12 @@
 """What the shader needs to know of a triangle, worked out once when it is first drawn."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Record, Records
-from awsim_py.jit.decorators import subroutine
+from awsim_py.jit.decorators import inlined
 from awsim_py.scene.materials import PAINTED, Material
 from awsim_py.scene.mesh import NO_LAMP
 from awsim_py.scene.render.atlas import FIRST_TEXEL, HEIGHT_POWER, WIDTH_POWER
@@ -17,8 +17,9 @@ from awsim_py.scene.texture_names import Texture
 EDGE_BC, EDGE_CA, EDGE_AB, PLANE, NORMAL, SCALE = 0, 3, 6, 9, 12, 15
 LEFT, RIGHT, TOP, BOTTOM = range(16, 20)
 # Rows of `Tile.surfaces`. U and V are planes that give u · nearness, and SLOPE is the nearness's.
-U, V, SLOPE, FACING, COLOUR, PLACE = 0, 3, 6, 8, 11, 14
-LABEL, INSTANCE, GLOW, GLOSS, USED_ROWS = range(17, 22)
+# The normal lies along FACING + x · FACING_X + y · FACING_Y, which is FACING unless it is SMOOTH.
+U, V, SLOPE, FACING, FACING_X, FACING_Y, COLOUR, PLACE = 0, 3, 6, 8, 11, 14, 17, 20
+LABEL, INSTANCE, SMOOTH, GLOW, SHEEN, GLOSS, WET, USED_ROWS = range(23, 31)
 
 PLACED = np.dtype(
     [
@@ -40,8 +41,8 @@ SCENERY = -1
 _UNLIT = 0.3
 _SNOW = int(Texture.CONCRETE)
 _PAINT_OF = tuple(PAINTED.index(each) if each in PAINTED else -1 for each in Material)
-_GLASS, _BODYWORK, _ASPHALT, _PAINT, _BULB = map(
-    int, (Material.GLASS, Material.BODYWORK, Material.ASPHALT, Material.PAINT, Material.BULB)
+_ASPHALT, _PAINT, _BULB, _FOLIAGE = map(
+    int, (Material.ASPHALT, Material.PAINT, Material.BULB, Material.FOLIAGE)
 )
 
 
@@ -54,11 +55,15 @@ class Look(NamedTuple):
     """The atlas's."""
     lit: Ints
     """For each lamp number of the scenery, 1 if it is on."""
+    finishes: Floats
+    """(2, materials, 3) float32 SHEEN, GLOSS and WET, in the scenery and then on actors."""
+    glows: Floats
+    """(2, labels, 2) float32, likewise: a lit lamp's GLOW, and what it gains by being white."""
     wetness: float
     snow: float
 
 
-@subroutine
+@inlined
 def describe(
     surface: Floats, set_up: Floats, face: Record, look: Look, pieces: Records, piece: int
 ) -> None:
@@ -102,6 +107,47 @@ def describe(
     surface[PLACE + FIRST_TEXEL] = place[FIRST_TEXEL] >> 2
     surface[PLACE + WIDTH_POWER] = place[WIDTH_POWER]
     surface[PLACE + HEIGHT_POWER] = place[HEIGHT_POWER]
-    surface[GLOW] = is_lit
-    gloss = 0.45 if material == _BODYWORK else 0.55 * look.wetness * is_road
-    surface[GLOSS] = 1.0 if material == _GLASS else gloss
+    owner = 0 if is_scenery else 1
+    surface[GLOW] = _glow(face, look.glows, owner) if is_lit else 0.0
+    surface[SHEEN] = look.finishes[owner, material, 0]
+    surface[GLOSS] = look.finishes[owner, material, 1]
+    surface[WET] = look.finishes[owner, material, 2] * look.wetness * is_level * (snow < 0.5)
+
+
+@inlined
+def _glow(face: Record, glows: Floats, owner: int) -> float:
+    red, green, blue = face["colour"][0], face["colour"][1], face["colour"][2]
+    white, full = min(red, green, blue) / 255, max(red, green, blue) / 255
+    glow = glows[owner, face["label"], 0] + glows[owner, face["label"], 1] * white**3
+    # A vehicle's lamp with a dim colour, such as a tail lamp, is far dimmer than a brake lamp.
+    return float(glow * full**4 if owner else glow)
+
+
+@inlined
+def smooth(surface: Floats, set_up: Floats, face: Record, turn: Floats) -> None:
+    """Give a described surface the normals of its face's corners, if it has them."""
+    normals = face["normals"]
+    surface[SMOOTH] = normals[0, 0] != 0 or normals[0, 1] != 0 or normals[0, 2] != 0
+    if not surface[SMOOTH]:
+        for axis in range(3):
+            surface[FACING_X + axis] = surface[FACING_Y + axis] = 0
+        return
+    agreement, scale = np.float32(0), set_up[SCALE]
+    for axis in range(3):
+        first = _turned(turn, normals, 0, axis)
+        second, third = _turned(turn, normals, 1, axis), _turned(turn, normals, 2, axis)
+        agreement += (first + second + third) * surface[FACING + axis]
+        second, third = (second - first) * scale, (third - first) * scale
+        for term, row in enumerate((FACING_X, FACING_Y, FACING)):
+            along = second * set_up[EDGE_CA + term] + third * set_up[EDGE_AB + term]
+            surface[row + axis] = first * set_up[PLANE + term] + along
+    # The back of a face has the opposite normals, but leaves have those of their whole crown.
+    if agreement < 0 and face["material"] != _FOLIAGE:
+        for row in range(FACING, COLOUR):
+            surface[row] = -surface[row]
+
+
+@inlined
+def _turned(turn: Floats, normals: Ints, corner: int, axis: int) -> Any:
+    x, y, z = normals[corner, 0], normals[corner, 1], normals[corner, 2]
+    return turn[axis, 0] * x + turn[axis, 1] * y + turn[axis, 2] * z

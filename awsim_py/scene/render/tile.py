@@ -1,5 +1,6 @@
 """A tile: the few pixels that are worked on at once, which stay in the CPU's cache."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from awsim_py.jit.vectors import Triple, dot, minus, plus, times
 from awsim_py.scene.rays.tree import DEEPEST
 
 WIDTH, HEIGHT = 128, 64
-SET_UP_ROWS, SURFACE_ROWS = 20, 24
+SET_UP_ROWS, SURFACE_ROWS = 20, 32
 MOST_DRAWN = 8 * WIDTH * HEIGHT
 
 _AXIS = [
@@ -80,10 +81,12 @@ class Tile(NamedTuple):
     frames: Records
     """One FRAME."""
     xs: Floats
-    """(HEIGHT + 1, WIDTH), as are the next three."""
+    """(HEIGHT + 1, WIDTH), as are the next four."""
     ys: Floats
     nearness: Floats
     """It is infinite at a pixel that is left to another facet."""
+    openness: Floats
+    """The share of the light from all around that reaches what a pixel shows."""
     owners: Ints
     """Rows of `surfaces`. Row 0 is the sky."""
     surfaces: Floats
@@ -101,6 +104,7 @@ def new_tile(nearest: float, furthest: float, is_flat: bool) -> Tile:
     pixels = (HEIGHT + 1, WIDTH)
     return Tile(
         frames,
+        _aligned(pixels, np.float32),
         _aligned(pixels, np.float32),
         _aligned(pixels, np.float32),
         _aligned(pixels, np.float32),
@@ -209,3 +213,10 @@ def _measure(
 def pixel_range(axis: Records, low: Vector, high: Vector) -> tuple[Vector, Vector]:
     """Real numbers between which lie the pixels whose directions are from `low` to `high`."""
     return (low - axis["most"]) * axis["per_step"], (high - axis["least"]) * axis["per_step"]
+
+
+@inlined
+def pixels_within(axis: Records, low: float, high: float, size: int) -> tuple[int, int]:
+    """The same for one pair of directions, as a range within the tile's width or height."""
+    first, last = pixel_range(axis, low, high)
+    return math.ceil(min(max(first, 0), size)), int(min(max(last + 1, 0), size))
