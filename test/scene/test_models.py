@@ -130,7 +130,7 @@ def test_rays_meet_every_kind_in_every_pose(away_m):
     showroom = world.models.side_by_side(2.0).triangles[:, 0, 0]
     assert set(world.models.numbers(rows, away_m)) <= set((showroom / 2).round())
     hits = world.cast_rays(rows["position"] + (-0.05, 0.03, 9), (0, 0, -1), rows)
-    assert np.array_equal(hits.instances, rows["id"])
+    assert np.array_equal(hits.instance_ids, rows["id"])
 
 
 def test_a_users_car_also_replaces_the_other_cars_that_have_no_file(tmp_path):

@@ -93,7 +93,7 @@ def bicycle(is_roadster: bool, level: Level) -> Shape:
     wheels = [_wheel(x, radius, Mesh.joined(wheel), Label.BICYCLE) for x in (axle, -axle)]
 
     def pedalling(angle: float) -> Mesh:
-        pedal = _BRACKET + (_CRANK_M * math.cos(angle), 0.12, -_CRANK_M * math.sin(angle))
+        pedal = _BRACKET + _CRANK_M * np.array([math.cos(angle), 0.73, -math.sin(angle)])
         ankle = pedal + np.array([-0.08, 0, 0.1])
         leg = anatomy.leg(np.array(seat.hip), ankle, 0.25, outfit.legwear, level)
         crank = swept([_BRACKET + np.array([0, 0.06, 0]), pedal - (0, 0.04, 0)], 0.014, 3, ALLOY)
@@ -192,12 +192,11 @@ def _lofted(level: Level, finish: Finish, *stations: tuple[float, ...]) -> Mesh:
 
 def _roadbike(level: Level) -> list[Mesh]:
     sides = level.pick(4, 6, 10)
-    found = [
-        _lofted(level, PAINT, (-0.12, 0.76, 0.04, 0.09), (0.14, 0.81, 0.14, 0.19), (0.42, 0.82, 0.08, 0.12)),
-        _lofted(level, PAINT, (-0.98, 0.88, 0.03, 0.07), (-0.62, 0.78, 0.08, 0.16), (-0.1, 0.64, 0.09, 0.14)),
-        _lofted(level, PAINT, (0.28, 0.68, 0.2, 0.25), (0.55, 0.82, 0.18, 0.23), (0.76, 0.84, 0.08, 0.12)),
-        blob((0.06, 0, 0.43), (0.33, 0.2, 0.24), sides, PLASTIC, 0.5),
-    ]  # fmt: skip
+    tank = (-0.12, 0.76, 0.04, 0.09), (0.14, 0.81, 0.14, 0.19), (0.42, 0.82, 0.08, 0.12)
+    tail = (-0.98, 0.88, 0.03, 0.07), (-0.62, 0.78, 0.08, 0.16), (-0.1, 0.64, 0.09, 0.14)
+    fairing = (0.28, 0.68, 0.2, 0.25), (0.55, 0.82, 0.18, 0.23), (0.76, 0.84, 0.08, 0.12)
+    found = [_lofted(level, PAINT, *stations) for stations in (tank, tail, fairing)]
+    found.append(blob((0.06, 0, 0.43), (0.33, 0.2, 0.24), sides, PLASTIC, 0.5))
     if level == Level.FAR:
         return found
     silencer = [(-0.25, 0.17, 0.24), (-0.45, 0.2, 0.33), (-0.88, 0.22, 0.5), (-0.885, 0.22, 0.502)]
