@@ -22,6 +22,7 @@ from awsim_py.core.schema import (
 from awsim_py.scene.weather import spelt_out
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.awsim_json import read_awsim_json
+from awsim_py.settings.released import with_its_world
 from awsim_py.settings.root import TERRAIN, Settings
 from awsim_py.settings.vehicle_info import read_vehicle_info
 
@@ -124,7 +125,9 @@ def _respelt_sensor(sensor: dict[str, Any], where: str) -> dict[str, Any]:
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    return read_awsim_json(path) if path.suffix.lower() == ".json" else _read_layer(path)
+    if path.suffix.lower() == ".json":
+        return read_awsim_json(path)
+    return with_its_world(_read_layer(path))
 
 
 def _read_layer(path: Path) -> dict[str, Any]:

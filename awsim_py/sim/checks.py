@@ -34,6 +34,24 @@ def cloud_faults(map_path: Path | None, world: World) -> Iterator[str]:
     cloud = map_path and map_folder(map_path) / POINT_CLOUD_FILE
     if not cloud or not cloud.exists() or world.terrain:
         return
+    if (share := _matched_share(cloud, world)) >= _ENOUGH_SHARE:
+        return
+    remedy = (
+        "Give Autoware the folder from `awsim_py map export`, or set world.source to pointcloud."
+    )
+    other = world.settings.model_copy(update={"version": 3 - world.settings.version})
+    if _matched_share(cloud, World(world.network, other)) >= _ENOUGH_SHARE:
+        remedy = (
+            f"It was exported from another version of that world: set `world.version: "
+            f"{other.version}`, or export the map again."
+        )
+    yield (
+        f"{cloud} does not line up with the simulated world: it has {share:.0%} of what the "
+        f"LiDAR sees. {remedy}"
+    )
+
+
+def _matched_share(cloud: Path, world: World) -> float:
     places = mapping.viewpoints(world)
     places = places[:: len(places) // 8 + 1]
     # Flat ground would match any cloud of the same roads, so only what stands on it counts.
@@ -50,12 +68,7 @@ def cloud_faults(map_path: Path | None, world: World) -> Iterator[str]:
     for file in point_cloud.cloud_files(cloud):
         index = cKDTree(point_cloud.read_cloud(file), balanced_tree=False, compact_nodes=False)
         is_matched |= np.isfinite(index.query(seen, distance_upper_bound=_NEAR_M)[0])
-    if len(seen) and is_matched.mean() < _ENOUGH_SHARE:
-        yield (
-            f"{cloud} does not line up with the simulated world: it has {is_matched.mean():.0%} "
-            "of what the LiDAR sees. Give Autoware the folder from `awsim_py map export`, or set "
-            "world.source to pointcloud."
-        )
+    return float(is_matched.mean()) if len(seen) else 1.0
 
 
 def rate_faults(simulation: Simulation) -> Iterator[str]:

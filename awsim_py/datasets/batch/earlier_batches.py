@@ -7,6 +7,7 @@ from pathlib import Path
 from awsim_py.datasets.batch.episode import MACHINE_FILE
 from awsim_py.datasets.batch.naming import Namer
 from awsim_py.datasets.recording.bag import SETTINGS_FILE
+from awsim_py.scene.settings import WorldSettings
 from awsim_py.settings.load import load_settings
 from awsim_py.settings.root import Settings
 from awsim_py.vehicle.settings import CART, VehicleSettings
@@ -28,6 +29,8 @@ def named_by_settings_alone(folder: Path) -> dict[str, str]:
 
 def _as_planned(recorded: Settings) -> list[Settings]:
     """A recording's settings have the vehicle that was chosen where the plan gave none."""
+    world = recorded.world.model_copy(update={"version": WorldSettings().version})
+    recorded = recorded.model_copy(update={"world": world})  # Nor did a plan give a version.
     if recorded.ego.vehicle not in (VehicleSettings(), CART):
         return [recorded]
     ego = recorded.ego.model_copy(update={"vehicle": None})

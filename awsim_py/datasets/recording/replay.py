@@ -57,8 +57,12 @@ def replay_options(config: Path | None) -> dict[str, Any]:
     )
     if not is_recorded or _HEADING.encode() in read_bytes(config):
         return {}
-    if options := _detaching(read_yaml_mapping(config)):
+    values = read_yaml_mapping(config)
+    if options := _detaching(values):
         logger.info("%s: a replay leaves out its %s.", config, " and ".join(options))
+    if "world.version" not in dict(flattened(values)):
+        logger.info("%s: a replay has the world that was recorded, world.version 1.", config)
+        options["world.version"] = 1
     return options
 
 

@@ -1,6 +1,6 @@
 """The buildings of each district and region. A city repeats a few dozen of each kind."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,23 +9,61 @@ from awsim_py.scene.city.buildings import Builder
 from awsim_py.scene.city.districts import District
 from awsim_py.scene.city.region import Region
 from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.texture_names import Texture as T
+from awsim_py.scene.texture_names import Texture
 
 _FACADES = {
     Region.JAPAN: {
-        District.HOUSES: (T.SIDING, T.TILED),
-        District.STREETS: (T.TILED, T.TILED, T.FLATS, T.FLATS, T.OFFICES),
-        District.CENTRE: (T.TILED, T.FLATS, T.OFFICES, T.OFFICES, T.CURTAIN_WALL),
+        District.HOUSES: (Texture.SIDING, Texture.TILED),
+        District.STREETS: (
+            Texture.TILED,
+            Texture.TILED,
+            Texture.FLATS,
+            Texture.FLATS,
+            Texture.OFFICES,
+        ),
+        District.CENTRE: (
+            Texture.TILED,
+            Texture.FLATS,
+            Texture.OFFICES,
+            Texture.OFFICES,
+            Texture.CURTAIN_WALL,
+        ),
     },
     Region.EUROPE: {
-        District.HOUSES: (T.HOUSE, T.HOUSE, T.STUCCO, T.BRICK),
-        District.STREETS: (T.STUCCO, T.STUCCO, T.STUCCO, T.HOUSE, T.BRICK, T.FLATS),
-        District.CENTRE: (T.STUCCO, T.STUCCO, T.BRICK, T.OFFICES, T.CURTAIN_WALL),
+        District.HOUSES: (Texture.HOUSE, Texture.HOUSE, Texture.STUCCO, Texture.BRICK),
+        District.STREETS: (
+            Texture.STUCCO,
+            Texture.STUCCO,
+            Texture.STUCCO,
+            Texture.HOUSE,
+            Texture.BRICK,
+            Texture.FLATS,
+        ),
+        District.CENTRE: (
+            Texture.STUCCO,
+            Texture.STUCCO,
+            Texture.BRICK,
+            Texture.OFFICES,
+            Texture.CURTAIN_WALL,
+        ),
     },
     Region.NORTH_AMERICA: {
-        District.HOUSES: (T.SIDING, T.SIDING, T.BRICK),
-        District.STREETS: (T.BRICK, T.BRICK, T.BRICK, T.STUCCO, T.TILED, T.OFFICES),
-        District.CENTRE: (T.BRICK, T.STUCCO, T.FLATS, T.OFFICES, T.CURTAIN_WALL),
+        District.HOUSES: (Texture.SIDING, Texture.SIDING, Texture.BRICK),
+        District.STREETS: (
+            Texture.BRICK,
+            Texture.BRICK,
+            Texture.BRICK,
+            Texture.STUCCO,
+            Texture.TILED,
+            Texture.OFFICES,
+        ),
+        District.CENTRE: (
+            Texture.BRICK,
+            Texture.STUCCO,
+            Texture.FLATS,
+            Texture.OFFICES,
+            Texture.CURTAIN_WALL,
+        ),
     },
 }
 _STOREYS = {
@@ -37,7 +75,8 @@ _PLOT = np.array([(0, -0.5), (1, -0.5), (1, 0.5), (0, 0.5)])
 _FRONT = 3
 
 
-class Design(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Design:
     mesh: Mesh
     outline: Floats
     """(4, 2) m. The middle of its front is at the origin, and x points away from the road."""
@@ -60,12 +99,12 @@ def design(district: District, region: Region, is_close: bool, rng: np.random.Ge
     widest = (15 if region is Region.JAPAN else 19) + 7 * is_centre
     outline = _PLOT * rng.uniform((9, 8 + 3 * is_centre), (15, widest))
     storeys = int(rng.integers(*_STOREYS[region][district], endpoint=True))
-    storeys += int(rng.integers(8)) * (facade == T.CURTAIN_WALL)
+    storeys += int(rng.integers(8)) * (facade == Texture.CURTAIN_WALL)
     has_shops = is_close and rng.random() < (0.9 if is_centre else 0.65)
     top = builder.block(outline, storeys, fronts, has_shops)
-    if is_close and facade == T.FLATS:
+    if is_close and facade == Texture.FLATS:
         builder.balconies(outline, _FRONT, top, storeys)
-    if region is Region.EUROPE and facade in (T.STUCCO, T.HOUSE, T.BRICK):
+    if region is Region.EUROPE and facade in (Texture.STUCCO, Texture.HOUSE, Texture.BRICK):
         builder.pitched_roof(outline, top, 0)
     elif storeys > 4 and rng.random() < 0.4:
         builder.flat_roof(outline, top, has_plant=False)
@@ -76,5 +115,5 @@ def design(district: District, region: Region, is_close: bool, rng: np.random.Ge
     return Design(builder.mesh(), outline)
 
 
-def facade_for(district: District, region: Region, rng: np.random.Generator) -> T:
-    return T(rng.choice(_FACADES[region][district]))
+def facade_for(district: District, region: Region, rng: np.random.Generator) -> Texture:
+    return Texture(rng.choice(_FACADES[region][district]))

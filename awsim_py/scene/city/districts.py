@@ -13,7 +13,7 @@ from awsim_py.scene.city.region import Region, place_of
 from awsim_py.scene.city.verges import Verges
 
 _WAVES = 6
-_CLOSE_M = 45.0
+_CLOSE_M, _PATH_M = 35.0, 2.3
 _TROPICS_DEG = 28.0
 
 
@@ -32,12 +32,15 @@ class Districts:
         place = place_of(mapped)
         self.is_tropical = place is not None and abs(place[0]) < _TROPICS_DEG
         self._lanes = cKDTree(np.concatenate([s.centre[::8, :2] for s in mapped.roadway]))
+        self._widths = np.concatenate([2 * s.half_widths[::8] for s in mapped.roadway])
         self.parks = shapely.union_all([*land.mapped("vegetation"), verges.islands])
         shapely.prepare(self.parks)
 
     def kinds(self, points: Floats) -> Ints:
-        """Of District."""
-        return np.digitize(self.field("districts", points, 330.0), (-1.45, -0.6, 0.75))
+        """Of District. Paths that are too narrow for a car lead through a park."""
+        kinds = np.digitize(self.field("districts", points, 330.0), (-1.5, -0.6, 0.85))
+        nearest = self._lanes.query(points[:, :2], 4)[1].clip(max=len(self._widths) - 1)
+        return np.where(self._widths[nearest].max(axis=1) < _PATH_M, District.PARK, kinds)
 
     def has_avenue(self, points: Floats) -> Bools:
         """Do the buildings stand back behind a row of trees?"""

@@ -35,9 +35,10 @@ def furniture(districts: Districts) -> tuple[Mesh, Floats]:
     }
     for number, build in enumerate([_cabinet, _bin, _bench, _planter, local[region]]):
         feet, outward = land.sites(
-            f"clutter {number}", 23.0 + 2 * number, 0.3, PAVEMENT_WIDTH_M + 0.2, PAVEMENT_WIDTH_M
+            f"clutter {number}", 23.0 + 2 * number, 0.22, PAVEMENT_WIDTH_M + 0.2, PAVEMENT_WIDTH_M
         )
         is_kept = (land.ground.height(feet[:, :2]) > feet[:, 2] - 0.6) & districts.is_close(feet)
+        is_kept &= districts.levels.distances(feet + 3 * outward) > 5  # Not on a median.
         is_kept &= (districts.kinds(feet) >= District.STREETS) | (build in (_cabinet, _bin))
         parts.append(placed(build(), feet[is_kept], outward[is_kept]))
     return Mesh.joined(parts), lamps
@@ -68,8 +69,8 @@ def _cabinet() -> Mesh:
 
 
 def _bin() -> Mesh:
-    heights, radii = (-0.6, 0.8, 0.95), (0.19, 0.23, 0.0)
-    return rod(np.outer(heights, UP), radii, (62, 76, 68), 8, _CLUTTER)
+    lid = _block((0, 0, 0.86), (0.44, 0.5, 0.06), (140, 144, 146))
+    return Mesh.joined([_block((0, 0, -0.6), (0.4, 0.46, 1.46), (66, 78, 72)), lid])
 
 
 def _bench() -> Mesh:

@@ -15,13 +15,13 @@ from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.shapes import box
 from awsim_py.scene.texture_names import Texture
 
-_PARK_M2_PER_TREE = 130.0
+_PARK_M2_PER_TREE = 170.0
 _TRUNK_M = PAVEMENT_WIDTH_M + 0.45
 """From the kerb to a street tree."""
 _SIGNAL_GAP_M = 11.0
-_FINE, _COARSE = 44, 10
+_FINE, _COARSE = 40, 9
 """Sprays on each bough of a tree beside a road, and of one further off."""
-_BESIDE_M = 9.0
+_BESIDE_M = 7.0
 
 
 class Greenery:
@@ -37,19 +37,19 @@ class Greenery:
             ]
             for sprays in (_FINE, _COARSE)
         )
-        self._shrub = trees.shrub(rng, 40)
+        self._shrub = trees.shrub(rng, 30)
 
     def plant(self) -> Mesh:
         districts, land = self._districts, self._land
-        for kerbs, outward, rng in land.tiles("avenues", 14.0):
+        for kerbs, outward, rng in land.tiles("avenues", 15.0):
             is_lined = districts.has_avenue(kerbs) | (districts.kinds(kerbs) == District.PARK)
             sites = (kerbs + _TRUNK_M * outward)[is_lined & (rng.random(len(kerbs)) < 0.85)]
             # A street keeps to one species for a while.
             species = np.floor(1.5 * districts.field("species", sites, 420.0)).astype(int)
             count = len(trees.BROADLEAVES) + districts.is_tropical
             self._trees(sites, species % count, rng, 0.3)
-        for kerbs, outward, rng in land.tiles("gardens", 9.0):
-            shares = np.array([0.9, 0.55, 0.2, 0.1])[districts.kinds(kerbs)]
+        for kerbs, outward, rng in land.tiles("gardens", 10.0):
+            shares = np.array([0.9, 0.5, 0.12, 0.05])[districts.kinds(kerbs)]
             sites = kerbs + outward * (4 + 36 * rng.random((len(kerbs), 1)) ** 1.5)
             self._mixed(sites[rng.random(len(kerbs)) < shares], rng)
         for number, park in enumerate(shapely.get_parts(districts.parks)):
@@ -61,7 +61,7 @@ class Greenery:
         for kerbs, outward, rng in land.tiles("hedges", 7.5):
             is_home = (districts.kinds(kerbs) == District.HOUSES) & districts.is_close(kerbs)
             self._boundaries(kerbs[is_home], outward[is_home], rng)
-        for kerbs, outward, rng in land.tiles("shrubs", 13.0):
+        for kerbs, outward, rng in land.tiles("shrubs", 19.0):
             self._shrubs(
                 (kerbs + outward * rng.uniform(3.7, 8, (len(kerbs), 1)))[districts.is_close(kerbs)],
                 rng,

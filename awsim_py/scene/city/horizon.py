@@ -16,18 +16,18 @@ from awsim_py.scene.texture_names import Texture
 
 _HILLS_M = (230.0, 760.0)
 """From the nearest road to where they start and end."""
-_HILL_CELL_M, _HILL_HEIGHT_M = 45.0, 60.0
+_HILL_CELL_M, _HILL_HEIGHT_M = 60.0, 60.0
 _CELL = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
 def copses(districts: Districts) -> Mesh:
     rng = districts.land.random("copses")
-    sites = _around(districts, 13.0, (60.0, 135.0), rng)
+    sites = _around(districts, 15.0, (65.0, 125.0), rng)
     sites = sites[districts.field("copses", sites, 110.0) > 0.25]
     sites = sites[districts.land.take(shapely.points(sites[:, :2]), 3.0)]
     if not len(sites):
         return Mesh.joined([])
-    sizes = rng.uniform((6, 6, 4.5), (9, 9, 7.5), (len(sites), 3))
+    sizes = rng.uniform((7, 7, 4.5), (11, 11, 7.5), (len(sites), 3))
     trees = far_tree(rng).copies(sites, rng.uniform(0, 2 * np.pi, len(sites)), sizes)
     return tinted(trees, rng.uniform(0.8, 1.15, (len(sites), 1)))
 
@@ -35,7 +35,7 @@ def copses(districts: Districts) -> Mesh:
 def skyline(districts: Districts) -> Mesh:
     rng = districts.land.random("skyline")
     sites = _around(districts, 40.0, (140.0, 250.0), rng)
-    sites = sites[districts.field("skyline", sites, 600.0) + rng.normal(0, 0.5, len(sites)) > 0.6]
+    sites = sites[districts.field("skyline", sites, 600.0) + rng.normal(0, 0.5, len(sites)) > 0.8]
     kinds, parts = rng.integers(10, size=len(sites)), []
     for kind in np.unique(kinds):
         model, own = (

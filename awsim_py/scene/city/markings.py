@@ -9,7 +9,7 @@ from awsim_py.core.labels import Label
 from awsim_py.maps import polyline
 from awsim_py.maps.network import RoadNetwork, Strip, Turn
 from awsim_py.scene.city.approaches import Spot, give_ways, spot_on, station_of
-from awsim_py.scene.city.carriageway import Carriageway
+from awsim_py.scene.city.carriageway import NO_STRIP, Carriageway
 from awsim_py.scene.city.draping import LINE_WIDTHS_M, PAINT_HEIGHT_M, draped
 from awsim_py.scene.city.lane_lines import LaneLines
 from awsim_py.scene.city.region import Region
@@ -46,7 +46,7 @@ def markings(network: RoadNetwork, road: Carriageway, region: Region) -> Mesh:
     ]
     white += [_zebra(crosswalk, region) for crosswalk in network.crosswalks]
     white += [_give_way(spot, region) for spot in give_ways(network)]
-    white += [*_arrows(network, region), *_stop_words(network, region)]
+    white += [*_arrows(network, road, region), *_stop_words(network, region)]
     parts = []
     for quads, colour in ((white, None), ([quads for quads, is_it in lines if is_it], YELLOW)):
         paint = draped(np.concatenate([np.empty((0, 4, 3)), *quads]), road.surface)
@@ -86,7 +86,7 @@ def _give_way(spot: Spot, region: Region) -> Floats:
     return _laid(places[:, None] + (dash if region is Region.JAPAN else tooth), spot)
 
 
-def _arrows(network: RoadNetwork, region: Region) -> Iterator[Floats]:
+def _arrows(network: RoadNetwork, road: Carriageway, region: Region) -> Iterator[Floats]:
     """Before a junction, on lanes that have a signal or another lane beside them."""
     signalled = {lane for light in network.traffic_lights for lane in light.lanes}
     two_way = {lane.id for lane in network.lanes if lane.reverse}
@@ -98,7 +98,8 @@ def _arrows(network: RoadNetwork, region: Region) -> Iterator[Floats]:
         if is_wanted and has_room and lane.turn == Turn.STRAIGHT and len(turns) < len(Turn):
             quads = np.concatenate([_SHAFT, *(_HEADS[turn] for turn in sorted(turns))])
             spot = spot_on(lane.strip, lane.strip.length - _ARROW_BEFORE_M)
-            yield _laid(quads * (1, _ARROW_WIDTHS[region]), spot)
+            if not road.is_shared[road.under(spot.point[None], NO_STRIP)[0]]:
+                yield _laid(quads * (1, _ARROW_WIDTHS[region]), spot)
 
 
 def _stop_words(network: RoadNetwork, region: Region) -> Iterator[Floats]:

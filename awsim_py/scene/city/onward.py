@@ -13,8 +13,8 @@ from awsim_py.maps.network import Lane, Line, RoadNetwork, Strip, Turn
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scene.city.parts import unit
 
-LONGEST_M = 320.0
-_SHORTEST_M, _STUB_M, _STEP_M = 100.0, 6.0, 2.0
+_LONGEST_M = 300.0
+_SHORTEST_M, _STUB_M, _STEP_M = 90.0, 6.0, 2.0
 _SAME_ROAD_M, _WIDEST_M = 14.0, 15.0
 _LEVELS_OUT_M = 15.0
 
@@ -37,8 +37,8 @@ def with_onward_roads(network: RoadNetwork, surface: RoadSurface) -> tuple[RoadN
     One that would run into another road, or into a mapped building, is only a few metres long.
     """
     roads = _side_by_side(_dead_ends(network))
-    allowance = max(2000.0, 0.2 * sum(lane.strip.length for lane in network.lanes))
-    reach = float(np.clip(allowance / max(len(roads), 1), _SHORTEST_M, LONGEST_M))
+    allowance = max(1200.0, 0.08 * sum(lane.strip.length for lane in network.lanes))
+    reach = float(np.clip(allowance / max(len(roads), 1), _SHORTEST_M, _LONGEST_M))
     walls = [
         polyline.resampled(np.vstack([area.outline, area.outline[:1]]), 1.0)
         for area in network.areas

@@ -1,6 +1,7 @@
 """Where buildings stand: on the map's own areas, in rows along the kerbs, and behind those."""
 
 import functools
+from collections import defaultdict
 
 import numpy as np
 import shapely
@@ -27,6 +28,7 @@ class Plots:
         self._districts, self._land = districts, districts.land
         self._design = functools.cache(self._new_design)
         self._parts: list[Mesh] = []
+        self._sites: dict[Design, list[tuple[complex, complex, Floats]]] = defaultdict(list)
         self.forecourts: list[shapely.Geometry] = []
         """The land between the pavement and the buildings that have no garden."""
 
@@ -34,9 +36,9 @@ class Plots:
         self._on_mapped_areas()
         for kerbs, outward, rng in self._land.tiles("buildings", _SITES_M):
             self._row(kerbs, outward, rng)
-        for kerbs, outward, rng in self._land.tiles("back streets", 30.0):
+        for kerbs, outward, rng in self._land.tiles("back streets", 40.0):
             self._scatter(kerbs + outward * rng.uniform(24, 60, (len(kerbs), 1)), outward, rng)
-        return Mesh.joined(self._parts)
+        return Mesh.joined([*self._parts, *map(self._copies, self._sites)])
 
     def _new_design(self, district: int, is_close: bool, number: int) -> Design:
         rng = self._land.random(f"design/{district}/{number}")
@@ -103,19 +105,22 @@ class Plots:
         road_gap_m: float = _CLEARANCE_M,
     ) -> bool:
         """If there is room. Its sides may reach a little into its neighbours, as on a bend."""
-        land, outline = self._land, model.outline * (1, 1 - 1.2 / model.frontage)
-        plot, whole = (
-            shapely.polygons(as_level(front + away * as_complex(corners))[None, :, :2])
-            for corners in (outline, model.outline)
-        )
+        land, outline = self._land, as_complex(model.outline)
+        corners = front + away * np.array([outline, outline - 0.6j * np.sign(outline.imag)])
+        whole, plot = shapely.polygons(corners.view(float).reshape(2, 1, 4, 2))
         if not land.is_clear(whole, road_gap_m)[0] or self._districts.parks.intersects(whole[0]):
             return False
         if not len(land.take(plot, 0.0)):
             return False
-        position = np.array([[front.real, front.imag, 0.0]])
-        floor = land.ground.height(position[:, :2])[0] + 0.2
-        pavement = self._districts.levels.locate(position).heights[0] + KERB_HEIGHT_M
-        position[0, 2] = pavement if abs(pavement - floor) < 0.8 else floor
-        building = placed(model.mesh, position, np.array([away.real, away.imag, 0]))
-        self._parts.append(tinted(building, rng.uniform(0.9, 1, (1, 1)) * rng.uniform(0.97, 1, 3)))
+        shade = rng.uniform(0.9, 1) * rng.uniform(0.97, 1, 3)
+        self._sites[model].append((front, away, shade))
         return True
+
+    def _copies(self, model: Design) -> Mesh:
+        """Each has its floor level with the pavement, or else on the ground."""
+        fronts, aways, shades = map(np.array, zip(*self._sites[model], strict=True))
+        positions = as_level(fronts)
+        floors = self._land.ground.height(positions[:, :2]) + 0.2
+        pavements = self._districts.levels.locate(positions).heights + KERB_HEIGHT_M
+        positions[:, 2] = np.where(np.abs(pavements - floors) < 0.8, pavements, floors)
+        return tinted(placed(model.mesh, positions, as_level(aways)), shades)

@@ -15,6 +15,8 @@ from awsim_py.scene.texture_names import Texture
 
 _WOOD = (Material.WOOD, Label.VEGETATION)
 _BARK = (112, 98, 84)
+_FEW_SPRAYS = 20
+"""A tree with fewer is for the background, and has half the boughs and no branches."""
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 _OCTAHEDRON = np.array(
     [np.diag([x, y, z])[:: x * y * z] for x in (1, -1) for y in (1, -1) for z in (1, -1)], float
@@ -36,26 +38,27 @@ LIME = Species(1.05, 2.2, 0.2, 12, 0.44, (118, 152, 70))
 OAK = Species(0.95, 1.8, 0.0, 12, 0.4, (98, 132, 62))
 ZELKOVA = Species(1.15, 1.9, -0.3, 11, 0.42, (128, 156, 72))
 POPLAR = Species(0.95, 3.2, 0.45, 12, 0.47, (134, 160, 70))
-BIRCH = Species(1.1, 2.5, 0.25, 12, 0.36, (146, 170, 88), (222, 218, 208))
+BIRCH = Species(1.1, 2.5, 0.25, 12, 0.36, (146, 170, 88), (196, 192, 182))
 BROADLEAVES = (LIME, OAK, ZELKOVA, POPLAR, BIRCH)
 
 
 def broadleaf(species: Species, rng: np.random.Generator, sprays: int) -> Mesh:
     """Boughs on branches, each a dark core within so many sprays of leaves."""
-    count, base = species.boughs, species.crown_base
+    is_coarse = sprays < _FEW_SPRAYS
+    count, base = species.boughs // (1 + is_coarse), species.crown_base
     heights = np.linspace(-0.8, 0.98, count)
     around = np.exp(1j * (_GOLDEN_ANGLE * np.arange(count) + rng.normal(0, 0.3, count)))
     reach = np.sqrt(1 - heights**2) * (1 - species.taper * heights) * rng.uniform(0.7, 1.05, count)
-    radii = species.bough_radius * rng.uniform(0.8, 1.2, count)
+    radii = species.bough_radius * (1.45 if is_coarse else 1) * rng.uniform(0.8, 1.2, count)
     half = species.crown_height / 2
     middle = (base + half) * UP
     centres = as_level(around * reach.clip(max=1) * (1 - radii))
-    centres += middle + np.outer(heights * (half - 0.7 * radii), UP)
+    centres += middle + np.outer(heights * (half - 0.8 * radii), UP)
 
     lean = as_level(0.04 * around[0])
     stem = [-0.3 * UP, base * UP + lean, centres[-1]]
-    wood = [rod(stem, (0.075, 0.052, 0.01), species.bark, 6, _WOOD)]
-    for centre in centres[:6]:
+    wood = [rod(stem, (0.068, 0.046, 0.008), species.bark, 3 if is_coarse else 5, _WOOD)]
+    for centre in centres[: 0 if is_coarse else 5]:
         fork = max(0.85 * base, centre[2] - 0.9) * UP + lean
         wood.append(rod([fork, centre], (0.03, 0.012), species.bark, 3, _WOOD))
     leaves = [
@@ -83,7 +86,9 @@ def _bough(
     corners += np.sin(angles)[..., None] * np.cross(facing, one)[:, None]
     depths = rng.uniform(0.6, 1.12, (sprays, 1, 1))
     # The outermost are the smallest, which gives the crown a fine edge.
-    sizes = 2.1 / np.sqrt(sprays) * (2.15 - 1.4 * depths) * rng.uniform(0.8, 1.2, (sprays, 3, 1))
+    sizes = (
+        1.9 / np.sqrt(sprays + 4) * (2.15 - 1.4 * depths) * rng.uniform(0.8, 1.2, (sprays, 3, 1))
+    )
     local = np.concatenate([core, directions[:, None] * depths + corners * sizes])
     middles = local.mean(axis=1)
     shades = 0.52 + 0.42 * np.linalg.norm(middles, axis=1) + 0.12 * middles[:, 2]

@@ -32,9 +32,9 @@ _MEDIAN_M = 8.0
 _ISLAND_M2, _ROUNDABOUT_M2 = 300.0, 3000.0
 _CAR_PARKS = ("parking", "parking_lot", "parking_space")
 _PAVING = {
-    Region.JAPAN: (Texture.SETTS, 8.0, (186, 176, 168)),
-    Region.EUROPE: (Texture.SLABS, 6.4, (176, 173, 168)),
-    Region.NORTH_AMERICA: (Texture.SLABS, 19.2, (196, 191, 180)),
+    Region.JAPAN: (Texture.SETTS, 8.0, (168, 161, 155)),
+    Region.EUROPE: (Texture.SLABS, 6.4, (162, 160, 156)),
+    Region.NORTH_AMERICA: (Texture.SLABS, 19.2, (176, 172, 164)),
 }
 """The texture, the metres after which it repeats, and the colour."""
 
@@ -76,7 +76,7 @@ class Verges:
         beds = self._medians.difference(_grown(self._paved, 0.45))
         beds = beds.union(self.islands.difference(band))
         beds = beds.difference(_grown(shapely.union_all(paths), 1.0))
-        beds = shapely.multipolygons([bed for bed in _polygons(beds) if bed.area > 3])
+        beds = shapely.MultiPolygon([bed for bed in _polygons(beds) if bed.area > 3])
         walk = outer.difference(self._paved).difference(beds)
         lots = self._filled(self._car_parks)
         self._ground.sink_under(lots.reshape(-1, 3))
@@ -172,7 +172,7 @@ class Verges:
         def quads(lines: list[Floats]) -> Floats:
             return np.concatenate([np.hstack([lines[k], lines[k + 1][:, ::-1]]) for k in range(2)])
 
-        stones = Mesh.of(quads(profile), Material.CONCRETE, Label.PAVEMENT, (200, 198, 192))
+        stones = Mesh.of(quads(profile), Material.CONCRETE, Label.PAVEMENT, (186, 184, 178))
         return stones.textured(Texture.KERB, quads(uv)).with_normals(quads(normals))
 
     def _skirt(self, outer: shapely.Geometry) -> Mesh:

@@ -13,7 +13,7 @@ BAY_M, STOREY_M = 3.0, 3.1
 BRICK_RED = (0.62, 0.4, 0.33)
 
 _SHAPE = (512, 512)
-_ROOM, _SKY = np.array([0.1, 0.11, 0.12]), np.array([0.5, 0.62, 0.74])
+_ROOM, _SKY = np.array([0.13, 0.14, 0.15]), np.array([0.6, 0.71, 0.82])
 
 
 class _Windows(NamedTuple):
@@ -29,7 +29,7 @@ class _Windows(NamedTuple):
 _WINDOWS = {
     Texture.HOUSE: _Windows((0.95, 2.05, 0.95, 2.35), 0.97, 2, False, 0.45, 0.35),
     Texture.FLATS: _Windows((0.45, 2.55, 0.2, 2.4), 0.62, 2, False, 0.35, 0.4),
-    Texture.OFFICES: _Windows((0.04, 2.96, 0.95, 2.55), 0.36, 3, False, 0.65, 0.3),
+    Texture.OFFICES: _Windows((0.16, 2.84, 0.85, 2.6), 0.62, 3, False, 0.85, 0.3),
     Texture.CURTAIN_WALL: _Windows((0.0, 3.0, 0.7, 3.1), 0.42, 2, False, 0.95, 0.22),
     Texture.BRICK: _Windows((0.9, 2.1, 0.8, 2.55), 0.92, 2, True, 0.45, 0.35),
     Texture.STUCCO: _Windows((0.9, 2.1, 0.75, 2.5), 0.98, 2, True, 0.5, 0.35),
@@ -97,7 +97,7 @@ def _surround(bay: Panel, name: Texture, rng: np.random.Generator) -> None:
         bay.fill((0.03, 2.97, 0.03, bottom), _SKY * rng.uniform(0.5, 0.58))
         return
     if name == Texture.FLATS:
-        bay.shade((0.12, 2.88, 0.2, 2.95), 0.42, 0.85)
+        bay.shade((0.12, 2.88, 0.2, 2.95), 0.55, 0.9)
         return
     bay.shade((left, right, bottom - 0.7, bottom), rng.uniform(0.86, 0.98), 1)
     if name in (Texture.STUCCO, Texture.SIDING):
