@@ -11,6 +11,7 @@ from pydantic import Field, field_validator, model_validator
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import Pose
 from awsim_py.core.labels import Label
+from awsim_py.core.randomness import Wander, random_stream
 from awsim_py.core.ray_hits import RayHits
 from awsim_py.core.schema import Frozen, TopicName
 from awsim_py.core.snapshot import Gear, Past, Snapshot
@@ -44,9 +45,11 @@ __all__ = [
     "Site",
     "Snapshot",
     "TopicName",
+    "Wander",
     "check_sensor",
     "field_validator",
     "model_validator",
+    "random_stream",
 ]
 
 _LOADED_LATE = {"Recorded": "datasets.formats.reading", "check_sensor": "ros.sensor_check"}
