@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test test-ros lint soak bench constraints
+.PHONY: setup run quick test test-ros lint soak bench constraints
 
 setup:
 	@PYTHON="$(PYTHON)" scripts/setup.sh
@@ -16,6 +16,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	@if $(BIN)/python -c '$(OLD_NUMPY)'; then echo 'mypy is left out: it needs NumPy 2.4.'; else $(BIN)/mypy; fi
 	$(BIN)/lint-imports
+
+quick: setup
+	$(BIN)/python -m pytest -m "not slow" --numprocesses=auto --maxprocesses=4 --dist=worksteal $(ARGS)
 
 # One worker more than there are cores, since many tests wait for the processes that they start.
 test: lint

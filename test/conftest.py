@@ -24,6 +24,13 @@ os.environ["CYCLONEDDS_URI"] = """<CycloneDDS><Domain><General>
   </Discovery><Internal><SocketReceiveBufferSize max="16MB"/></Internal></Domain></CycloneDDS>"""
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"domain", "colcon_install"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
 @pytest.fixture
 def shared():
     if not SHARED.is_dir():

@@ -10,6 +10,7 @@ from awsim_py import Command, Gear, Simulator
 from awsim_py.core.errors import InputError
 
 
+@pytest.mark.slow
 def test_the_readmes_example_runs_without_ros():
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     check = "import sys; assert not {'rclpy', 'std_msgs'} & sys.modules.keys()"
@@ -20,6 +21,7 @@ def test_the_readmes_example_runs_without_ros():
     assert "(1080, 1920, 3)" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_reset_repeats_a_commanded_drive():
     settings = {"ego.driver": "commands", "traffic.npcs": 5, "sensors.camera.width": 64}
     simulator = Simulator(settings | {"sensors.camera.height": 48}, map=crossroads(True))
@@ -118,6 +120,7 @@ def test_a_bad_command_is_refused_and_changes_nothing(simulator, command, messag
     assert (simulator.step().tick, simulator.snapshot.ego.gear) == (2, Gear.DRIVE)
 
 
+@pytest.mark.slow
 def test_rays_meet_the_parked_car_the_road_and_the_sky(simulator):
     hits = simulator.cast_rays(
         [(15, 0, 0.5), (15, 0, 3), (15, 0, 3)], [(2, 0, 0), (0, 0, -1), (0, 0, 1)]

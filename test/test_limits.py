@@ -69,6 +69,7 @@ TEXTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TEXTS)
 def test_text_that_expands_or_nests_too_far(tmp_path, name):
     text, limit = TEXTS[name]
@@ -143,6 +144,7 @@ MAPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", MAPS)
 def test_a_map_beyond_a_limit(limit):
     with pytest.raises(InputError, match=rf"lanelet2_map\.osm: .*{limit}"):

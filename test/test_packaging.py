@@ -108,6 +108,7 @@ def test_colcon_installs_everything_where_ros_looks(colcon_install, tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_linked", [False, True], ids=["copied", "symlink-install"])
 def test_a_colcon_install_has_our_entry_points(request, tmp_path, is_linked):
     if is_linked:
@@ -148,6 +149,7 @@ def test_an_executable_that_the_systems_python_runs_finds_the_environment(colcon
     assert "directed lanes" in result.stdout, result.stderr
 
 
+@pytest.mark.slow
 def test_before_make_setup_an_executable_says_in_one_line_what_to_run(tmp_path):
     source, linked = tmp_path / "my src", tmp_path / "build"
     shutil.copytree(ROOT / "awsim_py", source / "awsim_py")
@@ -227,6 +229,7 @@ def test_a_core_whose_demo_lacks_parameters_gets_its_nodes_own(
     assert (len(files), own in files) == (count, bool(count))
 
 
+@pytest.mark.slow
 def test_launch_logic_needs_only_the_standard_library():
     command = [sys.executable, "-S", "-c", "import awsim_py.ros.setup.launching"]
     assert subprocess.run(command, cwd=ROOT, check=False).returncode == 0
@@ -258,6 +261,7 @@ def test_launch_arguments_become_options():
         launching.parameter_files(given | {"params_file": "nowhere.yaml"})
 
 
+@pytest.mark.slow
 def test_a_launch_starts_a_node_for_each_sensor_that_is_on(tmp_path):
     (tmp_path / "my settings.yaml").write_text("sensors: {camera: {enabled: false}}")
     given = values(launching.SIMULATOR_ARGUMENTS, kit="robot", config=tmp_path / "my settings.yaml")
@@ -268,6 +272,7 @@ def test_a_launch_starts_a_node_for_each_sensor_that_is_on(tmp_path):
         launching.sensor_names(BIN / "awsim_py", given | {"kit": "nothing"})
 
 
+@pytest.mark.slow
 def test_autoware_gets_an_export_of_the_world_and_the_extras():
     extras = "data_path:='/a b' sensor_model:=x"
     given = values(

@@ -16,6 +16,8 @@ from tiny import done, parked
 
 from awsim_py import Simulator
 
+pytestmark = pytest.mark.slow
+
 TOPIC = "/sensing/alt/range"
 ON_A_MAST = {
     "frames": {"mast": {"x": 1.0, "z": 2.5, "pitch_rad": 0.3}},

@@ -40,6 +40,7 @@ def recording(request):
     return request.getfixturevalue("released") / "recording"
 
 
+@pytest.mark.slow
 def test_a_recording_exports_whole(recording, tmp_path):
     clouds = list(read_bag(recording)[CLOUD].values())
     sizes = [cloud.width * cloud.height for cloud in clouds]
@@ -54,6 +55,7 @@ def test_a_recording_exports_whole(recording, tmp_path):
     assert [file.stat().st_size / 16 for file in files] == sizes[1:]
 
 
+@pytest.mark.slow
 def test_a_recordings_settings_record_again(recording, tmp_path):
     """Equal drives are promised only within a release, so the topics and times are compared."""
     again = record(tmp_path / "again", "--config", recording / "settings.yaml")
@@ -67,6 +69,7 @@ def test_settings_load(released):
     assert (example.time_of_day, example.sensors["rear_imu"].output_hz) == (16.5, 100)
 
 
+@pytest.mark.slow
 def test_scenarios_pass(released):
     town, files = load_world(load_settings()), sorted(released.glob("scenarios/*.yaml"))
     assert len(files) == 4
@@ -84,6 +87,7 @@ def test_sensor_parameters_load(released, processes, tmp_path):
     assert load_settings(tmp_path / "bag/settings.yaml").sensors["camera"].width == 640
 
 
+@pytest.mark.slow
 def test_the_plan_runs(released, tmp_path):
     done("batch", released / "plan.yaml", "--out", tmp_path)
     rows = json.loads((tmp_path / "manifest.json").read_text())["episodes"]
@@ -91,6 +95,7 @@ def test_the_plan_runs(released, tmp_path):
     assert all(len(read_bag(tmp_path / row["name"])[CLOUD]) == 5 for row in rows)
 
 
+@pytest.mark.slow
 def test_the_api_program_runs(released):
     command = [sys.executable, released / "api_program.py"]
     assert subprocess.check_output(command, text=True, timeout=DEADLINE_S) == "the API holds\n"

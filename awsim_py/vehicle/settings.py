@@ -91,7 +91,7 @@ class EgoSettings(Frozen):
     vehicle_info: Path | None = None
     """Autoware's `vehicle_info.param.yaml`. It supplies what `vehicle` does not set."""
     driver: DriverName | None = None
-    """`autopilot`, `commands` or a plugin's name. Unset: `commands` only with `--autoware`."""
+    """Unset: `commands` only with `--autoware`. It may be a plugin. (`autopilot`, `commands`)"""
     driver_options: dict[str, Any] = Field(default_factory=dict)
     """A plugin driver's own settings."""
     compensates_slope: bool | None = None

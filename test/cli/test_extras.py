@@ -15,6 +15,7 @@ def without(module, *arguments, folder):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "arguments", "words"),
     [

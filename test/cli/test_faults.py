@@ -119,6 +119,7 @@ def test_cached_records_keep_their_layout(cache):
     assert (rows.dtype.isalignedstruct, rows.tolist()) == (True, [(1, 1.0)] * 2)
 
 
+@pytest.mark.slow
 def test_a_kernel_cache_is_shared_rebuilt_when_damaged_and_bypassed_when_unwritable(tmp_path):
     def run(cache):
         environment = os.environ | {"XDG_CACHE_HOME": str(cache)}

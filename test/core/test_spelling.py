@@ -128,6 +128,7 @@ def test_a_plan_may_have_any_case(tmp_path):
     assert names[0] == names[1]
 
 
+@pytest.mark.slow
 def test_the_choices_of_flags_may_have_any_case(tmp_path):
     done("record", "--config", parked(tmp_path), "--out", tmp_path / "bag", "--storage=SQLite3")
     assert (tmp_path / "bag/bag.db3").exists()

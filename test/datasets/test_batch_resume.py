@@ -35,6 +35,7 @@ def height_of(episode):
     return next(iter(read_bag(episode)[ODOMETRY].values())).pose.pose.position.z
 
 
+@pytest.mark.slow
 def test_an_edited_map_is_recorded_again_and_the_earlier_episode_is_kept(tmp_path):
     command, road = ("batch", plan_in(tmp_path), "--out", tmp_path / "out"), tmp_path / "road.osm"
     done(*command)
@@ -64,6 +65,7 @@ EDITS = {"kit.yaml": "seed: 2\n", "vehicle.yaml": "wheel_tread: 1\n"}
 BYSTANDERS = {"holiday.png": "", "report.xml": "", "other.osm": ""}
 
 
+@pytest.mark.slow
 def test_an_episodes_name_follows_each_file_that_it_uses_and_no_other(tmp_path):
     meshes = {"wall": {"file": "wall.obj"}, "sign": {"file": "sign.gltf"}}
     plan = plan_in(
@@ -94,6 +96,7 @@ def test_an_episode_whose_map_changes_under_it_is_not_kept(tmp_path):
     assert "road.osm: has changed" in (tmp_path / "out/manifest.json").read_text()
 
 
+@pytest.mark.slow
 def test_an_episode_of_the_first_release_is_done_until_its_map_is_edited(tmp_path):
     """Its name had another digest, and its machine.json no inputs."""
     plan, old = plan_in(tmp_path), tmp_path / "out/road-0123456789ab"
@@ -163,6 +166,7 @@ def test_a_worker_ends_with_a_killed_batch(stage, processes, tmp_path):
     assert {path.name for path in folder.iterdir()} <= {".lock", "manifest.json"}
 
 
+@pytest.mark.slow
 def test_a_worker_whose_batch_died_before_it_started_does_nothing():
     """Its parent is then not the one that it was told of."""
     command = [sys.executable, "-m", "awsim_py.datasets.batch.worker", "0", "--help"]
@@ -170,6 +174,7 @@ def test_a_worker_whose_batch_died_before_it_started_does_nothing():
     assert (result.returncode, result.stdout) == (1, b"")
 
 
+@pytest.mark.slow
 def test_a_ray_client_address_is_refused_before_anything_is_made(tmp_path):
     options = ("--out", tmp_path / "out", "--ray", "ray://127.0.0.1:10001")
     result = awsim_py("batch", plan_in(tmp_path), *options)

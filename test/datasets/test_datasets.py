@@ -73,6 +73,7 @@ def scans(topics):
         yield labels, ids, times, origins + turns.apply(on_ego), origins
 
 
+@pytest.mark.slow
 def test_points_lie_in_their_moving_boxes_while_the_ego_turns(drive):
     rates = [abs(message.twist.twist.angular.z) for message in drive[1][ODOMETRY].values()]
     assert max(rates) > 0.15
@@ -95,6 +96,7 @@ def test_points_lie_in_their_moving_boxes_while_the_ego_turns(drive):
     assert min(shares.values()) >= 0.99, shares
 
 
+@pytest.mark.slow
 def test_a_car_behind_the_building_has_no_points_and_no_pixels(drive):
     core = shapely.box(*[-BUILDING_M / 2 + 1] * 2, *[BUILDING_M / 2 - 1] * 2)
     pictures = [json.loads(message.data) for message in drive[1][PICTURES].values()]
@@ -112,6 +114,7 @@ def test_a_car_behind_the_building_has_no_points_and_no_pixels(drive):
     assert in_view
 
 
+@pytest.mark.slow
 def test_kittis_boxes_enclose_their_pixels_and_points(drive, tmp_path):
     folder = exported(drive, "kitti", tmp_path / "kitti")
     pictures = [json.loads(message.data) for message in drive[1][PICTURES].values()]
@@ -152,6 +155,7 @@ def test_kittis_boxes_enclose_their_pixels_and_points(drive, tmp_path):
     assert metres == pytest.approx(summary["distance_m"], rel=0.1)
 
 
+@pytest.mark.slow
 def test_nuscenes_tables_link_up_and_count_the_points_in_each_box(drive, tmp_path):
     folder = exported(drive, "nuscenes", tmp_path / "nuscenes")
     tables = {
@@ -190,6 +194,7 @@ def test_nuscenes_tables_link_up_and_count_the_points_in_each_box(drive, tmp_pat
     assert counted > 1000
 
 
+@pytest.mark.slow
 def test_the_summary_counts_the_bag_and_keeps_names_as_text(drive):
     summary = json.loads((drive[0] / "summary.json").read_text())
     for topic, row in summary["messages"].items():
@@ -211,6 +216,7 @@ def test_the_summary_counts_the_bag_and_keeps_names_as_text(drive):
     assert all(source.startswith("data:image/jpeg") for source in sources)
 
 
+@pytest.mark.slow
 def test_export_names_what_a_recording_lacks_and_leaves_nothing(drive, tmp_path):
     record(tmp_path / "bag", "--map", roundabout(True), "--duration", 0.3, "--without", "camera")
     result = awsim_py("export", tmp_path / "bag", "--format", "kitti", "--out", tmp_path / "out")

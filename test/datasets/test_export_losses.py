@@ -37,6 +37,7 @@ def namesakes(tmp_path_factory):
     return recorded(tmp_path_factory.mktemp("namesakes"), lidars | cameras | others, duration=0.3)
 
 
+@pytest.mark.slow
 def test_sensors_with_like_names_get_channels_of_their_own(namesakes, tmp_path):
     log = exported(namesakes, "nuscenes", tmp_path)
     files = [row["filename"] for row in table(tmp_path, "sample_data")]
@@ -48,6 +49,7 @@ def test_sensors_with_like_names_get_channels_of_their_own(namesakes, tmp_path):
     assert "not in this export: front's depth, imu, plain (it has no labels)." in log
 
 
+@pytest.mark.slow
 def test_kitti_names_the_sensors_and_readings_that_it_leaves_out(namesakes, tmp_path):
     log = exported(namesakes, "kitti", tmp_path)
     assert "not in this export: top, top_2, front's depth, camera_front, imu, plain" in log
@@ -67,6 +69,7 @@ def at_7_hz(tmp_path_factory):
     return recorded(tmp_path_factory.mktemp("odd"), sensors, **options)
 
 
+@pytest.mark.slow
 def test_at_7_hz_kitti_has_a_frame_for_each_scan_at_its_pictures_time(at_7_hz, tmp_path):
     assert "left out" not in exported(at_7_hz, "kitti", tmp_path)
     seconds = np.ceil(np.arange(1, 15) * 100 / 7 - 1e-6) / 100
@@ -82,6 +85,7 @@ def test_at_7_hz_kitti_has_a_frame_for_each_scan_at_its_pictures_time(at_7_hz, t
     assert gaps == pytest.approx(9 + 10 * seconds - driven, abs=0.05)
 
 
+@pytest.mark.slow
 def test_at_7_hz_nuscenes_has_a_key_frame_every_fourth_scan(at_7_hz, tmp_path):
     exported(at_7_hz, "nuscenes", tmp_path)
     assert [row["timestamp"] // 10_000 for row in table(tmp_path, "sample")] == [14, 71, 128, 185]

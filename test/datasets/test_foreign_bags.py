@@ -8,6 +8,8 @@ from rosbags.rosbag2 import Reader, Writer
 from rosbags.typesys import Stores, get_typestore
 from tiny import done, parked
 
+pytestmark = pytest.mark.slow
+
 SETTINGS, TAGS = "/awsim/internal/settings", "/awsim/labels/lidar_top/points"
 TYPES = get_typestore(Stores.ROS2_HUMBLE)
 

@@ -39,6 +39,7 @@ def exporting(folder):
             process.kill()
 
 
+@pytest.mark.slow
 def test_a_killed_export_does_not_block_the_next(tmp_path):
     with exporting(tmp_path):
         with pytest.raises(InputError, match="in use"):
@@ -49,6 +50,7 @@ def test_a_killed_export_does_not_block_the_next(tmp_path):
     assert names == {"ImageSets", "poses", "sequences", "training"}
 
 
+@pytest.mark.slow
 def test_the_users_folders_stay_whatever_their_names(tmp_path):
     with exporting(tmp_path / "elsewhere"):
         (leftover,) = (tmp_path / "elsewhere").iterdir()

@@ -15,6 +15,8 @@ from awsim_py.maps.reader import load_map, load_placed
 from awsim_py.ros.setup.stacks import installed_stacks
 from awsim_py.scene.point_cloud import read_cloud
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", ["town", *SHARED_MAPS])
 def test_an_exported_map_is_the_same_map_and_needs_no_repair_of_its_places(tmp_path, name):

@@ -27,6 +27,8 @@ from scipy.spatial.transform import Rotation
 from awsim_py.maps.reader import load_map
 from awsim_py.maps.surface import RoadSurface
 
+pytestmark = pytest.mark.slow
+
 RATES = (1, 7, 10, 30, 100)
 STILL_SCANS = ("--set", "sensors.lidar_top.distortion=false")
 

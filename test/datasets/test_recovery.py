@@ -70,6 +70,7 @@ def test_a_full_disk_is_named_and_what_was_written_is_kept(storage, whole, proce
     check_recovery(folder, whole)
 
 
+@pytest.mark.slow
 def test_compression_changes_the_size_alone(whole, plain_bag, tmp_path):
     assert payloads(record(tmp_path / "bag", *SCENE, "--duration", 1, "--compress")) == whole
     plain_bytes = (plain_bag / "bag.mcap").stat().st_size

@@ -28,6 +28,7 @@ def own_kit(folder):
     return {"kit": str(folder / "kit.yaml"), "ego": {"vehicle_info": str(folder / "vehicle.yaml")}}
 
 
+@pytest.mark.slow
 def test_a_moved_recording_replays_without_its_kit_and_keeps_the_report(tmp_path):
     report, own = tmp_path / "report.xml", own_kit(tmp_path / "kit")
     config = parked(tmp_path, map="kit/../road.osm", **own)
@@ -45,6 +46,7 @@ def test_a_moved_recording_replays_without_its_kit_and_keeps_the_report(tmp_path
     assert report.read_text() == "<testsuites>the first run's</testsuites>"
 
 
+@pytest.mark.slow
 def test_so_does_one_whose_settings_name_the_kit_and_the_report(tmp_path):
     """As the first release wrote them."""
     report, old = tmp_path / "report.xml", tmp_path / "old"
@@ -63,6 +65,7 @@ def test_so_does_one_whose_settings_name_the_kit_and_the_report(tmp_path):
     assert "no_collision" in report.read_text()
 
 
+@pytest.mark.slow
 def test_a_thousand_events_of_several_actions_record_and_replay(tmp_path):
     config = parked(tmp_path)
     actions = "[set_weather: {weather: fog}, set_weather: {time_of_day: 9}]"

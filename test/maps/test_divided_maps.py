@@ -87,6 +87,7 @@ def test_two_versions_of_a_map_are_not_taken_for_tiles(tmp_path, old, new):
         load_map(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_divided_map_is_exported_as_one_file(tmp_path):
     bare = [f"--set=world.{part}=false" for part in ("buildings", "trees", "furniture")]
     tiles, out = road(tmp_path / "in" / "lanelet2_map.osm"), tmp_path / "out"

@@ -36,6 +36,7 @@ def read(text):
     return load_map(saved(text if isinstance(text, bytes) else text.encode()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHARED_MAPS)
 def test_real_maps_agree_with_the_lanelet2_package(shared, name):
     facts = json.loads((shared / "facts.json").read_text())["maps"][name]

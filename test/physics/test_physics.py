@@ -26,6 +26,7 @@ def fronts(past):
     return np.array([now.ego.pose.position[0] + 3.79 for now in past])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("restitution", [0.3, 0.6, 0.9])
 @pytest.mark.parametrize("drop", [1.0, 3.3])
 def test_a_dropped_ball_rebounds_by_its_restitution(restitution, drop):
@@ -39,6 +40,7 @@ def test_a_dropped_ball_rebounds_by_its_restitution(restitution, drop):
     assert heights.min() > -0.06
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("friction", [0.1, 0.25, 0.45, 0.8])
 def test_a_box_on_a_ramp_slides_as_its_friction_says(friction):
     ramp = roads([(-100, 0, 40), (100, 0, -40)], width=40)
@@ -49,6 +51,7 @@ def test_a_box_on_a_ramp_slides_as_its_friction_says(friction):
     assert math.dist(places[-1], (0, 10, 0)) == pytest.approx(expected, rel=0.04, abs=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("run_up", [6, 70])
 @pytest.mark.parametrize(
     ("low", "high"),
@@ -83,6 +86,7 @@ def test_the_ego_runs_into_a_bus_and_not_through_it():
     assert past[-1].ego.velocity[0] == pytest.approx(past[-1].actors["speed"][0], abs=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["box", "barrel", "cone", "sphere", "mesh"])
 def test_each_shape_rests_is_seen_and_can_be_pushed(tmp_path, shape):
     body = {"shape": shape, "position": [9, 0]} | ({"size": [1.2] * 3} if shape != "mesh" else {})

@@ -48,6 +48,7 @@ def test_scans_for_core_have_no_motion_distortion_unless_it_is_asked_for():
         assert bool(times.any()) == is_swept
 
 
+@pytest.mark.slow
 def test_a_recording_for_autoware_begins_at_a_standstill_and_has_no_tf(tmp_path):
     topics = record(tmp_path / "bag", *LIGHT, "--stack=core", "--duration=13")
     travelled = {
@@ -255,6 +256,7 @@ def test_a_trip_on_which_the_ego_never_moves_is_given_up():
     assert trip.report()[0] == "The ego is 100.0 m from its goal. The ego has not moved for 180 s."
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(bool(installed_stacks()), reason="it is about a machine without Autoware")
 def test_without_autoware_a_goal_says_what_to_source():
     result = awsim_py("run", *LIGHT, "--goal=auto")

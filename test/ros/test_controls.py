@@ -27,6 +27,8 @@ from std_srvs.srv import Trigger
 from tier4_simulation_msgs.msg import DummyObject
 from visualization_msgs.msg import MarkerArray
 
+pytestmark = pytest.mark.slow
+
 PLUGINS = "/awsim/awsim_rviz_plugins"
 HITS = "/awsim/rays/hits"
 DUMMY = "/simulation/dummy_perception_publisher/object_info"

@@ -13,7 +13,9 @@ from harness import (
     IMAGE,
     IMU,
     SMALL_CAMERA,
+    Processes,
     awsim_py,
+    lasting_domain,
     payloads,
     plain,
     read_bag,
@@ -21,6 +23,7 @@ from harness import (
     stamp_ns,
     wait_until,
 )
+from listening import listening
 from networks import ROOT, crossroads
 from rcl_interfaces.srv import GetParameters
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -93,13 +96,36 @@ def test_live_payloads_equal_the_recorded_ones(
             assert plain(message) == recorded[topic][stamp_ns(message) + delay_ns], topic
 
 
+@pytest.fixture(scope="module")
+def shared_environment(tmp_path_factory, scene):
+    """With its domain. Sensors come and go without changing it, so one serves every kind."""
+    started = Processes(tmp_path_factory.mktemp("environment"))
+    with pytest.MonkeyPatch.context() as patch:
+        number = lasting_domain(patch)
+        environment = started.start("environment_node", *scene)
+    try:
+        yield environment, number
+        assert "error" not in started.finish(environment, signal.SIGINT)
+    finally:
+        started.kill_all()
+
+
+@pytest.fixture
+def beside_it(shared_environment, processes, monkeypatch):
+    """The environment, and a listener of this test's own."""
+    environment, number = shared_environment
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(number))
+    with listening(number) as listener:
+        yield environment, listener
+    environment.send_signal(signal.SIGCONT)
+
+
 @pytest.mark.parametrize("kind", SENSORS)
-def test_a_sensor_alone_takes_parameters_and_follows_the_clock(processes, listener, scene, kind):
-    name, topic, message_type, file_hz = SENSORS[kind]
+def test_a_sensor_alone_takes_parameters_and_follows_the_clock(processes, beside_it, kind):
+    (name, topic, message_type, file_hz), (environment, listener) = SENSORS[kind], beside_it
     listener.listen("/moved", message_type)
     listener.listen("/clock", Clock)
     listener.listen(topic, message_type)
-    environment = processes.start("environment_node", *scene)
     sensors = [
         processes.start(
             f"{kind}_node",
@@ -129,7 +155,7 @@ def test_a_sensor_alone_takes_parameters_and_follows_the_clock(processes, listen
     assert stamp_ns(listener.heard["/moved"][-1]) <= stamp_ns(listener.heard["/clock"][-1])
     environment.send_signal(signal.SIGCONT)
     listener.hear("/moved", 2)
-    for process in (*sensors, environment):
+    for process in sensors:
         assert "error" not in processes.finish(process, signal.SIGINT)
 
 

@@ -26,6 +26,7 @@ def check_altered(folder, old="", new="", name="altimeter"):
         check_sensor(import_module("altered").AltimeterSettings(frame_id="mast"), SCENE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", SENSOR_KINDS.built_in)
 def test_our_own_sensors_pass(kind):
     assert check_sensor(SENSOR_KINDS[kind](**SMALL.get(kind, {})), SCENE) is None

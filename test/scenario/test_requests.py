@@ -79,6 +79,7 @@ def test_obstacles_are_loose_bodies_and_all_can_be_replaced_and_removed():
     assert len(simulation.step().actors) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "values", "words"),
     [
@@ -106,6 +107,7 @@ def test_a_bad_request_is_refused_and_changes_nothing(kind, values, words, caplo
     assert simulation.snapshot.to_bytes() == before
 
 
+@pytest.mark.slow
 def test_the_ego_is_not_put_into_scenery():
     simulation = simulate("terrain", ego__driver="commands", terrain__dynamic_obstacles=False)
     for x, y, radius in simulation.world.terrain.obstacles[0][:5]:
@@ -123,6 +125,7 @@ def test_a_car_that_is_handed_to_commands_brakes_and_a_goal_needs_room():
     assert (frames[-1].ego.gear, frames[-1].ego.velocity[0]) == (Gear.PARK, 0)
 
 
+@pytest.mark.slow
 def test_a_pose_snaps_to_the_road_under_a_bridge_unless_its_height_says_otherwise():
     simulation = simulate(None, ego__driver="commands")
     for place, height in [
@@ -135,6 +138,7 @@ def test_a_pose_snaps_to_the_road_under_a_bridge_unless_its_height_says_otherwis
         assert not simulation.snapshot.ego.velocity.any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("goal", [(1.75, -60, -90), (-5.25, 60, 90), (-35, 5.25, 0)])
 def test_the_autopilot_drives_to_a_goal_changing_lanes_if_it_must_and_stays(goal):
     simulation = parked(ego__driver="autopilot", ego__start="-103,1.75,0")
@@ -145,6 +149,7 @@ def test_the_autopilot_drives_to_a_goal_changing_lanes_if_it_must_and_stays(goal
     assert min(now.ego.acceleration[0] for now in frames) > -3
 
 
+@pytest.mark.slow
 def test_the_count_of_vehicles_and_the_driver_change_while_the_rest_drive_on():
     simulation = parked(SIGNALS, traffic__pedestrians=4)
     judge = Judge(simulation.world.network, simulation.vehicle)
@@ -222,6 +227,7 @@ def test_a_reset_and_the_same_requests_repeat_the_run_while_time_and_ids_go_on()
     assert content(simulation.step()) != content(first[0])
 
 
+@pytest.mark.slow
 def test_the_robot_goes_to_a_goal_on_the_terrain():
     simulation = simulate("terrain", kit="robot", terrain__dynamic_obstacles=False)
     goal = np.add(plan(simulation.snapshot), (6, 5))

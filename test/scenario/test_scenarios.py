@@ -29,6 +29,7 @@ def on_the_crossing(**scenario):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["cut_in", "hard_braking", "pedestrian_behind_bus", "unprotected_turn"]
 )
@@ -38,6 +39,7 @@ def test_the_autopilot_passes_each_shipped_scenario(name, town):
     assert findings.keys() >= {"goal", "no_collision", "no_red_light"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "hit"),
     [
@@ -53,6 +55,7 @@ def test_a_driver_that_does_not_brake_fails(name, hit, town):
     assert hit in findings["no_collision"].detail
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("aspect", "outcome"),
     [
@@ -149,6 +152,7 @@ def test_a_bad_scenario_is_refused_at_the_start(scenario, words):
         on_the_crossing(**scenario)
 
 
+@pytest.mark.slow
 def test_a_recorded_scenario_fails_a_sensor_and_writes_junit(tmp_path):
     config, report = tmp_path / "scenario.yaml", tmp_path / "reports" / "result.xml"
     config.write_text(f"""

@@ -165,6 +165,7 @@ def test_vertex_colours_multiply_the_materials(tmp_path):
     assert gltf.mesh(tmp_path).faces["colour"][0] == pytest.approx((255, 188, 0), abs=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("transform", "wrap", "expected"),
     [

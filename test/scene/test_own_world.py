@@ -31,6 +31,7 @@ def poster(path):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["glb", "gltf", "obj"])
 def test_a_textured_prop_is_upright_and_in_place(tmp_path, suffix):
     prop = {"file": poster(tmp_path / f"é poster.{suffix}"), "position": [8.95, 0], "label": "sign"}
@@ -96,6 +97,7 @@ def scan_in_map(simulation, now):
     return xyz_of(scan.points) @ pose.rotation.T + pose.position, scan.tags["class_id"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["ascii", "binary", "compressed", "tiles"])
 def test_a_wall_of_points_is_a_wall_and_a_ghost_car_is_gone(tmp_path, form):
     x, z = (axis.ravel() for axis in np.meshgrid(np.arange(-20, 20, 0.2), np.arange(0, 8, 0.2)))
@@ -153,6 +155,7 @@ def registration_error(scan, cloud):
     return np.linalg.norm(guess[:2, 3])
 
 
+@pytest.mark.slow
 def test_scans_of_a_world_made_from_the_towns_cloud_localise_in_that_cloud(tmp_path):
     dense = {"sensors__lidar_top__model": "VelodyneVLS128", "ego__start": "81430,50101.75,0"}
     mapper = simulate(None, traffic__npcs=60, **dense)
@@ -169,6 +172,7 @@ def test_scans_of_a_world_made_from_the_towns_cloud_localise_in_that_cloud(tmp_p
     assert registration_error(found, cloud) < 0.05
 
 
+@pytest.mark.slow
 def test_scans_in_taipei_localise_in_its_real_cloud(shared):
     folder = shared / "maps" / "taipei_coss"
     # The cloud is a slice 0.6 m thick, just above the paths.

@@ -27,6 +27,7 @@ def cast(world, starts, direction):
     return distances, world.scenery.mesh.faces[triangles]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["town", *SHARED_MAPS])
 def test_lanes_are_paved_and_nothing_stands_on_them_or_hangs_into_them(name):
     world = world_of(map_named(name))

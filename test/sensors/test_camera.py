@@ -47,6 +47,7 @@ def at_point(image, point):
     return image[round(row), round(column)].astype(float)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "distortion", [(0, 0, 0, 0, 0), (-0.2, 0.06, 0.003, -0.002, 0.002), (0.2, 0, 0, 0, 0)]
 )
@@ -224,6 +225,7 @@ def test_pixel_noise_and_jpeg():
     assert np.abs(decoded[..., ::-1].astype(int) - exact["rgb"]).mean() < 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hour", [11, 23])
 @pytest.mark.parametrize("colour", ["red", "amber", "green"])
 def test_a_signal_60_m_away_shows_its_colour_where_the_map_puts_it(hour, colour):
@@ -298,6 +300,7 @@ def in_base_link(topics, frame_id):
     return matrix
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_lidar_points_land_on_the_depth_image_with_the_same_class_and_id(dataset, side):
     cloud = dataset["/sensing/lidar/top/pointcloud_labelled"][2 * 10**8]
@@ -328,6 +331,7 @@ def test_lidar_points_land_on_the_depth_image_with_the_same_class_and_id(dataset
     assert {0} < set(ids) <= tracked | {0}
 
 
+@pytest.mark.slow
 def test_stereo_disparity_is_focal_length_times_baseline_over_depth(dataset):
     left, right = (
         dataset[f"/sensing/camera/{side}/camera_info"][2 * 10**8] for side in ("left", "right")

@@ -93,6 +93,7 @@ def test_integrating_it_over_ten_seconds_ends_at_the_truth(start):
     assert np.degrees((rotation.inv() * Rotation.from_matrix(last.rotation)).magnitude()) < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["town", "tiny_slope", "kashiwanoha"])
 @pytest.mark.parametrize("hz", [100, 400])
 def test_no_spike_at_the_start_at_seams_or_after_a_teleport(name, hz, request):
@@ -109,6 +110,7 @@ def test_no_spike_at_the_start_at_seams_or_after_a_teleport(name, hz, request):
     assert name != "tiny_slope" or past[-1].ego.placements > past[0].ego.placements
 
 
+@pytest.mark.slow
 def test_its_allan_deviation_matches_the_settings():
     densities = {
         "accelerometer_noise_density": 0.01,

@@ -154,6 +154,7 @@ def test_a_wall_5_cm_from_the_lens_is_drawn():
     np.testing.assert_allclose(read(simulation, "camera")["depth"], 0.05, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_camera_info_has_the_files_model_and_coefficients(tmp_path):
     rational = [0.5, 0.1, 0.002, -0.001, 0.01, 0.8, 0.15, 0.02]
     path = lens_file(tmp_path, 170, "rational_polynomial", rational)

@@ -13,6 +13,7 @@ from awsim_py.sensors.lidar.presets import PRESETS
 ROOM = block((-9, -9, -1), (9, 9, 9))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "beams", "lowest", "highest", "columns", "span", "reach"),
     [

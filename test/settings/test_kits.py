@@ -257,6 +257,7 @@ def test_a_kit_folder_in_other_letter_case(tmp_path):
     assert (settings.ego.vehicle.wheel_base, settings.ego.vehicle.max_steer_angle_rad) == (2, 0.5)
 
 
+@pytest.mark.slow
 def test_the_labs_kit_and_every_optional_topic_in_a_bag(tmp_path):
     topics = record(
         tmp_path / "bag",

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 HEAVY = {"numba", "scipy", "shapely", "pyproj", "open3d", "mujoco", "trimesh"} | {
     f"awsim_py.{name}"
     for name in (

@@ -86,6 +86,7 @@ def test_resolved_settings_read_back_the_same(tmp_path):
     assert load(tmp_path, settings.to_yaml()) == settings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -110,6 +111,7 @@ def test_bad_input_gets_status_2_and_one_message(tmp_path, arguments, message):
     assert not (tmp_path / "bag").exists()
 
 
+@pytest.mark.slow
 def test_map_info(shared):
     report = json.loads(
         awsim_py("map", "info", shared / "maps" / "multistorey_car_park", "--json").stdout

@@ -34,6 +34,7 @@ def on_the_crossing(**options):
     return simulate(SIGNALS, world__buildings=False, ego__start="-90,1.75,0", **options)
 
 
+@pytest.mark.slow
 def test_traffic_that_was_steered_goes_on_alike_in_another_run():
     options = {"traffic__npcs": 6, "traffic__pedestrians": 6}
     simulation, other = on_the_crossing(**options), on_the_crossing(seed=9, **options)
@@ -52,6 +53,7 @@ def test_traffic_that_was_steered_goes_on_alike_in_another_run():
     assert_branches(simulation, other, 25)
 
 
+@pytest.mark.slow
 def test_roads_that_were_laid_out_again_for_traffic_and_the_autopilot_are_restored():
     options = {"ego__driver": "commands", "traffic__pedestrians": 3}
     simulation, other = on_the_crossing(**options), on_the_crossing(seed=9, **options)
@@ -75,6 +77,7 @@ def test_a_state_from_the_middle_of_a_collision_by_hand():
     assert_branches(simulation, other, 2)
 
 
+@pytest.mark.slow
 def test_a_regenerated_terrain_is_restored_and_a_reset_goes_back_to_the_first():
     options = {"kit": "robot", "terrain__size_m": 60}
     simulation, other = simulate("terrain", **options), simulate("terrain", seed=9, **options)
@@ -86,6 +89,7 @@ def test_a_regenerated_terrain_is_restored_and_a_reset_goes_back_to_the_first():
     assert future(simulation, 2) == first
 
 
+@pytest.mark.slow
 def test_a_scenario_gives_the_same_findings_from_the_middle():
     settings = load_settings(ROOT / "config/scenarios/cut_in.yaml", {"kit": "none"})
     world = load_world(settings)

@@ -15,6 +15,7 @@ def on_terrain(**options):
     return simulate("terrain", **{"kit": "robot"} | options)
 
 
+@pytest.mark.slow
 def test_the_defaults_and_the_seed_decide_hills_and_obstacles():
     counts = set()
     for seed in range(30):
@@ -50,6 +51,7 @@ def test_each_part_can_be_switched_off():
     ) == (0, pytest.approx(1.2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_no_body_falls_through_the_terrain_or_leaves_it(seed):
     simulation = on_terrain(
@@ -66,6 +68,7 @@ def test_no_body_falls_through_the_terrain_or_leaves_it(seed):
     assert np.linalg.norm(now.actors["position"] - start["position"], axis=1).max() > 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kit", "seed"), [("robot", 0), ("robot", 1), ("awsim", 2)])
 def test_the_autopilot_wanders_and_avoids_obstacles(kit, seed):
     crowded = {
@@ -90,6 +93,7 @@ def test_a_twist_takes_over_from_the_autopilot():
     assert drive(simulation, 3, Command(twist=(0.0, 0.0)))[-1].ego.velocity[0] == 0
 
 
+@pytest.mark.slow
 def test_a_regenerated_terrain_is_that_of_its_seed_for_every_sensor():
     simulation = on_terrain(terrain__samples=64)
     fresh = on_terrain(terrain__samples=64, world__seed=5)

@@ -39,9 +39,15 @@ _latest_world = {}
 
 
 def next_domain(monkeypatch):
-    number = _first_domain + next(_domains) % 10
+    number = _first_domain + next(_domains) % 9
     monkeypatch.setenv("ROS_DOMAIN_ID", str(number))
     return number
+
+
+def lasting_domain(monkeypatch):
+    """For a process that outlives its test: no other test is given this one."""
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(_first_domain + 9))
+    return _first_domain + 9
 
 
 def awsim_py(*arguments):

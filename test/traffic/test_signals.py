@@ -70,6 +70,7 @@ def test_the_derived_plan_has_awsims_timings_and_never_crosses_greens(keep_left)
             assert (crossed[aspects[:, index] != Aspect.RED] == Aspect.RED).all()
 
 
+@pytest.mark.slow
 @both_sides
 @pytest.mark.parametrize("without", [None, "light_bulbs", "ref_line"])
 def test_cars_and_the_autopilot_wait_at_red_and_go_at_green(keep_left, without):
@@ -88,6 +89,7 @@ def test_cars_and_the_autopilot_wait_at_red_and_go_at_green(keep_left, without):
         assert 40 < scene.passes(actor) < 52
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("distance", "stops"), [(10, False), (40, True)])
 def test_at_amber_a_car_stops_only_if_it_can_do_so_gently(distance, stops):
     path = crossroads(True, "signals", arm=200.0)
@@ -108,6 +110,7 @@ def test_an_arrow_lets_only_its_own_turn_go(keep_left):
     assert Scene(path, [way(path, WEST, NORTH)], 30, **forced).of(1)["position"][-1, 0] < -LINE
 
 
+@pytest.mark.slow
 @both_sides
 def test_a_head_with_an_arrow_gets_a_protected_turn(keep_left):
     root = etree.parse(crossroads(keep_left, "signals")).getroot()
@@ -170,6 +173,7 @@ def test_v2i_carries_the_lights_near_the_ego_by_regulatory_element_id():
     ]
 
 
+@pytest.mark.slow
 @both_sides
 @pytest.mark.parametrize("control", ["signals", "none"])
 def test_pedestrians_keep_to_pavements_and_cross_at_crosswalks_in_their_turn(keep_left, control):

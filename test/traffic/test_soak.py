@@ -11,6 +11,7 @@ from awsim_py.core.actors import ActorKind
 from awsim_py.core.snapshot import ACTOR, Aspect, Snapshot
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["town", *SHARED_MAPS, "random-1", "random-2", "random-3"])
 def test_a_short_soak_has_no_fault(name):
     judge, vehicles = soak(name, seed=1, minutes=3.5)

@@ -89,6 +89,7 @@ def test_a_mapped_right_of_way_beats_the_side_rule(keep_left):
     assert scene.passes(2) < scene.passes(1)
 
 
+@pytest.mark.slow
 @both_sides
 def test_a_roundabout_keeps_moving_and_entering_cars_give_way(keep_left):
     path = roundabout(keep_left)
@@ -188,6 +189,7 @@ def test_cars_slow_for_a_bend_and_for_a_lower_limit():
     assert car["speed"][(x < 100) & (y > 20)].max() < 5.2
 
 
+@pytest.mark.slow
 @both_sides
 @pytest.mark.parametrize("marking", ["dashed", "solid"])
 def test_a_parked_ego_is_passed_only_where_the_marking_allows(keep_left, marking):
@@ -269,6 +271,7 @@ def test_a_full_map_says_how_many_it_holds(caplog):
     assert f"holds {held} of the 50 vehicles" in caplog.text
 
 
+@pytest.mark.slow
 def test_poses_are_smooth_at_every_tick():
     simulation = simulate(None, traffic__npcs=30)
     frames = joined_records((now.actors for now in drive(simulation, 30)), ACTOR).reshape(3000, 30)

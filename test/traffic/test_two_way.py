@@ -41,6 +41,7 @@ def crossings(scene, x):
     return [direction for _, direction in sorted(found)]
 
 
+@pytest.mark.slow
 @both_sides
 def test_cars_pass_each_other_on_a_wide_one(keep_left):
     writer, ids = stretch([0, 150, 300], 6.0)
@@ -54,6 +55,7 @@ def test_cars_pass_each_other_on_a_wide_one(keep_left):
         assert (car["speed"][100:] > 6).all()
 
 
+@pytest.mark.slow
 def test_cars_that_appear_on_a_single_track_of_a_kilometre_take_turns():
     writer, ids = stretch([0, 500, 1000], 3.5)
     routes = [{"lanelets": order, "interval_s": 20, "count": 9} for order in (ids, ids[::-1])]
@@ -81,6 +83,7 @@ def road_with_a_single_track(narrow_m):
     return saved(writer.to_xml()), ids
 
 
+@pytest.mark.slow
 def test_convoys_take_turns_where_a_road_narrows_to_a_single_track():
     path, ids = road_with_a_single_track(200)
     routes = [{"lanelets": order, "interval_s": 12, "count": 20} for order in (ids, ids[::-1])]

@@ -29,6 +29,7 @@ def column(past, read):
     return np.array([read(now.ego) for now in past])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", [Command(acceleration=2), Command(0.3, -1.5, Gear.DRIVE), Command(gear=Gear.REVERSE)]
 )
@@ -87,6 +88,7 @@ def test_it_corners_no_harder_than_friction_allows():
 ICE = {"outline": [(50, -50), (300, -50), (300, 50), (50, 50)], "friction": 0.2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "friction"),
     [
@@ -156,6 +158,7 @@ def test_the_racing_kart_turns_on_its_own_wheel_base(shared):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kit", "twist"),
     [("robot", (0.0, 1.0)), ("robot", (-0.8, 0.4)), ("awsim", (3.0, 0.3)), ("awsim", (-2.0, 0.2))],
@@ -173,6 +176,7 @@ def test_hazard_lights_override_the_indicator():
     assert on_road().step(Command(indicator=Lamps.LEFT, hazard=True)).ego.lamps == Lamps.HAZARD
 
 
+@pytest.mark.slow
 def test_a_snapshot_survives_the_trip_to_another_process():
     snapshot = drive(simulate(None, traffic__npcs=5, traffic__pedestrians=3), 2)[-1]
     copy = Snapshot.from_bytes(snapshot.to_bytes())
@@ -181,6 +185,7 @@ def test_a_snapshot_survives_the_trip_to_another_process():
     assert repr(copy.ego) == repr(snapshot.ego)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["town", *SHARED_MAPS])
 def test_the_autopilot_keeps_driving_smoothly_on_the_road(name):
     simulation = simulate(map_named(name), clock__fixed_timestep=0.02, sensors__pose__enabled=False)
