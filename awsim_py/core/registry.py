@@ -3,7 +3,8 @@
 import functools
 import inspect
 from collections.abc import Iterator, Mapping
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint, distributions
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from awsim_py.core.errors import InputError, SetupError
@@ -74,7 +75,10 @@ class Registry(Mapping[str, type[Member]], Generic[Member]):
     @functools.cached_property
     def _offers(self) -> dict[str, dict[str, EntryPoint]]:
         """By name in alphabetical order, then by target."""
-        entries = sorted(entry_points(group=self.group), key=lambda entry: entry.name)
+        # Not `entry_points`, which takes only the first install of each package. That may be an
+        # older `colcon build --symlink-install`, whose code is ours of today.
+        found = (each.entry_points.select(group=self.group) for each in distributions())
+        entries = sorted(chain.from_iterable(found), key=lambda entry: entry.name)
         if not any(_is_ours(entry.value) for entry in entries):
             raise SetupError(
                 f"This install of awsim_py is out of date: it lists no {self.group} of its own. "

@@ -63,3 +63,9 @@ def test_an_unknown_kind_names_those_that_exist():
 def test_an_install_without_our_own_entry_points_says_to_run_make_setup():
     with pytest.raises(SetupError, match=r"out of date.*`make setup`"):
         list(Registry("awsim_py.added_since_the_install", object))
+
+
+def test_an_older_install_that_comes_first_on_the_path_hides_none_of_ours(tmp_path):
+    (package(tmp_path, "awsim_py", "") / "awsim_py.py").unlink()
+    with Installed(tmp_path):
+        assert SENSOR_KINDS.built_in == OURS
