@@ -123,26 +123,26 @@ def _hair(hair: Hair, sides: int, level: Level) -> Mesh:
 
 
 def torso(outfit: Outfit, level: Level) -> Mesh:
-    waist, chest = (0.125, 0.15) if outfit.is_slight else (0.15, 0.168)
+    waist, chest = (0.14, 0.16) if outfit.is_slight else (0.168, 0.178)
     hem = 0.86 if outfit.is_open else 0.93
     levels = np.array(
         [
-            (hem, 0.0, 0.116, 0.176),
-            (1.07, 0.005, 0.102, waist),
-            (1.25, 0.012, 0.122, chest),
-            (1.355, -0.005, 0.104, 0.188),
-            (1.41, -0.012, 0.076, 0.172),
-            (1.468, -0.012, 0.052, 0.056),
+            (hem, 0.0, 0.138, 0.19),
+            (1.07, 0.012, 0.8 * waist, waist),
+            (1.25, 0.01, 0.142, chest),
+            (1.355, -0.012, 0.122, 0.192),
+            (1.41, -0.018, 0.09, 0.174),
+            (1.468, -0.012, 0.06, 0.062),
         ]
     )
     sides, rows = level.pick(4, 6, 12), level.pick([0, 3, 5], [0, 1, 2, 4, 5], list(range(6)))
     top = _closed(_upright(levels[rows], sides), TOP)
     found = [top]
     if outfit.bag == "backpack":
-        found.append(blob((-0.17, 0, 1.19), (0.085, 0.14, 0.2), max(sides - 2, 4), _CANVAS, 0.4))
+        found.append(blob((-0.19, 0, 1.19), (0.09, 0.14, 0.2), max(sides - 2, 4), _CANVAS, 0.4))
     if level == Level.FAR:
         return Mesh.joined(found)
-    seat = np.array([(0.79, 0, 0.03, 0.06), (0.85, -0.008, 0.1, 0.162), (0.96, 0, 0.102, 0.158)])
+    seat = np.array([(0.79, 0, 0.03, 0.06), (0.85, -0.012, 0.12, 0.174), (0.96, 0, 0.12, 0.168)])
     found.append(_closed(_upright(seat, sides), TROUSERS))
     front, back = Canvas(top, 0, 1), Canvas(top, 0, -1)
     if outfit.is_open:
@@ -153,7 +153,7 @@ def torso(outfit: Outfit, level: Level) -> Mesh:
         for side in (1, -1):
             front.line([(side * 0.09, 1.44), (side * 0.125, 1.15)], 0.04, _CANVAS, 2)
     if outfit.bag == "shoulder":
-        found.append(blob((-0.11, 0.15, 0.94), (0.075, 0.09, 0.11), sides - 2, _LEATHER, 0.55))
+        found.append(blob((-0.13, 0.15, 0.94), (0.075, 0.09, 0.11), sides - 2, _LEATHER, 0.55))
         for canvas in (front, back):
             canvas.line([(-0.1, 1.44), (0.15, 1.0)], 0.028, _LEATHER, 2)
     return Mesh.joined([*front.decals, *back.decals, *found])
@@ -181,12 +181,12 @@ def _limb(joints: list[Floats], stations: Floats, sides: int, finishes: list[Fin
 def leg(hip: Floats, ankle: Floats, toes_down: float, legwear: Legwear, level: Level) -> Mesh:
     """`toes_down` is the foot's pitch, in radians."""
     is_bare = legwear in ("shorts", "skirt")
-    calf, cuff = (0.054, 0.032) if is_bare else (0.062, 0.047)
+    calf, cuff = (0.058, 0.035) if is_bare else (0.072, 0.056)
     stations = np.array(
         [
-            (0, 0.098, 0.085),
-            (0.35, 0.088, 0.08),
-            (0.8, 0.068, 0.064),
+            (0, 0.112, 0.092),
+            (0.35, 0.102, 0.088),
+            (0.8, 0.08, 0.072),
             (1, calf, calf - 0.004),
             (1.3, calf + 0.003, calf - 0.003),
             (1.75, cuff + 0.003, cuff),
@@ -212,24 +212,24 @@ def leg(hip: Floats, ankle: Floats, toes_down: float, legwear: Legwear, level: L
 
 def skirt(knees: Floats, legwear: Legwear, level: Level) -> Mesh:
     """Or a coat's tails. Its hem takes in both of the (2, 3) knees."""
-    back, front = knees[:, 0].min() - 0.085, knees[:, 0].max() + 0.085
-    hem = (knees[:, 2].mean() + 0.03, (back + front) / 2, max((front - back) / 2, 0.13), 0.205)
-    levels = np.array([hem, (0.86, 0, 0.135, 0.188), (1.0, 0, 0.1, 0.15)])
+    back, front = knees[:, 0].min() - 0.1, knees[:, 0].max() + 0.1
+    hem = (knees[:, 2].mean() + 0.03, (back + front) / 2, max((front - back) / 2, 0.15), 0.218)
+    levels = np.array([hem, (0.86, 0, 0.152, 0.2), (1.0, 0, 0.115, 0.16)])
     grid = _upright(levels[:: level.pick(2, 1, 1)], level.pick(4, 6, 12))
     return _closed(grid, TOP if legwear == "coat" else TROUSERS)
 
 
 def arm(shoulder: Floats, elbow: Floats, wrist: Floats, has_sleeves: bool, level: Level) -> Mesh:
     """A left one, with its hand."""
-    cloth = 0.007 * has_sleeves
+    cloth = 0.012 * has_sleeves
     stations = np.array(
         [
             (0, 0.0, 0.0),
             (0.5, 0.046, 0.04),
-            (1.12, 0.056, 0.05),
-            (1.55, 0.05, 0.045),
-            (2, 0.037 + cloth, 0.034 + cloth),
-            (2.35, 0.037 + cloth, 0.033 + cloth),
+            (1.12, 0.064, 0.054),
+            (1.55, 0.058, 0.05),
+            (2, 0.041 + cloth, 0.035 + cloth),
+            (2.35, 0.04 + cloth, 0.034 + cloth),
             (3, 0.025 + cloth, 0.02 + cloth),
             (3.4, 0.042, 0.018),
             (3.8, 0.033, 0.014),

@@ -39,7 +39,7 @@ VARIANT = np.dtype(
 EGO = -1
 
 _HEAVY = {"bus": heavy.bus, "truck": heavy.truck, "cart": heavy.cart}
-_TWO_WHEELERS = {"bicycle": two_wheelers.bicycle, "motorcycle": two_wheelers.motorcycle}
+_TWO_WHEELERS = {"bicycle": two_wheelers.bicycles, "motorcycle": two_wheelers.motorcycles}
 
 
 def load_models() -> Arrays:
@@ -57,8 +57,8 @@ def _shapes(level: Level) -> Iterator[tuple[int, bool, Shape]]:
         elif row.model in _HEAVY:
             yield kind, False, _HEAVY[row.model](level)
         elif row.model in _TWO_WHEELERS:
-            for is_for_town in (False, True):
-                yield kind, False, _TWO_WHEELERS[row.model](is_for_town, level)
+            for shape in _TWO_WHEELERS[row.model](level):
+                yield kind, False, shape
         elif kind != ActorKind.PEDESTRIAN:
             yield kind, False, Shape([[Part(prop(row.model))]], (1, 1, 1))
     for is_child, outfits in ((False, people.ADULTS), (True, people.CHILDREN)):

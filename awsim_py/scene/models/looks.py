@@ -11,6 +11,8 @@ LOOKS = 101
 """Ids that differ by a multiple of this look the same. It is prime, so any stride deals all."""
 CHILD_M = 1.45
 """A pedestrian who is shorter is a child."""
+RUNNING_LAMP = 6
+"""The lamp number of whatever is lit by day too, unless its vehicle is parked."""
 
 _Palette = Mapping[tuple[int, int, int], int]
 """Colours, and how common each is."""
@@ -23,14 +25,18 @@ _CARS: _Palette = {
 }  # fmt: skip
 _TAXIS: _Palette = {(236, 190, 44): 1}
 _FLEETS: _Palette = {
-    (234, 234, 230): 5, (180, 32, 34): 3, (34, 84, 164): 3, (36, 122, 78): 2, (228, 180, 40): 1,
+    (234, 234, 230): 8, (180, 32, 34): 3, (34, 84, 164): 3, (36, 122, 78): 2, (228, 180, 40): 1,
+}  # fmt: skip
+_BUSES: _Palette = {
+    (186, 30, 32): 3, (36, 92, 176): 3, (40, 136, 84): 2, (232, 186, 40): 2, (226, 120, 30): 1,
+    (70, 160, 190): 1,
 }  # fmt: skip
 _CYCLES: _Palette = {
-    (30, 31, 35): 3, (180, 28, 30): 3, (34, 80, 168): 2, (230, 230, 228): 2, (160, 164, 170): 2,
+    (30, 31, 35): 3, (180, 28, 30): 3, (34, 80, 168): 2, (230, 230, 228): 1, (120, 124, 130): 2,
     (60, 140, 70): 1, (224, 120, 30): 1,
 }  # fmt: skip
 _BOXES: _Palette = {(232, 232, 228): 6, (190, 194, 198): 3, (52, 84, 140): 1, (214, 204, 180): 1}
-_STRIPES: _Palette = {(230, 230, 226): 2, (30, 60, 130): 2, (226, 150, 30): 1, (60, 62, 68): 1}
+_STRIPES: _Palette = {(232, 232, 228): 4, (228, 216, 176): 1, (186, 190, 194): 1}
 _TOPS: _Palette = {
     (34, 35, 40): 5, (228, 228, 224): 4, (40, 52, 88): 4, (122, 124, 130): 3, (132, 164, 200): 2,
     (170, 40, 44): 2, (186, 164, 128): 3, (78, 92, 62): 2, (50, 100, 168): 2, (214, 150, 160): 1,
@@ -58,7 +64,7 @@ def dealt(weights: list[int], stride: int) -> Ints:
 def _paints(kind: ActorKind) -> Ints:
     bodywork, cloth = {
         ActorKind.TAXI: (_TAXIS, _TOPS),
-        ActorKind.BUS: (_FLEETS, _STRIPES),
+        ActorKind.BUS: (_BUSES, _STRIPES),
         ActorKind.TRUCK: (_FLEETS, _BOXES),
         ActorKind.BARREL: (_CYCLES, _TOPS),
         ActorKind.SPHERE: (_CYCLES, _TOPS),

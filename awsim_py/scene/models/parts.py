@@ -20,6 +20,7 @@ from awsim_py.scene.models.lofting import (
     moved,
     skin,
 )
+from awsim_py.scene.models.looks import RUNNING_LAMP
 from awsim_py.scene.shapes import fan
 
 _LEFT_LAMP, _RIGHT_LAMP, _BRAKE_LAMP = (
@@ -30,10 +31,10 @@ PAINT = Finish(Material.BODYWORK)
 SECOND_PAINT = Finish(Material.CLOTH)
 """Of a truck's box or a bus's stripe."""
 WHITE = Finish(Material.METAL, (232, 233, 230))
-GLASS = Finish(Material.GLASS, (30, 38, 44))
-DAYLIGHT = Finish(Material.GLASS, (78, 92, 96))
+GLASS = Finish(Material.GLASS, (16, 21, 24))
+DAYLIGHT = Finish(Material.GLASS, (58, 70, 72))
 """Glass with another window behind it."""
-GLOSS_BLACK = Finish(Material.GLASS, (14, 15, 17))
+GLOSS_BLACK = Finish(Material.GLASS, (8, 9, 10))
 PLASTIC = Finish(Material.PLASTIC)
 SHADOW = Finish(Material.RUBBER, (13, 13, 14))
 TYRE = Finish(Material.RUBBER, (36, 36, 38))
@@ -43,8 +44,9 @@ STEEL = Finish(Material.METAL, (104, 106, 110))
 PLATE = Finish(Material.SIGN, (236, 236, 228))
 REFLECTOR = Finish(Material.SIGN, (150, 18, 16))
 LAMP_GLASS = Finish(Material.CHROME, (120, 128, 138))
-RED_GLASS = Finish(Material.GLASS, (112, 10, 14))
+RED_GLASS = Finish(Material.GLASS, (90, 4, 8))
 HEAD_LAMP = Finish(Material.BULB, (244, 249, 255), NIGHT_LAMP)
+DAY_LAMP = Finish(Material.BULB, (190, 188, 176), RUNNING_LAMP)
 TAIL_LAMP = Finish(Material.BULB, (215, 18, 18), NIGHT_LAMP)
 BRAKE_LAMP = Finish(Material.BULB, (255, 30, 25), _BRAKE_LAMP)
 INDICATOR = Finish(Material.BULB, (255, 165, 30), _LEFT_LAMP)

@@ -45,14 +45,16 @@ _GAIT = np.array(
     ]
 )
 """From a heel's strike: the share of the stride, the ankle's x and z, and the foot's pitch."""
-_CHILDS_HEAD, _CHILDS_BODY = 1.28, 0.952
-"""Their sizes, in a child who is enlarged to an adult's height."""
+_ADULT, _CHILD = (1.08, 0.99), (1.36, 0.94)
+"""The scale of the head, and of the height of the rest, where both are equally tall."""
 
 
 def pedestrians(outfits: tuple[Outfit, ...], level: Level, is_child: bool = False) -> list[Shape]:
+    head_scale, body_scale = _CHILD if is_child else _ADULT
+
     def part(*meshes: Mesh) -> Part:
         mesh = labelled(meshes, Label.PEDESTRIAN)
-        mesh.triangles[..., 2] *= _CHILDS_BODY if is_child else 1
+        mesh.triangles[..., 2] *= body_scale
         # The few sides of a far limb are fuller than the limb itself.
         half = np.array(_SIZE) / 2
         return Part(Mesh(mesh.triangles.clip(half * (-1, -1, 0), half * (1, 1, 2)), mesh.faces))
@@ -68,10 +70,9 @@ def pedestrians(outfits: tuple[Outfit, ...], level: Level, is_child: bool = Fals
     shapes = []
     for outfit in outfits:
         head = anatomy.head(outfit.hair, level)
-        if is_child:
-            crown = np.array([0, 0, _SIZE[2]])
-            grown = (head.triangles - crown) * _CHILDS_HEAD + crown
-            head = Mesh(grown / (1, 1, _CHILDS_BODY), head.faces)
+        crown = np.array([0, 0, _SIZE[2]])
+        grown = (head.triangles - crown) * head_scale + crown
+        head = Mesh(grown / (1, 1, body_scale), head.faces)
         body = part(head, anatomy.torso(outfit, level))
         poses = zip(arms[outfit.has_sleeves], legs[outfit.legwear], strict=True)
         shapes.append(Shape([[body, *limbs] for limbs in poses], _SIZE, _STRIDE_M))
@@ -87,8 +88,8 @@ def _paired(standing: Mesh, walking: list[Mesh]) -> list[list[Mesh]]:
 def _legs(legwear: Legwear, level: Level) -> list[list[Mesh]]:
     shares = np.arange(_FRAMES) / _FRAMES
     x, z, pitch = (np.interp(shares, _GAIT[:, 0], values, period=1) for values in _GAIT.T[1:])
-    ankles = np.column_stack([x, np.full(_FRAMES, 0.075), z])
-    at_rest = np.array([-0.025, 0.115, ANKLE_M])
+    ankles = np.column_stack([x, np.full(_FRAMES, 0.088), z])
+    at_rest = np.array([-0.025, 0.13, ANKLE_M])
     poses = _paired(
         anatomy.leg(HIP, at_rest, 0, legwear, level),
         [anatomy.leg(HIP, *foot, legwear, level) for foot in zip(ankles, pitch, strict=True)],
@@ -106,7 +107,7 @@ def _arms(has_sleeves: bool, level: Level) -> list[list[Mesh]]:
         """From -1 to 1. The elbow bends more as the arm comes forward."""
         upper = 0.3 * forward - 0.08
         elbow = SHOULDER + _hanging(0.29, upper, 0.028)
-        wrist = elbow + _hanging(0.245, upper + 0.3 + 0.14 * forward, 0.012)
+        wrist = elbow + _hanging(0.245, upper + 0.36 + 0.12 * forward, 0.012)
         return anatomy.arm(SHOULDER, elbow, wrist, has_sleeves, level)
 
     swings = [-math.cos(math.tau * frame / _FRAMES) for frame in range(_FRAMES)]

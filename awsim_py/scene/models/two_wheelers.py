@@ -72,7 +72,11 @@ def _arc(x: float, z: float, radius: float, start_deg: float, end_deg: float, co
     return np.column_stack([x + radius * np.cos(angles), 0 * angles, z + radius * np.sin(angles)])
 
 
-def bicycle(is_roadster: bool, level: Level) -> Shape:
+def bicycles(level: Level) -> list[Shape]:
+    return [_bicycle(is_roadster, level) for is_roadster in (False, True)]
+
+
+def _bicycle(is_roadster: bool, level: Level) -> Shape:
     """A roadster has a basket and an upright rider. The other has panniers."""
     radius, axle = 0.345, 0.53
     if is_roadster:
@@ -156,18 +160,27 @@ def _bicycle_frame(
     ]
 
 
-def motorcycle(is_scooter: bool, level: Level) -> Shape:
+def motorcycles(level: Level) -> list[Shape]:
+    """A road bike, a tourer and a scooter."""
+    case = blob((-0.66, 0.27, 0.64), (0.24, 0.11, 0.16), level.pick(4, 6, 8), PLASTIC, 0.5)
+    return [
+        _motorcycle(_roadbike(level), False, level),
+        _motorcycle([*_roadbike(level), case, mirrored(case)], False, level),
+        _motorcycle(_scooter(level), True, level),
+    ]
+
+
+def _motorcycle(machine: list[Mesh], is_scooter: bool, level: Level) -> Shape:
     radius, axle = (0.27, 0.74) if is_scooter else (0.315, 0.725)
     if is_scooter:
         seat, foot = _Seat((-0.26, 0.1, 0.8), 0.14, (0.27, 0.31, 1.0)), (0.12, 0.19, 0.37)
     else:
         seat, foot = _Seat((-0.27, 0.1, 0.84), 0.5, (0.37, 0.33, 0.99)), (-0.2, 0.25, 0.4)
-    machine = _scooter(level) if is_scooter else _roadbike(level)
-    machine += _controls(seat, radius, axle, level)
+    machine = [*machine, *_controls(seat, radius, axle, level)]
     rider = labelled(_upper_body(seat, Outfit(hair="helmet"), level), Label.MOTORCYCLIST)
     body = Part(Mesh.joined([rider, labelled(machine, Label.MOTORCYCLE)]))
     wheels = []
-    for x, width in ((axle, 0.13), (-axle, 0.19)):
+    for x, width in ((axle, 0.15), (-axle, 0.22)):
         wheel, rim, sides = [_tyre(radius, width, 0.1, level)], radius - 0.095, level.pick(0, 8, 14)
         if level > Level.FAR:
             wheel += [
@@ -193,7 +206,7 @@ def _lofted(level: Level, finish: Finish, *stations: tuple[float, ...]) -> Mesh:
 def _roadbike(level: Level) -> list[Mesh]:
     sides = level.pick(4, 6, 10)
     tank = (-0.12, 0.76, 0.04, 0.09), (0.14, 0.81, 0.14, 0.19), (0.42, 0.82, 0.08, 0.12)
-    tail = (-0.98, 0.88, 0.03, 0.07), (-0.62, 0.78, 0.08, 0.16), (-0.1, 0.64, 0.09, 0.14)
+    tail = (-0.98, 0.87, 0.045, 0.1), (-0.62, 0.77, 0.1, 0.2), (-0.1, 0.64, 0.09, 0.14)
     fairing = (0.28, 0.68, 0.2, 0.25), (0.55, 0.82, 0.18, 0.23), (0.76, 0.84, 0.08, 0.12)
     found = [_lofted(level, PAINT, *stations) for stations in (tank, tail, fairing)]
     found.append(blob((0.06, 0, 0.43), (0.33, 0.2, 0.24), sides, PLASTIC, 0.5))
@@ -217,10 +230,11 @@ def _roadbike(level: Level) -> list[Mesh]:
 def _scooter(level: Level) -> list[Mesh]:
     sides = level.pick(4, 6, 10)
     tail = (-0.98, 0.7, 0.05, 0.1), (-0.6, 0.58, 0.16, 0.22), (-0.1, 0.48, 0.22, 0.17)
-    shield = (0.36, 0.22, 0.07, 0.23), (0.53, 0.6, 0.17, 0.27), (0.56, 0.84, 0.17, 0.22)
+    shield = (0.52, 0.58, 0.13, 0.17), (0.56, 0.72, 0.19, 0.25), (0.55, 0.87, 0.16, 0.21)
     found = [
         _lofted(level, PAINT, *tail, (-0.06, 0.48, 0, 0)),
         _lofted(level, PAINT, *shield, (0.43, 1.03, 0.05, 0.13)),
+        _lofted(level, PLASTIC, (0.32, 0.22, 0.06, 0.22), (0.42, 0.8, 0.08, 0.27)),
         block((-0.55, -0.21, 0.19), (0.4, 0.21, 0.29), PLASTIC),
         blob((-0.82, 0, 1.0), (0.2, 0.22, 0.135), sides, PLASTIC, 0.5),
     ]
@@ -246,14 +260,15 @@ def _controls(seat: _Seat, radius: float, axle: float, level: Level) -> list[Mes
         block((-1.0, -0.08, tail - 0.04), (-0.95, 0.08, tail), parts.TAIL_LAMP),
     ]
     left = [
-        swept([(axle, 0.09, radius), (0.45, 0.09, 0.95)], 0.028, sides, ALLOY),
+        swept([(axle, 0.1, radius), (0.45, 0.1, 0.95)], 0.028, sides, ALLOY),
         swept([(x + 0.06, 0, z - 0.02), (x, y + 0.06, z)], 0.02, sides, PLASTIC),
     ]
     if level > Level.FAR:
         guard = _arc(axle, radius, radius + 0.02, 35, 150, level.pick(0, 4, 7))
         screen = [(0.64, 0.93, 0.03, 0.17), (0.54, 1.08, 0.02, 0.16), (0.48, 1.17, 0.01, 0.1)]
         found += [
-            swept(guard, [(0.018, 0.08)] * len(guard), sides, PAINT),
+            swept(guard, [(0.018, 0.08)] * len(guard), sides, PLASTIC),
+            blob((0.78, 0, 0.82), (0.025, 0.065, 0.045), 6, parts.DAY_LAMP),
             _lofted(level, parts.GLASS, *screen),
             swept([(-0.9, 0, tail - 0.05), (-1.03, 0, 0.46)], [(0.015, 0.07)] * 2, 4, PLASTIC),
             block((-1.05, -0.1, 0.5), (-1.04, 0.1, 0.63), parts.PLATE),

@@ -11,7 +11,7 @@ from awsim_py.maps.network import RoadNetwork
 from awsim_py.scene.figures import Figures
 from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, Mesh
 from awsim_py.scene.models.catalogue import Models
-from awsim_py.scene.models.looks import is_parked, paints_of
+from awsim_py.scene.models.looks import RUNNING_LAMP, is_parked, paints_of
 from awsim_py.scene.render.atlas import Atlas
 from awsim_py.scene.render.raster import Geometry, Soup
 from awsim_py.scene.render.surfaces import PLACED
@@ -71,9 +71,9 @@ class Stage:
         lamps = np.where(
             actors["lamps"] & int(Lamps.HAZARD), actors["lamps"] | sides, actors["lamps"]
         )
-        is_on = is_dark & (~is_parked(actors) | (actors["id"] == NO_INSTANCE))
+        is_on = ~is_parked(actors) | (actors["id"] == NO_INSTANCE)
         shown = int(Lamps.BRAKE) | sides * _blinks_on(time_ns)
-        placed["lit"] = lamps & shown | is_on * (1 << NIGHT_LAMP)
+        placed["lit"] = lamps & shown | is_on * (1 << RUNNING_LAMP | is_dark << NIGHT_LAMP)
         placed["paints"] = paints_of(actors)
         return placed
 
