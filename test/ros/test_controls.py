@@ -220,6 +220,9 @@ def test_autowares_buttons_add_move_and_delete_objects(remote, kind):
         plain(objects[1].object_id),
         pytest.approx(-35),
     )
+    dummy(4, DummyObject.ADD, label=5, x=-60)
+    dummy(5, DummyObject.ADD, label=6, x=-70)
+    assert sorted(tracked.classification[0].label for tracked in remote.step(10)[1]) == [0, 3, 5, 6]
     dummy(0, DummyObject.DELETEALL)
     assert remote.step(10)[1] == []
 

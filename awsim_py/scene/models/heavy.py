@@ -152,40 +152,42 @@ def truck(level: Level) -> Shape:
 
 
 def _cab(axle: float, radius: float, level: Level) -> list[Mesh]:
-    rows = [(0.0, 0.03, 0.01, 0.0), (0.5, 0, 0, 0), (0.92, 0.14, 0.06, 0), (1, 0.3, 0.17, 0.03)]
-    hull = Hull(4.6, 2.55, 1.1, (0.3, 0.06), [(0, 0.42)], [(0, 2.8)], rows, 0.03, [axle], radius)
+    rows = [(0.0, 0.03, 0.01, 0.0), (0.52, 0, 0, 0), (0.93, 0.2, 0.1, 0), (1, 0.36, 0.2, 0.03)]
+    hull = Hull(4.55, 2.7, 1.06, (0.3, 0.06), [(0, 0.6)], [(0, 2.6)], rows, 0.04, [axle], radius)
     cab = Panels(shell(hull, level))
     front, side, corner = cab.front, cab.side, level.pick(0, 0.06, 0.06)
-    front.paint(rounded(-corner, 1.0, 1.7, 2.55, corner), GLASS)
-    front.paint([(0, 0.9), (0.55, 0.9), (0.72, 1.48), (0, 1.48)], SHADOW)
-    front.paint(rounded(0.62, 0.92, 0.7, 0.88), parts.HEAD_LAMP, 3)
-    front.paint(rounded(0.94, 1.05, 0.7, 0.88), parts.INDICATOR, 3)
-    side.paint([(3.3, 1.8), (4.25, 1.62), (4.18, 2.5), (3.3, 2.5)], GLASS)
-    deflector = Hull(
-        4.2, 2.55, 1.0, (0.3, 0.05), [(0, 2.75)], [(2.55, 3.5), (3.4, 3.3), (4.2, 2.88)],
-        [(0, 0, 0, 0), (1, 0.1, 0.1, 0)], 0.04, stations=[3.4],
-    )  # fmt: skip
-    found = [shell(deflector, Level(max(level - 1, 0)))]
-    if level > Level.FAR:
-        front.paint(rounded(0, 0.8, 1.98, 2.38), DAYLIGHT, 2)
-        front.paint(rounded(0.35, 0.68, 1.9, 2.28, corner), GLASS, 3)
-        front.paint(rounded(0, 1.2, 0, 0.68), PLASTIC)
-        front.paint(rounded(0.58, 1.08, 0.66, 0.93), GLOSS_BLACK, 2)
-        front.paint(rounded(0, 0.22, 0.52, 0.66), parts.PLATE, 2)
-        front.paint(rounded(0, 1.02, 2.52, 2.62), PLASTIC, 2)
-        for z in (1.03, 1.19, 1.35):
-            front.line([(0, z), (0.3 * z + 0.24, z)], 0.045, ALLOY, 2)
-        side.paint(rounded(axle - 0.75, axle + 1.0, 0, 1.2, 0.2), PLASTIC)
-        found += [
-            block((4.22, 1.09, 1.85), (4.32, 1.25, 2.35), PLASTIC),
-            swept([(4.2, 1.0, 2.52), (4.27, 1.17, 2.48), (4.27, 1.17, 2.3)], 0.02, 3, PLASTIC),
-        ]
+    front.paint([(0, 1.72), (0.97, 1.72), (0.88, 2.4), (0, 2.4)], GLASS)
+    front.paint([(0, 0.86), (0.52, 0.86), (0.62, 1.46), (0, 1.46)], SHADOW)
+    front.paint(rounded(0.62, 0.88, 0.9, 1.1), parts.HEAD_LAMP, 3)
+    front.paint(rounded(0.9, 1.02, 0.9, 1.1), parts.INDICATOR, 3)
+    side.paint([(3.3, 1.76), (4.2, 1.6), (4.08, 2.36), (3.3, 2.36)], GLASS)
+    if level == Level.FAR:
+        return cab.meshes()
+    front.paint(rounded(0, 0.74, 1.95, 2.28), DAYLIGHT, 2)
+    front.paint(rounded(0.32, 0.62, 1.88, 2.2, corner), GLASS, 3)
+    front.paint(rounded(0.58, 1.06, 0.86, 1.14), GLOSS_BLACK, 2)
+    front.paint(rounded(0, 0.95, 2.38, 2.46), PLASTIC, 2)
+    for z in (0.98, 1.13, 1.28, 1.43):
+        front.line([(0, z), (0.17 * z + 0.36, z)], 0.06, ALLOY, 2)
+    side.paint(rounded(axle - 0.75, axle + 0.85, 0, 1.22, 0.2), PLASTIC)
     if level == Level.NEAR:
-        front.line([(0.1, 1.68), (0.7, 1.8)], 0.025, SHADOW, 2)
-        front.paint(rounded(-0.09, 0.09, 1.5, 1.64, 0.04), parts.CHROME)
-        side.line([(4.3, 1.2), (3.2, 1.25), (3.2, 2.58)], 0.016, SHADOW, 2)
+        front.line([(0.1, 1.7), (0.7, 1.82)], 0.025, SHADOW, 2)
+        front.paint(rounded(-0.08, 0.08, 1.52, 1.64, 0.04), parts.CHROME)
+        side.line([(4.2, 1.24), (3.2, 1.28), (3.2, 2.42)], 0.016, SHADOW, 2)
         side.paint(rounded(3.28, 3.48, 1.5, 1.56), PLASTIC)
-    return [*cab.meshes(), *found]
+    walls, ramp = [(0, 0, 0, 0), (1, 0.1, 0.1, 0)], [(2.75, 3.05), (3.8, 2.66)]
+    deflector = Hull(3.8, 2.75, 0.76, (0.3, 0.05), [(0, 2.58)], ramp, walls, 0.04)
+    fender = Hull(4.6, 4.0, 1.12, (0.25, 0.02), [(0, 0.52)], [(0, 0.84)], [walls[0], (1, 0, 0, 0)])
+    bumper = Panels(shell(fender, Level(level - 1), STEEL))
+    bumper.front.paint(rounded(0, 0.6, 0.56, 0.68), SHADOW)
+    bumper.front.paint(rounded(0, 0.22, 0.64, 0.78), parts.PLATE, 2)
+    return [
+        *bumper.meshes(),
+        *cab.meshes(),
+        shell(deflector, Level(level - 1), WHITE),
+        block((4.16, 1.09, 1.8), (4.26, 1.25, 2.26), PLASTIC),
+        swept([(4.1, 0.92, 2.4), (4.21, 1.17, 2.38), (4.21, 1.17, 2.2)], 0.02, 3, PLASTIC),
+    ]
 
 
 def _cargo(level: Level) -> list[Mesh]:
@@ -193,27 +195,32 @@ def _cargo(level: Level) -> list[Mesh]:
     walls = block((rear, 0, low), (front, half, high), SECOND_PAINT)
     box = Panels(walls[np.flatnonzero(walls.normals[:, 1] > -0.5)])
     box.side.paint([(-3.6, 1.75), (1.2, 1.75), (1.5, 2.1), (-3.3, 2.1)], PAINT)
+    box.rear.paint(rounded(0, half, 1.85, 2.2), PAINT)
     box.rear.line([(0.01, low), (0.01, high)], 0.03, SHADOW, 2)
     if level == Level.FAR:
         return box.meshes()
-    _paint_lettering(box.side, (-2.9, 0.9), (2.35, 2.95), 8, STEEL, 1)
+    _paint_lettering(box.side, (-2.9, 0.9), (2.35, 2.95), 8, PAINT, 1)
     for canvas, (start, end) in ((box.side, (rear, front)), (box.rear, (-1, half))):
         canvas.paint(rounded(start, end, low, low + 0.14), STEEL, 2)
-        canvas.paint(rounded(start, end, high - 0.09, high), ALLOY, 2)
+        canvas.paint(rounded(start, end, high - 0.12, high), STEEL, 2)
         for edge in (start + 0.04, end - 0.04):
-            canvas.line([(edge, low), (edge, high)], 0.08, ALLOY)
-    box.rear.line([(half - 0.09, low), (half - 0.09, high)], 0.025, SHADOW)
+            canvas.line([(edge, low), (edge, high)], 0.09, STEEL, 2)
+    box.front.paint(rounded(0, half, high - 0.12, high), STEEL)
+    box.front.line([(half - 0.04, low), (half - 0.04, high)], 0.09, STEEL)
+    _paint_lettering(box.rear, (0.06, 1.0), (2.5, 2.9), 3, PAINT, 1)
+    for y in (0.1, 0.5, 0.9):
+        box.rear.paint(rounded(y, y + 0.24, low + 0.03, low + 0.11), parts.REFLECTOR, 3)
     for y in (0.22, 0.7):
         box.rear.line([(y, low + 0.05), (y, high - 0.05)], 0.04, STEEL, 3)
         box.rear.paint(rounded(y, y + 0.26, 1.5, 1.55), PLASTIC, 2)
     for z in np.linspace(1.5, 3.25, 4):
-        box.rear.paint(rounded(0.98, 1.2, z, z + 0.07), STEEL, 3)
+        box.rear.paint(rounded(0.94, 1.2, z, z + 0.07), PLASTIC, 3)
     box.rear.paint(rounded(1.05, 1.18, 3.52, 3.58), parts.TAIL_LAMP, 3)
     return box.meshes()
 
 
 def _chassis(level: Level) -> list[Mesh]:
-    bar = Panels(block((-4.56, 0, 0.78), (-4.45, 1.18, 1.0), PLASTIC))
+    bar = Panels(block((-4.56, 0, 0.78), (-4.45, 1.18, 1.0), STEEL))
     for y, lamp in ((0.6, parts.TAIL_LAMP), (0.79, parts.BRAKE_LAMP), (0.98, parts.INDICATOR)):
         bar.rear.paint(rounded(y, y + 0.17, 0.82, 0.96), lamp)
     bar.rear.paint(rounded(0, 0.22, 0.82, 0.96), parts.PLATE)
