@@ -13,6 +13,7 @@ from awsim_py.scene.models.parts import (
     DAYLIGHT,
     GLASS,
     GLOSS_BLACK,
+    LIVERY,
     PAINT,
     PLASTIC,
     SECOND_PAINT,
@@ -111,7 +112,7 @@ def _paint_bus_side(side: Canvas, level: Level) -> None:
     side.paint(rounded(-4.85, 4.8, 1.38, 2.62), GLOSS_BLACK)
     if level == Level.FAR:
         return
-    side.paint(rounded(-5.25, 5.1, 1.0, 1.38), SECOND_PAINT)
+    side.paint(rounded(-5.05, 4.74, 1.0, 1.38), SECOND_PAINT)
     for x in (-4.7, -3.35, -2.0, 0.75, 2.1):
         side.paint(rounded(x, x + 1.16, 1.62, 2.45), _SALOON, 2)
         for seat in (x + 0.15, x + 0.8) if level == Level.NEAR else ():
@@ -194,12 +195,12 @@ def _cargo(level: Level) -> list[Mesh]:
     rear, front, half, low, high = -4.58, 2.42, 1.24, 1.12, 3.6
     walls = block((rear, 0, low), (front, half, high), SECOND_PAINT)
     box = Panels(walls[np.flatnonzero(walls.normals[:, 1] > -0.5)])
-    box.side.paint([(-3.6, 1.75), (1.2, 1.75), (1.5, 2.1), (-3.3, 2.1)], PAINT)
-    box.rear.paint(rounded(0, half, 1.85, 2.2), PAINT)
+    box.side.paint([(-3.6, 1.75), (1.2, 1.75), (1.5, 2.1), (-3.3, 2.1)], LIVERY)
+    box.rear.paint(rounded(0, half, 1.85, 2.2), LIVERY)
     box.rear.line([(0.01, low), (0.01, high)], 0.03, SHADOW, 2)
     if level == Level.FAR:
         return box.meshes()
-    _paint_lettering(box.side, (-2.9, 0.9), (2.35, 2.95), 8, PAINT, 1)
+    _paint_lettering(box.side, (-2.9, 0.9), (2.35, 2.95), 8, LIVERY, 1)
     for canvas, (start, end) in ((box.side, (rear, front)), (box.rear, (-1, half))):
         canvas.paint(rounded(start, end, low, low + 0.14), STEEL, 2)
         canvas.paint(rounded(start, end, high - 0.12, high), STEEL, 2)
@@ -207,7 +208,7 @@ def _cargo(level: Level) -> list[Mesh]:
             canvas.line([(edge, low), (edge, high)], 0.09, STEEL, 2)
     box.front.paint(rounded(0, half, high - 0.12, high), STEEL)
     box.front.line([(half - 0.04, low), (half - 0.04, high)], 0.09, STEEL)
-    _paint_lettering(box.rear, (0.06, 1.0), (2.5, 2.9), 3, PAINT, 1)
+    _paint_lettering(box.rear, (0.06, 1.0), (2.5, 2.9), 3, LIVERY, 1)
     for y in (0.1, 0.5, 0.9):
         box.rear.paint(rounded(y, y + 0.24, low + 0.03, low + 0.11), parts.REFLECTOR, 3)
     for y in (0.22, 0.7):

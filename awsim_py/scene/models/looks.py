@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from awsim_py.core.actors import DRIVES, ActorKind
-from awsim_py.core.arrays import Bools, Ints, Records
+from awsim_py.core.actors import ActorKind
+from awsim_py.core.arrays import Ints, Records
 
 LOOKS = 101
 """Ids that differ by a multiple of this look the same. It is prime, so any stride deals all."""
@@ -36,6 +36,7 @@ _CYCLES: _Palette = {
     (60, 140, 70): 1, (224, 120, 30): 1,
 }  # fmt: skip
 _BOXES: _Palette = {(240, 240, 236): 7, (208, 212, 216): 2, (230, 218, 184): 1}
+_LIVERIES: _Palette = {(176, 30, 34): 3, (30, 70, 150): 3, (30, 116, 70): 2, (228, 130, 24): 1}
 _STRIPES: _Palette = {(232, 232, 228): 4, (228, 216, 176): 1, (186, 190, 194): 1}
 _TOPS: _Palette = {
     (42, 43, 48): 4, (228, 228, 224): 5, (48, 64, 108): 3, (122, 124, 130): 3, (132, 164, 200): 2,
@@ -71,7 +72,8 @@ def _paints(kind: ActorKind) -> Ints:
         ActorKind.BICYCLE: (_CYCLES, _TOPS),
         ActorKind.MOTORCYCLE: (_CYCLES, _LEATHERS),
     }.get(kind, (_CARS, _TOPS))
-    strides = zip((bodywork, cloth, _TROUSERS, _SKINS, _HAIRS), (39, 44, 30, 57, 18), strict=True)
+    third = _LIVERIES if kind == ActorKind.TRUCK else _TROUSERS
+    strides = zip((bodywork, cloth, third, _SKINS, _HAIRS), (39, 44, 30, 57, 18), strict=True)
     colours = [np.array(list(each))[dealt(list(each.values()), step)] for each, step in strides]
     return np.stack(colours, axis=1).astype(np.uint8)
 
@@ -82,8 +84,3 @@ _PAINTS = np.array([_paints(kind) for kind in ActorKind])
 def paints_of(actors: Records) -> Ints:
     """(n, PAINTED, 3) RGB for ACTOR rows."""
     return np.asarray(_PAINTS[actors["kind"], actors["id"] % LOOKS])
-
-
-def is_parked(actors: Records) -> Bools:
-    """(n,) for ACTOR rows. A vehicle that only waits has its brake lamps on."""
-    return np.asarray(DRIVES[actors["kind"]] & (actors["speed"] == 0) & (actors["lamps"] == 0))

@@ -30,6 +30,8 @@ _LEFT_LAMP, _RIGHT_LAMP, _BRAKE_LAMP = (
 PAINT = Finish(Material.BODYWORK)
 SECOND_PAINT = Finish(Material.CLOTH)
 """Of a truck's box or a bus's stripe."""
+LIVERY = Finish(Material.TROUSERS)
+"""The third paint, of what is written on a truck's box."""
 WHITE = Finish(Material.METAL, (232, 233, 230))
 GLASS = Finish(Material.GLASS, (16, 21, 24))
 DAYLIGHT = Finish(Material.GLASS, (58, 70, 72))
