@@ -19,6 +19,7 @@ from awsim_py.jit.simd import (
     to_floats,
     to_ints,
 )
+from awsim_py.jit.vectors import Triple
 
 SPARE = 16
 """Columns, which is more than any texture has halvings."""
@@ -38,27 +39,26 @@ class Atlas(NamedTuple):
 
 
 @inlined
-def sample(
-    texels: Ints,
-    place: tuple[Vector, Vector, Vector],
-    uv: tuple[Vector, Vector],
-    footprint: tuple[Vector, Vector],
-) -> tuple[Vector, Vector, Vector, Vector]:
-    """Red, green, blue and alpha from 0 to 255. `footprint` is a pixel's extent in u and in v."""
+def locate(place: Triple, uv: tuple[Vector, Vector], footprint: tuple[Vector, Vector]) -> Triple:
+    """The left texels above and below a point, and its 256ths across and down in bytes 0 and 1.
+
+    `place` is a row of `Atlas.places`, and `footprint` a pixel's extent in u and in v.
+    """
     (first, width_power, height_power), (u, v), (wide, tall) = place, uv, footprint
     left, _, across, halvings = _along(u, wide, width_power)
     top, bottom, down, _ = _along(v, tall, height_power)
-    left += first + halvings
-    a, b = gather_pairs(texels, (top << (width_power + 1)) + top * SPARE + left)
-    c, d = gather_pairs(texels, (bottom << (width_power + 1)) + bottom * SPARE + left)
+    left, stride = left + first + halvings, (2 << width_power) + SPARE
+    return top * stride + left, bottom * stride + left, across | down << 8
+
+
+@inlined
+def texel_at(texels: Ints, located: Triple) -> Vector:
+    """The blend of the four, packed as they are."""
+    (a, b), (c, d) = gather_pairs(texels, located[0]), gather_pairs(texels, located[1])
+    across, down = located[2] & 255, located[2] >> 8
     red_blue = mixed(mixed(a, b, across), mixed(c, d, across), down)
     green_alpha = mixed(mixed(a >> 8, b >> 8, across), mixed(c >> 8, d >> 8, across), down)
-    return (
-        to_floats(red_blue & 255),
-        to_floats(green_alpha & 255),
-        to_floats(red_blue >> 16),
-        to_floats(green_alpha >> 16),
-    )
+    return red_blue | green_alpha << 8
 
 
 @inlined

@@ -3,7 +3,7 @@
 from awsim_py.jit.decorators import lean_kernel
 from awsim_py.scene.render import raster
 from awsim_py.scene.render.contact import occlude
-from awsim_py.scene.render.illumination import Scene
+from awsim_py.scene.render.lookups import Scene
 from awsim_py.scene.render.shading import Layers, shade_tile
 from awsim_py.scene.render.silhouettes import Shown
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, open_facet

@@ -1,5 +1,7 @@
 """How shiny each material is, and how bright each kind of lamp."""
 
+import functools
+
 import numpy as np
 
 from awsim_py.core.arrays import Floats
@@ -37,6 +39,7 @@ _FIXED_LAMPS = {Label.TRAFFIC_LIGHT: ((3.5, 4), (0, 0)), Label.POLE: ((2, 2), (8
 _LIT_SIGN = (1, 0.6), (0, 0)
 
 
+@functools.lru_cache(maxsize=4)
 def lamp_glows(darkness: float) -> Floats:
     """As `Look.glows`."""
     table = [[_FIXED_LAMPS.get(label, _LIT_SIGN) for label in Label], [_VEHICLE_LAMP] * len(Label)]

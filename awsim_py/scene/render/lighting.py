@@ -1,5 +1,6 @@
 """The sun, the sky and the air at an hour and in a weather. Colours are linear, with white at 1."""
 
+import functools
 import math
 
 import numpy as np
@@ -75,8 +76,9 @@ def sun_direction(hour: float, latitude_deg: float) -> Floats:
     )
 
 
+@functools.lru_cache(maxsize=4)
 def light_in(weather: Weather, latitude_deg: float) -> Records:
-    """One LIGHT row."""
+    """One LIGHT row, which callers share."""
     light = np.zeros(1, LIGHT)
     light["to_sun"] = to_sun = sun_direction(weather.hour, latitude_deg)
     elevation = math.degrees(math.asin(to_sun[2]))

@@ -16,10 +16,11 @@ from awsim_py.scene.render.darkroom import Darkroom, Imaging
 from awsim_py.scene.render.drawing import draw_facet
 from awsim_py.scene.render.facets import Optics
 from awsim_py.scene.render.finishes import FINISHES, lamp_glows
-from awsim_py.scene.render.illumination import PUDDLES_M, Scene
+from awsim_py.scene.render.illumination import PUDDLES_M
 from awsim_py.scene.render.lamplight import Lamplighter
 from awsim_py.scene.render.lens import FAR_M, NEAR_M
 from awsim_py.scene.render.lighting import light_in
+from awsim_py.scene.render.lookups import Scene
 from awsim_py.scene.render.precipitation import draw_precipitation
 from awsim_py.scene.render.shading import Layers
 from awsim_py.scene.render.shadows import Shadows

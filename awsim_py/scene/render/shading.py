@@ -20,9 +20,11 @@ from awsim_py.jit.simd import (
     to_ints,
     where,
 )
+from awsim_py.scene.render import lookups
 from awsim_py.scene.render import surfaces as rows
 from awsim_py.scene.render.colours import blend, packed, unpacked
-from awsim_py.scene.render.illumination import Fragments, Scene, received, row_of
+from awsim_py.scene.render.illumination import received
+from awsim_py.scene.render.lookups import Rays, Scene, row_of, set_row
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile
 
 _ALL = 2**LANES - 1
@@ -45,40 +47,78 @@ class Layers(NamedTuple):
 
 @subroutine
 def shade_tile(tile: Tile, scene: Scene, left: int, top: int, layers: Layers) -> None:
-    frame, spread, width = tile.frames[0], -1, layers.radiance.shape[1]
-    step_x = np.float32(1) / frame["x"]["per_step"]
-    step_y = np.float32(1) / frame["y"]["per_step"]
+    width = layers.radiance.shape[1]
+    count = min(WIDTH, width - left) // LANES
+    for vector in range(count):
+        tile.spread[vector] = -1
     for row in range(min(HEIGHT, len(layers.shares) - top)):
-        share = layers.shares[top + row]
-        for column in range(0, min(WIDTH, width - left) if share else 0, LANES):
-            at, pixel = row * WIDTH + column, (top + row) * width + left + column
-            owners, nearness = load(tile.owners, at), load(tile.nearness, at)
-            is_own, is_sky, depth = nearness < np.inf, owners == 0, 1 / nearness
-            if not bits(is_own):
-                continue
-            if bits(owners == spread) != _ALL:
-                spread = _spread(tile, owners)
-            x, y = load(tile.xs, at), load(tile.ys, at)
-            if len(layers.depth):
-                along = fused(x, scene.axis[0], fused(y, scene.axis[1], scene.axis[2]))
-                _put(layers.depth, pixel, is_own, where(is_sky, np.inf, depth * along))
-            if len(layers.instances):
-                _put(layers.instances, pixel, is_own, to_ints(row_of(tile.lanes, rows.INSTANCE)))
-            if len(layers.labels):
-                labels = to_ints(row_of(tile.lanes, rows.LABEL))
-                _put_bytes(layers.labels, top + row, left + column, bits(is_own), labels)
-            if len(layers.radiance):
-                fragments = Fragments(x, y, depth, is_sky, load(tile.openness, at), step_x, step_y)
-                colour, distance, water = received(
-                    tile.lanes, scene, fragments, len(layers.water) > 0
-                )
-                if share < 1:
-                    colour = blend(unpacked(load(layers.radiance, pixel)), colour, splat(share))
-                _put(layers.radiance, pixel, is_own, packed(colour))
-                if len(layers.water):
-                    before = to_floats(load(layers.water, pixel) & 255)
-                    byte = to_ints(fused(water * 255 - before, share, before + 0.5))
-                    _put(layers.water, pixel, is_own, to_ints(distance * 100) << 8 | byte)
+        if not layers.shares[top + row]:
+            continue
+        first, pixel = row * WIDTH, (top + row) * width + left
+        for vector in range(count):
+            _identify(tile, scene, vector, first + vector * LANES, pixel + vector * LANES, layers)
+        if not len(layers.radiance):
+            continue
+        for vector in range(count):
+            rays = _rays(tile, first + vector * LANES)
+            lookups.find_texels(tile.lanes[vector], scene.atlas, rays)
+        for vector in range(count):
+            lookups.read_texels(tile.lanes[vector], scene.atlas)
+        for vector in range(count):
+            lookups.find_shadows(tile.lanes[vector], scene)
+        for vector in range(count):
+            is_sky = load(tile.owners, first + vector * LANES) == 0
+            lookups.read_light(tile.lanes[vector], scene, is_sky)
+        for vector in range(count):
+            places = first + vector * LANES, pixel + vector * LANES
+            _expose(tile, scene, vector, places, layers.shares[top + row], layers)
+
+
+@inlined
+def _rays(tile: Tile, at: int) -> Rays:
+    frame, is_sky = tile.frames[0], load(tile.owners, at) == 0
+    step_x, step_y = np.float32(1) / frame["x"]["per_step"], np.float32(1) / frame["y"]["per_step"]
+    return Rays(load(tile.xs, at), load(tile.ys, at), is_sky, step_x, step_y)
+
+
+@inlined
+def _identify(tile: Tile, scene: Scene, vector: int, at: int, pixel: int, layers: Layers) -> None:
+    """Fill a vector's lanes with its surfaces, and give its depths, classes and instances."""
+    lanes, owners, nearness = tile.lanes[vector], load(tile.owners, at), load(tile.nearness, at)
+    if bits(owners == tile.spread[vector]) != _ALL:
+        tile.spread[vector] = _spread(tile.surfaces, owners, lanes)
+    x, y, is_own, depth = load(tile.xs, at), load(tile.ys, at), nearness < np.inf, 1 / nearness
+    if len(layers.radiance):
+        set_row(lanes, lookups.DEPTH, depth)
+        lookups.orient(lanes, scene.to_world, x, y)
+    if len(layers.depth):
+        along = fused(x, scene.axis[0], fused(y, scene.axis[1], scene.axis[2]))
+        _put(layers.depth, pixel, is_own, where(owners == 0, np.inf, depth * along))
+    if len(layers.instances):
+        _put(layers.instances, pixel, is_own, to_ints(row_of(lanes, rows.INSTANCE)))
+    if len(layers.labels):
+        _put_bytes(layers.labels, pixel, bits(is_own), to_ints(row_of(lanes, rows.LABEL)))
+
+
+@inlined
+def _expose(
+    tile: Tile, scene: Scene, vector: int, places: tuple[int, int], share: float, layers: Layers
+) -> None:
+    """`places` is where the vector is in the tile, and in the picture."""
+    (at, pixel), has_water = places, len(layers.water) > 0
+    is_own, openness = load(tile.nearness, at) < np.inf, load(tile.openness, at)
+    if not bits(is_own):
+        return
+    colour, distance, water = received(
+        tile.lanes[vector], scene, _rays(tile, at), openness, has_water
+    )
+    if share < 1:
+        colour = blend(unpacked(load(layers.radiance, pixel)), colour, splat(share))
+    _put(layers.radiance, pixel, is_own, packed(colour))
+    if has_water:
+        before = to_floats(load(layers.water, pixel) & 255)
+        byte = to_ints(fused(water * 255 - before, share, before + 0.5))
+        _put(layers.water, pixel, is_own, to_ints(distance * 100) << 8 | byte)
 
 
 @inlined
@@ -90,30 +130,29 @@ def _put(layer: Floats, at: int, is_own: Vector, values: Vector) -> None:
 
 
 @inlined
-def _put_bytes(layer: Ints, row: int, first: int, lanes: int, values: Vector) -> None:
+def _put_bytes(layer: Ints, at: int, lanes: int, values: Vector) -> None:
     """Only the lanes whose bits are set."""
     if lanes == _ALL:
-        store(layer, row * layer.shape[1] + first, values)
+        store(layer, at, values)
         return
+    row, first = divmod(at, layer.shape[1])
     while lanes:
         layer[row, first + lowest_bit(lanes)] = lane(values, lowest_bit(lanes))
         lanes &= lanes - 1
 
 
 @inlined
-def _spread(tile: Tile, owners: Vector) -> int:
+def _spread(surfaces: Floats, owners: Vector, lanes: Floats) -> int:
     """Put each pixel's surface in its lane. Returns the owner if all have the same, else -1."""
-    first, last, surfaces = lane(owners, 0), lane(owners, LANES - 1), tile.surfaces
+    first, last = lane(owners, 0), lane(owners, LANES - 1)
     is_first = owners == first
     for row in range(rows.USED_ROWS):
-        store(tile.lanes, row * LANES, where(is_first, surfaces[first, row], surfaces[last, row]))
+        set_row(lanes, row, where(is_first, surfaces[first, row], surfaces[last, row]))
     left = bits(~(is_first | (owners == last)))
     while left:
         owner = lane(owners, lowest_bit(left))
         its = owners == owner
         for row in range(rows.USED_ROWS):
-            store(
-                tile.lanes, row * LANES, where(its, surfaces[owner, row], row_of(tile.lanes, row))
-            )
+            set_row(lanes, row, where(its, surfaces[owner, row], row_of(lanes, row)))
         left &= ~bits(its)
     return int(first) if bits(is_first) == _ALL else -1

@@ -4,6 +4,7 @@ Each map is centred on a point of a fixed grid, so a picture does not depend on 
 the scenery is drawn again only when the camera reaches another point. Actors are drawn each time.
 """
 
+import functools
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -40,6 +41,11 @@ _AHEAD, _GRID = 0.3, 0.125
 """Shares of a map's width: how far ahead of the camera its centre is, and the grid's spacing."""
 _OFFSET_TEXELS = 1.6
 """A point is looked up this far off its surface, which keeps it out of its own shadow."""
+_ACTORS_M = 170.0
+"""Beyond this, an actor's shadow is thinner than a pixel."""
+
+_Located = tuple[Vector, Vector, Vector, Vector]
+"""A texel of the maps, the shares of the way across and down from it, and a point's nearness."""
 
 
 class Shade(NamedTuple):
@@ -75,9 +81,8 @@ class Shadows:
         self, to_sun: Floats, eye: Floats, forward: Floats, pieces: Records, look: Look
     ) -> Shade:
         """`eye` and `forward` are the camera's, from the world's origin."""
-        right = np.cross((0, 0, 1) if abs(to_sun[2]) < 0.999 else (0, 1, 0), to_sun)
-        right = right / np.linalg.norm(right)
-        axes, eyes = np.array([right, np.cross(right, to_sun), -to_sun]), []
+        axes, eyes = _axes_towards(*to_sun), []
+        pieces = pieces[np.square(pieces["to_world"][..., 3] - eye).sum(axis=1) < _ACTORS_M**2]
         geometry = self._stage.geometry
         for level, texel in enumerate(_TEXELS_M):
             grid = _GRID * SIZE * texel
@@ -97,6 +102,14 @@ class Shadows:
             _draw_actors(self._tile, geometry.models, view, target)
             eyes.append(axes @ eye - middle)
         return Shade(self._maps, axes.astype(np.float32), np.array(eyes, np.float32))
+
+
+@functools.lru_cache(maxsize=1)
+def _axes_towards(*to_sun: float) -> Floats:
+    """As `Shade.axes`."""
+    right = np.cross((0, 0, 1) if abs(to_sun[2]) < 0.999 else (0, 1, 0), to_sun)
+    right = right / np.linalg.norm(right)
+    return np.array([right, np.cross(right, to_sun), np.negative(to_sun)])
 
 
 @lean_kernel
@@ -141,8 +154,8 @@ def _copy(source: Floats, top: int, left: int, target: Floats, to_top: int, to_l
 
 
 @inlined
-def sunlit(shade: Shade, point: Triple, normal: Triple) -> Vector:
-    """From 0 in shadow to 1, at points measured from the camera along the map's axes."""
+def locate_shadow(shade: Shade, point: Triple, normal: Triple) -> _Located:
+    """For points measured from the camera along the map's axes."""
     fine, coarse = shade.eye[_FINE], shade.eye[_COARSE]
     x, y = dot(point, shade.axes[0]), dot(point, shade.axes[1])
     reach = greater(magnitude(x + fine[0]), magnitude(y + fine[1]))
@@ -157,10 +170,15 @@ def sunlit(shade: Shade, point: Triple, normal: Triple) -> Vector:
     x, y = lesser(greater(x + SIZE / 2, 0), SIZE - 2), lesser(greater(y + SIZE / 2, 0), SIZE - 2)
     column, row = to_ints(x), to_ints(y)
     at = row * SIZE + column + where(is_fine, _FINE * SIZE * SIZE, _COARSE * SIZE * SIZE)
-    across, down = x - to_floats(column), y - to_floats(row)
+    return at, x - to_floats(column), y - to_floats(row), where(is_beyond, np.inf, nearness)
+
+
+@inlined
+def sunlit(shade: Shade, located: _Located) -> Vector:
+    """From 0 in shadow to 1."""
+    at, across, down, nearness = located
     upper = _open(shade.maps, at, nearness, across)
-    lower = _open(shade.maps, at + SIZE, nearness, across)
-    return where(is_beyond, 1.0, upper + down * (lower - upper))
+    return upper + down * (_open(shade.maps, at + SIZE, nearness, across) - upper)
 
 
 @inlined

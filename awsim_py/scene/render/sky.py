@@ -2,9 +2,9 @@
 
 from awsim_py.core.arrays import Record
 from awsim_py.jit.decorators import inlined
-from awsim_py.jit.simd import Vector, bits, exponential, floor, fused, magnitude, splat
+from awsim_py.jit.simd import Vector, bits, exponential, floor, fused, greater, magnitude, splat
 from awsim_py.jit.vectors import Triple, dot
-from awsim_py.scene.render.atlas import FIRST_TEXEL, HEIGHT_POWER, WIDTH_POWER, Atlas, sample
+from awsim_py.scene.render.atlas import FIRST_TEXEL, HEIGHT_POWER, WIDTH_POWER, Atlas
 from awsim_py.scene.render.colours import added, blend, share_of, tinted
 from awsim_py.scene.texture_names import Texture
 
@@ -12,11 +12,17 @@ _CLOUDS = int(Texture.CLOUDS)
 
 
 @inlined
-def mottle(atlas: Atlas, uv: tuple[Vector, Vector], footprint: Vector) -> Vector:
-    """Soft patches from 0 to 1, such as clouds and puddles."""
+def mottle_place(atlas: Atlas) -> Triple:
+    """That of a texture whose red has soft patches, for clouds and puddles."""
     place = atlas.places[_CLOUDS]
-    texture = splat(place[FIRST_TEXEL]), splat(place[WIDTH_POWER]), splat(place[HEIGHT_POWER])
-    return sample(atlas.texels, texture, uv, (footprint, footprint))[0] * (1 / 255)
+    return splat(place[FIRST_TEXEL]), splat(place[WIDTH_POWER]), splat(place[HEIGHT_POWER])
+
+
+@inlined
+def cloud_at(heading: Triple, step: float) -> Triple:
+    """u, v and the footprint, along a unit vector on the map's axes. `step` is a pixel's angle."""
+    reach = 0.11 / (greater(heading[2], 0.01) + 0.12)
+    return heading[0] * reach, heading[1] * reach, reach * reach * (12 * step)
 
 
 @inlined
@@ -27,11 +33,9 @@ def clear_sky(light: Record, rise: Vector) -> Triple:
 
 
 @inlined
-def sky(light: Record, atlas: Atlas, heading: Triple, rise: Vector, step: float) -> Triple:
-    """`heading` is a unit vector on the map's axes, and `step` a pixel's angle."""
-    reach = 0.11 / (rise + 0.12)
-    thickness = mottle(atlas, (heading[0] * reach, heading[1] * reach), reach * reach * (12 * step))
-    thickness += light["cover"] - 1
+def sky(light: Record, heading: Triple, mottle: Vector) -> Triple:
+    """`mottle` is from 0 to 1."""
+    thickness, rise = mottle + (light["cover"] - 1), greater(heading[2], 0)
     cloud = tinted(light["cloud"], 1 - share_of(thickness - 0.1) * 0.8)
     colour = blend(clear_sky(light, rise), cloud, share_of(thickness * 4) * 0.9)
     towards = dot(heading, light["to_sun"]) - 1

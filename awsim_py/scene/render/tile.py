@@ -24,7 +24,7 @@ from awsim_py.jit.vectors import Triple, dot, minus, plus, times
 from awsim_py.scene.rays.tree import DEEPEST
 
 WIDTH, HEIGHT = 128, 64
-SET_UP_ROWS, SURFACE_ROWS = 20, 32
+SET_UP_ROWS, SURFACE_ROWS, LANE_ROWS = 20, 32, 49
 MOST_DRAWN = 8 * WIDTH * HEIGHT
 
 _AXIS = [
@@ -94,7 +94,9 @@ class Tile(NamedTuple):
     set_up: Floats
     """(SET_UP_ROWS, LANES) scratch."""
     lanes: Floats
-    """(SURFACE_ROWS, LANES) scratch."""
+    """(WIDTH // LANES, LANE_ROWS, LANES) scratch: all about each vector of one row of pixels."""
+    spread: Ints
+    """(WIDTH // LANES,) the one owner whose surface each of those holds, or -1."""
     stack: Ints
 
 
@@ -111,15 +113,16 @@ def new_tile(nearest: float, furthest: float, is_flat: bool) -> Tile:
         _aligned(pixels, np.int32),
         np.zeros((1 if is_flat else MOST_DRAWN, SURFACE_ROWS), np.float32),
         _aligned((SET_UP_ROWS, LANES), np.float32),
-        _aligned((SURFACE_ROWS, LANES), np.float32),
+        _aligned((WIDTH // LANES, LANE_ROWS, LANES), np.float32),
+        np.zeros(WIDTH // LANES, np.int32),
         np.zeros(DEEPEST, np.int32),
     )
 
 
-def _aligned(shape: tuple[int, int], kind: type) -> Floats:
+def _aligned(shape: tuple[int, ...], kind: type) -> Floats:
     """Zeros of four bytes each, such that no vector straddles two cache lines."""
-    spare: Floats = np.zeros(shape[0] * shape[1] + LANES, kind)
-    return spare[-spare.ctypes.data // 4 % LANES :][: shape[0] * shape[1]].reshape(shape)
+    spare: Floats = np.zeros(math.prod(shape) + LANES, kind)
+    return spare[-spare.ctypes.data // 4 % LANES :][: math.prod(shape)].reshape(shape)
 
 
 @subroutine
