@@ -21,9 +21,9 @@ from awsim_py.scene.render.glare import spread_glare
 from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.water import Water
 
-_DAY_KEY, _NIGHT_KEY = 0.23, 0.04
+_DAY_KEY, _NIGHT_KEY = 0.24, 0.028
 """The luminance that is left as it is. Night has its own, or it would be made to look like day."""
-_ADAPTATION, _GAINS = 0.7, (0.4, 3.0)
+_ADAPTATION, _GAINS = 0.6, (0.4, 3.0)
 """The share of a scene's stops from the key that is made up for, and the limits of that."""
 _GLARES_FROM = 1.5
 _SMOOTH_SAMPLES = 4

@@ -80,7 +80,7 @@ def metered(radiance: Ints, width: int) -> float:
 
 @lean_kernel
 def into_cells(radiance: Ints, threshold: float, cells: Floats) -> None:
-    """Add the mean of the light beyond a threshold to each cell."""
+    """Give each cell the mean of the light beyond a threshold. One with none is left as it is."""
     (height, width), nothing = radiance.shape, (splat(0.0), splat(0.0), splat(0.0))
     for row in range(cells.shape[1]):
         for column in range(0, width, LANES):
@@ -97,7 +97,7 @@ def into_cells(radiance: Ints, threshold: float, cells: Floats) -> None:
                     light = np.float32(0)
                     for number in range(CELL):
                         light += lane(total[channel], cell * CELL + number)
-                    cells[channel, row, column // CELL + cell] = light * np.float32(CELL**-2)
+                    cells[channel, row, column // CELL + cell] = light * np.float32(1 / CELL**2)
 
 
 @lean_kernel

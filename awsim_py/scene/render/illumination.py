@@ -21,7 +21,7 @@ from awsim_py.scene.render import surfaces as rows
 from awsim_py.scene.render.atlas import locate, texel_at
 from awsim_py.scene.render.colours import added, blend, choose, product, share_of
 from awsim_py.scene.render.lookups import Rays, Scene, point_of, row_of, rows_of
-from awsim_py.scene.render.sky import clear_sky, mottle_place, sky, surroundings
+from awsim_py.scene.render.sky import clear_sky, lamps_overhead, mottle_place, sky, surroundings
 
 PUDDLES_M = 48.0
 """Their pattern repeats after this distance."""
@@ -68,7 +68,7 @@ def _surface(lanes: Floats, light: Record, openness: Vector) -> Triple:
     albedo, up = product(texture, rows_of(lanes, rows.COLOUR)), row_of(lanes, lookups.NORMAL + 2)
     albedo = product(albedo, albedo)
     around = blend(light["bounce"], light["ambient"], fused(up, 0.5, 0.5))
-    lamplight = row_of(lanes, lookups.LAMPLIGHT) * share_of(fused(up, 0.6, 0.7))
+    lamplight = row_of(lanes, lookups.LAMPLIGHT) * share_of(fused(up, 0.5, 0.55))
     falling = times(added(around, light["lamp"], lamplight), openness)
     falling = added(falling, light["sun"], row_of(lanes, lookups.SUN) * fused(openness, 0.5, 0.5))
     window = _channel(lanes, 3) * (1 / 255)
@@ -94,8 +94,7 @@ def _with_reflection(colour: Triple, lanes: Floats, light: Record, openness: Vec
     gloss = row_of(lanes, rows.GLOSS)
     facing = 0 - dot(normal, heading)
     mirrored = added(heading, normal, facing * 2)
-    overhead = share_of(fused(mirrored[2], 3, -1))
-    seen = added(surroundings(light, mirrored), light["lamp"], lamplight * (overhead + 0.15))
+    seen = added(surroundings(light, mirrored), light["lamp"], lamplight * lamps_overhead(mirrored))
     colour = blend(
         colour, times(seen, openness), _fresnel(facing, row_of(lanes, rows.SHEEN), gloss)
     )

@@ -77,11 +77,11 @@ def _spread(lamps: Floats, maps: Floats) -> None:
                     cone = greater(1 - aside * aside, 0)
                     fade = greater(1 - along * (1 / _BEAM_M), 0)
                     light = cone * cone * fade * fade * lesser(along * 0.25, 1.1)
-                    top = along * 0.03 + lamp[2]
+                    top = along * 0.02 + (lamp[2] - 0.3)
                 else:
                     squared = dx * dx + dy * dy
                     fade = greater(1 - squared * _POOL_M**-2, 0)
-                    light, top = fade * fade * 0.7 / (1 + squared * 0.022), dx * 0 + (lamp[2] - 2)
+                    light, top = fade * fade * 0.7 / (1 + squared * 0.022), dx * 0 + (lamp[2] - 1)
                 at = row * SIZE + column
                 store(maps, at, load(maps, at) + light)
                 store(maps, _TOPS + at, load(maps, _TOPS + at) + light * top)
@@ -98,7 +98,7 @@ def lamplit(light: Lamplight, point: Triple) -> Vector:
     first, upper = _between(light.maps, at, across)
     _, lower = _between(light.maps, at + SIZE, across)
     top = gather(light.maps, at + _TOPS) / (first + 1e-9)
-    reaches = greater(lesser(1 - (point[2] - top) * 0.3, 1), 0)
+    reaches = greater(lesser(1 - (point[2] - top) * 0.45, 1), 0)
     return (upper + down * (lower - upper)) * reaches * inside
 
 

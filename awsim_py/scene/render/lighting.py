@@ -113,6 +113,7 @@ def light_in(weather: Weather, latitude_deg: float) -> Records:
     light["cover"], light["extinction"] = 0.42 + 0.3 * overcast, _HAZE + extinction(weather)
     light["darkness"] = darkness = min(max((3 - elevation) / 7, 0), 1)
     light["lamp"], light["window"] = darkness * _LAMP, darkness * _WINDOW
+    light["horizon"] += 0.025 * overcast * light["lamp"]  # Damp air glows above a town.
     # The lamps of a town light its ground and walls a little everywhere.
     daylight, town = light["ambient"], 0.1 * light["lamp"]
     light["bounce"] = _GROUND * (daylight + town + light["sun"] * max(light["to_sun"][0, 2], 0))

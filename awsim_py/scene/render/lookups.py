@@ -1,7 +1,7 @@
 """Looks up the textures, the shadows and the lamplight of a vector of pixels.
 
-Finding the addresses and reading them are separate steps, each done for a whole row of a tile. In
-such short loops the CPU waits for many reads at once, where one long loop would wait for each.
+Finding the addresses and reading them are separate steps. Memory takes longer to answer than a
+vector takes to shade, so the first step asks for what the second will read.
 """
 
 from typing import NamedTuple
@@ -16,8 +16,11 @@ from awsim_py.jit.simd import (
     bits,
     fused,
     greater,
+    lane,
     load,
     magnitude,
+    prefetch,
+    ramp,
     reinterpret,
     splat,
     sqrt,
@@ -30,7 +33,7 @@ from awsim_py.scene.render import surfaces as rows
 from awsim_py.scene.render.atlas import Atlas, locate, texel_at
 from awsim_py.scene.render.colours import added, choose
 from awsim_py.scene.render.lamplight import Lamplight, lamplit
-from awsim_py.scene.render.shadows import Shade, locate_shadow, sunlit
+from awsim_py.scene.render.shadows import SIZE, Shade, locate_shadow, sunlit
 from awsim_py.scene.render.sky import cloud_at, mottle_place
 
 # Rows of a vector's lanes, after those of its surfaces. Integers are kept as their bits.
@@ -125,7 +128,16 @@ def find_texels(lanes: Floats, atlas: Atlas, rays: Rays) -> None:
         tall = where(rays.is_sky, wide, tall)
         place = choose(rays.is_sky, mottle_place(atlas), place)
     upper, lower, shares = locate(place, (u, v), (wide, tall))
+    _ask_for(atlas.texels, upper, lower)
     _set_rows(lanes, _IN_ATLAS, (reinterpret(upper), reinterpret(lower), reinterpret(shares)))
+
+
+@inlined
+def _ask_for(array: Floats, upper: Vector, lower: Vector) -> None:
+    """Neighbouring lanes mostly share their cache lines, so each asks for only one of its two."""
+    indices = where(to_ints(ramp()) & 1 == 0, upper, lower)
+    for number in range(LANES):
+        prefetch(array, lane(indices, number))
 
 
 @inlined
@@ -144,9 +156,8 @@ def read_texels(lanes: Floats, atlas: Atlas) -> None:
     upper, lower, shares = rows_of(lanes, _IN_ATLAS)
     texel = splat(0xFFFFFF)
     if bits(reinterpret(upper) > 0):
-        texel = texel_at(
-            atlas.texels, (reinterpret(upper), reinterpret(lower), reinterpret(shares))
-        )
+        located = reinterpret(upper), reinterpret(lower), reinterpret(shares)
+        texel = texel_at(atlas.texels, located)
     set_row(lanes, TEXEL, reinterpret(texel))
 
 
@@ -157,6 +168,7 @@ def find_shadows(lanes: Floats, scene: Scene) -> None:
     set_row(lanes, SUN, sun)
     if bits(sun > 0):
         at, across, down, nearness = locate_shadow(scene.shade, point_of(lanes), normal)
+        _ask_for(scene.shade.maps, at, at + SIZE)
         set_row(lanes, _IN_SHADE, reinterpret(at))
         _set_rows(lanes, _IN_SHADE + 1, (across, down, nearness))
 

@@ -1,5 +1,7 @@
 """Raindrops and snowflakes in front of the lens, drawn over the finished picture."""
 
+import functools
+
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Records, finite_rows
@@ -13,6 +15,7 @@ _CELL_M = 16.0
 """The air repeats after this distance. Particles further off count as haze."""
 _EXPOSURE_S = 1 / 50
 _NEAREST_M = 0.7
+_BAND_ROWS = 64
 # Particles in a cell at 1 mm/h, their diameter in m, and their velocity in m/s.
 _RAIN, _SNOW = (5000, 0.002, (0.5, 0.2, -7.0)), (22_000, 0.012, (0.4, 0.2, -1.2))
 
@@ -31,9 +34,9 @@ def draw_precipitation(
 ) -> None:
     weather, ego = now.weather, now.ego
     for rate, (count, size, velocity) in ((weather.rain_mm_h, _RAIN), (weather.snow_mm_h, _SNOW)):
-        starts = (
-            random_stream(0, f"precipitation/{size}").random((int(count * rate**0.6), 3)) * _CELL_M
-        )
+        if not rate:
+            continue
+        starts = _particles(int(count * rate**0.6), size)
         # A fisheye sees a little behind itself.
         middle = camera.position + camera.rotation[:, 2] * _CELL_M / (3 if lens.is_fisheye else 2)
         places = (
@@ -42,6 +45,12 @@ def draw_precipitation(
         seen = (places + middle - camera.position) @ camera.rotation
         streak = (velocity - ego.pose.rotation @ ego.velocity) @ camera.rotation * _EXPOSURE_S
         _draw(colour, depth, seen, streak, size, lens, 255 * brightness)
+
+
+@functools.lru_cache(maxsize=2)
+def _particles(count: int, size: float) -> Floats:
+    """(count, 3) m, within a cell."""
+    return random_stream(0, f"precipitation/{size}").random((count, 3)) * _CELL_M
 
 
 def _draw(
@@ -66,7 +75,9 @@ def _draw(
     streaks["start"], streaks["move"] = pixels, lens.project(ends) - pixels
     streaks["depth"], streaks["diameter"] = np.abs(starts[:, 2]), lens.fx * size / near
     is_drawn = (np.minimum(near, far) >= _NEAREST_M) & finite_rows(streaks["move"])
-    _streaks(colour, depth, streaks[is_drawn], shade)
+    # In this order, each streak finds most of its pixels in the CPU's cache.
+    order = np.argsort(pixels[:, 1] // _BAND_ROWS * lens.width + pixels[:, 0])
+    _streaks(colour, depth, streaks[order[is_drawn[order]]], shade)
 
 
 @lean_kernel
@@ -83,6 +94,6 @@ def _streaks(colour: Ints, depth: Floats, streaks: Records, shade: float) -> Non
             for row in range(max(top, 0), min(top + side, height)):
                 for column in range(max(left, 0), min(left + side, width)):
                     if z < abs(depth[row, column]):
-                        pixel = colour[row, column]
                         for channel in range(3):
-                            pixel[channel] += int(opacity * max(shade - pixel[channel], 0))
+                            level = colour[row, column, channel]
+                            colour[row, column, channel] += int(opacity * max(shade - level, 0))

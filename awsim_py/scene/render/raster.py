@@ -21,6 +21,7 @@ from awsim_py.jit.simd import (
     lesser,
     load,
     lowest_bit,
+    prefetch,
     ramp,
     store,
     to_ints,
@@ -75,6 +76,8 @@ def draw_scenery(tile: Tile, geometry: Geometry, view: View) -> None:
     while waiting:
         waiting -= 1
         node = geometry.tree[stack[waiting]]
+        prefetch(geometry.tree, node["child"])
+        prefetch(geometry.tree, node["child"] + 1)
         if not shows(tile, transform, node["low"], node["high"]):
             continue
         if node["count"] <= _BATCH:
@@ -181,6 +184,10 @@ def _draw(tile: Tile, soup: Soup, first: int, count: int, view: View, piece: int
     for batch in range(first, first + count, LANES):
         wanted = (1 << min(first + count - batch, LANES)) - 1
         left = _set_up(tile, soup.corners, batch, transform) & wanted
+        coming = 0 if frame["is_flat"] else left
+        while coming:
+            prefetch(soup.faces, batch + lowest_bit(coming))
+            coming &= coming - 1
         while left and frame["drawn"] < MOST_DRAWN:
             number = lowest_bit(left)
             left &= left - 1

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.actors import DRIVES
+from awsim_py.core.actors import DRIVES, ActorKind
 from awsim_py.core.arrays import Bools, Floats, Ints, Records
 from awsim_py.core.geometry import Pose
+from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import Snapshot
 from awsim_py.scene.figures import Figures, pose_figures
+from awsim_py.scene.models.looks import is_parked
 from awsim_py.scene.render.contact import footprints
 from awsim_py.scene.render.darkroom import Darkroom, Imaging
 from awsim_py.scene.render.drawing import draw_facet
@@ -191,8 +193,10 @@ def _is_ahead(pieces: Records, eye: Floats, forward: Floats) -> Bools:
 
 
 def _headlamps(figures: Figures) -> Floats:
-    """(n, 4) the middle of each vehicle's front, and its yaw."""
+    """(n, 4) the middle of the front of each vehicle that lights the road, and its yaw."""
     ahead = figures.rotations[0, :, :, 0]
     fronts = figures.positions[0] + ahead * figures.actors["size"][:, :1] / 2 + (0, 0, 0.7)
     lamps = np.column_stack([fronts, np.arctan2(ahead[:, 1], ahead[:, 0])])
-    return np.asarray(lamps[DRIVES[figures.actors["kind"]]])
+    kinds, is_ego = figures.actors["kind"], figures.actors["id"] == NO_INSTANCE
+    has_beam = DRIVES[kinds] & (kinds != ActorKind.BICYCLE) & ~is_parked(figures.actors)
+    return np.asarray(lamps[has_beam | is_ego])

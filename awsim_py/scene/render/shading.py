@@ -28,6 +28,9 @@ from awsim_py.scene.render.lookups import Rays, Scene, row_of, set_row
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile
 
 _ALL = 2**LANES - 1
+_HALF = WIDTH // LANES // 2
+
+_Pair = tuple[int, int]
 
 
 class Layers(NamedTuple):
@@ -51,27 +54,41 @@ def shade_tile(tile: Tile, scene: Scene, left: int, top: int, layers: Layers) ->
     count = min(WIDTH, width - left) // LANES
     for vector in range(count):
         tile.spread[vector] = -1
-    for row in range(min(HEIGHT, len(layers.shares) - top)):
-        if not layers.shares[top + row]:
-            continue
-        first, pixel = row * WIDTH, (top + row) * width + left
-        for vector in range(count):
-            _identify(tile, scene, vector, first + vector * LANES, pixel + vector * LANES, layers)
-        if not len(layers.radiance):
-            continue
-        for vector in range(count):
-            rays = _rays(tile, first + vector * LANES)
-            lookups.find_texels(tile.lanes[vector], scene.atlas, rays)
-        for vector in range(count):
-            lookups.read_texels(tile.lanes[vector], scene.atlas)
-        for vector in range(count):
+    height, is_lit = min(HEIGHT, len(layers.shares) - top), len(layers.radiance) > 0
+    # Each half of a row is finished a row later, when what it asked of the memory has arrived.
+    for row in range(height + 1):
+        for first in range(0, count, _HALF):
+            vectors, pixel = (first, min(first + _HALF, count)), (top + row) * width + left
+            if is_lit and row and layers.shares[top + row - 1]:
+                starts = (row - 1) * WIDTH, pixel - width
+                _finish(tile, scene, vectors, starts, layers.shares[top + row - 1], layers)
+            if row < height and layers.shares[top + row]:
+                _begin(tile, scene, vectors, (row * WIDTH, pixel), layers)
+
+
+@inlined
+def _begin(tile: Tile, scene: Scene, vectors: _Pair, starts: _Pair, layers: Layers) -> None:
+    """A range of a row's vectors. `starts` is where the row is in the tile, and in the picture."""
+    (first, last), (at, pixel) = vectors, starts
+    for vector in range(first, last):
+        _identify(tile, scene, vector, at + vector * LANES, pixel + vector * LANES, layers)
+    if len(layers.radiance):
+        for vector in range(first, last):
+            lookups.find_texels(tile.lanes[vector], scene.atlas, _rays(tile, at + vector * LANES))
+        for vector in range(first, last):
             lookups.find_shadows(tile.lanes[vector], scene)
-        for vector in range(count):
-            is_sky = load(tile.owners, first + vector * LANES) == 0
-            lookups.read_light(tile.lanes[vector], scene, is_sky)
-        for vector in range(count):
-            places = first + vector * LANES, pixel + vector * LANES
-            _expose(tile, scene, vector, places, layers.shares[top + row], layers)
+
+
+@inlined
+def _finish(
+    tile: Tile, scene: Scene, vectors: _Pair, starts: _Pair, share: float, layers: Layers
+) -> None:
+    (first, last), (at, pixel) = vectors, starts
+    for vector in range(first, last):
+        lookups.read_texels(tile.lanes[vector], scene.atlas)
+        lookups.read_light(tile.lanes[vector], scene, load(tile.owners, at + vector * LANES) == 0)
+    for vector in range(first, last):
+        _expose(tile, scene, vector, (at + vector * LANES, pixel + vector * LANES), share, layers)
 
 
 @inlined
@@ -102,9 +119,8 @@ def _identify(tile: Tile, scene: Scene, vector: int, at: int, pixel: int, layers
 
 @inlined
 def _expose(
-    tile: Tile, scene: Scene, vector: int, places: tuple[int, int], share: float, layers: Layers
+    tile: Tile, scene: Scene, vector: int, places: _Pair, share: float, layers: Layers
 ) -> None:
-    """`places` is where the vector is in the tile, and in the picture."""
     (at, pixel), has_water = places, len(layers.water) > 0
     is_own, openness = load(tile.nearness, at) < np.inf, load(tile.openness, at)
     if not bits(is_own):

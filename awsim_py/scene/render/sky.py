@@ -64,6 +64,13 @@ def surroundings(light: Record, heading: Triple) -> Triple:
 
 
 @inlined
+def lamps_overhead(heading: Triple) -> Vector:
+    """How much lamplight a mirror shows along a unit vector: a few bright spots, and a glow."""
+    spots = share_of(_wave(fused(heading[0], 1.3, heading[2])) + _wave(heading[1] * 1.3) - 1.5)
+    return fused(spots * spots * share_of(heading[2] * 5), 40, 0.12)
+
+
+@inlined
 def _wave(at: Vector) -> Vector:
     """A triangle wave from 0 to 1, whose period is 1."""
     return magnitude(fused(at - floor(at), 2, -1))
