@@ -1,5 +1,6 @@
 """The sun, the sky and the air at an hour and in a weather. Colours are linear, with white at 1."""
 
+import functools
 import math
 
 import numpy as np
@@ -75,8 +76,9 @@ def sun_direction(hour: float, latitude_deg: float) -> Floats:
     )
 
 
+@functools.lru_cache(maxsize=4)
 def light_in(weather: Weather, latitude_deg: float) -> Records:
-    """One LIGHT row."""
+    """One LIGHT row, which callers share."""
     light = np.zeros(1, LIGHT)
     light["to_sun"] = to_sun = sun_direction(weather.hour, latitude_deg)
     elevation = math.degrees(math.asin(to_sun[2]))
@@ -111,6 +113,7 @@ def light_in(weather: Weather, latitude_deg: float) -> Records:
     light["cover"], light["extinction"] = 0.42 + 0.3 * overcast, _HAZE + extinction(weather)
     light["darkness"] = darkness = min(max((3 - elevation) / 7, 0), 1)
     light["lamp"], light["window"] = darkness * _LAMP, darkness * _WINDOW
+    light["horizon"] += 0.025 * overcast * light["lamp"]  # Damp air glows above a town.
     # The lamps of a town light its ground and walls a little everywhere.
     daylight, town = light["ambient"], 0.1 * light["lamp"]
     light["bounce"] = _GROUND * (daylight + town + light["sun"] * max(light["to_sun"][0, 2], 0))
