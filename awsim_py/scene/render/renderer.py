@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.actors import DRIVES, ActorKind
+from awsim_py.core.actors import DRIVES, ActorKind, are_parked
 from awsim_py.core.arrays import Bools, Floats, Ints, Records
 from awsim_py.core.geometry import Pose
 from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import Snapshot
 from awsim_py.scene.figures import Figures, pose_figures
-from awsim_py.scene.models.looks import is_parked
 from awsim_py.scene.render.contact import footprints
 from awsim_py.scene.render.darkroom import Darkroom, Imaging
 from awsim_py.scene.render.drawing import draw_facet
@@ -198,5 +197,5 @@ def _headlamps(figures: Figures) -> Floats:
     fronts = figures.positions[0] + ahead * figures.actors["size"][:, :1] / 2 + (0, 0, 0.7)
     lamps = np.column_stack([fronts, np.arctan2(ahead[:, 1], ahead[:, 0])])
     kinds, is_ego = figures.actors["kind"], figures.actors["id"] == NO_INSTANCE
-    has_beam = DRIVES[kinds] & (kinds != ActorKind.BICYCLE) & ~is_parked(figures.actors)
+    has_beam = DRIVES[kinds] & (kinds != ActorKind.BICYCLE) & ~are_parked(figures.actors)
     return np.asarray(lamps[has_beam | is_ego])
