@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.actors import DRIVES
+from awsim_py.core.actors import DRIVES, ActorKind, are_parked
 from awsim_py.core.arrays import Bools, Floats, Ints, Records
 from awsim_py.core.geometry import Pose
+from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import Snapshot
 from awsim_py.scene.figures import Figures, pose_figures
 from awsim_py.scene.render.contact import footprints
@@ -16,10 +17,11 @@ from awsim_py.scene.render.darkroom import Darkroom, Imaging
 from awsim_py.scene.render.drawing import draw_facet
 from awsim_py.scene.render.facets import Optics
 from awsim_py.scene.render.finishes import FINISHES, lamp_glows
-from awsim_py.scene.render.illumination import PUDDLES_M, Scene
+from awsim_py.scene.render.illumination import PUDDLES_M
 from awsim_py.scene.render.lamplight import Lamplighter
 from awsim_py.scene.render.lens import FAR_M, NEAR_M
 from awsim_py.scene.render.lighting import light_in
+from awsim_py.scene.render.lookups import Scene
 from awsim_py.scene.render.precipitation import draw_precipitation
 from awsim_py.scene.render.shading import Layers
 from awsim_py.scene.render.shadows import Shadows
@@ -190,8 +192,10 @@ def _is_ahead(pieces: Records, eye: Floats, forward: Floats) -> Bools:
 
 
 def _headlamps(figures: Figures) -> Floats:
-    """(n, 4) the middle of each vehicle's front, and its yaw."""
+    """(n, 4) the middle of the front of each vehicle that lights the road, and its yaw."""
     ahead = figures.rotations[0, :, :, 0]
     fronts = figures.positions[0] + ahead * figures.actors["size"][:, :1] / 2 + (0, 0, 0.7)
     lamps = np.column_stack([fronts, np.arctan2(ahead[:, 1], ahead[:, 0])])
-    return np.asarray(lamps[DRIVES[figures.actors["kind"]]])
+    kinds, is_ego = figures.actors["kind"], figures.actors["id"] == NO_INSTANCE
+    has_beam = DRIVES[kinds] & (kinds != ActorKind.BICYCLE) & ~are_parked(figures.actors)
+    return np.asarray(lamps[has_beam | is_ego])
