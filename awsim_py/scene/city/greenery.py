@@ -19,9 +19,9 @@ _PARK_M2_PER_TREE = 170.0
 _TRUNK_M = PAVEMENT_WIDTH_M + 0.45
 """From the kerb to a street tree."""
 _SIGNAL_GAP_M = 11.0
-_FINE, _COARSE = 40, 9
+_FINE, _COARSE = 38, 9
 """Sprays on each bough of a tree beside a road, and of one further off."""
-_BESIDE_M = 7.0
+_BESIDE_M = 9.0
 
 
 class Greenery:
@@ -33,7 +33,7 @@ class Greenery:
         self._fine, self._coarse = (
             [
                 *(trees.broadleaf(species, rng, sprays) for species in trees.BROADLEAVES),
-                trees.palm(rng) if districts.is_tropical else trees.conifer(rng, 3 * sprays + 10),
+                trees.palm(rng) if districts.is_tropical else trees.conifer(rng, 2 * sprays + 36),
             ]
             for sprays in (_FINE, _COARSE)
         )
@@ -50,7 +50,7 @@ class Greenery:
             self._trees(sites, species % count, rng, 0.3)
         for kerbs, outward, rng in land.tiles("gardens", 10.0):
             shares = np.array([0.9, 0.5, 0.12, 0.05])[districts.kinds(kerbs)]
-            sites = kerbs + outward * (4 + 36 * rng.random((len(kerbs), 1)) ** 1.5)
+            sites = kerbs + outward * (4 + 40 * rng.random((len(kerbs), 1)) ** 1.5)
             self._mixed(sites[rng.random(len(kerbs)) < shares], rng)
         for number, park in enumerate(shapely.get_parts(districts.parks)):
             if not park.is_empty:

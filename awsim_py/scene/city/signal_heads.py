@@ -42,24 +42,25 @@ class _Style(NamedTuple):
 
 
 _STYLES = {
-    Region.JAPAN: _Style((132, 134, 132), (70, 72, 72), 0.85, None),
+    Region.JAPAN: _Style((104, 106, 106), (48, 50, 50), 0.85, None),
     Region.EUROPE: _Style(_BLACK, _BLACK, 0.3, (236, 236, 232)),
     Region.NORTH_AMERICA: _Style((226, 170, 28), (200, 148, 22), 0.3, _BLACK),
 }
+_FOR_WALKERS = _STYLES | {Region.JAPAN: _Style((58, 48, 42), (44, 38, 34), 0.25, None)}
 
 
 def signal_head(
     bulbs: Sequence[Bulb], light: int, region: Region, for_vehicles: bool, is_overhead: bool
 ) -> Mesh:
     """The bulbs' positions are in its own axes. `light` is the index of its traffic light."""
-    style, places = _STYLES[region], np.array([bulb.position[1:] for bulb in bulbs])
+    style = (_STYLES if for_vehicles else _FOR_WALKERS)[region]
+    places = np.array([bulb.position[1:] for bulb in bulbs])
     gaps = pdist(places)
     half = float(np.clip(gaps[gaps > 0.1].min(initial=0.5 if gaps.any() else 0.36) / 2, 0.11, 0.21))
     radius = min(0.84 * half, 0.16)
-    roundness = style.roundness if for_vehicles else 0.25
     parts = []
     for row in _rows(places):
-        rim = _rounded(row, half + 0.015, roundness)
+        rim = _rounded(row, half + 0.015, style.roundness)
         rings = [upright(rim, (x, 0, 0)) for x in (-0.012, -0.13)]
         parts += [_shell(shape, style.housing) for shape in (tube(rings), fan(rings[1]))]
         parts.append(_shell(fan(rings[0]), style.housing if for_vehicles else _BLACK))

@@ -12,7 +12,7 @@ from awsim_py.scene.city.approaches import Spot, give_ways
 from awsim_py.scene.city.land import Land
 from awsim_py.scene.city.mounting import Mounting
 from awsim_py.scene.city.parts import WHITE, placed, rod, upright, with_face
-from awsim_py.scene.city.region import Region
+from awsim_py.scene.city.region import Region, place_of
 from awsim_py.scene.city.trace import Trace, as_complex, as_level
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
@@ -59,9 +59,9 @@ _CROSSINGS = {
 }
 
 
-def speed_sign(limit: float, region: Region) -> Sign | None:
+def speed_sign(limit: float, in_mph: bool) -> Sign | None:
     """For m/s. None where no sign has that limit."""
-    if region is Region.NORTH_AMERICA:
+    if in_mph:
         mph = 5 * round(limit * _MPH / 5)
         return Sign(f"{mph} mph", faces.SQUARE, (0.3, 0.38)) if mph in faces.LIMITS_MPH else None
     kmh = round(limit * _KMH)
@@ -116,11 +116,13 @@ def speed_signs(land: Land, feet: Floats, outward: Floats, region: Region) -> Me
     """At (n, 3) places beside the road, each for the nearest lane."""
     lanes, parts = land.network.lanes, []
     nearest = Trace([lane.strip.centre for lane in lanes]).locate(feet)
+    place = place_of(land.network)
+    in_mph = region is Region.NORTH_AMERICA and (place is None or place[1] < 0)
     is_alongside = np.abs((nearest.headings / as_complex(outward)).real) < 0.3
     limits = np.array([lane.speed_limit for lane in lanes])[nearest.lines]
     for limit in np.unique(limits):
         rows = (limits == limit) & is_alongside
-        if sign := speed_sign(limit, region):
+        if sign := speed_sign(limit, in_mph):
             parts.append(placed(sign.on_post(), feet[rows], as_level(-nearest.headings[rows])))
     return Mesh.joined(parts)
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.labels import Label
@@ -18,9 +19,6 @@ _BARK = (112, 98, 84)
 _FEW_SPRAYS = 20
 """A tree with fewer is for the background, and has half the boughs and no branches."""
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
-_OCTAHEDRON = np.array(
-    [np.diag([x, y, z])[:: x * y * z] for x in (1, -1) for y in (1, -1) for z in (1, -1)], float
-)
 
 
 class Species(NamedTuple):
@@ -37,8 +35,8 @@ class Species(NamedTuple):
 LIME = Species(1.05, 2.2, 0.2, 12, 0.44, (118, 152, 70))
 OAK = Species(0.95, 1.8, 0.0, 12, 0.4, (98, 132, 62))
 ZELKOVA = Species(1.15, 1.9, -0.3, 11, 0.42, (128, 156, 72))
-POPLAR = Species(0.95, 3.2, 0.45, 12, 0.47, (134, 160, 70))
-BIRCH = Species(1.1, 2.5, 0.25, 12, 0.36, (146, 170, 88), (196, 192, 182))
+POPLAR = Species(0.95, 2.9, 0.45, 12, 0.5, (134, 160, 70))
+BIRCH = Species(1.1, 2.5, 0.25, 12, 0.4, (146, 170, 88), (196, 192, 182))
 BROADLEAVES = (LIME, OAK, ZELKOVA, POPLAR, BIRCH)
 
 
@@ -49,7 +47,7 @@ def broadleaf(species: Species, rng: np.random.Generator, sprays: int) -> Mesh:
     heights = np.linspace(-0.8, 0.98, count)
     around = np.exp(1j * (_GOLDEN_ANGLE * np.arange(count) + rng.normal(0, 0.3, count)))
     reach = np.sqrt(1 - heights**2) * (1 - species.taper * heights) * rng.uniform(0.7, 1.05, count)
-    radii = species.bough_radius * (1.45 if is_coarse else 1) * rng.uniform(0.8, 1.2, count)
+    radii = species.bough_radius * (1.5 if is_coarse else 1) * rng.uniform(0.8, 1.2, count)
     half = species.crown_height / 2
     middle = (base + half) * UP
     centres = as_level(around * reach.clip(max=1) * (1 - radii))
@@ -76,22 +74,21 @@ def _bough(
     colour: Colour,
     rng: np.random.Generator,
 ) -> Mesh:
-    turn = np.linalg.qr(rng.normal(size=(3, 3)))[0]
-    core = 0.8 * _OCTAHEDRON @ turn
-    directions = _over_sphere(sprays) @ turn
-    facing = unit(directions + rng.normal(0, 0.6, directions.shape))
+    core = (1.0 if sprays < _FEW_SPRAYS else 0.84) * _lump(9, rng)
+    directions = unit(_over_sphere(sprays) + rng.normal(0, 0.15, (sprays, 3)))
+    facing = unit(directions + rng.normal(0, 0.8, directions.shape))
     one = unit(np.cross(facing, rng.normal(size=facing.shape)))
     angles = np.arange(3) * 2.1 + rng.normal(0, 0.3, (sprays, 3))
     corners = np.cos(angles)[..., None] * one[:, None]
     corners += np.sin(angles)[..., None] * np.cross(facing, one)[:, None]
-    depths = rng.uniform(0.6, 1.12, (sprays, 1, 1))
+    depths = rng.uniform(0.68, 1.02, (sprays, 1, 1))
     # The outermost are the smallest, which gives the crown a fine edge.
     sizes = (
-        1.9 / np.sqrt(sprays + 4) * (2.15 - 1.4 * depths) * rng.uniform(0.8, 1.2, (sprays, 3, 1))
+        2.0 / np.sqrt(sprays + 30) * (2.3 - 1.4 * depths) * rng.uniform(0.8, 1.2, (sprays, 3, 1))
     )
     local = np.concatenate([core, directions[:, None] * depths + corners * sizes])
     middles = local.mean(axis=1)
-    shades = 0.52 + 0.42 * np.linalg.norm(middles, axis=1) + 0.12 * middles[:, 2]
+    shades = 0.62 + 0.42 * np.linalg.norm(middles, axis=1) + 0.12 * middles[:, 2]
     shades *= rng.uniform(0.9, 1.1) * rng.uniform(0.92, 1.08, len(local))
     normals = unit(local) + 0.8 * unit(outward) + 0.5 * UP
     return tinted(_foliage(centre + radius * local * (1, 1, 0.9), normals, colour), shades[:, None])
@@ -144,19 +141,17 @@ def shrub(rng: np.random.Generator, sprays: int) -> Mesh:
 
 
 def far_tree(rng: np.random.Generator) -> Mesh:
-    """Three lumps, which is all that shows from a hundred metres."""
-    lumps = []
-    for centre, radius in (
-        ((0, 0, 1.55), 0.85),
-        ((0.4, 0.1, 0.7), 0.95),
-        ((-0.35, -0.1, 0.85), 0.95),
-    ):
-        local = _OCTAHEDRON @ np.linalg.qr(rng.normal(size=(3, 3)))[0]
-        lumps.append(_foliage(centre + radius * local, local + 0.5 * UP, (88, 118, 62)))
-    tree = Mesh.joined(lumps)
-    return _within_reach(
-        tree.textured(Texture.LEAVES, tree.triangles @ [(0.3, 0), (0.2, 0.1), (0, 0.35)])
-    )
+    """A lump, which is all that shows from a hundred metres."""
+    local = _lump(16, rng)
+    tree = _foliage(local + 0.8 * UP, local + 0.5 * UP, (100, 128, 66))
+    uv = tree.triangles @ [(0.5, 0), (0.3, 0.2), (0, 0.6)]
+    return _within_reach(tree.textured(Texture.LEAVES, uv))
+
+
+def _lump(corners: int, rng: np.random.Generator) -> Floats:
+    """The triangles of a dented ball, whose radius is about 1."""
+    points = _over_sphere(corners) @ np.linalg.qr(rng.normal(size=(3, 3)))[0]
+    return np.asarray((points * rng.uniform(0.8, 1.12, (corners, 1)))[ConvexHull(points).simplices])
 
 
 def _over_sphere(count: int) -> Floats:

@@ -50,7 +50,7 @@ def _aggregate(rng: np.random.Generator, shape: Shape) -> Floats:
 
 def _crack(rng: np.random.Generator, start: Floats, heading: float, texels: float) -> Floats:
     count = int(texels / 4)
-    turns = heading + 0.7 * np.sin(rng.normal(0, 0.3, count).cumsum()) + rng.normal(0, 0.5, count)
+    turns = heading + 0.4 * np.sin(rng.normal(0, 0.3, count).cumsum()) + rng.normal(0, 0.5, count)
     return np.asarray(start + 4 * np.column_stack([np.cos(turns), np.sin(turns)]).cumsum(axis=0))
 
 
@@ -79,7 +79,7 @@ def _lane(rng: np.random.Generator) -> Floats:
         return [_crack(rng, start, heading, rng.uniform(0.3, 1) * most) for start in starts]
 
     tint *= 1 - 0.42 * strokes(shape, cracks(14, 0, 220) + cracks(14, np.pi / 2, 330), 1)
-    tint *= 1 - 0.3 * strokes(shape, cracks(2, 0, 300) + cracks(3, np.pi / 2, 600), 3)
+    tint *= 1 - 0.24 * strokes(shape, cracks(2, 0, 300) + cracks(2, np.pi / 2, 600), 2.5)
     image = unlit(tint)
     road = Panel(image, LANE_WIDTH_M, LANE_LENGTH_M)
     for start, shade in zip((4, 23, 41, 57), rng.permutation((0.82, 0.88, 1.1, 0.92)), strict=True):
