@@ -103,13 +103,13 @@ def _lidar(_given: _Given) -> Rows:
 
 def _camera(_given: _Given) -> Rows:
     for name, hour in camera.CASES.items():
-        figure = camera.measure(hour)
-        text = (
-            f"1080p with depth and ids, {name}: a frame takes {figure.frame_s * 1000:.1f} ms of "
-            f"CPU, {figure.frame_s / figure.open3d_s:.3f} of Open3D's bare cast "
-            f"({figure.open3d_s * 1000:.0f} ms)."
-        )
-        yield text, {"light": name} | asdict(figure)
+        for quality, figure in camera.measure(hour).items():
+            text = (
+                f"1080p with depth and ids, {name}, {quality}: a frame takes "
+                f"{figure.frame_s * 1000:.1f} ms of CPU, {figure.frame_s / figure.open3d_s:.3f} of "
+                f"Open3D's bare cast ({figure.open3d_s * 1000:.0f} ms)."
+            )
+            yield text, {"light": name, "quality": quality} | asdict(figure)
 
 
 def _odometry(_given: _Given) -> Rows:

@@ -18,12 +18,11 @@ from awsim_py.core.randomness import random_stream
 from awsim_py.core.ray_hits import RayHits
 from awsim_py.core.schema import Frozen
 from awsim_py.core.snapshot import Past, Snapshot
+from awsim_py.sensors.mounting import body_beside
 from awsim_py.sensors.publication import Messages
 
 if TYPE_CHECKING:
     from awsim_py.scene.world import World
-
-_MOUNT_GAP_M = 0.04
 
 
 def _checked_span(span: tuple[float, float]) -> tuple[float, float]:
@@ -84,16 +83,12 @@ class Site:
 
     @cached_property
     def body_beside_mount(self) -> Floats | None:
-        """`ego_body`, cut back so that it does not enclose this sensor. None if nothing is left."""
-        body, point = self.ego_body.copy(), self.mount.position
-        depths = np.array([point - body[0], body[1] - point])
-        if depths[:, :2].min() > -_MOUNT_GAP_M and depths[1, 2] > -_MOUNT_GAP_M:
-            # A sensor just inside the front, the back or a side looks out of it. Others look over.
-            end, axis = np.unravel_index(depths[:, :2].argmin(), (2, 2))
-            if depths[end, axis] > min(depths[1, 2], 0.15 * np.ptp(body[:, axis])):
-                end, axis = np.intp(1), np.intp(2)
-            body[end, axis] = point[axis] + (-_MOUNT_GAP_M if end else _MOUNT_GAP_M)
-        return body if (body[1] - body[0]).min() > _MOUNT_GAP_M else None
+        """`ego_body`, cut back if the ego's shape encloses this sensor. None if nothing is left."""
+
+        def shape() -> Floats:
+            return self.world.models.mesh_of(self.world.models.ego).triangles
+
+        return body_beside(self.mount.position, self.ego_body, shape)
 
 
 class SensorSettings(Frozen):

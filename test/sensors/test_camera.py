@@ -168,10 +168,13 @@ def test_night_is_dark_but_for_the_headlamps():
 
 def test_fog_leaves_a_twentieth_of_the_contrast_at_the_visibility():
     wall = block((40.95, -9, 0), (42, 9, 9), "road")
-    simulation = on_plain(world__meshes__wall=wall, sensors__camera=SMALL)
+    camera = SMALL | {"auto_exposure": False}
+    simulation = on_plain(world__meshes__wall=wall, sensors__camera=camera)
     thick, thin = (frame(simulation, fog_visibility_m=metres)["rgb"] for metres in (40, 80))
+    light = np.linspace(0, 4, 999)
+    levels = 255 * np.sqrt(light * (1.03 * light + 0.26) / (light**2 + 0.32 * light + 0.36))
     contrasts = [
-        (at_point(image, (41, 15, 3)) ** 2 - at_point(image, (41, 0, 3)) ** 2).mean()
+        np.diff(np.interp([at_point(image, (41, y, 3)).max() for y in (0, 15)], levels, light))[0]
         for image in (thick, thin)
     ]
     assert contrasts[0] / contrasts[1] == pytest.approx(0.05 / 0.05**0.5, rel=0.2)
@@ -194,7 +197,7 @@ def test_distant_detail_does_not_shimmer_and_samples_smooth_edges():
             None,
             autoware=True,
             ego__start="81440,50101.75,0",
-            sensors__camera=SMALL | {"samples": samples},
+            sensors__camera=SMALL | {"samples": samples, "quality": "fast"},
         )
         now, pose = simulation.snapshot, simulation.snapshot.ego.pose
         # A third of a pixel.

@@ -146,7 +146,7 @@ class Renderer:
             FINISHES,
             lamp_glows(float(light["darkness"])),
             wetness(now.weather),
-            min(now.weather.snow_mm_h, 1.0),
+            float(min(now.weather.snow_mm_h, 1)),
         )
         shade, lamps = self._shadows.unlit(), self._lamplighter.unlit()
         if is_lit and light["sun"].any():
