@@ -30,9 +30,11 @@ def saved(xml):
 
 
 def map_named(name):
-    """`town`, a shared map's name, `random-N`, or a path."""
-    if name.startswith("random-"):
-        return saved(random_town(int(name.removeprefix("random-"))))
+    """`town`, a shared map's name, a path, or `random-N`, `tight-N` or `roundabout-N`."""
+    makers = {"random": random_town, "tight": tight_town, "roundabout": small_roundabout}
+    kind, _, seed = name.partition("-")
+    if kind in makers and seed.isdigit():
+        return saved(makers[kind](int(seed)))
     return None if name == "town" else SHARED / "maps" / name if name in SHARED_MAPS else Path(name)
 
 
@@ -95,13 +97,67 @@ def roundabout(keep_left, radius=16.0):
     return saved(writer.to_xml())
 
 
-def random_town(seed):
+def _arc(centre, radius, start, end):
+    """Points, as complex numbers, and headings from one angle to another."""
+    angles = np.linspace(start, end, 3 + int(abs(end - start) * radius))
+    return centre + radius * np.exp(1j * angles), angles + math.copysign(math.pi / 2, end - start)
+
+
+def small_roundabout(seed):
+    """Three to five short arms. Each leaves the map, or ends in a loop that leads back in.
+
+    Some ways out are too narrow for a bus, and with every fifth seed all are.
+    """
+    rng, writer, keep_left = np.random.default_rng(seed), MapWriter(LOCAL), bool(seed % 2)
+    arms, radius, width = rng.integers(3, 6), rng.uniform(8.5, 22), rng.uniform(4, 5.5)
+    has_loops, aside, loop = rng.random() < 0.6, width / 2 + rng.uniform(0, 1), 12.0
+
+    def strip(points, yaws, widths=width):
+        bounds = [points + side * 0.5j * widths * np.exp(1j * yaws) for side in (1, -1)]
+        bounds = [bound.conj() for bound in bounds[::-1]] if keep_left else bounds
+        ways = [writer.way(np.column_stack([b.real, b.imag, 0 * yaws])) for b in bounds]
+        writer.lanelet(*ways, subtype="road", speed_limit="30")
+
+    cuts = []
+    for side in (np.arange(arms) + rng.uniform(-0.1, 0.1, arms)) * math.tau / arms:
+        # Drawn along x. The way in is an arc that touches the ring, and the way out mirrors it.
+        bend, length, turned = rng.uniform(8, 14), rng.uniform(6, 30), np.exp(1j * side)
+        angle = math.asin((aside + bend) / (radius + bend))
+        points, yaws = _arc((radius + bend) * np.exp(1j * angle), bend, -math.pi / 2, angle - math.pi)
+        straight = points[0] + np.linspace(length, 0, 8)
+        is_narrow = seed % 5 == 0 or rng.random() < 0.15
+        strip(points * turned, yaws + side)
+        strip(straight * turned, np.full(8, side + math.pi))
+        strip(points[::-1].conj() * turned, side + math.pi - yaws[::-1])
+        widths = np.r_[width, [2.7 if is_narrow else width] * 18, width]
+        strip(np.linspace(*straight[[-1, 0]].conj(), 20) * turned, np.full(20, side), widths)
+        cuts += [(side + angle) % math.tau, (side - angle) % math.tau]
+        if has_loops and rng.random() < 0.85:
+            swing, end = math.acos((aside + loop) / (2 * loop)), straight[0]
+            middle, quarter = end.real + 2 * loop * math.sin(swing), math.pi / 2
+            for points, yaws in (
+                _arc(end.conj() - 1j * loop, loop, quarter, quarter - swing),
+                _arc(middle, loop, -quarter - swing, quarter + swing),
+                _arc(end + 1j * loop, loop, swing - quarter, -quarter),
+            ):
+                strip(points * turned, yaws + side)
+    for start, end in itertools.pairwise([*sorted(cuts), min(cuts) + math.tau]):
+        strip(*_arc(0, radius, start, end))
+    return writer.to_xml()
+
+
+def tight_town(seed):
+    """Junctions with room for a bus or two between them, or for none."""
+    return random_town(seed, (44, 62), (3, 3))
+
+
+def random_town(seed, blocks_m=(70, 130), junctions=(4, 3)):
     """A skewed, hilly grid with streets missing, and every node jittered as by a hasty mapper."""
     rng = np.random.default_rng(seed)
-    block = rng.uniform(70, 130)
+    block = rng.uniform(*blocks_m)
     places = {
         cell: tuple((np.array(cell) * block + rng.uniform(-0.13, 0.13, 2) * block).tolist())
-        for cell in itertools.product(range(4), range(3))
+        for cell in itertools.product(*map(range, junctions))
     }
     streets = [
         Street(
