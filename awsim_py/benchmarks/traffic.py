@@ -25,7 +25,8 @@ BLOCK_M = 400.0
 SPEED_KMH = 50
 GRIDS = {1_000: 9, 10_000: 27}
 """Vehicles, and junctions along a side: about one vehicle per 115 m of lane."""
-WARM_UP_S, ROUNDS, ROUND_S = 60, 6, 10
+WARM_UP_S, ROUNDS, ROUND_S = 60, 9, 10
+"""SUMO's lights all change together, so the rounds add up to its cycle."""
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class Figure:
     vehicles: int
     """On the road at the end."""
     mean_speed: float
-    """m/s at the end, to show that both simulators had moving traffic."""
+    """m/s, over all vehicles and every second of the rounds."""
     cpu_s: float
     """Per simulated second: the median of the rounds."""
 
@@ -54,30 +55,33 @@ def measure() -> list[tuple[Figure, Figure]]:
     for vehicles, side in GRIDS.items():
         logger.info("Building a grid of %d by %d junctions for %d vehicles.", side, side, vehicles)
         ours.append(_ours(vehicles, side))
-        _cpu_per_second(ours[-1], WARM_UP_S)
+        _run(ours[-1], WARM_UP_S)
     own_rounds, peers = [], []
     # A process can hold one SUMO at a time.
     for vehicles, side in GRIDS.items():
         with _sumo(vehicles, side) as sumo:
-            _cpu_per_second(sumo, WARM_UP_S)
-            rounds = [
-                [_cpu_per_second(one, ROUND_S) for one in (sumo, *ours)] for _ in range(ROUNDS)
-            ]
-            peers.append(_figure(sumo, [costs[0] for costs in rounds]))
-            own_rounds += [costs[1:] for costs in rounds]
+            _run(sumo, WARM_UP_S)
+            rounds = [[_run(one, ROUND_S) for one in (sumo, *ours)] for _ in range(ROUNDS)]
+            peers.append(_figure(sumo, [results[0] for results in rounds]))
+            own_rounds += [results[1:] for results in rounds]
     return list(zip(map(_figure, ours, zip(*own_rounds, strict=True)), peers, strict=True))
 
 
-def _figure(contender: _Contender, costs: Sequence[float]) -> Figure:
-    speeds = contender.speeds()
-    return Figure(contender.name, len(speeds), float(np.mean(speeds)), float(np.median(costs)))
+def _figure(contender: _Contender, rounds: Sequence[tuple[float, float]]) -> Figure:
+    costs, speeds = zip(*rounds, strict=True)
+    count = len(contender.speeds())
+    return Figure(contender.name, count, float(np.mean(speeds)), float(np.median(costs)))
 
 
-def _cpu_per_second(contender: _Contender, seconds: int) -> float:
-    started = time.process_time()
+def _run(contender: _Contender, seconds: int) -> tuple[float, float]:
+    """The CPU time per simulated second, and the mean speed."""
+    cpu_s, speeds = 0.0, []
     for _ in range(seconds):
+        started = time.process_time()
         contender.run_second()
-    return (time.process_time() - started) / seconds
+        cpu_s += time.process_time() - started
+        speeds.append(np.mean(contender.speeds()))
+    return cpu_s / seconds, float(np.mean(speeds))
 
 
 def _ours(vehicles: int, side: int) -> _Contender:
@@ -95,7 +99,8 @@ def _ours(vehicles: int, side: int) -> _Contender:
     network = read_network(
         StreetPlan(local, keep_left=False).draw(streets, controls), "grid", local
     )
-    settings = TrafficSettings(npcs=vehicles, pedestrians=0)
+    # As on SUMO's side, there are only passenger cars.
+    settings = TrafficSettings(npcs=vehicles, pedestrians=0, cyclists=0, parked=0, mix={"car": 1})
     traffic = Traffic(
         Survey(network, RoadSurface(network)),
         settings,

@@ -20,7 +20,7 @@ from awsim_py.traffic.network.roads import Layout, Survey
 from awsim_py.traffic.pedestrians.crowd import Pedestrians
 from awsim_py.traffic.settings import TrafficSettings
 from awsim_py.traffic.signals.controllers import Signals
-from awsim_py.traffic.vehicles import congestion, driving, guide
+from awsim_py.traffic.vehicles import congestion, driving, gridlock, guide
 from awsim_py.traffic.vehicles.fleet import enlarged, new_fleet, shadow_of
 from awsim_py.traffic.vehicles.navigation import Navigation
 from awsim_py.traffic.vehicles.obstacles import Obstacle, with_obstacles
@@ -181,6 +181,9 @@ class Traffic(Stateful):
         fleet = self._fleet
         if tick % self._congestion_ticks == 0:
             self._congestion.update(fleet)
+            gridlock.break_circles(
+                self._roads, fleet, self._motions, ego_position, congestion.INTERVAL_S
+            )
             self._order = np.argsort(fleet.routes["lane"][: len(self._motions), 0], kind="stable")
         driving.decide(self._roads, fleet, self._motions, self._order, time_s, self._interval_s)
         self._find_goal()

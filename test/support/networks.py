@@ -123,7 +123,9 @@ def small_roundabout(seed):
         # Drawn along x. The way in is an arc that touches the ring, and the way out mirrors it.
         bend, length, turned = rng.uniform(8, 14), rng.uniform(6, 30), np.exp(1j * side)
         angle = math.asin((aside + bend) / (radius + bend))
-        points, yaws = _arc((radius + bend) * np.exp(1j * angle), bend, -math.pi / 2, angle - math.pi)
+        points, yaws = _arc(
+            (radius + bend) * np.exp(1j * angle), bend, -math.pi / 2, angle - math.pi
+        )
         straight = points[0] + np.linspace(length, 0, 8)
         is_narrow = seed % 5 == 0 or rng.random() < 0.15
         strip(points * turned, yaws + side)

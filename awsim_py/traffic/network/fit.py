@@ -16,6 +16,7 @@ from awsim_py.maps.surface import DECK_DEPTH_M, RoadSurface
 from awsim_py.traffic.network.graph import LaneGraph
 from awsim_py.traffic.network.kinds import Envelope
 from awsim_py.traffic.network.route import STEP, SUPPORTS, body_pose, point_at, wrapped
+from awsim_py.traffic.network.routing import components
 
 OVERHANG_M = 0.25
 """How far a body may reach past the edge of the road."""
@@ -23,6 +24,8 @@ _POSE_STEP_M = 0.5
 _WIDE_M = 2.2
 _WIDE_STRAY_M = 0.45
 """How far a wide body may reach into the next lane on a bend."""
+_LEAST_LOOP = 40
+"""Lengths of a vehicle."""
 _OUTLINE = np.array(
     [(along, side) for along in (-0.5, -0.25, 0, 0.25, 0.5) for side in (-0.5, 0.5)]
 )
@@ -81,13 +84,14 @@ def _find_fit(graph: LaneGraph, surface: RoadSurface, envelope: Envelope, closed
                 reasons.setdefault(int(route["lane"][route["start"] <= odometer][-1]), "curvature")
 
     _drop_traps(graph, reasons, bad_edges)
-    lanes = ~np.isin(np.arange(len(graph.lanes)), list(reasons))
-    edges = np.array(
-        [pair not in bad_edges for pair in graph.edges[["source", "target"]].tolist()], bool
-    )
+    while (
+        closed_in := _closed_loops(graph, envelope, _open_edges(graph, reasons, bad_edges))
+    ).size:
+        reasons |= dict.fromkeys(closed_in.tolist(), "no way on")
+        _drop_traps(graph, reasons, bad_edges)
     return {
-        "lanes": lanes,
-        "edges": edges & lanes[graph.edges["source"]] & lanes[graph.edges["target"]],
+        "lanes": ~np.isin(np.arange(len(graph.lanes)), list(reasons)),
+        "edges": _open_edges(graph, reasons, bad_edges),
         "left_out": np.array(list(reasons), int),
         "reasons": np.array(list(reasons.values()), str),
     }
@@ -207,6 +211,29 @@ def _low_lanes(graph: LaneGraph, envelope: Envelope) -> Ints:
         low = (rise > LEVEL_GAP_M) & (rise < envelope.height + DECK_DEPTH_M + 0.1)
         found.append(graph.lane_of[samples][low])
     return np.unique(np.concatenate(found))
+
+
+def _open_edges(
+    graph: LaneGraph, reasons: dict[int, str], bad_edges: set[tuple[int, int]]
+) -> Bools:
+    pairs = graph.edges[["source", "target"]].tolist()
+    return np.array(
+        [pair not in bad_edges and reasons.keys().isdisjoint(pair) for pair in pairs], bool
+    )
+
+
+def _closed_loops(graph: LaneGraph, envelope: Envelope, edges: Bools) -> Ints:
+    """The lanes of short loops that have ways out, but none by `edges`.
+
+    Whoever entered one would circle for ever, across everyone's way, until more had filled it.
+    """
+    sources, targets = graph.edges["source"], graph.edges["target"]
+    loop = components(len(graph.lanes), sources[edges], targets[edges], "strong")
+    leaves = loop[sources] != loop[targets]
+    is_closed = np.isin(loop, loop[sources][edges & ~leaves]) & np.isin(loop, loop[sources][leaves])
+    is_closed &= ~np.isin(loop, loop[sources][edges & leaves])
+    is_short = np.bincount(loop, graph.lanes["length"])[loop] < _LEAST_LOOP * envelope.length
+    return np.flatnonzero(is_closed & is_short)
 
 
 def _drop_traps(graph: LaneGraph, reasons: dict[int, str], bad_edges: set[tuple[int, int]]) -> None:

@@ -15,6 +15,7 @@ from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
 from awsim_py.traffic.network.graph import NONE, LaneGraph, row_ranges
+from awsim_py.traffic.network.islands import on_islands, useful_links
 from awsim_py.traffic.network.routing import components
 
 NODE = np.dtype(
@@ -77,6 +78,11 @@ def _find(graph: LaneGraph, surface: RoadSurface, reach: Floats) -> Footpaths:
         return Footpaths.empty()
     points, pairs = _joined(lines, mapped, graph, reach)
     clearance = _clearance(graph, reach, points)
+    pairs = useful_links(pairs, on_islands(surface.outline, points), clearance < _SAFE_M)
+    if not len(pairs):
+        return Footpaths.empty()
+    kept, pairs = np.unique(pairs, return_inverse=True)
+    points, clearance, pairs = points[kept], clearance[kept], pairs.reshape(-1, 2)
     exposed = clearance < _SAFE_M
     nodes = np.zeros(len(points), NODE)
     on_road = surface.height_under(points)

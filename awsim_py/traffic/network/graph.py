@@ -36,6 +36,7 @@ LANE = np.dtype(
         ("count", "i4"),
         ("turn", "i4"),
         ("single_track", "?"),  # see `two_way`
+        ("roundabout", "?"),  # part of its ring
         ("neighbours", "i4", 2),  # left and right, where a vehicle may change to them, else NONE
         ("usable", "u1", TIERS),
         ("liking", "u1", TIERS),  # more where a vehicle can drive on for ever, or to its goal

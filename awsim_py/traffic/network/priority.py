@@ -34,7 +34,7 @@ def keeps_left(graph: LaneGraph) -> bool:
 
 
 def find_yielding(
-    graph: LaneGraph, zones: Records, keep_left: bool, overrides: Sequence[Priority]
+    graph: LaneGraph, zones: Records, on_ring: Bools, keep_left: bool, overrides: Sequence[Priority]
 ) -> Bools:
     """(zones,) whether the zone's own lane gives way. The first rule that decides applies."""
     own, other = zones["lane"], zones["other_lane"]
@@ -66,7 +66,7 @@ def find_yielding(
         _by_pairs(graph, zones, mapped),
         _by_pairs(graph, zones, onward),
         higher(is_stopping),
-        higher(~_roundabout_lanes(graph, keep_left)),
+        higher(~on_ring),
         higher(turn_rank),
         higher(-limits),
         np.sign(-from_right if keep_left else from_right),
@@ -116,7 +116,7 @@ def _movements(graph: LaneGraph) -> tuple[Floats, Ints]:
     return approach, turn
 
 
-def _roundabout_lanes(graph: LaneGraph, keep_left: bool) -> Bools:
+def roundabout_lanes(graph: LaneGraph, keep_left: bool) -> Bools:
     """Lanes of short, round loops that circle the way traffic does."""
     on_ring = np.zeros(len(graph.lanes), bool)
     for merge, before in enumerate(graph.predecessors):

@@ -18,7 +18,7 @@ from awsim_py.traffic.network.fit import Fit, find_fit, swept_reach
 from awsim_py.traffic.network.footpaths import Footpaths, find_footpaths
 from awsim_py.traffic.network.graph import NONE, TIERS, LaneGraph, row_ranges
 from awsim_py.traffic.network.kinds import ENVELOPES, KINDS, Envelope
-from awsim_py.traffic.network.priority import find_yielding, keeps_left
+from awsim_py.traffic.network.priority import find_yielding, keeps_left, roundabout_lanes
 from awsim_py.traffic.settings import TrafficSettings
 
 BLOCK = np.dtype([("start", "f8"), ("end", "f8")])
@@ -28,7 +28,7 @@ _USUAL_MIX = {"car": 32, "hatchback": 26, "taxi": 16, "van": 16, "truck": 6, "bu
 _ENOUGH_ROAD = 0.3
 """The share of the lanes' length that cars must fit, or carts take their place."""
 _FOR_EVER_M = 1e9
-_LEAST_LOOP_M = 60.0
+_LEAST_LOOP_M = 160.0
 """An autopilot that circled a smaller roundabout for ever would let nobody else in."""
 
 
@@ -134,7 +134,8 @@ class Layout:
         self.footpaths: Footpaths = walkers
 
         zones, limits = find_zones(graph, reaches)
-        zones["yields"] = find_yielding(graph, zones, self.keep_left, settings.priorities)
+        on_ring = self._lanes["roundabout"] = roundabout_lanes(graph, self.keep_left)
+        zones["yields"] = find_yielding(graph, zones, on_ring, self.keep_left, settings.priorities)
         controls, crossings = find_controls(graph), self.footpaths.zones
         speeds, self._edges["speed"] = routing.speed_profile(graph)
         lanes, count = self._lanes, len(graph.lanes)

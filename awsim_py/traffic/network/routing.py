@@ -10,7 +10,7 @@ from awsim_py.traffic.network.graph import LaneGraph
 
 LATERAL_ACCELERATION = 1.8
 """m/s² on a bend."""
-PLANNED_BRAKING = 1.1
+PLANNED_BRAKING = 1.4
 """m/s² before a bend or a lower limit."""
 _DEAD_END_ODDS = 0.5
 

@@ -24,6 +24,10 @@ _ABOUT_TURN_S = 0.5
 _FURTHEST_FROM_ROAD_M = 200.0
 WARNING_S = 3.0
 """Vehicles stop for where a scripted pedestrian will be within this time."""
+_USUAL_SIZE = np.array(ACTOR_CLASSES[ActorKind.PEDESTRIAN].size)
+_CHILDREN = 1 / 8
+_STOUTEST = 1.05
+"""Of the usual girth. The corners of two such boxes just clear each other in passing."""
 
 logger = logging.getLogger(__name__)
 
@@ -77,8 +81,8 @@ class Pedestrians(Stateful):
             )
         self._walkers = walkers = np.zeros(len(starts), WALKER)
         walkers["source"], walkers["target"] = starts.T
-        walkers["pace"], walkers["crossing"] = rng.uniform(1.1, 1.5, len(starts)), NONE
-        walkers["random"] = rng.integers(2**63, size=len(starts))
+        walkers["random"], walkers["crossing"] = rng.integers(2**63, size=len(starts)), NONE
+        sizes, walkers["pace"] = _builds(len(starts), rng)
 
         here = [
             *paths.nodes["point"][starts[:, 0]],
@@ -93,7 +97,8 @@ class Pedestrians(Stateful):
             motion["start"] = motion["end"] = (*start, 0.0, math.atan2(*(toward - start)[1::-1]))
             motion["id"] = next(ids)
             motion["kind"] = ActorKind.PEDESTRIAN
-            motion["size"] = ACTOR_CLASSES[ActorKind.PEDESTRIAN].size
+            motion["size"] = _USUAL_SIZE
+        self.motions["size"][: len(starts)] = sizes
 
     def obstacles(self, time_s: float) -> Iterator[Obstacle]:
         """The scripted pedestrians, and the ground that they are about to cover."""
@@ -124,6 +129,16 @@ class Pedestrians(Stateful):
             discs = np.array([disc for obstacle in obstacles for disc in _discs(obstacle)], DISC)
             street = Street(crossings, may_walk, discs)
             walk(self.paths, street, self._walkers, self.motions, interval_s)
+
+
+def _builds(count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """(count, 3) sizes in m, and (count,) paces in m/s."""
+    adults, children = rng.triangular(1.55, 1.7, 1.9, count), rng.uniform(1.1, 1.4, count)
+    scales = np.where(rng.random(count) < _CHILDREN, children, adults) / _USUAL_SIZE[2]
+    girths = np.minimum(scales * rng.uniform(0.94, 1.06, count), _STOUTEST)
+    # Legs swing as pendulums do, so a pace goes with the root of their length.
+    paces = rng.uniform(1.1, 1.5, count) * np.sqrt(scales)
+    return np.column_stack([girths, girths, scales]) * _USUAL_SIZE, paces
 
 
 def _discs(box: Obstacle) -> list[tuple[float, float, float]]:

@@ -10,7 +10,7 @@ from awsim_py.jit.decorators import lean_kernel, subroutine
 from awsim_py.traffic.network.footpaths import MAX_SLACK_M, Footpaths
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.route import POSE_COLUMNS, POSE_YAW, wrapped
-from awsim_py.traffic.vehicles.fleet import uniform
+from awsim_py.traffic.vehicles.fleet import CROSSING_PATIENCE_S, uniform
 
 WALKER = np.dtype(
     [
@@ -56,7 +56,9 @@ def walk(
     nodes, neighbours = paths.nodes, paths.neighbours
     crossings, may_walk, obstacles = street
     for crossing in crossings:
-        crossing["wanted"] = False
+        # With someone on it, all who were waiting have set out.
+        refused = crossing["refused"] + interval_s * crossing["wanted"]
+        crossing["refused"], crossing["wanted"] = 0.0 if crossing["walkers"] else refused, False
     for row in range(len(walkers)):
         walker, motion = walkers[row], motions[row]
         for axis in range(POSE_COLUMNS):
@@ -147,7 +149,7 @@ def _may_go(target: Record, walker: Record, crossings: Records, may_walk: Bools)
     if target["crosswalk"] != NONE and not may_walk[target["crosswalk"]]:
         return False
     crossing = crossings[target["crossing"]]
-    if crossing["claimed"] or crossing["overdue"]:
+    if crossing["claimed"] or (crossing["overdue"] and crossing["refused"] < CROSSING_PATIENCE_S):
         crossing["wanted"] = True
         return False
     crossing["walkers"] += 1

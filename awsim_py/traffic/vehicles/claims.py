@@ -3,7 +3,7 @@
 Blocks (zones, crossings and stop lines) with no room to wait between them form a *run*. A vehicle
 waits at a run's *gate* until it has claimed all of it, and each claim takes the next ticket. In
 every zone the lower ticket goes first. That order is total, so vehicles never wait for each other
-in a circle. Priority rules only decide when a vehicle asks: see `giving_way`.
+in a circle there. Priority rules only decide when a vehicle asks: see `giving_way`.
 """
 
 import numpy as np
@@ -99,7 +99,7 @@ def claim(roads: Roads, fleet: Fleet, row: int) -> None:
     tickets[slot] = fleet.counters[LAST_TICKET]
     vehicle["claims"], vehicle["granted"] = slot + 1, vehicle["run_end"]
     vehicle["waited"] = vehicle["queued"] = vehicle["stood"] = 0.0
-    vehicle["ready"] = False
+    vehicle["ready"] = vehicle["pushing"] = False
     find_run(roads, fleet, row)
 
 

@@ -24,6 +24,7 @@ from awsim_py.traffic.network.route import (
 
 _MOST_ROUTE_STEPS = 192
 _LONGEST_ROUTE_M = 1500.0
+_LAP_LANES, _LAP_ODDS = 24, 1e-6
 CLAIMS = 8
 STORAGE_M = 45.0
 """How far beyond a junction a vehicle looks for room."""
@@ -35,6 +36,7 @@ VEHICLE = np.dtype(
         ("changing", "?"),  # lanes
         ("held", "?"),  # by a light or a stop sign
         ("ready", "?"),  # at its gate, with room beyond the run
+        ("pushing", "?"),  # it may enter its run with no room beyond: see `gridlock`
         ("tier", "i4"),
         ("steps", "i4"),  # in its route
         ("script", "i4"),  # its next lane in `Fleet.scripts`, or NONE
@@ -54,6 +56,8 @@ VEHICLE = np.dtype(
         ("waited", "f8"),  # s at the gate while free to ask
         ("queued", "f8"),  # s spent standing since its last claim, for whatever reason
         ("stood", "f8"),  # s at a standstill at the gate
+        ("still", "f8"),  # s for which its odometer has stayed near `still_at`
+        ("still_at", "f8"),
         ("change_start", "f8"),
         ("change_end", "f8"),
         ("random", "u8"),
@@ -87,6 +91,7 @@ BLOCKAGE = np.dtype(
 
 CROSSING = np.dtype(
     [
+        ("refused", "f8"),  # s for which it has been wanted since a pedestrian last set out
         ("walkers", "i4"),
         ("wanted", "?"),  # a pedestrian waits who has the right to go
         ("claimed", "?"),  # by a vehicle
@@ -94,6 +99,9 @@ CROSSING = np.dtype(
     ],
     align=True,
 )
+
+CROSSING_PATIENCE_S = 20.0
+"""Pedestrians who have been refused for this long go before overdue vehicles too."""
 
 ENTRY_COUNT, LAST_TICKET = 0, 1
 
@@ -203,7 +211,7 @@ def extend_route(roads: Roads, fleet: Fleet, row: int, until: float) -> None:
         first, last = roads.lanes[fleet.routes[row, vehicle["steps"] - 1]["lane"]]["edges"]
         if first == last:
             return
-        edge = roads.edges[first + _choose(roads.edges[first:last], fleet.scripts, vehicle)]
+        edge = roads.edges[first + _choose(roads, fleet, row, roads.edges[first:last])]
         step = fleet.routes[row, vehicle["steps"]]
         step["lane"] = edge["target"]
         step["start"] = vehicle["route_end"]
@@ -213,9 +221,10 @@ def extend_route(roads: Roads, fleet: Fleet, row: int, until: float) -> None:
 
 
 @subroutine
-def _choose(edges: Records, scripts: Ints, vehicle: Record) -> int:
+def _choose(roads: Roads, fleet: Fleet, row: int, edges: Records) -> int:
+    vehicle = fleet.vehicles[row]
     if vehicle["script"] != NONE:
-        wanted = scripts[vehicle["script"]]
+        wanted = fleet.scripts[vehicle["script"]]
         vehicle["script"] = NONE if wanted == NONE else vehicle["script"] + 1
         for choice in range(len(edges)):
             if edges[choice]["target"] == wanted:
@@ -223,10 +232,33 @@ def _choose(edges: Records, scripts: Ints, vehicle: Record) -> int:
     chosen, total = 0, 0.0
     for choice in range(len(edges)):
         weight = edges[choice]["weight"][vehicle["tier"]]
+        if len(edges) > 1 and _starts_a_lap(roads, fleet, row, edges[choice]["target"]):
+            weight *= _LAP_ODDS
         total += weight
         if uniform(vehicle) * total < weight:
             chosen = choice
     return chosen
+
+
+@subroutine
+def _starts_a_lap(roads: Roads, fleet: Fleet, row: int, lane: int) -> bool:
+    """Does the lane lead back on to the route, with no way out before?
+
+    A vehicle that laps a small loop comes up behind those who wait for it.
+    """
+    vehicle, covered = fleet.vehicles[row], 0.0
+    for _ in range(0 if vehicle["guided"] else _LAP_LANES):
+        for step in route_of(fleet, row):
+            if step["lane"] == lane:
+                return True
+        first, last = roads.lanes[lane]["edges"]
+        covered, ways = covered + roads.lanes[lane]["length"], 0
+        for edge in roads.edges[first:last]:
+            if edge["weight"][vehicle["tier"]] > 0:
+                lane, ways = edge["target"], ways + 1
+        if ways != 1 or covered > STORAGE_M:
+            break
+    return False
 
 
 @subroutine

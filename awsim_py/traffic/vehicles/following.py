@@ -1,9 +1,10 @@
-"""Car following by the Intelligent Driver Model (Treiber, Hennecke and Helbing, 2000).
+"""Car following by the Intelligent Driver Model, as IDM+ (Schakel, van Arem and Netten, 2010).
 
-    acceleration = power · (1 - (speed / desired)⁴ - (wanted_gap / gap)²)
+    acceleration = power · min(1 - (speed / desired)⁴, 1 - (wanted_gap / gap)²)
     wanted_gap = standstill_gap + speed · HEADWAY_S + speed · closing / (2 √(power · BRAKING))
 
-The IDM overreacts when a gap shrinks at once, as at an amber light, so braking beyond FIRM_BRAKING
+The first IDM subtracts both terms, so a queue leaves a green slowly and never reaches the limit.
+Either overreacts when a gap shrinks at once, as at an amber light, so braking beyond FIRM_BRAKING
 is cut back to what it takes to stop in time.
 """
 
@@ -46,9 +47,7 @@ def acceleration(vehicle: Record, desired_speed: float, braking: float) -> float
     """`braking` is the greatest `interaction` with anything ahead."""
     power = vehicle["power"]
     free = max(power * (1 - (vehicle["speed"] / desired_speed) ** 4), -FIRM_BRAKING)
-    # The two terms add up in ordinary driving; in firm braking the stronger one is enough.
-    firm = min(power - braking, -FIRM_BRAKING)
-    return float(max(free - braking, firm, -EMERGENCY_BRAKING))
+    return float(max(min(free, power - braking), -EMERGENCY_BRAKING))
 
 
 @subroutine

@@ -12,7 +12,14 @@ from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.network.route import POSE_YAW
 from awsim_py.traffic.vehicles.claims import PARALLEL, is_rival, waits_in, zones_of
-from awsim_py.traffic.vehicles.fleet import STORAGE_M, Fleet, is_other, pose_at, route_of
+from awsim_py.traffic.vehicles.fleet import (
+    CROSSING_PATIENCE_S,
+    STORAGE_M,
+    Fleet,
+    is_other,
+    pose_at,
+    route_of,
+)
 from awsim_py.traffic.vehicles.following import STANDSTILL_GAP_M, bars
 
 PATIENCE_S = 12.0
@@ -42,6 +49,10 @@ def has_room(roads: Roads, fleet: Fleet, row: int) -> bool:
     obstacle = _first_obstacle(fleet, row)
     if obstacle < run_end + vehicle["size"][LENGTH] + STANDSTILL_GAP_M:
         return False
+    if vehicle["pushing"]:
+        return True
+    if _would_fill_ring(roads, fleet, row):
+        return False
     storage_end = min(obstacle, _storage_end(roads, fleet, row))
     if storage_end > run_end + STORAGE_M:
         return True
@@ -59,7 +70,7 @@ def has_room(roads: Roads, fleet: Fleet, row: int) -> bool:
             other, shift = fleet.vehicles[entry["row"]], step["start"] - entry["offset"]
             counted_at = max(other["rear"] + shift, run_end)
             # Room is left for a vehicle that has waited far longer, or a jam would never let it in.
-            is_owed = other["waited"] > vehicle["waited"] + PATIENCE_S and not other["held"]
+            is_owed = other["waited"] > vehicle["waited"] + PATIENCE_S
             reaches = other["run_end"] + other["size"][LENGTH] if is_owed else other["halt"]
             is_coming = (
                 reaches + shift > run_end + 0.01 and other["rear"] + shift < storage_end - 0.01
@@ -67,6 +78,29 @@ def has_room(roads: Roads, fleet: Fleet, row: int) -> bool:
             if is_coming and step["start"] <= counted_at < lane_end and is_other(fleet, row, entry):
                 needed += other["size"][LENGTH] + STANDSTILL_GAP_M
     return bool(needed <= storage_end - run_end)
+
+
+@subroutine
+def _would_fill_ring(roads: Roads, fleet: Fleet, row: int) -> bool:
+    """Is it about to join a queue on a roundabout? One that went all round could never move."""
+    vehicle, is_entering = fleet.vehicles[row], False
+    for step in route_of(fleet, row):
+        lane = roads.lanes[step["lane"]]
+        if step["start"] > vehicle["run_end"] + (STORAGE_M if is_entering else 0.0):
+            break
+        if not lane["roundabout"]:
+            is_entering = step["start"] < vehicle["run_end"]
+        elif is_entering and step["start"] + lane["length"] > vehicle["run_end"]:
+            number = fleet.first_entry[step["lane"]]
+            while number != NONE:
+                entry = fleet.entries[number]
+                number = entry["next"]
+                other = fleet.vehicles[entry["row"]]
+                halt = other["halt"] + step["start"] - entry["offset"]
+                is_queuing = other["speed"] < 2 * _SLOW and _rests_on(roads, step, other, halt)
+                if is_queuing and halt > vehicle["run_end"] and is_other(fleet, row, entry):
+                    return True
+    return False
 
 
 @subroutine
@@ -268,7 +302,8 @@ def crossings_are_free(roads: Roads, fleet: Fleet, row: int) -> bool:
             ):
                 crossing = fleet.crossings[zone["crossing"]]
                 crossing["overdue"] = crossing["overdue"] or is_overdue
-                free = free and not crossing["walkers"] and (is_overdue or not crossing["wanted"])
+                goes_first = is_overdue and crossing["refused"] < CROSSING_PATIENCE_S
+                free = free and not crossing["walkers"] and (goes_first or not crossing["wanted"])
     return free
 
 

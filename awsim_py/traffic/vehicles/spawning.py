@@ -166,7 +166,7 @@ class Spawner(Stateful):
         vehicle["size"], vehicle["tier"], vehicle["power"] = kind
         vehicle["guided"], vehicle["spawner"] = row == EGO_ROW, script
         vehicle["script"] = NONE if script == NONE else script + 1
-        haste = 1.0 if row == EGO_ROW else self._rng.uniform(0.85, 1.0)
+        haste = 1.0 if row == EGO_ROW else self._rng.uniform(0.94, 1.0)
         # A short vehicle follows the wiggles of a lane that a long one smooths out.
         vehicle["haste"] = haste * (0.8 if kind.size[0] < 2.5 else 1.0)
         vehicle["random"] = self._rng.integers(2**63)
