@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from awsim_py.core.actors import LEANS
 from awsim_py.core.arrays import Ints, Record, Records
 from awsim_py.core.geometry import PITCH, ROLL, YAW
 from awsim_py.core.snapshot import Lamps
@@ -25,7 +26,9 @@ from awsim_py.traffic.vehicles.fleet import (
 )
 from awsim_py.traffic.vehicles.following import LINE_GAP_M, interaction
 from awsim_py.traffic.vehicles.lane_changes import consider_lane_change, follower_braking
+from awsim_py.traffic.vehicles.leaning import leaned
 from awsim_py.traffic.vehicles.obeying import next_turn, obey_controls
+from awsim_py.traffic.vehicles.room import has_room, waiting_ahead
 
 MOTION = np.dtype(
     [
@@ -36,6 +39,7 @@ MOTION = np.dtype(
         ("speed", "f8"),  # at the last decision
         ("acceleration", "f8"),
         ("size", "f8", 3),
+        ("roll", "f4", 2),  # at the last decision and at the next
         ("id", "i8"),  # 0 in a row that holds nobody
         ("kind", "i4"),
         ("lamps", "i4"),
@@ -127,9 +131,7 @@ def _drive(roads: Roads, fleet: Fleet, row: int, time_s: float, interval_s: floa
     if vehicle["granted"] > vehicle["rear"]:
         braking, blocked_at = claims.zone_braking(roads, fleet, row)
         # Someone who goes first has given back a claim, and now waits in the way of this one.
-        blocked_at = min(
-            blocked_at, giving_way.waiting_ahead(roads, fleet, row, vehicle["granted"] - 0.1)
-        )
+        blocked_at = min(blocked_at, waiting_ahead(roads, fleet, row, vehicle["granted"] - 0.1))
         slot = claims.claim_at(vehicle, blocked_at)
         if slot != NONE and following.can_stop(vehicle, vehicle["claim_start"][slot], 3.5):
             claims.release(roads, fleet, row, slot)
@@ -167,7 +169,7 @@ def _ask_for_run(roads: Roads, fleet: Fleet, row: int, interval_s: float) -> Non
         return
     if distance < 5 and vehicle["speed"] < 1:
         vehicle["waited"] += interval_s
-    vehicle["ready"] = giving_way.has_room(roads, fleet, row)
+    vehicle["ready"] = has_room(roads, fleet, row)
     if not vehicle["ready"]:
         if (
             vehicle["waited"] > REROUTE_AFTER_S
@@ -209,6 +211,10 @@ def _plan_motion(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_
     pose = pose_at(roads, fleet, row, vehicle["odometer"] + motion["distance"])
     for axis in range(POSE_COLUMNS):
         motion["start"][axis], motion["end"][axis] = motion["end"][axis], pose[axis]
+    if LEANS[motion["kind"]]:
+        yaw_rate = wrapped(motion["end"][POSE_YAW] - motion["start"][POSE_YAW]) / interval_s
+        motion["roll"][0] = motion["roll"][1]
+        motion["roll"][1] = leaned(motion["roll"][0], speed, yaw_rate, interval_s)
     turn = next_turn(roads, fleet, row, vehicle["odometer"], vehicle["front"] + 15 + 2 * speed)
     side = vehicle["side"] if vehicle["changing"] else turn - 1
     is_braking = acceleration < -0.5 or speed < 0.1
@@ -239,9 +245,7 @@ def try_to_enter(
     if not vehicle["guided"] and not (on_road and front + 5 < dead_end(roads, fleet, row)):
         return False
     if vehicle["gate"] < front + LINE_GAP_M:
-        is_free = giving_way.zones_are_free(roads, fleet, row, True) and giving_way.has_room(
-            roads, fleet, row
-        )
+        is_free = giving_way.zones_are_free(roads, fleet, row, True) and has_room(roads, fleet, row)
         if not (in_zones and is_free and giving_way.crossings_are_free(roads, fleet, row)):
             return False
         claims.claim(roads, fleet, row)
@@ -252,6 +256,8 @@ def try_to_enter(
     for axis in range(POSE_COLUMNS):
         motion["start"][axis] = motion["end"][axis] = pose[axis]
     motion["distance"] = motion["speed"] = motion["acceleration"] = 0.0
+    motion["roll"][0] = motion["roll"][1] = 0.0
+    motion["lamps"] = _BRAKE
     return True
 
 
@@ -271,7 +277,7 @@ def write_actors(motions: Records, elapsed_s: float, interval_s: float, actors: 
             actor["size"][axis] = motion["size"][axis]
         turn = end[POSE_YAW] - start[POSE_YAW]
         turn = turn if abs(turn) < np.pi else wrapped(turn)
-        actor["rpy"][ROLL] = 0.0
+        actor["rpy"][ROLL] = motion["roll"][0] + share * (motion["roll"][1] - motion["roll"][0])
         actor["rpy"][PITCH] = start[POSE_PITCH] + share * (end[POSE_PITCH] - start[POSE_PITCH])
         actor["rpy"][YAW], actor["yaw_rate"] = start[POSE_YAW] + share * turn, turn / interval_s
         actor["speed"] = max(motion["speed"] + motion["acceleration"] * elapsed_s, 0.0)

@@ -20,7 +20,7 @@ from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.network.routing import PLANNED_BRAKING
 from awsim_py.traffic.vehicles.fleet import Fleet, is_other, route_of
 
-HEADWAY_S = 1.2
+HEADWAY_S = 1.1
 STANDSTILL_GAP_M = 2.0
 LINE_GAP_M = 0.8
 PASSING_GAP_M = 16.0
@@ -29,6 +29,8 @@ BRAKING = 2.0
 FIRM_BRAKING = 2.5
 AMBER_BRAKING = 3.0
 EMERGENCY_BRAKING = 8.0
+_BRISK_FROM = 6.0
+"""m/s. A higher desired speed is closed on in the same time, not in one that grows with it."""
 
 
 @subroutine
@@ -47,6 +49,8 @@ def acceleration(vehicle: Record, desired_speed: float, braking: float) -> float
     """`braking` is the greatest `interaction` with anything ahead."""
     power = vehicle["power"]
     free = max(power * (1 - (vehicle["speed"] / desired_speed) ** 4), -FIRM_BRAKING)
+    if free > 0:
+        free = min(free * max(desired_speed / _BRISK_FROM, 1.0), power)
     return float(max(min(free, power - braking), -EMERGENCY_BRAKING))
 
 

@@ -22,9 +22,9 @@ from awsim_py.traffic.network.route import step_at
 from awsim_py.traffic.network.routing import components
 from awsim_py.traffic.vehicles.claims import claim_at, is_rival, zones_of
 from awsim_py.traffic.vehicles.fleet import STORAGE_M, Fleet, is_other, route_of, shadow_of
-from awsim_py.traffic.vehicles.giving_way import has_room, waiting_ahead
+from awsim_py.traffic.vehicles.room import has_room, waiting_ahead
 
-REROUTE_S, PUSH_S, LEAVE_ROUTE_S, REMOVE_S = 16.0, 28.0, 60.0, 120.0
+REROUTE_S, PUSH_S, LEAVE_ROUTE_S, REMOVE_S = 20.0, 28.0, 60.0, 120.0
 """For how long every vehicle of a circle must have stood."""
 _MOVED_M = 1.0
 _CLOSE_M = 5.0
@@ -96,7 +96,7 @@ def _find_waits(roads: Roads, fleet: Fleet, interval_s: float, waits: Ints, can_
     count = 0
     for row in range(len(can_push)):
         vehicle = fleet.vehicles[row]
-        if vehicle["still"] < REROUTE_S:
+        if vehicle["still"] < REROUTE_S or vehicle["speed"] > 0.1:
             continue
         wanted, reach = vehicle["granted"], max(vehicle["granted"], vehicle["front"] + _CLOSE_M)
         if vehicle["gate"] - vehicle["front"] < _CLOSE_M:
