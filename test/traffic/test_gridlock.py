@@ -1,5 +1,6 @@
 """Traffic never locks: not on small roundabouts, nor between junctions that are close together."""
 
+import itertools
 import math
 
 import numpy as np
@@ -50,19 +51,22 @@ def test_a_bus_keeps_out_of_a_roundabout_that_only_cars_can_leave():
 
 @pytest.mark.slow
 def test_nobody_laps_a_roundabout():
-    network, angles = network_of(map_named("roundabout-7")), {}
-    for snapshot in frames_of(traffic_on(network, 1, npcs=12, pedestrians=0, parked=0), 300):
-        for number, (x, y, _) in snapshot.actors[["id", "position"]] if snapshot.tick % 5 else ():
-            angles.setdefault(number, []).append(math.atan2(y, x))
-    assert (
-        0.6 * math.tau < max(np.ptp(np.unwrap(seen)) for seen in angles.values()) < 1.1 * math.tau
-    )
+    network, angles, swept = network_of(map_named("roundabout-7")), {}, []
+    radius = min(np.hypot(*lane.strip.centre[:, :2].T).max() for lane in network.lanes)
+    traffic = traffic_on(network, 1, npcs=12, pedestrians=0, parked=0)
+    for snapshot in itertools.islice(frames_of(traffic, 300), 0, None, 5):
+        for number, (x, y, _) in snapshot.actors[["id", "position"]]:
+            if math.hypot(x, y) < radius + 1:
+                angles.setdefault(number, []).append(math.atan2(y, x))
+            elif number in angles:
+                swept.append(np.ptp(np.unwrap(angles.pop(number))))
+    assert 0.6 * math.tau < max(swept) < math.tau
 
 
 def fed_ring(side, count):
-    """Cars keep coming on to an anticlockwise ring with no way out. On the right, it is a roundabout.
+    """Cars pour on to a ring with no way out, which is a roundabout if they drive on the right.
 
-    Returns the judge, and how far each car on the ring went in the last two minutes.
+    Returns the judge, and how far each car on the ring went in the last 200 s.
     """
     writer, radius = MapWriter(LOCAL), 20
 
@@ -111,3 +115,11 @@ def test_a_vehicle_is_taken_off_when_nothing_else_helps(monkeypatch, caplog):
     assert "a vehicle has been taken off the road" in caplog.text
     assert "vanished" in judge.verdict()
     assert "overlap" not in judge.verdict()
+
+
+@pytest.mark.slow
+def test_a_bus_leaves_no_room_for_the_cars_that_queue_behind_it(monkeypatch):
+    """On this map only buses take turns at one of the bends, and a crosswalk follows it."""
+    monkeypatch.setattr(gridlock, "break_circles", lambda *_: None)
+    judge, _ = soak_without_ego("tight-5", 1, 6, **crowded("tight-5", 70))
+    assert judge.verdict() == {}

@@ -185,7 +185,7 @@ def test_cars_slow_for_a_bend_and_for_a_lower_limit():
     ).of(1)
     x, y, _ = car["position"].T
     assert 12 < car["speed"].max() <= 15
-    assert 3 < car["speed"][x > 203].max() < math.sqrt(2.1 * 15)
+    assert 3 < car["speed"][x > 203].max() < math.sqrt(2.5 * 15)
     assert car["speed"][(x < 100) & (y > 20)].max() < 5.2
 
 

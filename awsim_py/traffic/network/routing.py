@@ -8,9 +8,9 @@ from awsim_py.core.arrays import Bools, Floats, Ints
 from awsim_py.maps.network import CENTRE_SPACING_M
 from awsim_py.traffic.network.graph import LaneGraph
 
-LATERAL_ACCELERATION = 2.0
+LATERAL_ACCELERATION = 2.3
 """m/s² on a bend."""
-PLANNED_BRAKING = 1.4
+PLANNED_BRAKING = 1.6
 """m/s² before a bend or a lower limit."""
 _DEAD_END_ODDS = 0.5
 

@@ -27,7 +27,7 @@ WARNING_S = 3.0
 _USUAL_SIZE = np.array(ACTOR_CLASSES[ActorKind.PEDESTRIAN].size)
 _CHILDREN = 1 / 8
 _STOUTEST = 1.05
-"""Of the usual girth. The corners of two such boxes just clear each other in passing."""
+"""Of the usual girth. Two such boxes just fit into `walking.PERSONAL_SPACE_M`."""
 
 logger = logging.getLogger(__name__)
 

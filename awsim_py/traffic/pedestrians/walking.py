@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.core.arrays import Bools, Ints, Record, Records
+from awsim_py.core.geometry import LENGTH, WIDTH
 from awsim_py.jit.decorators import lean_kernel, subroutine
 from awsim_py.traffic.network.footpaths import MAX_SLACK_M, Footpaths
 from awsim_py.traffic.network.graph import NONE
@@ -28,10 +29,11 @@ WALKER = np.dtype(
 DISC = np.dtype([("x", "f8"), ("y", "f8"), ("radius", "f8")])
 """Part of an obstacle, in metres in the map frame."""
 
-PERSONAL_SPACE_M = 0.75
+PERSONAL_SPACE_M = 0.96
+"""The most that two people keep between their centres. It lets their boxes turn freely."""
 TURN_RATE = 2 * math.pi
 """rad/s."""
-_KEEP_SIDE_M = 0.4
+_KEEP_SIDE_M = 0.48
 _GIVE_UP_S, _GIVE_UP_WAITING_S = 3.0, 100.0
 _SIDESTEPS = (0.0, -0.5, -1.0, -1.5, 0.5, 1.0, 1.5)
 """rad, tried in this order, so that two who meet both step to their right."""
@@ -173,7 +175,7 @@ def _step(
     heading = math.atan2(
         target["point"][1] - source["point"][1], target["point"][0] - source["point"][0]
     )
-    aside = min(_KEEP_SIDE_M, slack - 0.1)
+    aside = min(_KEEP_SIDE_M, slack - 0.06)
     goal_x = target["point"][0] + 0.3 * math.cos(heading) + aside * math.sin(heading)
     goal_y = target["point"][1] + 0.3 * math.sin(heading) - aside * math.cos(heading)
     speed = walker["pace"] * (1.2 if on_crossing else 1.0)
@@ -204,6 +206,11 @@ def turn_towards(motion: Record, yaw: float, interval_s: float) -> None:
 
 
 @subroutine
+def _radius(motion: Record) -> float:
+    return math.hypot(motion["size"][LENGTH], motion["size"][WIDTH]) / 2 + 0.005
+
+
+@subroutine
 def _is_clear(motions: Records, row: int, obstacles: Records, x: float, y: float) -> bool:
     """Stepping away from something that is already too near is always allowed."""
     now = motions[row]["end"]
@@ -211,12 +218,14 @@ def _is_clear(motions: Records, row: int, obstacles: Records, x: float, y: float
         at = motions[other]["end"]
         squared = (at[0] - x) ** 2 + (at[1] - y) ** 2
         is_near = squared < PERSONAL_SPACE_M**2 and other != row and abs(at[2] - now[2]) < 2
+        is_near = is_near and squared < (_radius(motions[row]) + _radius(motions[other])) ** 2
         if is_near and squared < (at[0] - now[0]) ** 2 + (at[1] - now[1]) ** 2:
             return False
     for obstacle in obstacles:
         distance = math.hypot(obstacle["x"] - x, obstacle["y"] - y)
         if distance < min(
-            obstacle["radius"] + 0.4, math.hypot(obstacle["x"] - now[0], obstacle["y"] - now[1])
+            obstacle["radius"] + _radius(motions[row]),
+            math.hypot(obstacle["x"] - now[0], obstacle["y"] - now[1]),
         ):
             return False
     return True

@@ -22,7 +22,7 @@ QUEUE_PATIENCE_S = 60.0
 """The same for one that has missed a whole green in the queue, or only one would go per green."""
 COURTESY_S = 3.0
 """How long it waits for a vehicle with priority that is itself standing."""
-GAP_S = 1.5
+GAP_S = 1.2
 _CONVOY_SPEED, _CONVOY_S = 8.0, 30.0
 """A convoy is open for as long as its single track takes at this many m/s, up to this long."""
 

@@ -26,6 +26,8 @@ from awsim_py.traffic.vehicles.room import has_room, waiting_ahead
 
 REROUTE_S, PUSH_S, LEAVE_ROUTE_S, REMOVE_S = 20.0, 28.0, 60.0, 120.0
 """For how long every vehicle of a circle must have stood."""
+STARVED_S = 80.0
+"""After this long one pushes in, circle or not, if those who leave it no room keep moving."""
 _MOVED_M = 1.0
 _CLOSE_M = 5.0
 _WAITS_PER_ROW = 16
@@ -41,6 +43,9 @@ def break_circles(
     waits = np.empty((_WAITS_PER_ROW * len(motions), 2), np.int64)
     can_push = np.zeros(len(motions), bool)
     waits = waits[: _find_waits(roads, fleet, interval_s, waits, can_push)]
+    is_starved = can_push & (vehicles["still"][: len(motions)] >= STARVED_S)
+    is_starved[waits[:, 0]] = False
+    vehicles["pushing"][np.flatnonzero(is_starved)] = True
     if not len(waits):
         return
     circle_of = components(len(motions), waits[:, 0], waits[:, 1], "strong")

@@ -14,7 +14,7 @@ from awsim_py.traffic.vehicles.following import STANDSTILL_GAP_M, bars
 
 PATIENCE_S = 12.0
 """After this wait a vehicle takes its turn, and those with priority who can still stop let it."""
-SLOW = 1.0
+SLOW, _CRAWLING = 1.0, 2.5
 _STARVED_S, _HOPELESS_S = 30.0, 240.0
 """Between these times in a queue, the room that its first vehicle needs is kept for it."""
 _KEEPING_S = 45.0
@@ -57,9 +57,31 @@ def has_room(roads: Roads, fleet: Fleet, row: int) -> bool:
             is_coming = (
                 reaches + shift > run_end + 0.01 and other["rear"] + shift < storage_end - 0.01
             )
-            if is_coming and step["start"] <= counted_at < lane_end and is_other(fleet, row, entry):
+            is_counted = is_coming and step["start"] <= counted_at < lane_end
+            if is_counted and _may_come_first(fleet, row, entry, shift):
                 needed += other["size"][LENGTH] + STANDSTILL_GAP_M
     return bool(needed <= storage_end - run_end)
+
+
+@subroutine
+def _may_come_first(fleet: Fleet, row: int, entry: Record, shift: float) -> bool:
+    """Is it another vehicle, and not one that is behind this one on the same way?
+
+    Cars behind a bus need not share its gate, so they can seem to be bound for the room beyond.
+    """
+    vehicle, route = fleet.vehicles[row], route_of(fleet, row)
+    if not is_other(fleet, row, entry):
+        return False
+    if fleet.vehicles[entry["row"]]["odometer"] + shift > vehicle["odometer"]:
+        return True
+    here = route[step_at(route, vehicle["odometer"])]
+    number = fleet.first_entry[here["lane"]]
+    while number != NONE:
+        passing = fleet.entries[number]
+        number = passing["next"]
+        if passing["row"] == entry["row"] and abs(here["start"] - passing["offset"] - shift) < 0.01:
+            return False
+    return True
 
 
 @subroutine
@@ -110,10 +132,12 @@ def _would_fill_ring(roads: Roads, fleet: Fleet, row: int) -> bool:
                 entry = fleet.entries[number]
                 number = entry["next"]
                 other = fleet.vehicles[entry["row"]]
-                halt = other["halt"] + step["start"] - entry["offset"]
-                is_queuing = other["speed"] < 2 * SLOW and _rests_on(roads, step, other, halt)
-                if is_queuing and halt > vehicle["run_end"] and is_other(fleet, row, entry):
-                    return True
+                if other["speed"] > _CRAWLING or not is_other(fleet, row, entry):
+                    continue
+                for reading in (other["front"], other["halt"]):
+                    at = reading + step["start"] - entry["offset"]
+                    if at > vehicle["run_end"] and _rests_on(roads, step, other, at):
+                        return True
     return False
 
 
@@ -173,9 +197,9 @@ def _storage_end(roads: Roads, fleet: Fleet, row: int) -> float:
         while number != NONE:
             entry = fleet.entries[number]
             number = entry["next"]
-            if not is_other(fleet, row, entry):
-                continue
             other, shift = fleet.vehicles[entry["row"]], step["start"] - entry["offset"]
+            if not _may_come_first(fleet, row, entry, shift):
+                continue
             halt, front = other["halt"] + shift, other["front"] + shift
             if halt > run_end + 0.01 and _rests_on(roads, step, other, halt):
                 nearest = min(nearest, halt)

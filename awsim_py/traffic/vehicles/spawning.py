@@ -166,7 +166,7 @@ class Spawner(Stateful):
         vehicle["size"], vehicle["tier"], vehicle["power"] = kind
         vehicle["guided"], vehicle["spawner"] = row == EGO_ROW, script
         vehicle["script"] = NONE if script == NONE else script + 1
-        haste = 1.0 if row == EGO_ROW else self._rng.uniform(0.95, 1.0)
+        haste = 1.0 if row == EGO_ROW else self._rng.uniform(0.96, 1.0)
         # A cart follows the wiggles of a lane that a longer vehicle smooths out.
         vehicle["haste"] = haste * (0.8 if kind.size[0] < 1.6 else 1.0)
         vehicle["random"] = self._rng.integers(2**63)
