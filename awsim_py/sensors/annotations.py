@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from awsim_py.core.actors import ACTOR_CLASSES
+from awsim_py.core.actors import ACTOR_CLASSES, are_parked
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import BOX_CORNERS, Pose, box_centres, rotations_from_rpy
 from awsim_py.core.snapshot import Past
-from awsim_py.scene.models.looks import is_parked
 from awsim_py.sensors.base import Site
 
 if TYPE_CHECKING:
@@ -70,7 +69,7 @@ def _labels(site: Site, knots: Past) -> Labels:
                 actors["id"].tolist(),
                 actors["kind"].tolist(),
                 *numbers,
-                is_parked(actors).tolist(),
+                are_parked(actors).tolist(),
                 strict=True,
             )
         ],

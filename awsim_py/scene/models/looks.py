@@ -4,13 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from awsim_py.core.actors import DRIVES, ActorKind
-from awsim_py.core.arrays import Bools, Ints, Records
+from awsim_py.core.actors import ActorKind
+from awsim_py.core.arrays import Ints, Records
 
 LOOKS = 101
 """Ids that differ by a multiple of this look the same. It is prime, so any stride deals all."""
 CHILD_M = 1.45
 """A pedestrian who is shorter is a child."""
+RUNNING_LAMP = 6
+"""The lamp number of whatever is lit by day too, unless its vehicle is parked."""
 
 _Palette = Mapping[tuple[int, int, int], int]
 """Colours, and how common each is."""
@@ -25,20 +27,25 @@ _TAXIS: _Palette = {(236, 190, 44): 1}
 _FLEETS: _Palette = {
     (234, 234, 230): 5, (180, 32, 34): 3, (34, 84, 164): 3, (36, 122, 78): 2, (228, 180, 40): 1,
 }  # fmt: skip
+_BUSES: _Palette = {
+    (186, 30, 32): 3, (36, 92, 176): 3, (40, 136, 84): 2, (232, 186, 40): 2, (226, 120, 30): 1,
+    (70, 160, 190): 1,
+}  # fmt: skip
 _CYCLES: _Palette = {
-    (30, 31, 35): 3, (180, 28, 30): 3, (34, 80, 168): 2, (230, 230, 228): 2, (160, 164, 170): 2,
+    (30, 31, 35): 3, (180, 28, 30): 3, (34, 80, 168): 2, (230, 230, 228): 1, (120, 124, 130): 2,
     (60, 140, 70): 1, (224, 120, 30): 1,
 }  # fmt: skip
-_BOXES: _Palette = {(232, 232, 228): 6, (190, 194, 198): 3, (52, 84, 140): 1, (214, 204, 180): 1}
-_STRIPES: _Palette = {(230, 230, 226): 2, (30, 60, 130): 2, (226, 150, 30): 1, (60, 62, 68): 1}
+_BOXES: _Palette = {(240, 240, 236): 7, (208, 212, 216): 2, (230, 218, 184): 1}
+_LIVERIES: _Palette = {(176, 30, 34): 3, (30, 70, 150): 3, (30, 116, 70): 2, (228, 130, 24): 1}
+_STRIPES: _Palette = {(232, 232, 228): 4, (228, 216, 176): 1, (186, 190, 194): 1}
 _TOPS: _Palette = {
-    (34, 35, 40): 5, (228, 228, 224): 4, (40, 52, 88): 4, (122, 124, 130): 3, (132, 164, 200): 2,
+    (42, 43, 48): 4, (228, 228, 224): 5, (48, 64, 108): 3, (122, 124, 130): 3, (132, 164, 200): 2,
     (170, 40, 44): 2, (186, 164, 128): 3, (78, 92, 62): 2, (50, 100, 168): 2, (214, 150, 160): 1,
     (214, 176, 64): 1, (104, 40, 52): 1, (110, 76, 52): 1,
 }  # fmt: skip
 _LEATHERS: _Palette = {(32, 33, 37): 6, (62, 64, 70): 2, (40, 50, 80): 2, (130, 34, 36): 1}
 _TROUSERS: _Palette = {
-    (32, 33, 38): 6, (42, 54, 84): 5, (74, 98, 134): 4, (88, 90, 96): 2, (172, 152, 120): 2,
+    (38, 39, 44): 5, (48, 62, 98): 5, (78, 104, 144): 5, (88, 90, 96): 2, (172, 152, 120): 2,
     (78, 62, 50): 1,
 }  # fmt: skip
 _SKINS: _Palette = {
@@ -58,14 +65,15 @@ def dealt(weights: list[int], stride: int) -> Ints:
 def _paints(kind: ActorKind) -> Ints:
     bodywork, cloth = {
         ActorKind.TAXI: (_TAXIS, _TOPS),
-        ActorKind.BUS: (_FLEETS, _STRIPES),
+        ActorKind.BUS: (_BUSES, _STRIPES),
         ActorKind.TRUCK: (_FLEETS, _BOXES),
         ActorKind.BARREL: (_CYCLES, _TOPS),
         ActorKind.SPHERE: (_CYCLES, _TOPS),
         ActorKind.BICYCLE: (_CYCLES, _TOPS),
         ActorKind.MOTORCYCLE: (_CYCLES, _LEATHERS),
     }.get(kind, (_CARS, _TOPS))
-    strides = zip((bodywork, cloth, _TROUSERS, _SKINS, _HAIRS), (39, 44, 30, 57, 18), strict=True)
+    third = _LIVERIES if kind == ActorKind.TRUCK else _TROUSERS
+    strides = zip((bodywork, cloth, third, _SKINS, _HAIRS), (39, 44, 30, 57, 18), strict=True)
     colours = [np.array(list(each))[dealt(list(each.values()), step)] for each, step in strides]
     return np.stack(colours, axis=1).astype(np.uint8)
 
@@ -76,8 +84,3 @@ _PAINTS = np.array([_paints(kind) for kind in ActorKind])
 def paints_of(actors: Records) -> Ints:
     """(n, PAINTED, 3) RGB for ACTOR rows."""
     return np.asarray(_PAINTS[actors["kind"], actors["id"] % LOOKS])
-
-
-def is_parked(actors: Records) -> Bools:
-    """(n,) for ACTOR rows. A vehicle that only waits has its brake lamps on."""
-    return np.asarray(DRIVES[actors["kind"]] & (actors["speed"] == 0) & (actors["lamps"] == 0))
