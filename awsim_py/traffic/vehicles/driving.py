@@ -28,6 +28,7 @@ from awsim_py.traffic.vehicles.following import LINE_GAP_M, interaction
 from awsim_py.traffic.vehicles.lane_changes import consider_lane_change, follower_braking
 from awsim_py.traffic.vehicles.leaning import leaned
 from awsim_py.traffic.vehicles.obeying import next_turn, obey_controls
+from awsim_py.traffic.vehicles.room import has_room, waiting_ahead
 
 MOTION = np.dtype(
     [
@@ -130,9 +131,7 @@ def _drive(roads: Roads, fleet: Fleet, row: int, time_s: float, interval_s: floa
     if vehicle["granted"] > vehicle["rear"]:
         braking, blocked_at = claims.zone_braking(roads, fleet, row)
         # Someone who goes first has given back a claim, and now waits in the way of this one.
-        blocked_at = min(
-            blocked_at, giving_way.waiting_ahead(roads, fleet, row, vehicle["granted"] - 0.1)
-        )
+        blocked_at = min(blocked_at, waiting_ahead(roads, fleet, row, vehicle["granted"] - 0.1))
         slot = claims.claim_at(vehicle, blocked_at)
         if slot != NONE and following.can_stop(vehicle, vehicle["claim_start"][slot], 3.5):
             claims.release(roads, fleet, row, slot)
@@ -170,7 +169,7 @@ def _ask_for_run(roads: Roads, fleet: Fleet, row: int, interval_s: float) -> Non
         return
     if distance < 5 and vehicle["speed"] < 1:
         vehicle["waited"] += interval_s
-    vehicle["ready"] = giving_way.has_room(roads, fleet, row)
+    vehicle["ready"] = has_room(roads, fleet, row)
     if not vehicle["ready"]:
         if (
             vehicle["waited"] > REROUTE_AFTER_S
@@ -246,9 +245,7 @@ def try_to_enter(
     if not vehicle["guided"] and not (on_road and front + 5 < dead_end(roads, fleet, row)):
         return False
     if vehicle["gate"] < front + LINE_GAP_M:
-        is_free = giving_way.zones_are_free(roads, fleet, row, True) and giving_way.has_room(
-            roads, fleet, row
-        )
+        is_free = giving_way.zones_are_free(roads, fleet, row, True) and has_room(roads, fleet, row)
         if not (in_zones and is_free and giving_way.crossings_are_free(roads, fleet, row)):
             return False
         claims.claim(roads, fleet, row)
