@@ -66,8 +66,8 @@ class Carriageway:
         starts = np.array(
             [random_stream(seed, f"city/wear/{strip.id}").random() for strip in self._strips]
         )
-        uv = self._uv / (1, LANE_LENGTH_M)
+        uv = self._uv / (2, LANE_LENGTH_M)
         uv[..., 1] += starts[self.owners, None]
-        uv *= np.where(starts[self.owners] * 1000 % 1 < 0.5, 1, -1)[:, None, None]
+        uv[..., 0] += 0.5 * (starts[self.owners, None] * 1000 % 1 < 0.5)
         road = Mesh.of(self.surface.triangles, Material.ASPHALT, Label.ROAD, _ASPHALT)
         return Mesh.joined([road[is_plain], road.textured(Texture.LANE, uv)[~is_plain]])

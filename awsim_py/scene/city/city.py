@@ -65,6 +65,7 @@ def _on_land(
     land, plots, lamps = districts.land, Plots(districts), np.empty((0, 3))
     posts = np.unique(mounted.triangles[:, 0].round(), axis=0)
     land.take(shapely.buffer(shapely.points(posts[:, :2]), 0.7, quad_segs=1), None)
+    land.take(np.array(verges.car_parks, object), None)
     parts = [bridges(land)]
     if settings.buildings:
         parts += [plots.build(), horizon.skyline(districts)]

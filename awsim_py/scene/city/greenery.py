@@ -19,7 +19,7 @@ _PARK_M2_PER_TREE = 170.0
 _TRUNK_M = PAVEMENT_WIDTH_M + 0.45
 """From the kerb to a street tree."""
 _SIGNAL_GAP_M = 11.0
-_FINE, _COARSE = 38, 9
+_FINE, _COARSE = 36, 14
 """Sprays on each bough of a tree beside a road, and of one further off."""
 _BESIDE_M = 9.0
 
@@ -92,7 +92,7 @@ class Greenery:
             scales = np.column_stack([radii, radii, radii * rng.uniform(0.92, 1.15, count)])
             copies = model.copies(feet, rng.uniform(0, 2 * np.pi, count), scales)
             shades = rng.uniform(0.88, 1.1, (count, 1)) * rng.uniform(
-                (0.9, 1, 0.9), (1.12, 1, 1.1), (count, 3)
+                (0.97, 1, 0.95), (1.1, 1, 1.1), (count, 3)
             )
             self._parts.append(tinted(copies, shades))
 
@@ -112,7 +112,7 @@ class Greenery:
         rows = np.flatnonzero(self._land.is_clear(lines, PAVEMENT_WIDTH_M + 0.5))
         rows = rows[self._land.take(lines[rows], 0.0)]
         hedge = Mesh.of(
-            box((0, 0, 0), (1, 1, 1))[:5], Material.FOLIAGE, Label.VEGETATION, (92, 126, 62)
+            box((0, 0, 0), (1, 1, 1))[:5], Material.FOLIAGE, Label.VEGETATION, (108, 134, 74)
         )
         quads = box((0, 0, 0), (0.3, 1, 0.85))[:5]
         wall = Mesh.of(quads, Material.CONCRETE, Label.STRUCTURE, (186, 178, 166))

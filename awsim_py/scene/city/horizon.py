@@ -22,12 +22,12 @@ _CELL = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 def copses(districts: Districts) -> Mesh:
     rng = districts.land.random("copses")
-    sites = _around(districts, 12.0, (75.0, 125.0), rng)
+    sites = _around(districts, 13.0, (80.0, 125.0), rng)
     sites = sites[districts.field("copses", sites, 110.0) > 0.25]
     sites = sites[districts.land.take(shapely.points(sites[:, :2]), 3.0)]
     if not len(sites):
         return Mesh.joined([])
-    sizes = rng.uniform((5.5, 5.5, 5), (9, 9, 9.5), (len(sites), 3))
+    sizes = rng.uniform((7, 7, 5.5), (11, 11, 10), (len(sites), 3))
     trees = far_tree(rng).copies(sites, rng.uniform(0, 2 * np.pi, len(sites)), sizes)
     return tinted(trees, rng.uniform(0.8, 1.15, (len(sites), 1)))
 

@@ -32,8 +32,8 @@ class Species(NamedTuple):
     bark: Colour = _BARK
 
 
-LIME = Species(1.05, 2.2, 0.2, 12, 0.44, (118, 152, 70))
-OAK = Species(0.95, 1.8, 0.0, 12, 0.4, (98, 132, 62))
+LIME = Species(1.05, 2.2, 0.2, 12, 0.44, (120, 146, 74))
+OAK = Species(0.95, 1.8, 0.0, 12, 0.4, (104, 130, 68))
 ZELKOVA = Species(1.15, 1.9, -0.3, 11, 0.42, (128, 156, 72))
 POPLAR = Species(0.95, 2.9, 0.45, 12, 0.5, (134, 160, 70))
 BIRCH = Species(1.1, 2.5, 0.25, 12, 0.4, (146, 170, 88), (196, 192, 182))
@@ -74,7 +74,7 @@ def _bough(
     colour: Colour,
     rng: np.random.Generator,
 ) -> Mesh:
-    core = (1.0 if sprays < _FEW_SPRAYS else 0.84) * _lump(9, rng)
+    core = (0.9 if sprays < _FEW_SPRAYS else 0.84) * _lump(9, rng)
     directions = unit(_over_sphere(sprays) + rng.normal(0, 0.15, (sprays, 3)))
     facing = unit(directions + rng.normal(0, 0.8, directions.shape))
     one = unit(np.cross(facing, rng.normal(size=facing.shape)))
@@ -141,9 +141,8 @@ def shrub(rng: np.random.Generator, sprays: int) -> Mesh:
 
 
 def far_tree(rng: np.random.Generator) -> Mesh:
-    """A lump, which is all that shows from a hundred metres."""
-    local = _lump(16, rng)
-    tree = _foliage(local + 0.8 * UP, local + 0.5 * UP, (100, 128, 66))
+    """One bough, which is all that shows from a hundred metres."""
+    tree = _bough(0.7 * UP, 1.1, UP, 19, OAK.leaves, rng)
     uv = tree.triangles @ [(0.5, 0), (0.3, 0.2), (0, 0.6)]
     return _within_reach(tree.textured(Texture.LEAVES, uv))
 

@@ -53,11 +53,10 @@ class Verges:
         pieces = find_kerbs(strips, surface)
         self._pieces = pieces[shapely.dwithin(stacked, shapely.linestrings(pieces.ends), 0.5)]
 
-        lots = [area.outline[:, :2] for area in network.areas if area.kind in _CAR_PARKS]
-        lot = shapely.union_all([shapely.Polygon(outline).buffer(0) for outline in lots])
-        lot = _grown(_grown(lot.difference(stacked), 0.7), -0.3)
+        lot = _grown(_grown(_car_parks(network).difference(stacked), 0.7), -0.3)
         self._paved = shapely.orient_polygons(surface.outline.union(lot).simplify(0.015))
-        self._car_parks = lot.difference(surface.outline)
+        self.car_parks = _polygons(lot)
+        self._lots = self._filled(lot.difference(surface.outline))
         rings = _rings(self._paved)
         self._rings = Trace([np.pad(ring, ((0, 0), (0, 1))) for ring in rings])
         self._edge = self._kerbs_along(rings)
@@ -67,6 +66,9 @@ class Verges:
             np.concatenate([self._edge.widths, self._pieces.widths]),
         )
         self._medians, self.islands = self._enclosed()
+        within = np.array([(a, b, 6 - a - b) for a in range(7) for b in range(7 - a)]) / 6
+        backs = self.kerbs.backs.reshape(-1, 3) + KERB_HEIGHT_M * UP
+        ground.sink_under(np.vstack([backs, (within @ self._lots).reshape(-1, 3)]))
 
     def mesh(self, region: Region, forecourts: Sequence[shapely.Geometry]) -> Mesh:
         """`forecourts` are paved as well."""
@@ -78,13 +80,12 @@ class Verges:
         beds = beds.difference(_grown(shapely.union_all(paths), 1.0))
         beds = shapely.MultiPolygon([bed for bed in _polygons(beds) if bed.area > 3])
         walk = outer.difference(self._paved).difference(beds)
-        lots = self._filled(self._car_parks)
-        self._ground.sink_under(lots.reshape(-1, 3))
+
         pieces = pavements(self._network, self._surface, self._pieces, self._ground)
         return Mesh.joined(
             [
                 Mesh(pieces.triangles + 0.002 * UP, pieces.faces),
-                Mesh.of(lots, Material.ASPHALT, Label.ROAD),
+                Mesh.of(self._lots, Material.ASPHALT, Label.ROAD),
                 Mesh.of(self._filled(beds) + KERB_HEIGHT_M * UP, Material.GROUND, Label.TERRAIN),
                 self._paving(self._filled(walk) + KERB_HEIGHT_M * UP, region),
                 self._kerbstones(),
@@ -184,6 +185,15 @@ class Verges:
         floors = self._ground.height(top.reshape(-1, 3)[:, :2]).reshape(-1, 2)
         foot[..., 2] = np.minimum(floors, top[..., 2]) - 0.1
         return Mesh.of(np.hstack([top, foot[:, ::-1]]), Material.CONCRETE, Label.PAVEMENT)
+
+
+def _car_parks(network: RoadNetwork) -> shapely.Geometry:
+    areas = [area.outline[:, :2] for area in network.areas if area.kind in _CAR_PARKS]
+    spaces = [line.points[:, :2] for line in network.parking_spaces if len(line.points) > 1]
+    return shapely.union_all(
+        [shapely.Polygon(outline).buffer(0) for outline in areas]
+        + [shapely.LineString(line).buffer(1.25, cap_style="flat") for line in spaces]
+    )
 
 
 def _stacked(bounds: Floats, ground: Ground) -> shapely.Geometry:

@@ -7,7 +7,7 @@ from awsim_py.scene.painting.brushes import Panel, Shape, grown, noise, strokes,
 from awsim_py.scene.texture_names import Texture
 
 LANE_WIDTH_M, LANE_LENGTH_M = 3.5, 72.0
-"""What the texture LANE covers."""
+"""The texture LANE has two of these side by side."""
 ASPHALT_M = 16.0
 KERB_M = 8.0
 
@@ -64,9 +64,9 @@ def _open_asphalt(rng: np.random.Generator) -> Floats:
 
 
 def _lane(rng: np.random.Generator) -> Floats:
-    """It runs down the image."""
-    shape = (4096, 256)
-    across = (np.arange(shape[1]) + 0.5) / shape[1] * LANE_WIDTH_M - LANE_WIDTH_M / 2
+    """They run down the image."""
+    shape = (2048, 512)
+    across = ((np.arange(shape[1]) + 0.5) * 2 / shape[1] % 1 - 0.5) * LANE_WIDTH_M
     strength = 1 + 0.3 * noise(rng, (shape[0], 2), 2, 1024)[:, :1]
     tracks = np.exp(-(((np.abs(across) - 0.8) / 0.3) ** 2))
     streaks = noise(rng, (16, shape[1]), 0.7).astype(np.float32)[:1]
@@ -75,20 +75,20 @@ def _lane(rng: np.random.Generator) -> Floats:
     tint -= 0.12 * drips
 
     def cracks(count: int, heading: float, most: float) -> list[Floats]:
-        starts = rng.uniform((10, 0), (246, shape[0] - most), (count, 2))
+        starts = rng.uniform((10, 0), (shape[1] - 10, shape[0] - most), (count, 2))
         return [_crack(rng, start, heading, rng.uniform(0.3, 1) * most) for start in starts]
 
-    tint *= 1 - 0.42 * strokes(shape, cracks(14, 0, 220) + cracks(14, np.pi / 2, 330), 1)
-    tint *= 1 - 0.24 * strokes(shape, cracks(2, 0, 300) + cracks(2, np.pi / 2, 600), 2.5)
+    tint *= 1 - 0.42 * strokes(shape, cracks(20, 0, 220) + cracks(20, np.pi / 2, 170), 1)
+    tint *= 1 - 0.24 * strokes(shape, cracks(3, 0, 300) + cracks(4, np.pi / 2, 300), 2.5)
     image = unlit(tint)
-    road = Panel(image, LANE_WIDTH_M, LANE_LENGTH_M)
-    for start, shade in zip((4, 23, 41, 57), rng.permutation((0.82, 0.88, 1.1, 0.92)), strict=True):
-        left, width, length = rng.uniform((0.1, 0.7, 1.2), (1.5, 1.9, 7))
-        patch = (left, left + width, start, start + length)
-        road.shade(grown(patch, 0.035), 0.75)
-        road.shade(patch, shade / 0.75)
-    for x, y in ((1.75, 15.0), (1.2, 52.0)):
-        _manhole(road[grown((x, x, y, y), 0.42)][..., :3])
+    for number, lane in enumerate(Panel.grid(image, (1, 2), LANE_WIDTH_M, LANE_LENGTH_M)):
+        for start in np.array([2, 26, 48]) + 11 * number:
+            left, width, length = rng.uniform((0.1, 0.7, 1.2), (1.5, 1.9, 7))
+            patch = (left, left + width, start, start + length)
+            lane.shade(grown(patch, 0.035), 0.75)
+            lane.shade(patch, rng.choice((0.82, 0.88, 1.1)) / 0.75)
+        x, y = ((1.75, 17.0), (1.2, 52.0))[number]
+        _manhole(lane[grown((x, x, y, y), 0.42)][..., :3])
     return image
 
 
