@@ -42,15 +42,21 @@ def smooth_ground(points: Floats, surface: RoadSurface) -> tuple[Mesh, Floats]:
     grid = _Grid(cells, is_ground)
     chosen = is_ground[cell_of] & (np.abs(local[:, 2] - lows[cell_of, 2]) < _STEP_M)
     grid.fit(local[chosen], cell_of[chosen])
-    for band in _BANDS_M:
-        chosen = np.abs(local[:, 2] - grid.height(local[:, :2], cell_of)) < band
-        grid.fit(local[chosen], cell_of[chosen])
-    above = local[:, 2] - grid.height(local[:, :2], cell_of)
-    is_standing = ~(above < _GRASS_M)
     columns = groups(local[:, :2], 0.2)[1]
-    is_foot = (np.bincount(columns, is_standing & (above < 1)) > 0)[columns] & (above > 0.08)
+
+    def measured() -> tuple[Floats, Bools]:
+        """Each point's height over the ground, and whether it is in the foot of something."""
+        above = local[:, 2] - grid.height(local[:, :2], cell_of)
+        return above, (np.bincount(columns, (above > 2 * _GRASS_M) & (above < 1)) > 0)[columns]
+
+    for band in _BANDS_M:
+        above, is_foot = measured()
+        chosen = (np.abs(above) < band) & ~is_foot
+        grid.fit(local[chosen], cell_of[chosen])
+    above, is_foot = measured()
+    is_standing = ~(above < np.where(is_foot, 0.08, _GRASS_M))
     quads, normals = grid.quads()
-    return _beside_roads(quads + origin, normals, surface), points[is_standing | is_foot]
+    return _beside_roads(quads + origin, normals, surface), points[is_standing]
 
 
 def _is_lowest_around(lows: Floats, roads: Floats) -> Bools:
