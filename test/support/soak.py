@@ -74,7 +74,7 @@ def frames_of(traffic, seconds):
 
 
 def soak_without_ego(map_name, seed, minutes, **settings):
-    """Several times as fast, since most of a drive's time goes on the ego's physics."""
+    """Faster, since much of a drive's time goes on the ego's physics."""
     network = network_of(map_named(map_name))
     traffic, judge = traffic_on(network, seed, **settings), Judge(network)
     for snapshot in frames_of(traffic, minutes * 60):
@@ -106,7 +106,10 @@ def report(minutes, has_ego, job):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "maps", nargs="*", default=["town", *SHARED_MAPS], help="names, paths or random-N"
+        "maps",
+        nargs="*",
+        default=["town", *SHARED_MAPS],
+        help="names, paths, or random-N, tight-N, roundabout-N",
     )
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
