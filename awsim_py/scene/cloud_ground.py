@@ -2,6 +2,8 @@
 
 import numpy as np
 import shapely
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from awsim_py.core.arrays import Bools, Floats, Ints
@@ -35,7 +37,7 @@ def smooth_ground(points: Floats, surface: RoadSurface) -> tuple[Mesh, Floats]:
     order, counts = np.lexsort((local[:, 2], cell_of)), np.bincount(cell_of)
     # Not the very lowest, which may be a reflection.
     lows = local[order[counts.cumsum() - counts + np.minimum(counts // 10, 5)]]
-    is_ground = _is_lowest_around(lows, surface.points[::6] - origin)
+    is_ground = _is_ground(lows, surface.points[::6] - origin)
     if not is_ground.any():
         return Mesh.joined([]), points
 
@@ -59,16 +61,34 @@ def smooth_ground(points: Floats, surface: RoadSurface) -> tuple[Mesh, Floats]:
     return _beside_roads(quads + origin, normals, surface), points[is_standing]
 
 
-def _is_lowest_around(lows: Floats, roads: Floats) -> Bools:
-    """Which of the (n, 3) low points of cells are ground. Coarser rounds find the wider roofs."""
-    known, is_ground = np.concatenate([lows, roads]), np.ones(len(lows), bool)
+def _is_ground(lows: Floats, roads: Floats) -> Bools:
+    """Of the (n, 3) low points of cells, those in a sheet that meets a road or mostly lies low.
+
+    The middle of a wide roof lies as low as all that is near it, but its edges do not.
+    """
+    pairs = cKDTree(lows[:, :2]).query_pairs(2 * CELL_M, output_type="ndarray")
+    apart = lows[pairs[:, 0]] - lows[pairs[:, 1]]
+    pairs = pairs[np.abs(apart[:, 2]) < _STEP_M / 2 + _STEEPEST * np.hypot(*apart[:, :2].T)]
+    links = coo_matrix((np.ones(len(pairs)), pairs.T), (len(lows), len(lows)))
+    sheets = connected_components(links, directed=False)[1]
+    known = np.concatenate([lows, roads])
     known = known[np.argsort(known[:, 2], kind="stable")]
-    for cell_m, steepest in ((CELL_M, _STEEPEST), (5.0, _STEEPEST), (15.0, _STEEPEST / 2)):
-        others = known[groups(known[:, :2], cell_m)[0]]
-        nearest = list(range(1, min(len(others), 20) + 1))
-        distances, rows = cKDTree(others[:, :2]).query(lows[:, :2], nearest)
-        is_ground &= (lows[:, 2:] - others[rows, 2] > _STEP_M + steepest * distances).sum(1) < 3
-    return is_ground
+    near, further, far = (
+        _lies_low(lows, known[groups(known[:, :2], cell_m)[0]], slope)
+        for cell_m, slope in ((CELL_M, _STEEPEST), (5.0, _STEEPEST), (15.0, _STEEPEST / 3))
+    )
+    is_low = np.bincount(sheets, near & further & far) > 0.7 * np.bincount(sheets)
+    is_by_road = np.isfinite(
+        cKDTree(roads * (1, 1, 5)).query(lows * (1, 1, 5), distance_upper_bound=3)[0]
+    )
+    return np.asarray(near & (is_low | (np.bincount(sheets, is_by_road) > 0))[sheets])
+
+
+def _lies_low(points: Floats, others: Floats, slope: float) -> Bools:
+    """Has each at most two of its nearest `others` steeply below it? Those may be reflections."""
+    nearest = list(range(1, min(len(others), 20) + 1))
+    distances, rows = cKDTree(others[:, :2]).query(points[:, :2], nearest)
+    return np.asarray((points[:, 2:] - others[rows, 2] > _STEP_M + slope * distances).sum(1) < 3)
 
 
 class _Grid:

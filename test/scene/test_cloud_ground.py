@@ -14,6 +14,7 @@ EAST = 81_000.0
 SHAPES = {
     "plane": lambda x, y: 0 * x,
     "slope": lambda x, y: 0.08 * x + 0.25 * y,
+    "hillside": lambda x, y: 0.45 * y,
     "swell": lambda x, y: 0.5 * np.sin(y / 6) * np.cos(x / 9),
 }
 

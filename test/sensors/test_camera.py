@@ -197,6 +197,7 @@ def test_distant_detail_does_not_shimmer_and_samples_smooth_edges():
             None,
             autoware=True,
             ego__start="81440,50101.75,0",
+            world__trees=False,  # The edges of their shadows do move on the road.
             sensors__camera=SMALL | {"samples": samples, "quality": "fast"},
         )
         now, pose = simulation.snapshot, simulation.snapshot.ego.pose

@@ -44,7 +44,7 @@ def give_ways(network: RoadNetwork) -> list[Spot]:
         if {index, *lane.successors} & ruled:
             continue
         line = yielding[index].stop_line if index in yielding else None
-        station = line and station_of(lane.strip, line)
+        station = station_of(lane.strip, line) if line else None
         if station is not None:
             spots.append(spot_on(lane.strip, station))
         elif index not in yielding and lane.successors and set(lane.successors) <= yielding.keys():

@@ -13,7 +13,7 @@ from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import NIGHT_LAMP, NO_LAMP, Colour, Mesh
 from awsim_py.scene.painting import shops
 from awsim_py.scene.painting.facades import BAY_M, BRICK_RED, STOREY_M
-from awsim_py.scene.shapes import UP, box, tube
+from awsim_py.scene.shapes import AHEAD, UP, box, ribbon, tube
 from awsim_py.scene.texture_names import BAYS, Texture
 
 _FOUNDATION_M, _PLINTH_M, _SHOP_STOREY_M = 3.0, 0.35, 4.0
@@ -151,9 +151,9 @@ class Builder:
         edges = np.linspace(0.1, wall.length - 0.1, count + 1)
         for left, right in zip(edges[:-1] + 0.3, edges[1:] - 0.3, strict=True):
             glazing = wall.panel(left, right, 0, shops.SHOP_M[1], _PROUD_M)
-            self._picture(glazing, Texture.SHOPS, shops.SHOP_CELLS, rng.integers(8))
+            self._picture(glazing, Texture.SHOPS, shops.SHOP_CELLS, int(rng.integers(8)))
             latin = len(shops.LATIN_NAMES)
-            name = rng.integers(*((6, 16) if self._region is Region.JAPAN else (0, latin)))
+            name = int(rng.integers(*((6, 16) if self._region is Region.JAPAN else (0, latin))))
             board = wall.panel(left, right, 3.05, 3.75, 0.05)
             self._picture(board, Texture.FASCIAS, shops.FASCIA_CELLS, name, NIGHT_LAMP)
             if rng.random() < 0.45:
@@ -162,18 +162,8 @@ class Builder:
                 )
 
     def _awning(self, wall: _Wall, left: float, right: float, colour: Colour) -> None:
-        profile = ((0, 3.02), (1.0, 2.6), (1.0, 2.4))
-        quads = wall.at(
-            [
-                [
-                    (left, *profile[k]),
-                    (right, *profile[k]),
-                    (right, *profile[k + 1]),
-                    (left, *profile[k + 1]),
-                ]
-                for k in range(2)
-            ]
-        )
+        profile = np.array([(0, 0, 3.02), (0, 1.0, 2.6), (0, 1.0, 2.4)])
+        quads = wall.at(ribbon(profile + left * AHEAD, profile + right * AHEAD))[:, [0, 3, 2, 1]]
         uv = np.tile(CORNERS_UV * (2 * (right - left) * (self._rng.random() < 0.5), 1), (2, 1, 1))
         cloth = Mesh.of(quads, Material.ROOF, Label.BUILDING, colour)
         self._parts.append(cloth.textured(Texture.STRIPES, uv + 0.25))
@@ -184,7 +174,7 @@ class Builder:
         middle = (self._rng.integers(bays) + 0.5) * wall.length / bays
         self._plain(wall.panel(middle - 1.3, middle + 1.3, 0, 3.2, _PROUD_M / 2), 0.9 * self._trim)
         door = wall.panel(middle - 0.65, middle + 0.65, 0.1, 2.6, _PROUD_M)
-        self._picture(door, Texture.DOORS, shops.DOOR_CELLS, self._rng.integers(4))
+        self._picture(door, Texture.DOORS, shops.DOOR_CELLS, int(self._rng.integers(4)))
         self._plain(wall.block(middle - 1.1, middle + 1.1, 2.7, 2.85, 0.8), 0.7 * self._trim)
 
     def _windows(self, quads: Floats, storeys: int) -> None:

@@ -56,7 +56,7 @@ class LaneLines:
         lane = self._lanes.get(strip)
         if lane is None or 2 * np.median(strip.half_widths) < _PATH_M:
             return False
-        return self._shared[number] < (0.5 if lane.turn == Turn.STRAIGHT else 0.1)
+        return bool(self._shared[number] < (0.5 if lane.turn == Turn.STRAIGHT else 0.1))
 
     def _named(self, number: int, line: Line, side: int) -> Iterator[Paint]:
         """A subtype such as `solid_dashed` is two lines, the left one first."""

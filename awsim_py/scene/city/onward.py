@@ -45,7 +45,7 @@ def with_onward_roads(network: RoadNetwork, surface: RoadSurface) -> tuple[RoadN
         if area.kind == "building"
     ]
     mapped = cKDTree(np.concatenate([surface.points, *walls])[:, :2], balanced_tree=False)
-    lanes, far_ends, laid = [], [np.empty((0, 2))], np.empty((0, 2))
+    lanes, far_ends, laid = list[Lane](), [np.empty((0, 2))], np.empty((0, 2))
     for ends in roads:
         heading = unit(np.sum([end.outward for end in ends], axis=0) * (1, 1, 0))
         obstacles = [mapped, cKDTree(laid)]

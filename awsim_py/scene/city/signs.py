@@ -29,11 +29,12 @@ class Sign(NamedTuple):
     half_size: tuple[float, float]
 
     def plate(self) -> Mesh:
+        """Its bare back neither reads nor reflects as a sign, so it counts as part of the pole."""
         front, back = (fan(upright(self.outline * self.half_size, (x, 0, 0))) for x in (0, -0.01))
         picture = with_face(
             Mesh.of(front, Material.SIGN, Label.SIGN, WHITE), self.face, self.outline
         )
-        return Mesh.joined([picture, Mesh.of(back, Material.METAL, Label.SIGN, (160, 162, 165))])
+        return Mesh.joined([picture, Mesh.of(back, Material.METAL, Label.POLE, (160, 162, 165))])
 
     def on_post(self) -> Mesh:
         """This one has the foot of its post at the origin."""

@@ -40,7 +40,7 @@ _WINDOWS = {
 
 def facades(rng: np.random.Generator) -> dict[Texture, Floats]:
     runs = noise(rng, (32, _SHAPE[1]), 0.9).repeat(16, axis=0)
-    runs = sum(np.roll(runs, shift, axis=0) for shift in range(0, 32, 2)) / 16
+    runs = np.mean([np.roll(runs, shift, axis=0) for shift in range(0, 32, 2)], axis=0)
     plaster = 0.9 + 0.012 * noise(rng, _SHAPE, 0.2) + 0.016 * (noise(rng, _SHAPE, 1.3) + runs)
     bricks = courses(rng, _SHAPE, (4, 8), 0.09, 0)[..., None] * BRICK_RED
     bricks[::4] = 0.5 * bricks[::4] + (0.33, 0.31, 0.28)
