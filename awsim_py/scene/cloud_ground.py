@@ -22,7 +22,7 @@ _BANDS_M = (0.2, 0.15)
 _GRASS_M = 0.25
 """Anything lower is part of the ground."""
 _REACH_CELLS = 1.6
-_LEAST_SPREAD_M = 0.2
+_LEAST_SPREAD_M = 0.15
 """Points that are closer to a line in plan, as at the foot of a wall, fix no ground."""
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _COLOUR = (172, 169, 162)
@@ -79,7 +79,7 @@ def _is_ground(lows: Floats, roads: Floats) -> Bools:
     )
     is_low = np.bincount(sheets, near & further & far) > 0.7 * np.bincount(sheets)
     is_by_road = np.isfinite(
-        cKDTree(roads * (1, 1, 5)).query(lows * (1, 1, 5), distance_upper_bound=3)[0]
+        cKDTree(roads * (1, 1, 2)).query(lows * (1, 1, 2), distance_upper_bound=3)[0]
     )
     return np.asarray(near & (is_low | (np.bincount(sheets, is_by_road) > 0))[sheets])
 

@@ -192,12 +192,12 @@ def test_rain_and_snow_fall_in_the_picture_but_not_in_the_labels(weather):
 
 
 def test_distant_detail_does_not_shimmer_and_samples_smooth_edges():
-    def flicker(samples):
+    def flicker(samples, has_shade=True):
         simulation = simulate(
             None,
             autoware=True,
             ego__start="81440,50101.75,0",
-            world__trees=False,  # The edges of their shadows do move on the road.
+            world={"trees": has_shade, "buildings": has_shade, "furniture": has_shade},
             sensors__camera=SMALL | {"samples": samples, "quality": "fast"},
         )
         now, pose = simulation.snapshot, simulation.snapshot.ego.pose
@@ -213,7 +213,8 @@ def test_distant_detail_does_not_shimmer_and_samples_smooth_edges():
             change[far & (one["semantic"] == label)] for label in (Label.ROAD, Label.BUILDING)
         ], change
 
-    ((road, facades), hard), (_, smooth) = flicker(1), flicker(4)
+    ((_, facades), hard), (_, smooth) = flicker(1), flicker(4)
+    (road, _), _ = flicker(1, has_shade=False)  # The edges of shadows do move across it.
     assert np.percentile(road, 90) <= 3
     assert np.percentile(facades, 90) < 20
     assert (smooth > 50).sum() < 0.5 * (hard > 50).sum()
