@@ -1,5 +1,6 @@
 """A gather of neighbours, which takes half as long as two gathers."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -11,8 +12,7 @@ from awsim_py.jit.simd import LANES
 _I32 = ir.IntType(32)
 
 
-def gather_pairs(call: Call, array: Any, indices: Any) -> Any:
-    """`gather_pairs(array, indices)`: the bits of some four-byte elements, and of the next ones."""
+def _emit(call: Call, array: Any, indices: Any) -> Any:
     builder, longs = call.builder, ir.VectorType(ir.IntType(64), LANES)
     every = ir.Constant(ir.VectorType(ir.IntType(1), LANES), [1] * LANES)
     arguments = call.addresses(array, indices), _I32(4), every, ir.Constant(longs, None)
@@ -25,9 +25,9 @@ def gather_pairs(call: Call, array: Any, indices: Any) -> Any:
     return pair
 
 
+gather_pairs: Callable[..., Any] = _emit
+"""`gather_pairs(array, indices)`: the bits of some four-byte elements, and of the next ones."""
+
 define_function(
-    gather_pairs,
-    lambda _array, indices: types.UniTuple(indices, 2),
-    gather_pairs,
-    [(types.VarArg(types.Any),)],
+    gather_pairs, lambda _, indices: types.UniTuple(indices, 2), _emit, [(types.VarArg(types.Any),)]
 )

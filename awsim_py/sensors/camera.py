@@ -64,7 +64,7 @@ class CameraSettings(SensorSettings):
     stereo_left_frame: str | None = None
     """For the right camera of a stereo pair, the left one's `frame_id`."""
     quality: Literal["fast", "standard"] = "standard"
-    """`fast` leaves out smooth edges, glare, and all but the sky in a wet road's reflections."""
+    """`fast` has jagged edges, softer textures, no glare, and only the sky in wet roads."""
     samples: int = Field(default=1, ge=1, le=16)
     """Colours are the mean of this many renders within each pixel. 4 smooths edges well."""
     auto_exposure: bool = True

@@ -57,7 +57,7 @@ class Darkroom:
 
     def gain(self, light: Record) -> float:
         """By which the exposure multiplies the radiance. `light` is a LIGHT."""
-        gain = 2.0**self._imaging.exposure_ev
+        gain: float = 2.0**self._imaging.exposure_ev
         if not self._imaging.auto_exposure:
             return gain
         key = _DAY_KEY * (_NIGHT_KEY / _DAY_KEY) ** float(light["darkness"])

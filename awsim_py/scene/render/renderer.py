@@ -51,6 +51,8 @@ _KINDS = {
     "labels": ((), "u1"),
     "instances": ((), "i4"),
 }
+_TOLERANCES = {"fast": 0.3, "standard": 0.05}
+"""As `Layers.tolerance`."""
 
 
 class Picture(NamedTuple):
@@ -93,8 +95,10 @@ class Renderer:
         is_wet = is_coloured and wetness(now.weather) > 0
         images = self._blank({*wanted, "depth"} if is_wet else wanted)
         water = darkroom.water[: lens.height * (is_wet and not self._imaging.is_fast)]
-        whole = Layers(darkroom.radiance, water, *images[1:], np.ones(lens.height, np.float32))
-        light_alone = Layers(whole.radiance, water, *(layer[:0] for layer in whole[2:]))
+        shares, tolerance = np.ones(lens.height, np.float32), _TOLERANCES[self._imaging.quality]
+        _, depth, labels, instances = images
+        whole = Layers(darkroom.radiance, water, depth, labels, instances, shares, tolerance)
+        light_alone = whole._replace(depth=depth[:0], labels=labels[:0], instances=instances[:0])
 
         # Depth and ids are of the stamp and of each pixel's middle, as a first take usually is.
         later = self._takes if is_coloured else []

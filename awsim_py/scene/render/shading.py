@@ -20,9 +20,10 @@ from awsim_py.jit.simd import (
     to_ints,
     where,
 )
+from awsim_py.jit.vectors import dot, minus
 from awsim_py.scene.render import lookups
 from awsim_py.scene.render import surfaces as rows
-from awsim_py.scene.render.colours import blend, packed, unpacked
+from awsim_py.scene.render.colours import added, blend, packed, unpacked
 from awsim_py.scene.render.illumination import received
 from awsim_py.scene.render.lookups import Rays, Scene, row_of, set_row
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile
@@ -46,6 +47,8 @@ class Layers(NamedTuple):
     shares: Floats
     """(height,) float32: how much each row's new light counts against what it has. A row with 0 is
     left out."""
+    tolerance: float
+    """The share by which the light of two rows may differ for the row between to be their mean."""
 
 
 @subroutine
@@ -54,41 +57,107 @@ def shade_tile(tile: Tile, scene: Scene, left: int, top: int, layers: Layers) ->
     count = min(WIDTH, width - left) // LANES
     for vector in range(count):
         tile.spread[vector] = -1
-    height, is_lit = min(HEIGHT, len(layers.shares) - top), len(layers.radiance) > 0
-    # Each half of a row is finished a row later, when what it asked of the memory has arrived.
-    for row in range(height + 1):
+    height, before, waiting = min(HEIGHT, len(layers.shares) - top), 0, 0
+    # Each half of a row is finished a step later, when what it asked of the memory has arrived.
+    for step in range(height + 1):
+        row = _row_at(step, height)
         for first in range(0, count, _HALF):
-            vectors, pixel = (first, min(first + _HALF, count)), (top + row) * width + left
-            if is_lit and row and layers.shares[top + row - 1]:
-                starts = (row - 1) * WIDTH, pixel - width
-                _finish(tile, scene, vectors, starts, layers.shares[top + row - 1], layers)
-            if row < height and layers.shares[top + row]:
-                _begin(tile, scene, vectors, (row * WIDTH, pixel), layers)
+            half = ((1 << _HALF) - 1) << first & (1 << count) - 1
+            starts = before * WIDTH, (top + before) * width + left
+            _finish(tile, scene, waiting & half, starts, layers.shares[top + before], layers)
+            waiting &= ~half
+            if step < height and layers.shares[top + row]:
+                starts = row * WIDTH, (top + row) * width + left
+                if row < step and _is_first_light(layers, top + row):
+                    half = _interpolate(tile, scene, half, starts, layers)
+                waiting |= _begin(tile, scene, half, starts, layers)
+        before = row
 
 
 @inlined
-def _begin(tile: Tile, scene: Scene, vectors: _Pair, starts: _Pair, layers: Layers) -> None:
-    """A range of a row's vectors. `starts` is where the row is in the tile, and in the picture."""
-    (first, last), (at, pixel) = vectors, starts
-    for vector in range(first, last):
+def _row_at(step: int, height: int) -> int:
+    """0, 2, 1, 4, 3 and so on, so that an odd row comes after both of its neighbours."""
+    if step & 1:
+        return min(step + 1, height - 1)
+    return max(step - 1, 0)
+
+
+@inlined
+def _is_first_light(layers: Layers, row: int) -> bool:
+    """Do a row and its neighbours hold this render's light alone?"""
+    shares = layers.shares
+    return len(layers.radiance) > 0 and min(shares[row - 1], shares[row], shares[row + 1]) == 1
+
+
+@inlined
+def _interpolate(tile: Tile, scene: Scene, vectors: int, starts: _Pair, layers: Layers) -> int:
+    """Between rows of the same triangles and of like colours, their mean is as good as shading.
+
+    `vectors` has a bit for each of a row's, and `starts` is where the row is in the tile, and in
+    the picture. Returns those that are left to shade.
+    """
+    width, left = layers.radiance.shape[1], vectors
+    while vectors:
+        vector, vectors = lowest_bit(vectors), vectors & vectors - 1
+        at, pixel = starts[0] + vector * LANES, starts[1] + vector * LANES
+        owners, nearness = load(tile.owners, at), load(tile.nearness, at)
+        is_alike = nearness < np.inf
+        for other in (at - WIDTH, at + WIDTH):
+            is_alike &= (load(tile.owners, other) == owners) & (load(tile.nearness, other) < np.inf)
+        if bits(is_alike) != _ALL:
+            continue
+        above = unpacked(load(layers.radiance, pixel - width))
+        change = minus(unpacked(load(layers.radiance, pixel + width)), above)
+        mean = added(above, change, splat(0.5))
+        if bits(dot(change, change) > dot(mean, mean) * (layers.tolerance * layers.tolerance)):
+            continue
+        left &= ~(1 << vector)
+        store(layers.radiance, pixel, packed(mean))
+        if len(layers.depth):
+            store(layers.depth, pixel, _depths(tile, scene, at))
+        if len(layers.water):
+            store(layers.water, pixel, load(layers.water, pixel - width))
+        if len(layers.instances):
+            store(layers.instances, pixel, load(layers.instances, pixel - width))
+        if len(layers.labels):
+            _copy_bytes(layers.labels, pixel - width, pixel)
+    return left
+
+
+@inlined
+def _begin(tile: Tile, scene: Scene, vectors: int, starts: _Pair, layers: Layers) -> int:
+    """Returns those of the vectors that have to be finished."""
+    (at, pixel), left = starts, vectors
+    while left:
+        vector, left = lowest_bit(left), left & left - 1
         _identify(tile, scene, vector, at + vector * LANES, pixel + vector * LANES, layers)
-    if len(layers.radiance):
-        for vector in range(first, last):
-            lookups.find_texels(tile.lanes[vector], scene.atlas, _rays(tile, at + vector * LANES))
-        for vector in range(first, last):
-            lookups.find_shadows(tile.lanes[vector], scene)
+    left = vectors = vectors if len(layers.radiance) else 0
+    while left:
+        vector, left = lowest_bit(left), left & left - 1
+        lookups.find_texels(tile.lanes[vector], scene.atlas, _rays(tile, at + vector * LANES))
+        lookups.find_shadows(tile.lanes[vector], scene)
+    return vectors
 
 
 @inlined
 def _finish(
-    tile: Tile, scene: Scene, vectors: _Pair, starts: _Pair, share: float, layers: Layers
+    tile: Tile, scene: Scene, vectors: int, starts: _Pair, share: float, layers: Layers
 ) -> None:
-    (first, last), (at, pixel) = vectors, starts
-    for vector in range(first, last):
+    (at, pixel), left = starts, vectors
+    while left:
+        vector, left = lowest_bit(left), left & left - 1
         lookups.read_texels(tile.lanes[vector], scene.atlas)
         lookups.read_light(tile.lanes[vector], scene, load(tile.owners, at + vector * LANES) == 0)
-    for vector in range(first, last):
+    while vectors:
+        vector, vectors = lowest_bit(vectors), vectors & vectors - 1
         _expose(tile, scene, vector, (at + vector * LANES, pixel + vector * LANES), share, layers)
+
+
+@inlined
+def _depths(tile: Tile, scene: Scene, at: int) -> Vector:
+    x, y, axis = load(tile.xs, at), load(tile.ys, at), scene.axis
+    depth = 1 / load(tile.nearness, at) * fused(x, axis[0], fused(y, axis[1], axis[2]))
+    return where(load(tile.owners, at) == 0, np.inf, depth)
 
 
 @inlined
@@ -109,8 +178,7 @@ def _identify(tile: Tile, scene: Scene, vector: int, at: int, pixel: int, layers
         set_row(lanes, lookups.DEPTH, depth)
         lookups.orient(lanes, scene.to_world, x, y)
     if len(layers.depth):
-        along = fused(x, scene.axis[0], fused(y, scene.axis[1], scene.axis[2]))
-        _put(layers.depth, pixel, is_own, where(owners == 0, np.inf, depth * along))
+        _put(layers.depth, pixel, is_own, _depths(tile, scene, at))
     if len(layers.instances):
         _put(layers.instances, pixel, is_own, to_ints(row_of(lanes, rows.INSTANCE)))
     if len(layers.labels):
@@ -155,6 +223,12 @@ def _put_bytes(layer: Ints, at: int, lanes: int, values: Vector) -> None:
     while lanes:
         layer[row, first + lowest_bit(lanes)] = lane(values, lowest_bit(lanes))
         lanes &= lanes - 1
+
+
+@inlined
+def _copy_bytes(layer: Ints, source: int, target: int) -> None:
+    for number in range(LANES):
+        layer.flat[target + number] = layer.flat[source + number]
 
 
 @inlined

@@ -72,7 +72,7 @@ class Water:
             _streak(image, math.exp(-1 / (length * self._cells_per_rad)))
             total += np.multiply(image, share, out=seen)
         total[..., 1:-1] = (total[..., :-2] + total[..., 1:-1] + total[..., 2:]) * (1 / 3)
-        return total
+        return np.asarray(total)
 
 
 @lean_kernel
