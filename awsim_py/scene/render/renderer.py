@@ -69,7 +69,7 @@ class _Set(NamedTuple):
 
 
 class Renderer:
-    """`ego_body` always casts its shadow, but is in the picture only with `shows_ego`."""
+    """`ego_body` always casts the sun's shadow, but is in the picture only with `shows_ego`."""
 
     def __init__(
         self,
@@ -141,7 +141,7 @@ class Renderer:
         figures = pose_figures(
             [now], stage.catalogue, stage.origin, FAR_M, self._ego_body, self._optics.lens.fy
         )
-        pieces, grounded = stage.place(figures, now.time_ns, is_dark), footprints(figures)
+        pieces = stage.place(figures, now.time_ns, is_dark)
         look = Look(
             np.eye(3, dtype=np.float32),
             stage.atlas.places,
@@ -156,13 +156,15 @@ class Renderer:
             shade = self._shadows.cast(light["to_sun"].astype(float), eye, forward, pieces, look)
         if is_lit and is_dark:
             lamps = self._lamplighter.shine(eye, forward, _headlamps(figures))
-        is_shown, sets = (pieces["instance"] > 0) | self._shows_ego, []
+        is_shown = (figures.actors["id"] != NO_INSTANCE) | self._shows_ego
+        pieces = pieces[(pieces["instance"] != NO_INSTANCE) | self._shows_ego]
+        grounded, sets = footprints(figures)[is_shown & is_lit], []
         for facet in self._optics.facets:
             axes = facet.turn @ camera.rotation.T
             look = look._replace(to_world=np.ascontiguousarray(axes.T, np.float32))
             view, under = (
-                view_from(axes, eye, rows[_is_ahead(rows, eye, axes[2]) & is_drawn], look)
-                for rows, is_drawn in ((pieces, is_shown), (grounded, is_lit))
+                view_from(axes, eye, rows[_is_ahead(rows, eye, axes[2])], look)
+                for rows in (pieces, grounded)
             )
             axis, place = facet.turn[:, 2].copy(), (eye % PUDDLES_M).astype(np.float32)
             scene = Scene(lights, look.to_world, axis, place, stage.atlas, shade, lamps)

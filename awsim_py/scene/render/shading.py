@@ -11,6 +11,7 @@ from awsim_py.jit.simd import (
     Vector,
     bits,
     fused,
+    gather,
     lane,
     load,
     lowest_bit,
@@ -26,7 +27,7 @@ from awsim_py.scene.render import surfaces as rows
 from awsim_py.scene.render.colours import added, blend, packed, unpacked
 from awsim_py.scene.render.illumination import received
 from awsim_py.scene.render.lookups import Rays, Scene, row_of, set_row
-from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile
+from awsim_py.scene.render.tile import HEIGHT, SURFACE_ROWS, WIDTH, Tile
 
 _ALL = 2**LANES - 1
 _HALF = WIDTH // LANES // 2
@@ -91,7 +92,7 @@ def _is_first_light(layers: Layers, row: int) -> bool:
 
 @inlined
 def _interpolate(tile: Tile, scene: Scene, vectors: int, starts: _Pair, layers: Layers) -> int:
-    """Between rows of the same triangles and of like colours, their mean is as good as shading.
+    """Between rows of like colours that show all its triangles, their mean serves for a row.
 
     `vectors` has a bit for each of a row's, and `starts` is where the row is in the tile, and in
     the picture. Returns those that are left to shade.
@@ -100,27 +101,29 @@ def _interpolate(tile: Tile, scene: Scene, vectors: int, starts: _Pair, layers: 
     while vectors:
         vector, vectors = lowest_bit(vectors), vectors & vectors - 1
         at, pixel = starts[0] + vector * LANES, starts[1] + vector * LANES
-        owners, nearness = load(tile.owners, at), load(tile.nearness, at)
-        is_alike = nearness < np.inf
-        for other in (at - WIDTH, at + WIDTH):
-            is_alike &= (load(tile.owners, other) == owners) & (load(tile.nearness, other) < np.inf)
-        if bits(is_alike) != _ALL:
+        owners = load(tile.owners, at)
+        is_as_above = load(tile.owners, at - WIDTH) == owners
+        is_known = is_as_above | (load(tile.owners, at + WIDTH) == owners)
+        for each in (at - WIDTH, at, at + WIDTH):
+            is_known &= load(tile.nearness, each) < np.inf
+        if bits(is_known) != _ALL:
             continue
-        above = unpacked(load(layers.radiance, pixel - width))
-        change = minus(unpacked(load(layers.radiance, pixel + width)), above)
-        mean = added(above, change, splat(0.5))
+        upper = unpacked(load(layers.radiance, pixel - width))
+        change = minus(unpacked(load(layers.radiance, pixel + width)), upper)
+        mean = added(upper, change, splat(0.5))
         if bits(dot(change, change) > dot(mean, mean) * (layers.tolerance * layers.tolerance)):
             continue
         left &= ~(1 << vector)
         store(layers.radiance, pixel, packed(mean))
         if len(layers.depth):
             store(layers.depth, pixel, _depths(tile, scene, at))
-        if len(layers.water):
-            store(layers.water, pixel, load(layers.water, pixel - width))
-        if len(layers.instances):
-            store(layers.instances, pixel, load(layers.instances, pixel - width))
+        for layer in (layers.water, layers.instances):
+            if len(layer):
+                above, below = load(layer, pixel - width), load(layer, pixel + width)
+                store(layer, pixel, where(is_as_above, above, below))
         if len(layers.labels):
-            _copy_bytes(layers.labels, pixel - width, pixel)
+            labels = gather(tile.surfaces, owners * SURFACE_ROWS + rows.LABEL)
+            store(layers.labels, pixel, to_ints(labels))
     return left
 
 
@@ -223,12 +226,6 @@ def _put_bytes(layer: Ints, at: int, lanes: int, values: Vector) -> None:
     while lanes:
         layer[row, first + lowest_bit(lanes)] = lane(values, lowest_bit(lanes))
         lanes &= lanes - 1
-
-
-@inlined
-def _copy_bytes(layer: Ints, source: int, target: int) -> None:
-    for number in range(LANES):
-        layer.flat[target + number] = layer.flat[source + number]
 
 
 @inlined

@@ -37,7 +37,7 @@ if TYPE_CHECKING:  # So that a change to it compiles no kernel again.
 SIZE = 1536
 _FINE, _COARSE = range(2)
 _TEXELS_M = (0.0625, 0.5)
-_AHEAD, _GRID = 0.3, 0.125
+_AHEAD, _GRID = 0.3, 1 / 6
 """Shares of a map's width: how far ahead of the camera its centre is, and the grid's spacing."""
 _OFFSET_TEXELS = 1.6
 """A point is looked up this far off its surface, which keeps it out of its own shadow."""
