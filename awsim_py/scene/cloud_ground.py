@@ -25,7 +25,7 @@ _REACH_CELLS = 1.6
 _LEAST_SPREAD_M = 0.15
 """Points that are closer to a line in plan, as at the foot of a wall, fix no ground."""
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-_COLOUR = (172, 169, 162)
+_TOUCHING_M = 0.1
 
 
 def smooth_ground(points: Floats, surface: RoadSurface) -> tuple[Mesh, Floats]:
@@ -59,6 +59,10 @@ def smooth_ground(points: Floats, surface: RoadSurface) -> tuple[Mesh, Floats]:
     is_standing = ~(above < np.where(is_foot, 0.08, _GRASS_M))
     quads, normals = grid.quads()
     return _beside_roads(quads + origin, normals, surface), points[is_standing]
+
+
+def bare_ground(shapes: Floats) -> Mesh:
+    return Mesh.of(shapes, Material.CONCRETE, Label.TERRAIN, (156, 153, 146))
 
 
 def _is_ground(lows: Floats, roads: Floats) -> Bools:
@@ -157,10 +161,10 @@ def _bilinear(corners: Floats, shares: Floats) -> Floats:
 def _beside_roads(quads: Floats, normals: Floats, surface: RoadSurface) -> Mesh:
     """Cells that reach a road are cut at its edge, and come to its height there."""
     squares = shapely.polygons(quads[..., :2])
-    is_cut = shapely.intersects(surface.outline, squares)
+    is_cut = shapely.dwithin(surface.outline, squares, _TOUCHING_M)
     middles = quads[is_cut].mean(axis=1)
     is_cut[is_cut] = surface.nearest_height(middles[:, :2]) - middles[:, 2] < LEVEL_GAP_M
-    whole = Mesh.of(quads[~is_cut], Material.CONCRETE, Label.TERRAIN, _COLOUR)
+    whole = bare_ground(quads[~is_cut])
 
     quads, rests = quads[is_cut], squares[is_cut]
     tile_of = groups(quads[:, 0, :2], 30.0)[1]
@@ -174,9 +178,10 @@ def _beside_roads(quads: Floats, normals: Floats, surface: RoadSurface) -> Mesh:
     plan = shapely.get_coordinates(pieces).reshape(-1, 4, 2)[:, :3].reshape(-1, 2)
     cells = quads[owners.repeat(3)]
     heights = _bilinear(cells[..., 2], (plan - cells[:, 0, :2]) / CELL_M)
-    is_at_road = shapely.dwithin(surface.outline, shapely.points(plan), 0.01)
+    is_at_road = shapely.dwithin(surface.outline, shapely.points(plan), _TOUCHING_M)
     heights[is_at_road] = surface.nearest_height(plan[is_at_road])
     edges = np.column_stack([plan, heights]).reshape(-1, 3, 3)
-    cut = Mesh.of(edges, Material.CONCRETE, Label.TERRAIN, _COLOUR)
-    cut = cut.with_normals(normals[is_cut].mean(axis=1)[owners, None].repeat(3, axis=1))
+    cut = bare_ground(edges).with_normals(
+        normals[is_cut].mean(axis=1)[owners, None].repeat(3, axis=1)
+    )
     return Mesh.joined([whole.with_normals(normals[~is_cut]), cut])

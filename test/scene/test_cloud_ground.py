@@ -24,7 +24,7 @@ def world_from(points, height):
     header = "FIELDS x y z\nSIZE 8 8 8\nTYPE F F F\nCOUNT 1 1 1\n"
     header += f"WIDTH {len(points)}\nHEIGHT 1\nPOINTS {len(points)}\nDATA binary\n"
     path.with_name("pointcloud_map.pcd").write_bytes(
-        header.encode() + (points + (EAST, 0, 0)).tobytes()
+        header.encode() + (points + np.array([EAST, 0, 0])).tobytes()
     )
     return World(load_map(path), WorldSettings(source="pointcloud").beside(path))
 

@@ -83,6 +83,7 @@ def test_the_region_follows_the_place_and_the_driving_side(place, keep_left, exp
     assert region_of(network, "europe").value == "europe"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("region", REGIONS)
 def test_untyped_bounds_get_lane_and_centre_lines_but_not_in_a_junction(region):
     east = [[(0, y), (200, y)] for y in (-1.75, -5.25)]

@@ -23,7 +23,7 @@ from awsim_py.scene.city.region import region_of
 from awsim_py.scene.city.signals import signals
 from awsim_py.scene.city.signs import stop_signs
 from awsim_py.scene.city.verges import Verges
-from awsim_py.scene.cloud_ground import smooth_ground
+from awsim_py.scene.cloud_ground import bare_ground, smooth_ground
 from awsim_py.scene.mesh import Mesh
 from awsim_py.scene.settings import WorldSettings
 
@@ -48,7 +48,8 @@ def city(
         floor, standing = smooth_ground(points, surface)
         ground.sink_under(point_cloud.lowest_points(points))
         ground.sink_under(point_cloud.lowest_points(floor.triangles.reshape(-1, 3)))
-        parts += [floor, point_cloud.cloud_surfaces(standing, surface), ground.mesh()]
+        beneath = bare_ground(ground.mesh().triangles)  # It shows where the cloud has gaps.
+        parts += [floor, beneath, point_cloud.cloud_surfaces(standing, surface)]
     elif settings.source == "generated":
         verges = Verges(network, surface, ground, far_ends)
         land = Land(network, surface, ground, verges.kerbs, settings.seed)
