@@ -1,6 +1,8 @@
 """Where on the ground a place is."""
 
 import math
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -9,7 +11,7 @@ from awsim_py.core.arrays import Floats
 from awsim_py.core.errors import InputError
 from awsim_py.core.labels import Label
 from awsim_py.maps import polyline
-from awsim_py.physics.probes import Solids, ground_under
+from awsim_py.physics.probes import ANY_LABEL, Solids, ground_under
 from awsim_py.scenario.place_settings import Place
 from awsim_py.scene.world import World
 from awsim_py.traffic.network.graph import NONE, LaneGraph
@@ -47,16 +49,31 @@ class Locator:
 
     def check_room(self, box: Obstacle, height: float, labels: int, key: str) -> None:
         """Refuse a box that would reach into scenery of these labels, which would hurl it out."""
+        if (label := self._scenery_in(box, height, labels)) is not None:
+            name = Label(label).name.lower().replace("_", " ")
+            raise InputError(f"{key}: scenery of the class {name} is there. Choose another place.")
+
+    def footing(self, box: Obstacle, wheels: Floats, height: float) -> Floats:
+        """See `parked.Footing`."""
+        heights = np.array([self._under(at, _STEP_UP_M, _STEP_UP_M, _UNDERFOOT) for at in wheels])
+        if np.isfinite(heights).all():
+            standing = replace(box, position=np.append(box.position[:2], heights.max()))
+            if self._scenery_in(standing, height, ANY_LABEL) is not None:
+                heights[:] = np.nan
+        return heights
+
+    @cached_property
+    def _bounds(self) -> tuple[Floats, Floats]:
+        """(3, triangles) the lowest and the highest corner of each."""
+        corners = self._world.scenery.mesh.triangles.T.copy()
+        return corners.min(axis=1), corners.max(axis=1)
+
+    def _scenery_in(self, box: Obstacle, height: float, labels: int) -> int | None:
         mesh, centre = self._world.scenery.mesh, box.position - self._origin
         reach = np.array([box.length + box.width] * 2)
         low, high = centre - np.r_[reach, -_STEP_M], centre + np.r_[reach, max(height, _STEP_M)]
-        near = mesh[
-            np.flatnonzero(
-                ((mesh.triangles.min(axis=1) < high) & (mesh.triangles.max(axis=1) > low)).all(
-                    axis=1
-                )
-            )
-        ]
+        lows, highs = self._bounds
+        near = mesh[np.flatnonzero(((lows < high[:, None]) & (highs > low[:, None])).all(axis=0))]
         outlines = shapely.convex_hull(
             shapely.multipoints(near.triangles[..., :2] + self._origin[:2])
         )
@@ -66,12 +83,7 @@ class Locator:
             for label in _HOLLOW
             if self._under(box.position, np.inf, -_STEP_M, 1 << label) > -np.inf
         ]
-        for label in met:
-            if (labels & ~_UNDERFOOT) >> label & 1:
-                name = Label(label).name.lower().replace("_", " ")
-                raise InputError(
-                    f"{key}: scenery of the class {name} is there. Choose another place."
-                )
+        return next((label for label in met if (labels & ~_UNDERFOOT) >> label & 1), None)
 
     def laid(self, line: Floats) -> Floats:
         """(n, 3) close points, each brought to the ground that goes on from the one before."""

@@ -108,7 +108,8 @@ class ScriptedActors(Stateful):
         """As the traffic sees them."""
         for row in self.rows:
             length, width, _ = row["size"]
-            box = Obstacle(row["position"], row["rpy"][2], length, width, row["speed"])
+            kind = ActorKind(row["kind"])
+            box = Obstacle(row["position"], row["rpy"][2], length, width, row["speed"], kind=kind)
             if WALKS[row["kind"]]:
                 yield replace(box.swept(WARNING_S), speed=0.0)
             else:

@@ -92,13 +92,14 @@ class TrafficSettings(Frozen):
     pedestrians: int | None = Field(default=None, ge=0, le=MOST_PEDESTRIANS)
     """Random pedestrians. Unset: one per 300 m of lane, at most 30."""
     cyclists: int | None = Field(default=None, ge=0, le=MOST_VEHICLES)
-    """Random cyclists. Unset: a share of `npcs`."""
+    """Random cyclists, besides the `npcs`. Unset: one for every 8 of those."""
     parked: int | None = Field(default=None, ge=0, le=MOST_VEHICLES)
-    """Parked cars. Unset: a share of `npcs`."""
+    """Parked cars, besides the `npcs`. Unset: one for every 3 of those, where there is room."""
     mix: dict[Vehicle, Annotated[float, Field(ge=0, le=1e6)]] | None = None
     """Shares where all fit; less for a kind that fits less. Unset: mostly cars, or carts."""
     driving_side: Literal["left", "right"] | None = None
     lane_changes: bool = True
+    """Also whether vehicles pass through the oncoming lane."""
     priorities: tuple[Priority, ...] = ()
     """These overrule the map and the derived rules."""
     signals: SignalSettings = SignalSettings()

@@ -13,6 +13,8 @@ from awsim_py.core.ids import renumber
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.snapshot import ACTOR
 from awsim_py.core.state import State, Stateful
+from awsim_py.traffic.counts import Counts
+from awsim_py.traffic.kerbside import Kerbside, Surroundings
 from awsim_py.traffic.network.footpaths import Footpaths
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.kinds import KINDS, Envelope, Kind
@@ -23,8 +25,8 @@ from awsim_py.traffic.signals.controllers import Signals
 from awsim_py.traffic.vehicles import congestion, driving, gridlock, guide
 from awsim_py.traffic.vehicles.fleet import enlarged, new_fleet, shadow_of
 from awsim_py.traffic.vehicles.navigation import Navigation
-from awsim_py.traffic.vehicles.obstacles import Obstacle, with_obstacles
-from awsim_py.traffic.vehicles.spawning import EGO_ROW, Spawner, scripted_lanes
+from awsim_py.traffic.vehicles.obstacles import Obstacle
+from awsim_py.traffic.vehicles.spawning import CYCLISTS, EGO_ROW, VEHICLES, Spawner, scripted_lanes
 
 DECISION_INTERVAL_S = 0.1
 _EGO_POWER = 1.5
@@ -35,14 +37,15 @@ class _Sizes(NamedTuple):
 
     tiers: frozenset[Tier]
     ego: Envelope | None
+    has_cyclists: bool
 
 
 class Traffic(Stateful):
     """`ego` is the size of the autopilot's vehicle, or None if someone else drives."""
 
     STATE = (
-        "signals", "_count", "_mix", "_ego", "_fleet", "_motions", "_order", "_scripted_rows",
-        "_spawner", "_congestion", "_pedestrians", "_goal_odometer",
+        "signals", "_counts", "_mix", "_ego", "_fleet", "_motions", "_order", "_scripted_rows",
+        "_spawner", "_congestion", "_pedestrians", "_goal_odometer", "_kerbside", "_in_the_way",
     )  # fmt: skip
 
     def __init__(
@@ -53,19 +56,22 @@ class Traffic(Stateful):
         seed: int,
         ego: Envelope | None,
         ids: Iterator[int],
+        surroundings: Surroundings = Surroundings(),  # noqa: B008 - a tuple cannot change
     ) -> None:
         self._step_s, self._ticks = clock.step_ns / 1e9, clock.ticks(DECISION_INTERVAL_S)
         self._interval_s, self._ego = self._ticks * self._step_s, ego
-        lane_m = sum(survey.graph.lengths)
-        self._count = min(int(lane_m / 150), 50) if settings.npcs is None else settings.npcs
-        walkers = (
-            min(int(lane_m / 300), 30) if settings.pedestrians is None else settings.pedestrians
+        counts = self._counts = Counts.of(survey, settings, settings.npcs)
+        # Parked cars must be clear of the vehicles that may be asked for later.
+        self._mix = survey.mix(settings) if counts.vehicles or counts.parked else {}
+        self._kerbside = Kerbside(
+            survey.surface, settings, surroundings, ids, random_stream(seed, "parked cars")
         )
-        self._mix = survey.mix(settings) if self._count else {}
+        self._in_the_way: tuple[Sequence[Obstacle], float] = [], 0.0
+        """The obstacles at the last decision, and its time."""
         self._survey, self._settings = survey, settings
         self.navigation: Navigation | None = None
         self._goal_odometer = math.inf
-        self._has_walkers, self._first_sizes = walkers > 0, self._sizes_now()
+        self._has_walkers, self._first_sizes = counts.pedestrians > 0, self._sizes_now()
         self._lay_out(self._first_sizes, self._has_walkers)
         roads = self._roads
         self.signals = Signals(
@@ -73,7 +79,7 @@ class Traffic(Stateful):
         )
         self._congestion_ticks = self._ticks * round(congestion.INTERVAL_S / self._interval_s)
 
-        rows = 1 + self._count
+        rows = first_scripted = 1 + counts.vehicles + counts.cyclists
         self._motions = np.zeros(
             rows + sum(route.count for route in settings.routes), driving.MOTION
         )
@@ -84,14 +90,14 @@ class Traffic(Stateful):
             self._spawner.add_route(route, len(scripts), slice(rows, rows + route.count))
             scripts += [*scripted_lanes(survey, route), NONE]
             rows += route.count
-        self._scripted_rows = np.arange(1 + self._count, rows)
+        self._scripted_rows = np.arange(first_scripted, rows)
         self._fleet = new_fleet(
             roads, rows, np.array(scripts, int), self.signals.aspects, self.signals.changes_at
         )
         self._pedestrians = Pedestrians(
             self.layout.footpaths,
             survey.surface,
-            walkers,
+            counts.pedestrians,
             settings.scripted_pedestrians,
             ids,
             random_stream(seed, "pedestrians"),
@@ -100,23 +106,25 @@ class Traffic(Stateful):
     @property
     def npcs(self) -> int:
         """How many random vehicles have been asked for."""
-        return self._count
+        return self._counts.vehicles
 
     def set_npcs(self, count: int, ego_position: Floats) -> None:
         """New ones appear away from the ego, and the furthest go. The others drive on."""
+        counts = self._counts = Counts.of(self._survey, self._settings, count)
         if count and not self._mix:
             self._mix = self._survey.mix(self._settings)
+        sizes = self._sizes_now()
+        if sizes.tiers - self._sizes.tiers or sizes.has_cyclists > self._sizes.has_cyclists:
             self._lay_out_again()
-        self._count = count
-        self._spawner.thin_out(self._fleet, count, ego_position)
-        if (more := 1 + count + len(self._scripted_rows) - len(self._motions)) > 0:
+        self._spawner.thin_out(self._fleet, VEHICLES, count, ego_position)
+        self._spawner.thin_out(self._fleet, CYCLISTS, counts.cyclists, ego_position)
+        rows = 1 + count + counts.cyclists + len(self._scripted_rows)
+        if (more := rows - len(self._motions)) > 0:
             motions = np.zeros(len(self._motions) + more, driving.MOTION)
             motions[:-more], self._order = self._motions, np.arange(len(motions))
             self._motions, self._fleet = motions, enlarged(self._fleet, len(motions))
             self._spawner.use(self._roads, motions)
-        held = self._spawner.random_rows
-        free = np.setdiff1d(np.arange(1, len(self._motions)), np.r_[held, self._scripted_rows])
-        self._spawner.fill(self._fleet, self._mix, free[: count - len(held)], ego_position)
+        self._fill(ego_position)
 
     def admit_ego(self, ego: Envelope) -> None:
         """Make ready for an autopilot that was not driving at the start."""
@@ -162,9 +170,9 @@ class Traffic(Stateful):
         return False
 
     def populate(self, obstacles: Sequence[Obstacle]) -> None:
-        """Spread the random vehicles over the map, clear of the ego and the obstacles."""
-        self._lay(obstacles, 0.0)
-        self._spawner.fill(self._fleet, self._mix, np.arange(1, 1 + self._count))
+        """Spread the random traffic over the map, clear of the ego and the obstacles."""
+        self._in_the_way = obstacles, 0.0
+        self._fill(None)
 
     def is_deciding(self, tick: int) -> bool:
         return tick % self._ticks == 0
@@ -197,8 +205,8 @@ class Traffic(Stateful):
     def actors(self, tick: int) -> Records:
         """ACTOR rows at a tick, after that tick's decision if it has one."""
         elapsed_s = tick % self._ticks * self._step_s
-        groups = (self._motions, self._pedestrians.motions)
-        actors = np.empty(len(groups[0]) + len(groups[1]), ACTOR)
+        groups = (self._motions, self._kerbside.parked.motions, self._pedestrians.motions)
+        actors = np.empty(sum(map(len, groups)), ACTOR)
         count = 0
         for motions in groups:
             count += driving.write_actors(motions, elapsed_s, self._interval_s, actors[count:])
@@ -209,8 +217,8 @@ class Traffic(Stateful):
         return guide.advise(self._roads, self._fleet, self._motions, point, lead, speed)
 
     def renumber(self, by: int) -> None:
-        renumber(self._motions, by)
-        renumber(self._pedestrians.motions, by)
+        for motions in (self._motions, self._kerbside.parked.motions, self._pedestrians.motions):
+            renumber(motions, by)
 
     def state(self) -> State:
         return super().state() | {
@@ -235,15 +243,39 @@ class Traffic(Stateful):
         self._fleet = self._fleet._replace(
             aspects=self.signals.aspects, changes_at=self.signals.changes_at
         )
+        self._lay(*self._in_the_way)
+
+    def _fill(self, ego_position: Floats | None) -> None:
+        """Bring each kind up to its count. Cars are parked first, so that none drives into them."""
+        counts, pools, (obstacles, time_s) = self._counts, self._spawner.pools, self._in_the_way
+        others = [box.position for box in obstacles]
+        others += [*self._motions["end"][self._fleet.vehicles["alive"][: len(self._motions)], :3]]
+        centre = np.zeros(3) if ego_position is None else ego_position
+        self._kerbside.park(counts.parked, np.reshape(others, (-1, 3)), self._fleet.scripts, centre)
+        self._lay(obstacles, time_s)
+        for name, mix, count in (
+            (VEHICLES, self._mix, counts.vehicles),
+            (CYCLISTS, {ActorKind.BICYCLE: 1.0}, counts.cyclists),
+        ):
+            held = np.concatenate([self._scripted_rows, *(pool.rows for pool in pools.values())])
+            free = np.setdiff1d(np.arange(1, len(self._motions)), held)
+            rows = free[: count - len(pools[name].rows)]
+            self._spawner.fill(self._fleet, name, mix, rows, ego_position)
+        vehicles, cyclists = (len(pool.rows) for pool in pools.values())
+        parked = len(self._kerbside.parked.motions)
+        counts.warn_of_shortfall(self._settings, (vehicles, cyclists, parked))
 
     def _sizes_now(self) -> _Sizes:
         kinds = [*self._mix, *(ActorKind[route.kind.upper()] for route in self._settings.routes)]
-        return _Sizes(frozenset(KINDS[kind].tier for kind in kinds), self._ego)
+        kinds += [ActorKind.BICYCLE] * bool(self._counts.cyclists)
+        tiers = frozenset(KINDS[kind].tier for kind in kinds)
+        return _Sizes(tiers, self._ego, ActorKind.BICYCLE in kinds)
 
     def _lay_out(self, sizes: _Sizes, walkers: bool | Footpaths) -> None:
         self._sizes = sizes
         self.layout = Layout(self._survey, self._settings, sizes.tiers, sizes.ego, walkers)
         roads = self._roads = self.layout.roads
+        self._kerbside.use(self.layout, sizes.has_cyclists)
         self._congestion = congestion.Congestion(roads)
         self._roaming = (
             roads.edges["weight"][:, Tier.EGO].copy(),
@@ -254,6 +286,7 @@ class Traffic(Stateful):
         """For vehicles of a new size. Routes and claims are by lane and odometer, so they hold."""
         self._lay_out(self._sizes_now(), self.layout.footpaths)
         self._spawner.use(self._roads, self._motions)
+        self._lay(*self._in_the_way)
         self.navigate(self.navigation)
 
     def _find_goal(self) -> None:
@@ -263,18 +296,17 @@ class Traffic(Stateful):
             route = self._fleet.routes[EGO_ROW, : vehicle["steps"]]
             readings = route["start"][route["lane"] == goal.lane] + goal.station
             self._goal_odometer = readings[readings > vehicle["rear"] - 2].min(initial=math.inf)
+        self._fleet.vehicles["goal"][EGO_ROW] = self._goal_odometer
 
     def _lay(self, obstacles: Sequence[Obstacle], time_s: float) -> None:
+        self._in_the_way = obstacles, time_s
         everything = [*obstacles, *self._pedestrians.obstacles(time_s)]
-        if everything or len(self._fleet.blockages):
-            self._fleet = with_obstacles(
-                self._fleet, self.layout.graph, self.layout.reach, everything
-            )
+        self._fleet = self._kerbside.lay(self._fleet, everything, time_s)
 
     def _bar_crossings(self) -> None:
         """Pedestrians do not step out in front of an ego that makes no claims."""
         blockages = self._fleet.blockages
-        for blockage in blockages[blockages["is_ego"]]:
+        for blockage in blockages[blockages["is_ego"] & ~blockages["aside"]]:
             zones = self._roads.crossings[slice(*self._roads.lanes["crossings"][blockage["lane"]])]
             touched = (zones["start"] < blockage["end"]) & (zones["end"] > blockage["start"])
             self._fleet.crossings["claimed"][zones["crossing"][touched]] = True

@@ -14,6 +14,7 @@ from awsim_py.scenario.places import Locator
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.sim.modes.base import Mode, new_ego
+from awsim_py.traffic.kerbside import Surroundings
 from awsim_py.traffic.network.kinds import Envelope
 from awsim_py.traffic.network.roads import Survey
 from awsim_py.traffic.network.start import Start, find_start, start_at
@@ -51,8 +52,10 @@ class RoadMode(Mode):
         )
         self._envelope = Envelope(vehicle.length, vehicle.width, 0.0, 0.0)
         guided = self._envelope if is_guided else None
+        # Autoware Core passes nothing, and a scenario's actors heed nobody.
+        around = Surroundings(self.locator.footing, settings.autoware or bool(settings.scenario))
         self._traffic = Traffic(
-            survey, settings.traffic, settings.clock, settings.seed, guided, ids
+            survey, settings.traffic, settings.clock, settings.seed, guided, ids, around
         )
         self.bodies, self.ego = settings.physics.bodies, new_ego(settings, world, vehicle)
         # Many lanes are tighter than a car can keep to, so the autopilot may brush their sides.

@@ -20,6 +20,8 @@ from awsim_py.maps.network import Lane, RoadNetwork, Turn
 
 NONE = -1
 TIERS = len(Tier)
+CYCLING = TIERS
+"""The column after the tiers' in `usable`, `liking` and `weight`."""
 MOST_PATHS = 10_000
 _BLEND_SAMPLES = 12
 AT_START, AT_END = range(2)
@@ -38,8 +40,8 @@ LANE = np.dtype(
         ("single_track", "?"),  # see `two_way`
         ("roundabout", "?"),  # part of its ring
         ("neighbours", "i4", 2),  # left and right, where a vehicle may change to them, else NONE
-        ("usable", "u1", TIERS),
-        ("liking", "u1", TIERS),  # more where a vehicle can drive on for ever, or to its goal
+        ("usable", "u1", TIERS + 1),  # the odds of appearing there
+        ("liking", "u1", TIERS + 1),  # more where a vehicle can drive on for ever, or to its goal
         # Each pair is a range of rows in the array of that name in `Roads`.
         ("edges", "i4", 2),
         ("controls", "i4", 2),
@@ -55,7 +57,7 @@ EDGE = np.dtype(
         ("source", "i4"),
         ("target", "i4"),
         ("speed", "f4"),  # m/s at which the seam may be passed
-        ("weight", "f4", TIERS),  # the odds that a vehicle takes it
+        ("weight", "f4", TIERS + 1),  # the odds that a vehicle takes it
     ],
     align=True,
 )

@@ -24,6 +24,18 @@ from awsim_py.traffic.settings import TrafficSettings
 BLOCK = np.dtype([("start", "f8"), ("end", "f8")])
 """Stations between which a vehicle must not wait: a zone, a crossing or a stop line."""
 
+SIDE = np.dtype(
+    [
+        ("room", "f4", 2),  # m to the left and to the right that a body may use
+        ("borrowed", "f4"),  # m on the offside, with the oncoming lane; or 0
+        ("oncoming", "i4"),  # the sample opposite, if that lane may be used for passing; or NONE
+        ("cycling", "f4"),  # m to the left at which cyclists ride
+        ("bend", "f4"),  # 1/m
+        ("lane", "i4"),
+    ]
+)
+"""What is beside a sample. `sides.Sides` fills these in."""
+
 _USUAL_MIX = {
     "car": 20, "hatchback": 17, "suv": 14, "estate": 7, "taxi": 7, "van": 7, "kei": 5, "coupe": 4,
     "pickup": 4, "motorcycle": 6, "truck": 5, "bus": 4,
@@ -48,6 +60,9 @@ class Roads(NamedTuple):
     controls: Records
     crossings: Records
     top_speed: float
+    sides: Records
+    offside: float
+    """1 if oncoming traffic is on the left, else -1."""
 
 
 class Survey:
@@ -161,6 +176,8 @@ class Layout:
             controls,
             crossings,
             float(speeds.max()),
+            np.zeros(len(graph.points), SIDE),
+            -1.0 if self.keep_left else 1.0,
         )
 
     def _admit(self, survey: Survey, tier: Tier) -> Floats:

@@ -105,7 +105,8 @@ class Pedestrians(Stateful):
         for script in self._scripts:
             now, soon = script.position(time_s), script.position(time_s + WARNING_S)
             length = math.dist(now[:2], soon[:2]) + 1.0
-            yield Obstacle((now + soon) / 2, math.atan2(*(soon - now)[1::-1]), length, 1.0)
+            yaw = math.atan2(*(soon - now)[1::-1])
+            yield Obstacle((now + soon) / 2, yaw, length, 1.0, kind=ActorKind.PEDESTRIAN)
 
     def decide(
         self,

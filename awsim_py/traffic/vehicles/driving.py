@@ -11,7 +11,7 @@ from awsim_py.jit.simd import prefetch
 from awsim_py.traffic.network.graph import AT_START, NONE
 from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.network.route import POSE_COLUMNS, POSE_PITCH, POSE_YAW, step_at, wrapped
-from awsim_py.traffic.vehicles import claims, following, giving_way
+from awsim_py.traffic.vehicles import claims, following, giving_way, passing, swerving
 from awsim_py.traffic.vehicles.fleet import (
     ENTRY_COUNT,
     Fleet,
@@ -25,7 +25,7 @@ from awsim_py.traffic.vehicles.fleet import (
     uniform,
 )
 from awsim_py.traffic.vehicles.following import LINE_GAP_M, interaction
-from awsim_py.traffic.vehicles.lane_changes import consider_lane_change, follower_braking
+from awsim_py.traffic.vehicles.lane_changes import follower_braking
 from awsim_py.traffic.vehicles.leaning import leaned
 from awsim_py.traffic.vehicles.obeying import next_turn, obey_controls
 from awsim_py.traffic.vehicles.room import has_room, waiting_ahead
@@ -74,7 +74,7 @@ def decide(
         vehicle = fleet.vehicles[row]
         if vehicle["alive"]:
             if uniform(vehicle) < interval_s:
-                consider_lane_change(roads, fleet, row)
+                passing.look_for_a_way_past(roads, fleet, row)
             vehicle["acceleration"] = _drive(roads, fleet, row, time_s, interval_s)
             giving_way.mark_claimed_crossings(roads, fleet, row)
             _plan_motion(roads, fleet, row, motions[row], interval_s)
@@ -119,12 +119,15 @@ def _arrive(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_s: fl
         shadow["speed"], shadow["halt"] = vehicle["speed"], np.inf
         if shadow["alive"]:
             register(fleet, spare)
+    elif vehicle["passing"] or vehicle["asking"]:
+        passing.go_on_passing(fleet, row)
 
 
 @subroutine
 def _drive(roads: Roads, fleet: Fleet, row: int, time_s: float, interval_s: float) -> float:
     vehicle = fleet.vehicles[row]
     stop_line = obey_controls(roads, fleet, row, time_s)
+    yielding = passing.let_pass(vehicle) if vehicle["overtaken"] else 0.0
     if not vehicle["changing"] or vehicle["gate"] > vehicle["change_end"]:
         _ask_for_run(roads, fleet, row, interval_s)
     braking = 0.0
@@ -143,16 +146,13 @@ def _drive(roads: Roads, fleet: Fleet, row: int, time_s: float, interval_s: floa
     if vehicle["held"] and vehicle["speed"] < 0.1 and halt - vehicle["front"] < LINE_GAP_M + 0.2:
         # The IDM would creep towards the line for ever, and never make a full stop.
         braking = max(braking, vehicle["power"] + 1.0)
-    rear, speed, gap = following.find_leader(roads, fleet, row)
-    braking = max(braking, interaction(vehicle, rear - vehicle["front"], speed, gap))
+    braking = max(braking, yielding, following.leaders_braking(roads, fleet, row, np.inf, np.inf))
     if vehicle["changing"]:
-        rear, speed, _ = following.find_leader(roads, fleet, shadow_of(fleet, row))
-        if rear < vehicle["change_end"] + 1:
-            braking = max(
-                braking,
-                interaction(vehicle, rear - vehicle["front"], speed, following.STANDSTILL_GAP_M),
-            )
-    return following.acceleration(vehicle, following.desired_speed(roads, fleet, row), braking)
+        until, gap = vehicle["change_end"] + 1, following.STANDSTILL_GAP_M
+        behind = following.leaders_braking(roads, fleet, shadow_of(fleet, row), until, gap)
+        braking = max(braking, behind)
+    desired = min(following.desired_speed(roads, fleet, row), swerving.top_speed(vehicle))
+    return following.acceleration(vehicle, desired, braking)
 
 
 @subroutine
@@ -216,7 +216,7 @@ def _plan_motion(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_
         motion["roll"][0] = motion["roll"][1]
         motion["roll"][1] = leaned(motion["roll"][0], speed, yaw_rate, interval_s)
     turn = next_turn(roads, fleet, row, vehicle["odometer"], vehicle["front"] + 15 + 2 * speed)
-    side = vehicle["side"] if vehicle["changing"] else turn - 1
+    side = swerving.indicated_side(vehicle, turn - 1)
     is_braking = acceleration < -0.5 or speed < 0.1
     motion["lamps"] = (0, _LEFT, _RIGHT)[side + 1] | (_BRAKE if is_braking else 0)
 
@@ -236,9 +236,10 @@ def try_to_enter(
     vehicle["front"] = front
     # One claim covers a whole single track. It can be joined, as then no rival may have a ticket.
     is_on_track = roads.lanes[fleet.routes[row, 0]["lane"]]["single_track"]
+    leader = following.find_leader(roads, fleet, row, -np.inf)
     if not is_there and (
         follower_braking(fleet, row, is_on_track and vehicle["gate"] < front) > 1.0
-        or following.find_leader(roads, fleet, row).rear < front + 6
+        or leader.rear < front + (6.0 if vehicle["guided"] else max(leader.gap, 6.0))
     ):
         return False
     on_road = roads.lanes[fleet.routes[row, 0]["lane"]]["ragged"][AT_START] <= vehicle["rear"]

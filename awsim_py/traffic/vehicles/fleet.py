@@ -1,7 +1,7 @@
 """The vehicles' state, their routes, and the lists that say who is on which lane.
 
 Distances along a vehicle's route are readings of its odometer. Of `2n` rows, row `n + r` is the
-*shadow* of row `r`: it holds the old lane during a lane change.
+*shadow* of row `r`: it holds the old lane during a lane change, and the oncoming one while passing.
 """
 
 from typing import NamedTuple
@@ -19,8 +19,8 @@ from awsim_py.traffic.network.route import (
     BodyPose,
     Point,
     body_pose,
-    point_at,
 )
+from awsim_py.traffic.vehicles.swerving import IS_BACK, MOST_PASSED, eased, swerved_point
 
 _MOST_ROUTE_STEPS = 192
 _LONGEST_ROUTE_M = 1500.0
@@ -37,7 +37,12 @@ VEHICLE = np.dtype(
         ("held", "?"),  # by a light or a stop sign
         ("ready", "?"),  # at its gate, with room beyond the run
         ("pushing", "?"),  # it may enter its run with no room beyond: see `gridlock`
+        ("cycling", "?"),
+        ("passing", "?"),  # in a swerve
+        ("asking", "?"),  # to be let into another lane: see `oncoming`
+        ("overtaken", "?"),  # a cyclist whom someone is passing
         ("tier", "i4"),
+        ("choices", "i4"),  # its column of odds: its tier, or CYCLING
         ("steps", "i4"),  # in its route
         ("script", "i4"),  # its next lane in `Fleet.scripts`, or NONE
         ("odometer", "f8"),  # at its centre
@@ -53,6 +58,7 @@ VEHICLE = np.dtype(
         ("size", "f8", 3),
         ("power", "f8"),  # m/s² from rest
         ("haste", "f8"),  # its share of the allowed speed
+        ("pace", "f8"),  # m/s that it never exceeds
         ("waited", "f8"),  # s at the gate while free to ask
         ("queued", "f8"),  # s spent standing since its last claim, for whatever reason
         ("stood", "f8"),  # s at a standstill at the gate
@@ -67,6 +73,14 @@ VEHICLE = np.dtype(
         ("claim_start", "f8", CLAIMS),
         ("claim_end", "f8", CLAIMS),
         ("ticket", "i8", CLAIMS),  # in a zone, the lower ticket goes first
+        ("goal", "f8"),  # where the autopilot is to stop, or inf
+        ("detained", "f8"),  # s behind an obstacle that may be passed
+        ("yields_at", "f8"),  # where it must wait while it is overtaken
+        ("shift", "f8"),  # see `swerving`
+        ("swerve", "f8", 4),
+        ("swerve_speeds", "f8", 2),  # the most on the way out, and from then on
+        ("passed", "i4", MOST_PASSED),  # the rows of the cyclists whom it passes, or NONE
+        ("passed_shifts", "f8", MOST_PASSED),  # its odometer less each one's, at one place
     ],
     align=True,
 )
@@ -84,6 +98,11 @@ BLOCKAGE = np.dtype(
         ("next", "i4"),
         ("expected", "?"),  # not there yet, but on its way
         ("is_ego", "?"),
+        ("aside", "?"),  # it is near the lane, but clear of all who keep to its middle
+        ("bars_cyclists", "?"),
+        ("passable", "?"),  # it has stood for long, or is a cyclist
+        ("edges", "f4", 2),  # m to the left of the lane's middle: its left and its right one
+        ("leeway", "f4"),  # m of the widest way past it without a lane change
     ],
     align=True,
 )
@@ -231,7 +250,7 @@ def _choose(roads: Roads, fleet: Fleet, row: int, edges: Records) -> int:
                 return choice
     chosen, total = 0, 0.0
     for choice in range(len(edges)):
-        weight = edges[choice]["weight"][vehicle["tier"]]
+        weight = edges[choice]["weight"][vehicle["choices"]]
         if len(edges) > 1 and _starts_a_lap(roads, fleet, row, edges[choice]["target"]):
             weight *= _LAP_ODDS
         total += weight
@@ -286,6 +305,8 @@ def register(fleet: Fleet, row: int) -> None:
     horizon = max(vehicle["front"] + 25 + 9 * vehicle["speed"], vehicle["granted"] + STORAGE_M)
     if vehicle["gate"] < np.inf:
         horizon = max(horizon, vehicle["run_end"] + STORAGE_M)
+    if vehicle["passing"]:
+        horizon = max(horizon, vehicle["swerve"][IS_BACK] + STORAGE_M)
     for step in route_of(fleet, row):
         if step["start"] > horizon:
             break
@@ -308,14 +329,11 @@ def is_other(fleet: Fleet, row: int, entry: Record) -> bool:
 def path_point(roads: Roads, fleet: Fleet, row: int, odometer: float) -> Point:
     """On the route or, during a lane change, on the way over to it."""
     vehicle = fleet.vehicles[row]
-    x, y, z = point_at(roads.lanes, roads.points, route_of(fleet, row), odometer)
+    x, y, z = swerved_point(roads, vehicle, route_of(fleet, row), odometer)
     if not vehicle["changing"] or odometer >= vehicle["change_end"]:
         return x, y, z
-    done = max(odometer - vehicle["change_start"], 0) / (
-        vehicle["change_end"] - vehicle["change_start"]
-    )
-    left = 1 - done * done * (3 - 2 * done)
-    old = point_at(roads.lanes, roads.points, route_of(fleet, shadow_of(fleet, row)), odometer)
+    left = 1 - eased(odometer, vehicle["change_start"], vehicle["change_end"])
+    old = swerved_point(roads, vehicle, route_of(fleet, shadow_of(fleet, row)), odometer)
     return x + left * (old[0] - x), y + left * (old[1] - y), z + left * (old[2] - z)
 
 

@@ -14,17 +14,28 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.core.arrays import Record
+from awsim_py.core.geometry import LENGTH, WIDTH
 from awsim_py.jit.decorators import subroutine
 from awsim_py.traffic.network.graph import LEFT, NONE, RIGHT
 from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.network.routing import PLANNED_BRAKING
 from awsim_py.traffic.vehicles.fleet import Fleet, is_other, route_of
+from awsim_py.traffic.vehicles.swerving import (
+    IS_BACK,
+    IS_OUT,
+    LEAVES,
+    RETURNS,
+    brushes,
+    is_level,
+    is_passing,
+    pulling_out_m,
+)
 
 HEADWAY_S = 1.1
 STANDSTILL_GAP_M = 2.0
 LINE_GAP_M = 0.8
-PASSING_GAP_M = 16.0
-"""Kept from an obstacle that can be passed, to leave room for pulling out."""
+_CYCLIST_GAP_M = 4.0
+"""Kept in addition from one who rides, to leave room for pulling out."""
 BRAKING = 2.0
 FIRM_BRAKING = 2.5
 AMBER_BRAKING = 3.0
@@ -80,6 +91,10 @@ def desired_speed(roads: Roads, fleet: Fleet, row: int) -> float:
     return float(min(speed, roads.top_speed) * vehicle["haste"])
 
 
+STAYING, HIDING, OBSTACLE, PASSABLE = range(4)
+"""Kinds of leader. One that is HIDING may leave the way, or be passed, with something beyond it."""
+
+
 class Leader(NamedTuple):
     """Whatever is next on a route."""
 
@@ -88,12 +103,28 @@ class Leader(NamedTuple):
     speed: float
     gap: float
     """m behind it at which to stop."""
+    kind: int
 
 
 @subroutine
-def find_leader(roads: Roads, fleet: Fleet, row: int) -> Leader:
-    vehicle = fleet.vehicles[row]
-    rear, speed, gap = np.inf, 0.0, STANDSTILL_GAP_M
+def leaders_braking(roads: Roads, fleet: Fleet, row: int, until: float, most_gap: float) -> float:
+    """The greatest `interaction` with the leader and those that it hides, up to a reading."""
+    vehicle, braking, after = fleet.vehicles[row], 0.0, -np.inf
+    while True:
+        rear, speed, gap, kind = find_leader(roads, fleet, row, after)
+        if rear >= until:
+            return braking
+        own = interaction(vehicle, rear - vehicle["front"], speed, min(gap, most_gap))
+        braking, after = max(braking, own), rear + 0.01
+        if kind != HIDING:
+            return braking
+
+
+@subroutine
+def find_leader(roads: Roads, fleet: Fleet, row: int, after: float) -> Leader:
+    """The first whose rear is beyond a reading."""
+    vehicle, shadows = fleet.vehicles[row], len(fleet.vehicles) // 2
+    rear, speed, gap, kind = np.inf, 0.0, STANDSTILL_GAP_M, STAYING
     sight = vehicle["front"] + 30 + vehicle["speed"] * (3 + vehicle["speed"] / 3)
     for step in route_of(fleet, row):
         if step["start"] > min(sight, rear):
@@ -112,23 +143,102 @@ def find_leader(roads: Roads, fleet: Fleet, row: int) -> Leader:
             if (
                 is_on_lane
                 and is_ahead
-                and other["rear"] + shift < rear
+                and after < other["rear"] + shift < rear
                 and is_other(fleet, row, entry)
+                and _is_heeded(fleet, row, entry["row"], other["rear"] + shift)
             ):
                 rear, speed, gap = other["rear"] + shift, other["speed"], STANDSTILL_GAP_M
+                is_hiding = other["passing"] or other["cycling"] or entry["row"] >= shadows
+                kind = HIDING if is_hiding else STAYING
+                if other["cycling"] and not vehicle["cycling"]:
+                    gap += min(speed, _CYCLIST_GAP_M)
         number = fleet.first_blockage[step["lane"]]
         while number != NONE:
             blockage = fleet.blockages[number]
             number = blockage["next"]
-            is_ahead = blockage["end"] + step["start"] > vehicle["front"]
-            if is_ahead and blockage["start"] + step["start"] < rear and bars(blockage, vehicle):
-                rear, speed = blockage["start"] + step["start"], max(blockage["speed"], 0.0)
-                can_pass = max(lane["neighbours"][LEFT], lane["neighbours"][RIGHT]) != NONE
-                may_stay = speed < 1 or blockage["is_ego"]
-                gap = PASSING_GAP_M if can_pass and may_stay else STANDSTILL_GAP_M
-    return Leader(rear, speed, gap)
+            start = _obstacle_rear(blockage, vehicle, step["start"])
+            if after < start < rear:
+                rear, speed = start, max(blockage["speed"], 0.0)
+                gap = _gap_behind(blockage, vehicle, lane, start)
+                kind = PASSABLE if blockage["passable"] else OBSTACLE
+    return Leader(rear, speed, gap, kind)
+
+
+@subroutine
+def _is_heeded(fleet: Fleet, row: int, other_row: int, rear: float) -> bool:
+    vehicle, other = fleet.vehicles[row], fleet.vehicles[other_row]
+    if other["asking"] and other_row >= len(fleet.vehicles) // 2:
+        return can_stop(vehicle, rear, FIRM_BRAKING) and not has_claimed_up_to(vehicle, rear)
+    if vehicle["passing"] and is_passing(vehicle, other_row):
+        return bool(rear < vehicle["swerve"][IS_OUT] + 1)
+    return not (vehicle["cycling"] and is_passing(other, row))
+
+
+@subroutine
+def has_claimed_up_to(vehicle: Record, odometer: float) -> bool:
+    """Does it need the road up to there, to get out of a run that it has claimed?"""
+    return bool(vehicle["granted"] + vehicle["size"][LENGTH] + 3 > odometer)
+
+
+@subroutine
+def _obstacle_rear(blockage: Record, vehicle: Record, lane_start: float) -> float:
+    """Where to take it to be, or inf if it is not in the way."""
+    start, end = blockage["start"] + lane_start, blockage["end"] + lane_start
+    if is_in_the_way(blockage, vehicle, lane_start):
+        return float(start)
+    sets_off = vehicle["passing"] and blockage["speed"] > 0.5 and not blockage["passable"]
+    if sets_off and bars(blockage, vehicle) and start + end > 2 * vehicle["front"]:
+        # It is no longer to be passed, so the vehicle drops back behind it.
+        gently = vehicle["front"] + STANDSTILL_GAP_M + vehicle["speed"] ** 2 / (2 * FIRM_BRAKING)
+        return float(max(start, min(gently, vehicle["swerve"][RETURNS])))
+    return np.inf
+
+
+@subroutine
+def _gap_behind(blockage: Record, vehicle: Record, lane: Record, start: float) -> float:
+    """Anything may stop for good, so there is always room to pull out, if that could help."""
+    room = 0.0
+    if max(lane["neighbours"][LEFT], lane["neighbours"][RIGHT]) != NONE:
+        room = changing_gap(vehicle)
+    elif blockage["leeway"] > vehicle["size"][WIDTH] + 0.45:
+        room = pulling_out_m(vehicle)
+    room -= HEADWAY_S * max(blockage["speed"], 0.0)
+    # But not at the price of standing in a junction, or short of a goal.
+    room = min(room, start - vehicle["granted"] - vehicle["size"][LENGTH] - 0.5)
+    return float(max(room if start < vehicle["goal"] else 0.0, STANDSTILL_GAP_M))
+
+
+@subroutine
+def changing_gap(vehicle: Record) -> float:
+    """Kept from an obstacle, to leave room for a lane change."""
+    return float(max(16.0, 2.6 * vehicle["size"][LENGTH] + 3))
+
+
+@subroutine
+def is_in_the_way(blockage: Record, vehicle: Record, lane_start: float) -> bool:
+    """Ahead of the vehicle, and on its path with any swerve."""
+    start, end = blockage["start"] + lane_start, blockage["end"] + lane_start
+    if end <= vehicle["front"] or not _is_there(blockage, vehicle):
+        return False
+    if (
+        not vehicle["passing"]
+        or end < vehicle["swerve"][LEAVES]
+        or start > vehicle["swerve"][IS_BACK]
+    ):
+        return bars(blockage, vehicle)
+    is_out = is_level(vehicle, start, end)
+    return brushes(vehicle, blockage, is_out) or (not is_out and bars(blockage, vehicle))
 
 
 @subroutine
 def bars(blockage: Record, vehicle: Record) -> bool:
+    """Would it stop a vehicle that does not swerve?"""
+    is_met = not blockage["aside"]
+    if vehicle["cycling"]:
+        is_met = blockage["bars_cyclists"] or (is_met and vehicle["changing"])
+    return is_met and _is_there(blockage, vehicle)
+
+
+@subroutine
+def _is_there(blockage: Record, vehicle: Record) -> bool:
     return not blockage["expected"] and not (blockage["is_ego"] and vehicle["guided"])

@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from awsim_py.core.arrays import Record
 from awsim_py.core.geometry import LENGTH, WIDTH
 from awsim_py.jit.decorators import subroutine
 from awsim_py.traffic.network.graph import LEFT, NONE, RIGHT
@@ -18,6 +19,7 @@ from awsim_py.traffic.network.route import (
     point_at,
     step_at,
 )
+from awsim_py.traffic.vehicles import oncoming
 from awsim_py.traffic.vehicles.claims import asking_distance, find_run
 from awsim_py.traffic.vehicles.fleet import (
     Fleet,
@@ -28,56 +30,86 @@ from awsim_py.traffic.vehicles.fleet import (
     shadow_of,
     start_route,
 )
-from awsim_py.traffic.vehicles.following import STANDSTILL_GAP_M, find_leader, interaction
+from awsim_py.traffic.vehicles.following import (
+    OBSTACLE,
+    PASSABLE,
+    STANDSTILL_GAP_M,
+    Leader,
+    bars,
+    changing_gap,
+    find_leader,
+    has_claimed_up_to,
+    interaction,
+    leaders_braking,
+)
+from awsim_py.traffic.vehicles.room import first_obstacle
+from awsim_py.traffic.vehicles.swerving import IS_BACK
 
 POLITENESS = 0.3
 THRESHOLD = 0.2
 SAFE_BRAKING = 1.5
 DURATION_S = 3.5
 _SHORTEST_M = 11.5
+_SIGHT_M = 120.0
 _LIKING_BIAS = 1.0
 
 
 @subroutine
-def consider_lane_change(roads: Roads, fleet: Fleet, row: int) -> None:
-    vehicle = fleet.vehicles[row]
-    if (
-        vehicle["changing"]
-        or vehicle["granted"] > vehicle["rear"]
-        or vehicle["script"] != NONE
-        or vehicle["spawner"] != NONE
-    ):
-        return
-    route = route_of(fleet, row)
-    step = route[step_at(route, vehicle["odometer"])]
-    lane = roads.lanes[step["lane"]]
+def consider_lane_change(roads: Roads, fleet: Fleet, row: int, leader: Leader) -> None:
+    vehicle, route = fleet.vehicles[row], route_of(fleet, row)
+    if vehicle["guided"]:
+        vehicle["pace"] = np.inf
+    lane = roads.lanes[route[step_at(route, vehicle["odometer"])]["lane"]]
     if max(lane["neighbours"][LEFT], lane["neighbours"][RIGHT]) == NONE:
         return
-    start = vehicle["odometer"] + SUPPORTS[3] * vehicle["size"][LENGTH]
-    end = start + max(DURATION_S * vehicle["speed"], 2.6 * vehicle["size"][LENGTH], _SHORTEST_M)
-    rear, speed, gap = find_leader(roads, fleet, row)
-    if rear + speed * DURATION_S / 2 < end + 1:
+    is_blocked = leader.kind == PASSABLE and leader.speed < 1 and leader.rear < vehicle["goal"]
+    if vehicle["granted"] > vehicle["rear"] or (vehicle["spawner"] != NONE and not is_blocked):
         return
-    braking = interaction(vehicle, rear - vehicle["front"], speed, gap)
+    length = vehicle["size"][LENGTH]
+    start = vehicle["odometer"] + SUPPORTS[3] * length
+    end = start + max(DURATION_S * vehicle["speed"], 2.6 * length, _SHORTEST_M)
+    if is_blocked:
+        hurried = start + max(0.75 * (end - start), 2 * length)
+        end = max(min(end, leader.rear - 1.1), hurried)
+    if leader.rear + leader.speed * DURATION_S / 2 < end + 1:
+        return
+    braking = interaction(vehicle, leader.rear - vehicle["front"], leader.speed, leader.gap)
+    # What has only just stopped may be about to go on.
+    if not is_blocked and (vehicle["cycling"] or (leader.kind == OBSTACLE and leader.speed < 1)):
+        braking = 0.0
+    refused, column = NONE, vehicle["choices"]
     for side in range(2):
         target = lane["neighbours"][side]
-        if target == NONE or not roads.lanes[target]["usable"][vehicle["tier"]]:
+        if target == NONE or not roads.lanes[target]["usable"][column]:
             continue
-        bias = _LIKING_BIAS * (
-            _liking(roads, target, vehicle["tier"]) - _liking(roads, step["lane"], vehicle["tier"])
-        )
+        bias = _LIKING_BIAS * (_liking(roads.lanes[target], column) - _liking(lane, column))
+        bias = max(bias, 0.0) if is_blocked else bias
+        if bias > 0 and vehicle["guided"] and fleet.first_blockage[target] != NONE:
+            _slow_for_change(vehicle)
         if bias < 0 or braking + bias <= THRESHOLD or not _try_route(roads, fleet, row, side, end):
             continue
-        if braking + bias - _cost(roads, fleet, row) > THRESHOLD:
-            vehicle["changing"], vehicle["side"] = True, side
+        if braking + bias - _cost(roads, fleet, row, is_blocked) > THRESHOLD:
+            vehicle["changing"], vehicle["side"], vehicle["script"] = True, side, NONE
             vehicle["change_start"], vehicle["change_end"] = start, end
             _swap_routes(roads, fleet, row)
             return
+        refused = side
+    is_impatient = refused != NONE and vehicle["detained"] >= oncoming.PATIENCE_S
+    if is_impatient and _try_route(roads, fleet, row, refused, end):
+        vehicle["side"] = refused
+        oncoming.ask(fleet, row)
 
 
 @subroutine
-def _liking(roads: Roads, lane: int, tier: int) -> int:
-    return int(np.int64(roads.lanes[lane]["liking"][tier]))
+def _liking(lane: Record, column: int) -> int:
+    return int(np.int64(lane["liking"][column]))
+
+
+@subroutine
+def _slow_for_change(vehicle: Record) -> None:
+    """Between parked cars and the junction, there is room only for a short one."""
+    if _SHORTEST_M < vehicle["gate"] - vehicle["front"] < _SIGHT_M:
+        vehicle["pace"] = max(vehicle["speed"] - 1.5, 4.5)
 
 
 @subroutine
@@ -90,28 +122,34 @@ def _try_route(roads: Roads, fleet: Fleet, row: int, side: int, end: float) -> b
     for step in route:
         is_under = (
             step["start"] < end
-            and step["start"] + roads.lanes[step["lane"]]["length"] > vehicle["odometer"]
+            and step["start"] + roads.lanes[step["lane"]]["length"] > vehicle["rear"]
         )
         if is_under and roads.lanes[step["lane"]]["neighbours"][side] == NONE:
             return False
-    step = route[step_at(route, vehicle["odometer"])]
+    step = route[step_at(route, vehicle["rear"])]
     target = roads.lanes[step["lane"]]["neighbours"][side]
-    share = (vehicle["odometer"] - step["start"]) / roads.lanes[step["lane"]]["length"]
+    share = (vehicle["rear"] - step["start"]) / roads.lanes[step["lane"]]["length"]
     fleet.vehicles[spare] = vehicle
     shadow = fleet.vehicles[spare]
-    shadow["alive"] = False
+    # Entries of an earlier request may still lead to it.
+    shadow["alive"], shadow["asking"], shadow["script"] = False, True, NONE
     start_route(
-        roads, fleet, spare, target, vehicle["odometer"] - share * roads.lanes[target]["length"]
+        roads, fleet, spare, target, vehicle["rear"] - share * roads.lanes[target]["length"]
     )
-    lead, _ = _abreast(roads, fleet, row, vehicle["odometer"])
+    lead, _ = _abreast(roads, fleet, row, vehicle["rear"])
     start_route(roads, fleet, spare, target, fleet.routes[spare, 0]["start"] + lead)
-    if not fleet.routes[spare, 0]["start"] < vehicle["rear"] < shadow["route_end"]:
+    if fleet.routes[spare, 0]["start"] > vehicle["rear"] + 0.5:
         return False
     # Look for blocks from the rear on, since the body would land on any beside it.
     shadow["front"] = vehicle["rear"]
     find_run(roads, fleet, spare)
     shadow["front"] = vehicle["front"]
     if min(shadow["gate"], dead_end(roads, fleet, spare) - 30) < clear_until:
+        return False
+    # Nobody changes into a blocked lane, but to get further and with room to change back.
+    obstacle = first_obstacle(fleet, spare)
+    needed = max(end + vehicle["size"][LENGTH] + changing_gap(vehicle), first_obstacle(fleet, row))
+    if obstacle < min(needed + 3, shadow["gate"], end + _SIGHT_M, vehicle["goal"]):
         return False
     for odometer in (vehicle["odometer"], (vehicle["odometer"] + end) / 2, end):
         lead, apart = _abreast(roads, fleet, row, odometer)
@@ -134,16 +172,15 @@ def _abreast(roads: Roads, fleet: Fleet, row: int, odometer: float) -> tuple[flo
 
 
 @subroutine
-def _cost(roads: Roads, fleet: Fleet, row: int) -> float:
+def _cost(roads: Roads, fleet: Fleet, row: int, is_blocked: bool) -> float:
     """The braking that the shadow's lane would cause, or inf if it is not safe."""
     spare = shadow_of(fleet, row)
-    rear, speed, gap = find_leader(roads, fleet, spare)
-    shadow = fleet.vehicles[spare]
-    own = interaction(shadow, rear - shadow["front"], speed, gap)
+    rear, shadow = find_leader(roads, fleet, spare, -np.inf).rear, fleet.vehicles[spare]
+    own = leaders_braking(roads, fleet, spare, np.inf, np.inf)
     others = follower_braking(fleet, spare, False)
     if rear - shadow["front"] < STANDSTILL_GAP_M or max(own, others) > SAFE_BRAKING:
         return np.inf
-    return own + POLITENESS * others
+    return 0.0 if is_blocked and shadow["speed"] < 1 else own + POLITENESS * others
 
 
 @subroutine
@@ -161,8 +198,11 @@ def follower_braking(fleet: Fleet, row: int, within_claims: bool) -> float:
             if other["odometer"] + shift <= vehicle["odometer"] and is_other(fleet, row, entry):
                 gap = vehicle["rear"] - other["front"] - shift
                 # Getting in front of a claim would upset the order of tickets.
-                is_claimed = other["granted"] + shift + other["size"][LENGTH] + 3 > vehicle["rear"]
-                if gap < STANDSTILL_GAP_M or (is_claimed and not within_claims):
+                is_claimed = has_claimed_up_to(other, vehicle["rear"] - shift) and not within_claims
+                is_in_swerve = other["passing"] and (
+                    other["swerve"][IS_BACK] + other["size"][LENGTH] + 3 > vehicle["rear"] - shift
+                )
+                if gap < STANDSTILL_GAP_M or is_claimed or is_in_swerve:
                     return np.inf
                 braking = max(braking, interaction(other, gap, vehicle["speed"], STANDSTILL_GAP_M))
         number = fleet.first_blockage[step["lane"]]
@@ -173,7 +213,8 @@ def follower_braking(fleet: Fleet, row: int, within_claims: bool) -> float:
                 blockage["end"] + step["start"] > vehicle["rear"] - 5
                 and blockage["start"] + step["start"] < vehicle["front"]
             )
-            if is_near and not (blockage["is_ego"] and vehicle["guided"]):
+            is_own = blockage["is_ego"] and vehicle["guided"]
+            if is_near and (bars(blockage, vehicle) or (blockage["expected"] and not is_own)):
                 return np.inf
     return braking
 
@@ -194,3 +235,4 @@ def _swap_routes(roads: Roads, fleet: Fleet, row: int) -> None:
     vehicle["claims"], vehicle["granted"], vehicle["random"] = 0, -np.inf, shadow["random"]
     find_run(roads, fleet, row)
     shadow["alive"], shadow["held"], shadow["gate"] = True, True, np.inf
+    shadow["asking"] = False

@@ -28,7 +28,7 @@ def has_room(roads: Roads, fleet: Fleet, row: int) -> bool:
     run_end = vehicle["run_end"]
     if waiting_ahead(roads, fleet, row, run_end) < np.inf:
         return False
-    obstacle = _first_obstacle(fleet, row)
+    obstacle = first_obstacle(fleet, row)
     if obstacle < run_end + vehicle["size"][LENGTH] + STANDSTILL_GAP_M:
         return False
     if vehicle["pushing"]:
@@ -209,7 +209,7 @@ def _storage_end(roads: Roads, fleet: Fleet, row: int) -> float:
 
 
 @subroutine
-def _first_obstacle(fleet: Fleet, row: int) -> float:
+def first_obstacle(fleet: Fleet, row: int) -> float:
     vehicle, nearest = fleet.vehicles[row], np.inf
     for step in route_of(fleet, row):
         number = fleet.first_blockage[step["lane"]]

@@ -1,8 +1,8 @@
 """Puts vehicles on the road: random traffic, route spawners, and the autopilot's row."""
 
 import itertools
-import logging
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.state import Stateful
-from awsim_py.traffic.network.graph import NONE, LaneGraph
+from awsim_py.traffic.network.graph import CYCLING, NONE, LaneGraph
 from awsim_py.traffic.network.kinds import KINDS, Kind
 from awsim_py.traffic.network.roads import Roads, Survey
 from awsim_py.traffic.settings import RouteSpawner
@@ -22,9 +22,18 @@ EGO_ROW = 0
 OUT_OF_SIGHT_M = 60.0
 """New vehicles appear at least this far from the ego, where the map is large enough."""
 _NEAREST_M = 12.0
+VEHICLES, CYCLISTS = "vehicles", "cyclists"
 _TRIES_AT_START = 200
+_CYCLING_SPEEDS = (12.5 / 3.6, 22 / 3.6)
 
-logger = logging.getLogger(__name__)
+
+@dataclass
+class Pool:
+    """Random traffic whose number is kept up."""
+
+    kinds: list[ActorKind] = field(default_factory=list)
+    shares: list[float] = field(default_factory=list)
+    rows: Ints = field(default_factory=lambda: np.zeros(0, int))
 
 
 def scripted_lanes(survey: Survey, spawner: RouteSpawner) -> list[int]:
@@ -64,10 +73,7 @@ def ways_on(graph: LaneGraph, lane: int) -> list[list[int]]:
 class Spawner(Stateful):
     """Row EGO_ROW is the autopilot's. Each route has its own rows, and the rest are random."""
 
-    STATE = (
-        "_rng", "_turns", "_time_s", "_kinds", "_shares", "random_rows", "_routes",
-        "_next_departure",
-    )  # fmt: skip
+    STATE = ("_rng", "_turns", "_time_s", "pools", "_routes", "_next_departure")
 
     def __init__(
         self,
@@ -81,16 +87,15 @@ class Spawner(Stateful):
         self._turns, self._time_s = Turns(survey.graph, survey.tracks), 0.0
         self.use(roads, motions)
         self._is_entrance = np.array([not before for before in self._graph.predecessors])
-        self._kinds: list[ActorKind] = []
-        self._shares: list[float] = []
-        self.random_rows: Ints = np.zeros(0, int)
-        """Those that are kept filled."""
+        self.pools = {VEHICLES: Pool(), CYCLISTS: Pool()}
         self._routes: list[tuple[RouteSpawner, int, slice]] = []
         self._next_departure: list[float] = []
 
     def use(self, roads: Roads, motions: Records) -> None:
         self._roads, self._motions, lengths = roads, motions, roads.lanes["length"]
-        self._cumulative = (roads.lanes["usable"] * lengths[:, None]).cumsum(axis=0).T.copy()
+        self._odds = roads.lanes["usable"].copy()
+        self._odds[:, CYCLING] *= roads.lanes["liking"][:, CYCLING]
+        self._cumulative = (self._odds * lengths[:, None]).cumsum(axis=0).T.copy()
 
     def add_route(self, spawner: RouteSpawner, script: int, rows: slice) -> None:
         self._routes.append((spawner, script, rows))
@@ -99,36 +104,33 @@ class Spawner(Stateful):
     def fill(
         self,
         fleet: Fleet,
+        name: str,
         mix: dict[ActorKind, float],
         rows: Ints,
         ego_position: Floats | None = None,
     ) -> None:
-        """Spread random traffic over the map, in as many of these free rows as it holds."""
-        self._kinds, self._shares = list(mix), list(mix.values())
+        """Spread a pool's traffic over the map, in as many of these free rows as it holds."""
+        pool = self.pools[name]
+        pool.kinds, pool.shares = list(mix), list(mix.values())
         distances, held = np.linspace(OUT_OF_SIGHT_M, _NEAREST_M, _TRIES_AT_START), 0
         while (
             mix
             and held < len(rows)
             and any(
-                self._try_anywhere(fleet, int(rows[held]), ego_position, far) for far in distances
+                self._try_anywhere(fleet, pool, int(rows[held]), ego_position, far)
+                for far in distances
             )
         ):
             held += 1
-        wanted = len(self.random_rows) + len(rows)
-        self.random_rows = np.r_[self.random_rows, rows[:held]]
-        if held < len(rows):
-            logger.warning(
-                "The map holds %d of the %d vehicles that were asked for.",
-                len(self.random_rows),
-                wanted,
-            )
+        pool.rows = np.r_[pool.rows, rows[:held]]
 
-    def thin_out(self, fleet: Fleet, count: int, ego_position: Floats) -> None:
-        """Keep the `count` random vehicles that are nearest to the ego."""
-        motions = self._motions[self.random_rows]
+    def thin_out(self, fleet: Fleet, name: str, count: int, ego_position: Floats) -> None:
+        """Keep the `count` of a pool that are nearest to the ego."""
+        pool = self.pools[name]
+        motions = self._motions[pool.rows]
         away = np.linalg.norm(motions["end"][:, :3] - ego_position, axis=1)
-        rows = self.random_rows[np.lexsort((away, motions["id"] == 0))]
-        self.random_rows, self._motions["id"][rows[count:]] = np.sort(rows[:count]), 0
+        rows = pool.rows[np.lexsort((away, motions["id"] == 0))]
+        pool.rows, self._motions["id"][rows[count:]] = np.sort(rows[:count]), 0
         for row in rows[count:].tolist():
             fleet.vehicles["alive"][[row, shadow_of(fleet, row)]] = False
 
@@ -143,11 +145,12 @@ class Spawner(Stateful):
                     fleet, rows.start + int(free[0]), kind, int(fleet.scripts[script]), 0.0, script
                 ):
                     self._next_departure[number] = time_s + spawner.interval_s
-        for row in self.random_rows[self._motions["id"][self.random_rows] == 0].tolist():
-            distances = np.linspace(OUT_OF_SIGHT_M, _NEAREST_M, 40)
-            _ = self._try_entrance(fleet, row, ego_position) or any(
-                self._try_anywhere(fleet, row, ego_position, distance) for distance in distances
-            )
+        for pool in self.pools.values():
+            for row in pool.rows[self._motions["id"][pool.rows] == 0].tolist():
+                distances = np.linspace(OUT_OF_SIGHT_M, _NEAREST_M, 40)
+                _ = self._try_entrance(fleet, pool, row, ego_position) or any(
+                    self._try_anywhere(fleet, pool, row, ego_position, far) for far in distances
+                )
 
     def place(
         self,
@@ -159,6 +162,7 @@ class Spawner(Stateful):
         script: int = NONE,
         in_zones: bool = True,
         is_there: bool = False,
+        is_cycling: bool = False,
     ) -> bool:
         """Try to stand a vehicle with its centre at a station. `script` indexes its lanes."""
         fleet.vehicles[row] = np.zeros((), fleet.vehicles.dtype)
@@ -169,6 +173,9 @@ class Spawner(Stateful):
         haste = 1.0 if row == EGO_ROW else self._rng.uniform(0.96, 1.0)
         # A cart follows the wiggles of a lane that a longer vehicle smooths out.
         vehicle["haste"] = haste * (0.8 if kind.size[0] < 1.6 else 1.0)
+        vehicle["cycling"], vehicle["choices"] = is_cycling, CYCLING if is_cycling else kind.tier
+        vehicle["pace"] = self._rng.uniform(*_CYCLING_SPEEDS) if is_cycling else np.inf
+        vehicle["goal"] = np.inf
         vehicle["random"] = self._rng.integers(2**63)
         move_to(vehicle, station)
         start_route(self._roads, fleet, row, lane, 0.0)
@@ -182,7 +189,10 @@ class Spawner(Stateful):
         in_zones = script != NONE or bool(self._graph.twins[lane] != NONE)
         if self._turns.must_wait(lane, self._time_s):
             return False
-        if not self.place(fleet, row, build, lane, rear + 0.1 + size[0] / 2, script, in_zones):
+        station, is_cycling = rear + 0.1 + size[0] / 2, kind == ActorKind.BICYCLE
+        if not self.place(
+            fleet, row, build, lane, station, script, in_zones, is_cycling=is_cycling
+        ):
             self._turns.refused(fleet, lane, self._time_s)
             return False
         self._turns.entered(lane)
@@ -190,14 +200,14 @@ class Spawner(Stateful):
         motion["id"], motion["kind"], motion["size"] = next(self._ids), kind, size
         return True
 
-    def _random_kind(self) -> ActorKind:
-        return self._kinds[int(np.searchsorted(np.cumsum(self._shares)[:-1], self._rng.random()))]
+    def _random_kind(self, pool: Pool) -> tuple[ActorKind, int]:
+        """And its column of odds."""
+        kind = pool.kinds[int(np.searchsorted(np.cumsum(pool.shares)[:-1], self._rng.random()))]
+        return kind, CYCLING if kind == ActorKind.BICYCLE else KINDS[kind].tier
 
-    def _try_entrance(self, fleet: Fleet, row: int, ego_position: Floats) -> bool:
-        kind = self._random_kind()
-        entrances = np.flatnonzero(
-            self._is_entrance * self._roads.lanes["usable"][:, KINDS[kind].tier]
-        )
+    def _try_entrance(self, fleet: Fleet, pool: Pool, row: int, ego_position: Floats) -> bool:
+        kind, column = self._random_kind(pool)
+        entrances = np.flatnonzero(self._is_entrance * self._odds[:, column])
         # A map with few ways in and many ways out would otherwise drain into its entrances.
         if not entrances.size or self._rng.random() < 0.5:
             return False
@@ -207,13 +217,15 @@ class Spawner(Stateful):
         )
 
     def _try_anywhere(
-        self, fleet: Fleet, row: int, ego_position: Floats | None = None, distance: float = 0.0
+        self, fleet: Fleet, pool: Pool, row: int, ego_position: Floats | None, distance: float
     ) -> bool:
-        kind = self._random_kind()
-        cumulative = self._cumulative[KINDS[kind].tier]
+        kind, column = self._random_kind(pool)
+        cumulative = self._cumulative[column]
+        if not cumulative[-1]:
+            return False
         along = self._rng.uniform(0, cumulative[-1])
         lane = int(np.searchsorted(cumulative, along))
-        rear = self._graph.lengths[lane] - (cumulative[lane] - along)
+        rear = self._graph.lengths[lane] - (cumulative[lane] - along) / self._odds[lane, column]
         is_far = ego_position is None or self._is_far(lane, rear, ego_position, distance)
         return is_far and self._try(fleet, row, kind, lane, rear)
 
