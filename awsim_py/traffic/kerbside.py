@@ -48,7 +48,7 @@ class Kerbside(Stateful):
             admit_cyclists(layout, self._sides)
 
     def park(self, count: int, others: Floats, routed: Ints, ego_position: Floats) -> None:
-        """Make it `count` cars. New ones are clear of the (n, 3) `others` and the `routed` lanes."""
+        """Make it `count` cars. New ones keep off the (n, 3) `others` and `routed` lanes."""
         held = len(self.parked.motions)
         self.parked.thin_out(count, ego_position)
         if count > held:
@@ -64,7 +64,7 @@ class Kerbside(Stateful):
         """The fleet with these obstacles and the parked cars on its lanes."""
         is_needed = obstacles or self._has_cyclists or len(self.parked.motions)
         if self._is_stale and (is_needed or len(fleet.blockages)):
-            self._sides.fill(self.parked.discs(), self._settings.lane_changes)
+            self._sides.fill(self.parked.discs(), self._settings.lane_changes, self._has_cyclists)
             self._obstacles.park(self._layout, self.parked.obstacles())
             self._is_stale = False
         return self._obstacles.lay(fleet, self._layout, obstacles, time_s)

@@ -68,7 +68,7 @@ class Sides:
         """(lanes,)."""
         return self._mostly(self._found["cycleway"] != 0)
 
-    def fill(self, parked: Records, may_borrow: bool) -> None:
+    def fill(self, parked: Records, may_borrow: bool, has_cyclists: bool) -> None:
         """Write the roads' SIDE rows, clear of these discs, each with a `point` and a `radius`."""
         graph, found, sides = self._graph, self._found, self._layout.roads.sides
         free = np.minimum(found["free"], self._free(parked["point"], parked["radius"]))
@@ -78,7 +78,7 @@ class Sides:
         beyond = np.minimum(sides["room"][:, self.kerb], self._layout.reach + CLEARANCE_M)
         apart = np.linalg.norm(graph.points[oncoming] - graph.points, axis=1)
         sides["borrowed"] = np.where(oncoming == NONE, 0.0, apart + beyond[oncoming])
-        if self._layout.roads.lanes["usable"][:, Tier.CAR].any():
+        if has_cyclists:
             sides["cycling"] = self._cycling_line(free)
 
     def _mostly(self, holds: Bools) -> Bools:

@@ -1,4 +1,4 @@
-"""Parked cars. They are out of everybody's way, or obstacles in a lane that has another beside it."""
+"""Parked cars: out of everybody's way, or obstacles in a lane that has another beside it."""
 
 import math
 from collections.abc import Callable, Iterator

@@ -76,7 +76,7 @@ def obstacles_ahead(fleet: Fleet, row: int, rear: float) -> Passed:
 def cyclists_ahead(roads: Roads, fleet: Fleet, row: int, sight: float, most: int) -> Passed:
     """Up to `most` in a row, which it notes in the vehicle's `passed`.
 
-    Whoever is between must be passing them too. They would wait for this vehicle, and it for that one.
+    Whoever is between must be passing them too, or all three would wait for each other.
     """
     vehicle = fleet.vehicles[row]
     _forget_cyclists(vehicle)

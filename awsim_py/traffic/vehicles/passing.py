@@ -126,7 +126,8 @@ def _try_passing(roads: Roads, fleet: Fleet, row: int, passed: Passed) -> bool:
         oncoming.first_block(roads, route, vehicle["tier"], vehicle["rear"]),
         first_in_the_way(fleet, row, passed.front) - pulling_out_m(vehicle),
         dead_end(roads, fleet, row),
-        min(vehicle["route_end"], vehicle["front"] + _LONGEST_M),
+        vehicle["route_end"],
+        vehicle["front"] + _LONGEST_M,
     )
     if not returns + length < free_until:
         return False
