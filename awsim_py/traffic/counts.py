@@ -22,10 +22,10 @@ class Counts(NamedTuple):
         """Whatever is not given follows from the map, or from the number of vehicles."""
         lane_m = sum(survey.graph.lengths)
         vehicles = min(int(lane_m / 150), 50) if npcs is None else npcs
-        cars = vehicles if vehicles and survey.suits_cars else 0
+        cars = vehicles if vehicles and survey.suits_cars else 0  # A cyclist needs a car's room.
         usual = (
             cars // _VEHICLES_A_CYCLIST,
-            cars // _VEHICLES_A_PARKED_CAR,
+            vehicles // _VEHICLES_A_PARKED_CAR,
             min(int(lane_m / 300), 30),
         )
         given = settings.cyclists, settings.parked, settings.pedestrians

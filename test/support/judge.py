@@ -7,6 +7,7 @@ from collections import defaultdict
 
 import numpy as np
 import shapely
+from scipy.spatial import cKDTree
 
 from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import joined_records
@@ -194,8 +195,8 @@ class Judge:
             first = rows[(frames == 0) & ~is_lit & (rows["id"] != EGO_ID)]
             first = first[~np.isin(first["kind"], (ActorKind.PEDESTRIAN, *_TWO_WHEELERS))]
             if len(first):
-                middles = shapely.MultiLineString([ln.strip.centre for ln in self.network.lanes])
-                aside = shapely.distance(middles, shapely.points(first["position"]))
+                middles = np.concatenate([lane.strip.centre for lane in self.network.lanes])
+                aside = cKDTree(middles).query(first["position"])[0]
                 self.parked = set(first["id"][aside > PARKED_ASIDE_M].tolist())
         if self.parked:
             self.parked -= set(np.unique(rows["id"][is_lit | (moved > 0)]).tolist())

@@ -14,6 +14,7 @@ from awsim_py.core.cache import cached_arrays
 from awsim_py.maps import polyline
 from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.maps.surface import KERB_HEIGHT_M, RoadSurface
+from awsim_py.traffic.network.bays import find_bays, outlines
 from awsim_py.traffic.network.graph import NONE, LaneGraph, row_ranges
 from awsim_py.traffic.network.islands import on_islands, useful_links
 from awsim_py.traffic.network.routing import components
@@ -104,15 +105,16 @@ def _find(graph: LaneGraph, surface: RoadSurface, reach: Floats) -> Footpaths:
 
 
 def _pavements(graph: LaneGraph, surface: RoadSurface, reach: Floats) -> list[Floats]:
-    """Lines round the roads, cut where vehicles come near or the road changes level."""
+    """Lines round the roads, cut where vehicles come near or park, or the road changes level."""
     limits = np.array([lane.speed_limit for lane in graph.sources])[graph.lane_of]
-    lines = []
+    bays, lines = shapely.STRtree(outlines(find_bays(graph.network))), []
     for ring in shapely.get_rings(shapely.get_parts(surface.outline.buffer(_FROM_KERB_M))):
         plan = polyline.resampled(shapely.get_coordinates(ring), _SPACING_M)
         points = np.column_stack([plan, surface.nearest_height(plan)])
         good = (_clearance(graph, reach, points) >= _SAFE_M) & (
             limits[graph.index.query(plan)[1]] < _FAST_ROAD
         )
+        good[bays.query(shapely.points(plan), "dwithin", MAX_SLACK_M + _BODY_M)[0]] = False
         joined = good[:-1] & good[1:] & (np.abs(np.diff(points[:, 2])) < 0.5)
         lines += [line for line in np.split(points, np.flatnonzero(~joined) + 1) if len(line) > 3]
     return lines

@@ -8,13 +8,12 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from awsim_py.core.actors import Tier
 from awsim_py.core.arrays import Bools, Floats, Ints, Records
 from awsim_py.maps import polyline
-from awsim_py.maps.network import CENTRE_SPACING_M, LEVEL_GAP_M, RoadNetwork
+from awsim_py.maps.network import CENTRE_SPACING_M, LEVEL_GAP_M
 from awsim_py.maps.surface import Shapes
+from awsim_py.traffic.network.bays import ALONG_M, LENGTH_M, WIDTH_M, find_bays, outlines
 from awsim_py.traffic.network.graph import NONE, TIERS, LaneGraph
-from awsim_py.traffic.network.kinds import ENVELOPES
 from awsim_py.traffic.network.roads import Layout
 from awsim_py.traffic.network.sides import SIGNS, Sides, covered, motorways
 
@@ -31,25 +30,13 @@ class Spot(IntEnum):
 SPOT = np.dtype([("point", "f8", 3), ("yaw", "f8"), ("kind", "i4"), ("lane", "i4")])
 """`lane` is the one that it blocks, or NONE."""
 
-_LENGTH_M, _WIDTH_M = ENVELOPES[Tier.CAR][:2]
-_ALONG_M, _ACROSS_M = 6.0, 2.6
-"""From one car to the next, in a line and side by side."""
-_FROM_KERB_M = 0.1 + _WIDTH_M / 2
+_FROM_KERB_M = 0.1 + WIDTH_M / 2
 _FROM_TRAFFIC_M, _FROM_JUNCTION_M = 0.3, 10.0
 _BEFORE_M, _AFTER_M, _LEAST_AFTER_M = 52.0, 50.0, 20.0
 """Clear lane around a car that blocks it. A bus must leave a junction, and then change lanes."""
 _TOWN_SPEED = 14.0
-_CAR_PARKS = ("parking", "parking_lot", "parking_space")
 
 _Row = tuple[Floats, float, int, int]
-
-
-def outlines(spots: Records) -> Shapes:
-    """Of the largest car in each."""
-    corners = _LENGTH_M * np.array([1, 1, -1, -1]) + _WIDTH_M * np.array([1j, -1j, -1j, 1j])
-    corners = np.outer(np.exp(1j * spots["yaw"]), corners / 2)
-    plan = spots["point"][:, None, :2] + np.stack([corners.real, corners.imag], axis=2)
-    return np.asarray(shapely.polygons(plan))
 
 
 def find_spots(layout: Layout, sides: Sides) -> Records:
@@ -59,7 +46,8 @@ def find_spots(layout: Layout, sides: Sides) -> Records:
     lanes = np.arange(len(ranges)).repeat(np.ptp(ranges, axis=1)) // TIERS
     in_block = covered(graph, lanes, roads.blocks["start"], roads.blocks["end"])
     network = graph.network
-    rows = [*_bays(network), *_shoulders(graph), *_along_lanes(layout, sides, in_block)]
+    rows: list[_Row] = [(bay["point"], bay["yaw"], Spot.BAY, NONE) for bay in find_bays(network)]
+    rows += [*_shoulders(graph), *_along_lanes(layout, sides, in_block)]
     spots = np.array(rows, SPOT)
     if not rows:
         return spots
@@ -83,48 +71,12 @@ def _touching(spots: Records, boxes: Shapes, points: Floats, radii: Floats) -> t
     if not len(points):
         return np.zeros(0, int), np.zeros(0, int)
     pairs = cKDTree(spots["point"][:, :2]).sparse_distance_matrix(
-        cKDTree(points[:, :2]), radii.max() + _LENGTH_M, output_type="ndarray"
+        cKDTree(points[:, :2]), radii.max() + LENGTH_M, output_type="ndarray"
     )
     found, discs = pairs["i"], pairs["j"]
     meets = shapely.distance(boxes[found], shapely.points(points[discs])) < radii[discs]
     meets &= np.abs(spots["point"][found, 2] - points[discs, 2]) < LEVEL_GAP_M
     return found[meets], discs[meets]
-
-
-def _bays(network: RoadNetwork) -> Iterator[_Row]:
-    """The mapped spaces, and rows along the sides of each car park that has none."""
-    spaces = [line.points for line in network.parking_spaces if len(line.points) > 1]
-    spaces = [points for points in spaces if 3 < math.dist(points[0], points[-1]) < 9]
-    middles = np.array([(points[0] + points[-1]) / 2 for points in spaces]).reshape(-1, 3)
-    for points, middle in zip(spaces, middles, strict=True):
-        yield middle, math.atan2(*(points[-1] - points[0])[1::-1]), Spot.BAY, NONE
-    areas = [area.outline for area in network.areas if area.kind in _CAR_PARKS]
-    shapes = [shapely.Polygon(outline[:, :2]).buffer(0) for outline in areas]
-    inner = np.array([shape.centroid.coords[0] for shape in shapes if 0 < shape.area < 25])
-    inner = np.vstack([middles[:, :2], inner.reshape(-1, 2)])
-    for outline, shape in zip(areas, shapes, strict=True):
-        has_spaces = shape.area >= 25 and shapely.contains_xy(shape, *inner.T).any()
-        if shape.area > 8 and not has_spaces:
-            yield from _rows_in(shape, outline)
-
-
-def _rows_in(shape: shapely.Geometry, outline: Floats) -> Iterator[_Row]:
-    corners = shapely.get_coordinates(shapely.oriented_envelope(shape)) @ (1, 1j)
-    across, along = sorted((corners[1] - corners[0], corners[2] - corners[1]), key=abs)
-    is_narrow = abs(across) < _LENGTH_M
-    pitch = _ALONG_M if is_narrow else _ACROSS_M
-    count = max(int(abs(along) / pitch), 1)
-    spare = max(abs(across) - _LENGTH_M - 0.4, 0) / 2
-    spots = np.zeros(count, SPOT)
-    spots["yaw"] = np.angle(along if is_narrow else across)
-    # Two rows need an aisle between them.
-    for aside in (spare, -spare) if spare > 4.5 else (spare,):
-        plan = corners[:4].mean() + aside * across / abs(across)
-        plan += (np.arange(count) - (count - 1) / 2) * pitch * along / abs(along)
-        spots["point"][:, 0], spots["point"][:, 1] = plan.real, plan.imag
-        spots["point"][:, 2] = outline[cKDTree(outline[:, :2]).query(spots["point"][:, :2])[1], 2]
-        for spot in spots[shapely.covers(shape.buffer(0.25), outlines(spots))]:
-            yield spot["point"], spot["yaw"], Spot.BAY, NONE
 
 
 def _shoulders(graph: LaneGraph) -> Iterator[_Row]:
@@ -134,7 +86,7 @@ def _shoulders(graph: LaneGraph) -> Iterator[_Row]:
             continue
         normals, yaws = polyline.left_normals(strip.centre), polyline.headings(strip.centre)
         for row in _every_car(len(strip.centre)):
-            point, spare = strip.centre[row], strip.half_widths[row] - _WIDTH_M / 2
+            point, spare = strip.centre[row], strip.half_widths[row] - WIDTH_M / 2
             sample = graph.index.query(point[:2])[1]
             outwards = math.copysign(1, normals[row] @ (point - graph.points[sample]))
             yaw = yaws[row] + math.pi * (math.cos(yaws[row] - graph.yaws[sample]) < 0)
@@ -142,13 +94,13 @@ def _shoulders(graph: LaneGraph) -> Iterator[_Row]:
 
 
 def _every_car(samples: int) -> range:
-    stride = round(_ALONG_M / CENTRE_SPACING_M)
+    stride = round(ALONG_M / CENTRE_SPACING_M)
     return range(stride // 2, samples - stride // 2 + 1, stride)
 
 
 def _along_lanes(layout: Layout, sides: Sides, in_block: Bools) -> Iterator[_Row]:
     graph, lanes = layout.graph, layout.roads.lanes
-    is_wide = graph.half_widths - _FROM_KERB_M - _WIDTH_M / 2 > layout.reach + _FROM_TRAFFIC_M
+    is_wide = graph.half_widths - _FROM_KERB_M - WIDTH_M / 2 > layout.reach + _FROM_TRAFFIC_M
     may_block = lanes["neighbours"][:, 1 - sides.kerb] != NONE
     may_block &= lanes["length"] > _BEFORE_M + _LEAST_AFTER_M
     candidates = may_block | np.logical_or.reduceat(is_wide, lanes["first"])

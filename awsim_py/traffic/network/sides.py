@@ -19,7 +19,7 @@ from awsim_py.maps import polyline
 from awsim_py.maps.network import CENTRE_SPACING_M, LEVEL_GAP_M
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.traffic.network.conflicts import CLEARANCE_M
-from awsim_py.traffic.network.graph import LEFT, NONE, RIGHT, LaneGraph
+from awsim_py.traffic.network.graph import AT_END, LEFT, NONE, RIGHT, LaneGraph
 from awsim_py.traffic.network.roads import Layout
 
 SIGNS = np.array([1.0, -1.0])
@@ -221,6 +221,10 @@ class Sides:
         cycleway, line = self._found["cycleway"], np.zeros(len(graph.points))
         zones = zones[zones["tier"] == Tier.CAR]
         in_zone = covered(graph, zones["lane"], zones["start"], zones["end"])
+        # A lane that ends askew has no full width there.
+        ends = np.flatnonzero(graph.lanes["ragged"][:, AT_END] > 1)
+        lengths = graph.lanes["length"][ends]
+        in_zone |= covered(graph, ends, lengths - graph.lanes["ragged"][ends, AT_END] - 2, lengths)
         # Far aside in a bend, a rider would cover much more or less than the lane's length.
         most = np.where(cycleway == 0, 0.04, 0.12) / np.maximum(self._bends, 1e-6) * ~in_zone
         by_kerb = (graph.half_widths - _FROM_KERB_M).clip(0) * self.is_kerb_lane[graph.lane_of]

@@ -114,7 +114,12 @@ def leaders_braking(roads: Roads, fleet: Fleet, row: int, until: float, most_gap
         rear, speed, gap, kind = find_leader(roads, fleet, row, after)
         if rear >= until:
             return braking
-        own = interaction(vehicle, rear - vehicle["front"], speed, min(gap, most_gap))
+        distance, gap = rear - vehicle["front"], min(gap, most_gap)
+        own = interaction(vehicle, distance, speed, gap)
+        if gap > STANDSTILL_GAP_M and speed < 1:
+            # The IDM would overshoot so long a gap, unless it ends at something to stop for.
+            early = interaction(vehicle, distance - gap + STANDSTILL_GAP_M, 0.0, STANDSTILL_GAP_M)
+            own = max(own, min(early, vehicle["power"] + AMBER_BRAKING))
         braking, after = max(braking, own), rear + 0.01
         if kind != HIDING:
             return braking

@@ -11,7 +11,7 @@ from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Bools, Floats, Ints, Records, joined_records
 from awsim_py.core.state import Stateful
 from awsim_py.jit.decorators import kernel
-from awsim_py.maps.network import LEVEL_GAP_M
+from awsim_py.maps.network import CENTRE_SPACING_M, LEVEL_GAP_M
 from awsim_py.traffic.network.graph import LEFT, NONE, RIGHT, LaneGraph
 from awsim_py.traffic.network.roads import Layout
 from awsim_py.traffic.vehicles.fleet import BLOCKAGE, Fleet
@@ -137,14 +137,17 @@ def _blockages(layout: Layout, box: Obstacle, is_passable: bool) -> Records:
     is_blocked = np.zeros(len(graph.lanes), bool)
     is_blocked[lanes[is_swept]] = True
     beside = np.maximum(graph.half_widths[samples], np.abs(sides["cycling"])) + _BESIDE_M
-    kept = is_swept | (~is_blocked[lanes] & (distances < beside))
+    # From here on, all is in each sample's own axes.
+    (x, y, _), yaws = (box.position - graph.points[samples]).T, graph.yaws[samples]
+    ahead, middle = x * np.cos(yaws) + y * np.sin(yaws), y * np.cos(yaws) - x * np.sin(yaws)
+    cos, sin = np.abs(np.cos(yaws - box.yaw)), np.abs(np.sin(yaws - box.yaw))
+    is_abreast = np.abs(ahead) < (box.length * cos + box.width * sin) / 2 + CENTRE_SPACING_M
+    kept = is_swept | (~is_blocked[lanes] & (distances < beside) & is_abreast)
+    middle, half = middle[kept], (box.length * sin + box.width * cos)[kept] / 2
     samples, sides = samples[kept], sides[kept]
     blockages, firsts = _stretches(graph, samples, box)
     if not len(firsts):
         return blockages
-    (x, y, _), yaws = (box.position - graph.points[samples]).T, graph.yaws[samples]
-    middle, turn = y * np.cos(yaws) - x * np.sin(yaws), yaws - box.yaw
-    half = (box.length * np.abs(np.sin(turn)) + box.width * np.abs(np.cos(turn))) / 2
     left, right = middle + half, middle - half
     blockages["edges"][:, LEFT] = np.maximum.reduceat(left, firsts)
     blockages["edges"][:, RIGHT] = np.minimum.reduceat(right, firsts)

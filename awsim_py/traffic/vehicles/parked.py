@@ -12,9 +12,10 @@ from awsim_py.core.arrays import Floats, Records, joined_records
 from awsim_py.core.geometry import HEIGHT, LENGTH, WIDTH
 from awsim_py.core.state import Stateful
 from awsim_py.maps.surface import RoadSurface
+from awsim_py.traffic.network.bays import outlines
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.kinds import KINDS
-from awsim_py.traffic.network.parking import SPOT, Spot, outlines
+from awsim_py.traffic.network.parking import SPOT, Spot
 from awsim_py.traffic.network.route import POSE_YAW
 from awsim_py.traffic.vehicles.driving import MOTION
 from awsim_py.traffic.vehicles.obstacles import Obstacle
