@@ -164,7 +164,7 @@ def test_the_count_of_vehicles_and_the_driver_change_while_the_rest_drive_on():
     few = vehicles_after(1)
     give(simulation, requests.SetNpcs, npcs=12)
     many = vehicles_after(1)
-    assert (len(few), len(many), few < many) == (4, 12, True)
+    assert (len(few), len(many), few < many) == (4, 12 + 1, True)  # and a cyclist
     vehicles_after(10)
     give(simulation, requests.SetDriver, driver="autopilot")
     vehicles_after(25)

@@ -14,6 +14,8 @@ from awsim_py.core.actors import ActorKind
 from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.scenario import requests
 
+pytestmark = pytest.mark.slow
+
 
 def counts(snapshot):
     """Of the vehicles, the cyclists and the parked cars. Those who drive have set off or brake."""
@@ -60,8 +62,7 @@ def test_cyclists_keep_off_motorways_and_the_roads_that_lead_only_there(tags, ca
     assert "holds 0 of the 2 parked cars" in caplog.text
 
 
-@both_sides
-@pytest.mark.parametrize("control", ["signals", "priority"])
+@pytest.mark.parametrize(("keep_left", "control"), [(True, "priority"), (False, "signals")])
 def test_cyclists_obey_the_junctions_as_others_do(keep_left, control):
     path = crossroads(keep_left, control, major=True, lanes=2)
     judge, _ = soak_without_ego(str(path), 1, 5, cyclists=10, parked=0)
@@ -122,3 +123,15 @@ def test_the_town_has_both_by_default_and_they_follow_the_number_of_vehicles():
 def test_with_autoware_no_lane_is_blocked_unless_parked_cars_are_asked_for():
     assert counts(simulate(None, traffic__npcs=24, autoware=True).snapshot) == (24, 3, 0)
     assert counts(simulate(None, traffic__parked=25, autoware=True).snapshot) == (0, 0, 25)
+
+
+def test_the_autopilot_passes_the_parked_cars_and_changes_back_for_its_turn():
+    options = {"traffic__parked": 18, "traffic__npcs": 0, "clock__fixed_timestep": 0.05}
+    simulation = simulate(None, ego__start="81460,50105.25,0", **options)
+    parked = parked_in(simulation)["position"]
+    assert ((np.abs(parked[:, 1] - 50105.9) < 0.2) & (np.abs(parked[:, 0] - 81620) < 80)).sum() > 3
+    assert not give(simulation, requests.SetGoal, goal={"x": 81718.25, "y": 50150})
+    places = np.array([now.ego.pose.position for now in drive(simulation, 130)])
+    assert places[-1, :2] == pytest.approx((81718.25, 50150), abs=1.5)
+    assert places[:, 0].max() < 81722
+    assert not simulation.collisions

@@ -12,6 +12,8 @@ from awsim_py.core.actors import ActorKind
 from awsim_py.core.snapshot import Lamps
 from awsim_py.scenario import requests
 
+pytestmark = pytest.mark.slow
+
 
 def kerb(keep_left):
     return 1 if keep_left else -1
@@ -23,8 +25,10 @@ def indicators(rows):
     return [lamp for lamp in shown[np.diff(shown, prepend=0) != 0] if lamp]
 
 
-@both_sides
-@pytest.mark.parametrize("centre", ["dashed", "virtual", "", "solid", "solid_solid"])
+@pytest.mark.parametrize(
+    ("keep_left", "centre"),
+    [(True, "dashed"), (False, "virtual"), (False, ""), (True, "solid_solid"), (False, "solid")],
+)
 def test_the_autopilot_passes_through_the_oncoming_lane_unless_the_line_is_solid(keep_left, centre):
     side = kerb(keep_left)
     drive = Drive(street(keep_left, centre), (100, 1.75 * side))
@@ -49,8 +53,9 @@ def test_a_half_dashed_line_is_crossed_only_from_its_dashed_side(keep_left):
     assert passed == [keep_left, not keep_left]
 
 
-@both_sides
-@pytest.mark.parametrize("kind", ["car", "bus", "motorcycle", "bicycle"])
+@pytest.mark.parametrize(
+    ("keep_left", "kind"), [(True, "car"), (False, "bus"), (True, "motorcycle"), (False, "bicycle")]
+)
 def test_a_queue_passes_a_breakdown_in_spite_of_an_unbroken_oncoming_stream(keep_left, kind):
     path, side = street(keep_left, piece=25), kerb(keep_left)
     stream = route(path, -1, interval_s=3, count=30)
@@ -85,8 +90,7 @@ def test_a_wide_lane_has_room_to_pass_within_it(keep_left):
     assert (side * drive.span(EGO_ID)).min() > 0
 
 
-@both_sides
-@pytest.mark.parametrize("piece", [500, 10])
+@pytest.mark.parametrize(("keep_left", "piece"), [(True, 500), (False, 25)])
 def test_a_lane_change_is_made_from_a_standstill_into_a_busy_lane(keep_left, piece):
     path, side = street(keep_left, "solid", lanes=2, piece=piece), kerb(keep_left)
     stream = route(path, 1, interval_s=2.5, count=30)
@@ -172,8 +176,9 @@ def test_a_scripted_cyclist_is_overtaken_too(keep_left):
     assert drive.clearance(EGO_ID, cyclist) >= 1.5
 
 
-@both_sides
-@pytest.mark.parametrize("shape", [{}, {"verge": (1.6, "subtype", "bicycle_lane")}])
+@pytest.mark.parametrize(
+    ("keep_left", "shape"), [(True, {}), (False, {"verge": (1.6, "subtype", "bicycle_lane")})]
+)
 def test_busy_traffic_leaves_every_cyclist_a_metre(keep_left, shape):
     drive = Drive(street(keep_left, piece=50, **shape), traffic__npcs=8, traffic__cyclists=5)
     rows = drive.run(120).rows

@@ -261,20 +261,22 @@ def test_random_traffic_is_spread_from_the_start_and_holds_its_count():
     scene = Scene(crossroads(True), [], 90, traffic__npcs=12)
     start = scene.rows[(scene.times == 0) & (scene.rows["id"] != EGO_ID)]["position"]
     assert np.ptp(start[:, :2], axis=0).min() > 100
-    assert set(np.unique(scene.times, return_counts=True)[1]) == {13}
+    assert set(np.unique(scene.times, return_counts=True)[1]) == {12 + 1 + 1}  # a cyclist, the ego
     assert scene.rows["id"].max() > 24
 
 
 def test_a_full_map_says_how_many_it_holds(caplog):
-    held = len(simulate(roads([(0, 0), (100, 0)]), traffic__npcs=50).snapshot.actors)
+    held = len(
+        simulate(roads([(0, 0), (100, 0)]), traffic__npcs=50, traffic__cyclists=0).snapshot.actors
+    )
     assert 3 < held < 14
     assert f"holds {held} of the 50 vehicles" in caplog.text
 
 
 @pytest.mark.slow
 def test_poses_are_smooth_at_every_tick():
-    simulation = simulate(None, traffic__npcs=30)
-    frames = joined_records((now.actors for now in drive(simulation, 30)), ACTOR).reshape(3000, 30)
+    simulation = simulate(None, traffic__npcs=30)  # with 3 cyclists and 10 parked cars
+    frames = joined_records((now.actors for now in drive(simulation, 30)), ACTOR).reshape(3000, 43)
     velocities = np.diff(frames["position"], axis=0) / 0.01
     assert np.linalg.norm(velocities, axis=2) == pytest.approx(frames["speed"][1:], abs=0.35)
     assert np.abs(np.diff(velocities, axis=0)).max() < 0.5

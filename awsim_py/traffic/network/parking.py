@@ -54,7 +54,7 @@ def find_spots(layout: Layout, sides: Sides) -> Records:
     boxes, nodes = outlines(spots), layout.footpaths.nodes
     is_clear = np.ones(len(spots), bool)
 
-    found, samples = _touching(spots, boxes, graph.points, layout.reach + _FROM_TRAFFIC_M)
+    found, samples = _touching(spots, boxes, graph.points, _driven_m(layout))
     is_clear[found[graph.lane_of[samples] != spots["lane"][found]]] = False
     is_clear[_touching(spots, boxes, nodes["point"], nodes["slack"] + 0.45)[0]] = False
     for strip in (*network.crosswalks, *network.walkways, *network.cycleways):
@@ -64,6 +64,11 @@ def find_spots(layout: Layout, sides: Sides) -> Records:
         if len(points):
             is_clear &= ~on_road | (cKDTree(points).query(spots["point"])[0] > _FROM_JUNCTION_M)
     return spots[is_clear]
+
+
+def _driven_m(layout: Layout) -> Floats:
+    """(samples,) kept free around each. An ego that others drive may be a car on any lane."""
+    return np.asarray(np.maximum(layout.reach, WIDTH_M / 2 + 0.1) + _FROM_TRAFFIC_M)
 
 
 def _touching(spots: Records, boxes: Shapes, points: Floats, radii: Floats) -> tuple[Ints, Ints]:
@@ -100,7 +105,7 @@ def _every_car(samples: int) -> range:
 
 def _along_lanes(layout: Layout, sides: Sides, in_block: Bools) -> Iterator[_Row]:
     graph, lanes = layout.graph, layout.roads.lanes
-    is_wide = graph.half_widths - _FROM_KERB_M - WIDTH_M / 2 > layout.reach + _FROM_TRAFFIC_M
+    is_wide = graph.half_widths - _FROM_KERB_M - WIDTH_M / 2 > _driven_m(layout)
     may_block = lanes["neighbours"][:, 1 - sides.kerb] != NONE
     may_block &= lanes["length"] > _BEFORE_M + _LEAST_AFTER_M
     candidates = may_block | np.logical_or.reduceat(is_wide, lanes["first"])
