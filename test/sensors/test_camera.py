@@ -192,12 +192,14 @@ def test_rain_and_snow_fall_in_the_picture_but_not_in_the_labels(weather):
 
 
 def test_distant_detail_does_not_shimmer_and_samples_smooth_edges():
+    unsmoothed = {"quality": "fast", "auto_exposure": False, "exposure_ev": -0.5}
+
     def flicker(samples):
         simulation = simulate(
             None,
             autoware=True,
             ego__start="81440,50101.75,0",
-            sensors__camera=SMALL | {"samples": samples, "quality": "fast"},
+            sensors__camera=SMALL | unsmoothed | {"samples": samples},
         )
         now, pose = simulation.snapshot, simulation.snapshot.ego.pose
         # A third of a pixel.

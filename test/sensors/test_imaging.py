@@ -106,6 +106,7 @@ def test_the_ground_beside_an_actor_is_shaded_without_a_sun(plain, weather):
     assert away == pytest.approx(1, abs=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lens", ["pinhole", "distorted", "fisheye"])
 def test_no_effect_changes_the_depth_the_ids_or_the_labels(plain, lens, tmp_path):
     (tmp_path / "fisheye.yaml").write_text(FISHEYE)

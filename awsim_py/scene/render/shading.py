@@ -15,6 +15,7 @@ from awsim_py.jit.simd import (
     lane,
     load,
     lowest_bit,
+    prefetch,
     splat,
     store,
     to_floats,
@@ -31,6 +32,7 @@ from awsim_py.scene.render.tile import HEIGHT, SURFACE_ROWS, WIDTH, Tile
 
 _ALL = 2**LANES - 1
 _HALF = WIDTH // LANES // 2
+_AHEAD_ROWS = 4
 
 _Pair = tuple[int, int]
 
@@ -61,7 +63,9 @@ def shade_tile(tile: Tile, scene: Scene, left: int, top: int, layers: Layers) ->
     height, before, waiting = min(HEIGHT, len(layers.shares) - top), 0, 0
     # Each half of a row is finished a step later, when what it asked of the memory has arrived.
     for step in range(height + 1):
-        row = _row_at(step, height)
+        row, ahead = _row_at(step, height), step + _AHEAD_ROWS
+        # The last rows ask for the first ones of the next tile.
+        _ask_for(layers, (top + ahead % HEIGHT) * width + left + ahead // HEIGHT * WIDTH)
         for first in range(0, count, _HALF):
             half = ((1 << _HALF) - 1) << first & (1 << count) - 1
             starts = before * WIDTH, (top + before) * width + left
@@ -73,6 +77,19 @@ def shade_tile(tile: Tile, scene: Scene, left: int, top: int, layers: Layers) ->
                     half = _interpolate(tile, scene, half, starts, layers)
                 waiting |= _begin(tile, scene, half, starts, layers)
         before = row
+
+
+@inlined
+def _ask_for(layers: Layers, first: int) -> None:
+    """A tile's row of each layer. The CPU cannot foresee such short runs, and would wait."""
+    for pixel in range(first, first + WIDTH, LANES):
+        for layer in (layers.radiance, layers.water, layers.instances):
+            if pixel < layer.size:
+                prefetch(layer, pixel)
+        if pixel < layers.depth.size:
+            prefetch(layers.depth, pixel)
+        if pixel < layers.labels.size:
+            prefetch(layers.labels, pixel)
 
 
 @inlined
