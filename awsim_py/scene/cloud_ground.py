@@ -2,6 +2,8 @@
 
 import numpy as np
 import shapely
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from awsim_py.core.arrays import Bools, Floats, Ints
@@ -20,7 +22,7 @@ _BANDS_M = (0.2, 0.15)
 _GRASS_M = 0.25
 """Anything lower is part of the ground."""
 _REACH_CELLS = 1.6
-_LEAST_SPREAD_M = 0.2
+_LEAST_SPREAD_M = 0.15
 """Points that are closer to a line in plan, as at the foot of a wall, fix no ground."""
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _COLOUR = (172, 169, 162)
@@ -35,34 +37,58 @@ def smooth_ground(points: Floats, surface: RoadSurface) -> tuple[Mesh, Floats]:
     order, counts = np.lexsort((local[:, 2], cell_of)), np.bincount(cell_of)
     # Not the very lowest, which may be a reflection.
     lows = local[order[counts.cumsum() - counts + np.minimum(counts // 10, 5)]]
-    is_ground = _is_lowest_around(lows, surface.points[::6] - origin)
+    is_ground = _is_ground(lows, surface.points[::6] - origin)
     if not is_ground.any():
         return Mesh.joined([]), points
 
     grid = _Grid(cells, is_ground)
     chosen = is_ground[cell_of] & (np.abs(local[:, 2] - lows[cell_of, 2]) < _STEP_M)
     grid.fit(local[chosen], cell_of[chosen])
-    for band in _BANDS_M:
-        chosen = np.abs(local[:, 2] - grid.height(local[:, :2], cell_of)) < band
-        grid.fit(local[chosen], cell_of[chosen])
-    above = local[:, 2] - grid.height(local[:, :2], cell_of)
-    is_standing = ~(above < _GRASS_M)
     columns = groups(local[:, :2], 0.2)[1]
-    is_foot = (np.bincount(columns, is_standing & (above < 1)) > 0)[columns] & (above > 0.08)
+
+    def measured() -> tuple[Floats, Bools]:
+        """Each point's height over the ground, and whether it is in the foot of something."""
+        above = local[:, 2] - grid.height(local[:, :2], cell_of)
+        return above, (np.bincount(columns, (above > 2 * _GRASS_M) & (above < 1)) > 0)[columns]
+
+    for band in _BANDS_M:
+        above, is_foot = measured()
+        chosen = (np.abs(above) < band) & ~is_foot
+        grid.fit(local[chosen], cell_of[chosen])
+    above, is_foot = measured()
+    is_standing = ~(above < np.where(is_foot, 0.08, _GRASS_M))
     quads, normals = grid.quads()
-    return _beside_roads(quads + origin, normals, surface), points[is_standing | is_foot]
+    return _beside_roads(quads + origin, normals, surface), points[is_standing]
 
 
-def _is_lowest_around(lows: Floats, roads: Floats) -> Bools:
-    """Which of the (n, 3) low points of cells are ground. Coarser rounds find the wider roofs."""
-    known, is_ground = np.concatenate([lows, roads]), np.ones(len(lows), bool)
+def _is_ground(lows: Floats, roads: Floats) -> Bools:
+    """Of the (n, 3) low points of cells, those in a sheet that meets a road or mostly lies low.
+
+    The middle of a wide roof lies as low as all that is near it, but its edges do not.
+    """
+    pairs = cKDTree(lows[:, :2]).query_pairs(2 * CELL_M, output_type="ndarray")
+    apart = lows[pairs[:, 0]] - lows[pairs[:, 1]]
+    pairs = pairs[np.abs(apart[:, 2]) < _STEP_M / 2 + _STEEPEST * np.hypot(*apart[:, :2].T)]
+    links = coo_matrix((np.ones(len(pairs)), pairs.T), (len(lows), len(lows)))
+    sheets = connected_components(links, directed=False)[1]
+    known = np.concatenate([lows, roads])
     known = known[np.argsort(known[:, 2], kind="stable")]
-    for cell_m, steepest in ((CELL_M, _STEEPEST), (5.0, _STEEPEST), (15.0, _STEEPEST / 2)):
-        others = known[groups(known[:, :2], cell_m)[0]]
-        nearest = list(range(1, min(len(others), 20) + 1))
-        distances, rows = cKDTree(others[:, :2]).query(lows[:, :2], nearest)
-        is_ground &= (lows[:, 2:] - others[rows, 2] > _STEP_M + steepest * distances).sum(1) < 3
-    return is_ground
+    near, further, far = (
+        _lies_low(lows, known[groups(known[:, :2], cell_m)[0]], slope)
+        for cell_m, slope in ((CELL_M, _STEEPEST), (5.0, _STEEPEST), (15.0, _STEEPEST / 3))
+    )
+    is_low = np.bincount(sheets, near & further & far) > 0.7 * np.bincount(sheets)
+    is_by_road = np.isfinite(
+        cKDTree(roads * (1, 1, 2)).query(lows * (1, 1, 2), distance_upper_bound=3)[0]
+    )
+    return np.asarray(near & (is_low | (np.bincount(sheets, is_by_road) > 0))[sheets])
+
+
+def _lies_low(points: Floats, others: Floats, slope: float) -> Bools:
+    """Has each at most two of its nearest `others` steeply below it? Those may be reflections."""
+    nearest = list(range(1, min(len(others), 20) + 1))
+    distances, rows = cKDTree(others[:, :2]).query(points[:, :2], nearest)
+    return np.asarray((points[:, 2:] - others[rows, 2] > _STEP_M + slope * distances).sum(1) < 3)
 
 
 class _Grid:

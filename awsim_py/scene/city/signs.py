@@ -12,7 +12,7 @@ from awsim_py.scene.city.approaches import Spot, give_ways
 from awsim_py.scene.city.land import Land
 from awsim_py.scene.city.mounting import Mounting
 from awsim_py.scene.city.parts import WHITE, placed, rod, upright, with_face
-from awsim_py.scene.city.region import Region
+from awsim_py.scene.city.region import Region, place_of
 from awsim_py.scene.city.trace import Trace, as_complex, as_level
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import Mesh
@@ -29,11 +29,12 @@ class Sign(NamedTuple):
     half_size: tuple[float, float]
 
     def plate(self) -> Mesh:
+        """Its bare back neither reads nor reflects as a sign, so it counts as part of the pole."""
         front, back = (fan(upright(self.outline * self.half_size, (x, 0, 0))) for x in (0, -0.01))
         picture = with_face(
             Mesh.of(front, Material.SIGN, Label.SIGN, WHITE), self.face, self.outline
         )
-        return Mesh.joined([picture, Mesh.of(back, Material.METAL, Label.SIGN, (160, 162, 165))])
+        return Mesh.joined([picture, Mesh.of(back, Material.METAL, Label.POLE, (160, 162, 165))])
 
     def on_post(self) -> Mesh:
         """This one has the foot of its post at the origin."""
@@ -59,9 +60,9 @@ _CROSSINGS = {
 }
 
 
-def speed_sign(limit: float, region: Region) -> Sign | None:
+def speed_sign(limit: float, in_mph: bool) -> Sign | None:
     """For m/s. None where no sign has that limit."""
-    if region is Region.NORTH_AMERICA:
+    if in_mph:
         mph = 5 * round(limit * _MPH / 5)
         return Sign(f"{mph} mph", faces.SQUARE, (0.3, 0.38)) if mph in faces.LIMITS_MPH else None
     kmh = round(limit * _KMH)
@@ -116,11 +117,13 @@ def speed_signs(land: Land, feet: Floats, outward: Floats, region: Region) -> Me
     """At (n, 3) places beside the road, each for the nearest lane."""
     lanes, parts = land.network.lanes, []
     nearest = Trace([lane.strip.centre for lane in lanes]).locate(feet)
+    place = place_of(land.network)
+    in_mph = region is Region.NORTH_AMERICA and (place is None or place[1] < 0)
     is_alongside = np.abs((nearest.headings / as_complex(outward)).real) < 0.3
     limits = np.array([lane.speed_limit for lane in lanes])[nearest.lines]
     for limit in np.unique(limits):
         rows = (limits == limit) & is_alongside
-        if sign := speed_sign(limit, region):
+        if sign := speed_sign(limit, in_mph):
             parts.append(placed(sign.on_post(), feet[rows], as_level(-nearest.headings[rows])))
     return Mesh.joined(parts)
 

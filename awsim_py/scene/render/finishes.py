@@ -35,7 +35,7 @@ FINISHES = np.array(
 
 # Against a white wall in daylight: a coloured lamp by day and by night, then what white adds.
 _VEHICLE_LAMP = (4, 9), (30, 45)
-_FIXED_LAMPS = {Label.TRAFFIC_LIGHT: ((3.5, 4), (0, 0)), Label.POLE: ((2, 2), (80, 220))}
+_FIXED_LAMPS = {Label.TRAFFIC_LIGHT: ((3.5, 7), (0, 0)), Label.POLE: ((2, 2), (80, 220))}
 _LIT_SIGN = (1, 0.6), (0, 0)
 
 
