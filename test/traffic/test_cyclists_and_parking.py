@@ -126,7 +126,7 @@ def test_with_autoware_no_lane_is_blocked_unless_parked_cars_are_asked_for():
 
 
 def test_the_autopilot_passes_the_parked_cars_and_changes_back_for_its_turn():
-    options = {"traffic__parked": 18, "traffic__npcs": 0, "clock__fixed_timestep": 0.05}
+    options = {"traffic__parked": 18, "kit": "none", "clock__fixed_timestep": 0.05}
     simulation = simulate(None, ego__start="81460,50105.25,0", **options)
     parked = parked_in(simulation)["position"]
     assert ((np.abs(parked[:, 1] - 50105.9) < 0.2) & (np.abs(parked[:, 0] - 81620) < 80)).sum() > 3
