@@ -108,7 +108,9 @@ def test_a_turned_mount_sees_an_actor_on_its_own_side():
     simulation = on_plain()
     points = read(simulation, "lidar_top", [among(simulation.snapshot, actor(20, 0))]).points
     # The sensor's x axis points to the car's left, so what is ahead lies along its -y.
-    assert -points["y"][np.abs(points["z"] + 1) < 0.3] == pytest.approx(15 - 0.9, abs=0.04)
+    back = points[(np.abs(points["z"] + 1) < 0.3) & (np.abs(points["x"]) < 0.6)]
+    assert len(back) > 10
+    assert -back["y"] == pytest.approx(15 - 0.9, abs=0.04)
 
 
 def test_a_sweep_during_a_teleport_is_cast_from_the_new_place():
