@@ -69,7 +69,7 @@ def _shapes(level: Level) -> Iterator[tuple[int, bool, Shape]]:
 def _build() -> Arrays:
     meshes: list[Mesh] = []
     firsts: dict[int, int] = {}
-    pieces, piece_counts, variants, total = [], [], [], 0
+    pieces, piece_counts, variants, total = [], list[int](), [], 0
     # All are built first, so that no mesh takes the `id` of one that has gone.
     for levels in list(zip(*map(_shapes, Level), strict=True)):
         (kind, is_child, nearest), shapes = levels[-1], [shape for _, _, shape in levels]

@@ -1,5 +1,6 @@
 """Curved, smoothly shaded surfaces, in metres with x forward. Their normals point outwards."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
@@ -194,7 +195,7 @@ class Canvas:
 
     def line(self, points: ArrayLike, width: float, finish: Finish, layer: int = 1) -> None:
         path = np.array(points, float)
-        for start, end in zip(path[:-1], path[1:], strict=True):  # noqa: RUF007
+        for start, end in itertools.pairwise(path):
             aside = _units((end - start)[::-1] * (1, -1)) * width / 2
             self.paint([start - aside, start + aside, end - aside, end + aside], finish, layer)
 

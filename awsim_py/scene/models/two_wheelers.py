@@ -27,7 +27,7 @@ from awsim_py.scene.models.parts import ALLOY, CHROME, PAINT, PLASTIC, STEEL, TY
 _PEDAL_FRAMES, _CRANK_M, _PEDALLED_M = 8, 0.165, 4.2
 """The last is how far one turn of the pedals takes it."""
 _LOCK_RAD = 0.3
-_BRACKET = np.array([-0.1, 0, 0.28])
+_BRACKET = (-0.1, 0, 0.28)
 
 
 class _Seat(NamedTuple):
@@ -97,10 +97,10 @@ def _bicycle(is_roadster: bool, level: Level) -> Shape:
     wheels = [_wheel(x, radius, Mesh.joined(wheel), Label.BICYCLE) for x in (axle, -axle)]
 
     def pedalling(angle: float) -> Mesh:
-        pedal = _BRACKET + _CRANK_M * np.array([math.cos(angle), 0.73, -math.sin(angle)])
+        pedal = np.add(_BRACKET, (_CRANK_M * math.cos(angle), 0.12, -_CRANK_M * math.sin(angle)))
         ankle = pedal + np.array([-0.08, 0, 0.1])
         leg = anatomy.leg(np.array(seat.hip), ankle, 0.25, outfit.legwear, level)
-        crank = swept([_BRACKET + np.array([0, 0.06, 0]), pedal - (0, 0.04, 0)], 0.014, 3, ALLOY)
+        crank = swept([np.add(_BRACKET, (0, 0.06, 0)), pedal - (0, 0.04, 0)], 0.014, 3, ALLOY)
         cranks = [crank] * (level > Level.FAR)
         return Mesh.joined([labelled([leg], Label.CYCLIST), labelled(cranks, Label.BICYCLE)])
 
