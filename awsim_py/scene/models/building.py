@@ -9,12 +9,15 @@ from awsim_py.core.arrays import Floats
 from awsim_py.core.cache import Arrays, cached_arrays, source_digest
 from awsim_py.core.labels import Label
 from awsim_py.scene.mesh import FACE, Mesh
-from awsim_py.scene.models import heavy, people, two_wheelers
+from awsim_py.scene.models import people, two_wheelers
+from awsim_py.scene.models.buses import bus
 from awsim_py.scene.models.car_designs import DESIGNS
 from awsim_py.scene.models.cars import car
+from awsim_py.scene.models.carts import cart
 from awsim_py.scene.models.lofting import Level
 from awsim_py.scene.models.parts import Part, Shape
 from awsim_py.scene.models.props import prop
+from awsim_py.scene.models.trucks import trucks
 
 PIECE = np.dtype(
     [
@@ -38,8 +41,12 @@ VARIANT = np.dtype(
 )
 EGO = -1
 
-_HEAVY = {"bus": heavy.bus, "truck": heavy.truck, "cart": heavy.cart}
-_TWO_WHEELERS = {"bicycle": two_wheelers.bicycles, "motorcycle": two_wheelers.motorcycles}
+_SINGLE = {"bus": bus, "cart": cart}
+_SEVERAL = {
+    "truck": trucks,
+    "bicycle": two_wheelers.bicycles,
+    "motorcycle": two_wheelers.motorcycles,
+}
 
 
 def load_models() -> Arrays:
@@ -54,10 +61,10 @@ def _shapes(level: Level) -> Iterator[tuple[int, bool, Shape]]:
     for kind, row in ACTOR_CLASSES.items():
         if row.model in DESIGNS:
             yield kind, False, car(DESIGNS[row.model], row.label, level)
-        elif row.model in _HEAVY:
-            yield kind, False, _HEAVY[row.model](level)
-        elif row.model in _TWO_WHEELERS:
-            for shape in _TWO_WHEELERS[row.model](level):
+        elif row.model in _SINGLE:
+            yield kind, False, _SINGLE[row.model](level)
+        elif row.model in _SEVERAL:
+            for shape in _SEVERAL[row.model](level):
                 yield kind, False, shape
         elif kind != ActorKind.PEDESTRIAN:
             yield kind, False, Shape([[Part(prop(row.model))]], (1, 1, 1))

@@ -24,8 +24,8 @@ _CARS: _Palette = {
     (204, 96, 32): 1, (222, 184, 48): 1,
 }  # fmt: skip
 _TAXIS: _Palette = {(236, 190, 44): 1}
-_FLEETS: _Palette = {
-    (234, 234, 230): 5, (180, 32, 34): 3, (34, 84, 164): 3, (36, 122, 78): 2, (228, 180, 40): 1,
+_CABS: _Palette = {
+    (234, 234, 230): 20, (180, 32, 34): 3, (34, 84, 164): 3, (36, 122, 78): 2, (228, 180, 40): 1,
 }  # fmt: skip
 _BUSES: _Palette = {
     (186, 30, 32): 3, (36, 92, 176): 3, (40, 136, 84): 2, (232, 186, 40): 2, (226, 120, 30): 1,
@@ -66,7 +66,7 @@ def _paints(kind: ActorKind) -> Ints:
     bodywork, cloth = {
         ActorKind.TAXI: (_TAXIS, _TOPS),
         ActorKind.BUS: (_BUSES, _STRIPES),
-        ActorKind.TRUCK: (_FLEETS, _BOXES),
+        ActorKind.TRUCK: (_CABS, _BOXES),
         ActorKind.BARREL: (_CYCLES, _TOPS),
         ActorKind.SPHERE: (_CYCLES, _TOPS),
         ActorKind.BICYCLE: (_CYCLES, _TOPS),

@@ -11,6 +11,7 @@ from awsim_py.core.snapshot import Lamps
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import NIGHT_LAMP, Mesh
 from awsim_py.scene.models.lofting import (
+    Canvas,
     Finish,
     Level,
     coated,
@@ -18,6 +19,7 @@ from awsim_py.scene.models.lofting import (
     labelled,
     mirrored,
     moved,
+    rounded,
     skin,
 )
 from awsim_py.scene.models.looks import RUNNING_LAMP
@@ -77,6 +79,21 @@ def both_sides(left: Sequence[Mesh]) -> Mesh:
     right = mirrored(half)
     right.faces["lamp"][right.faces["lamp"] == _LEFT_LAMP] = _RIGHT_LAMP
     return Mesh.joined([half, right])
+
+
+def paint_lettering(
+    canvas: Canvas,
+    span: tuple[float, float],
+    heights: tuple[float, float],
+    count: int,
+    finish: Finish,
+    layer: int,
+) -> None:
+    """Marks that pass for a line of writing."""
+    step = (span[1] - span[0]) / count
+    for number in range(count):
+        start, top = span[0] + number * step, np.interp(number * 0.37 % 1, (-2, 1), heights)
+        canvas.paint(rounded(start, start + 0.72 * step, heights[0], top), finish, layer)
 
 
 def circle(radius: float, y: float, sides: int) -> Floats:
