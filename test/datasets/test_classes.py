@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 from harness import OBJECTS, record
 from networks import roads
+from rigs import actor, among, on_plain, sensor
 from tiny import done, parked
+
+from awsim_py.core.snapshot import Lamps
+from awsim_py.datasets.formats.nuscenes import _attributes
 
 pytestmark = pytest.mark.slow
 
@@ -31,7 +35,6 @@ def drive(tmp_path_factory):
         duration=0.3,
         frames={"mast": {"z": 2.5}, "eye": eye},
         sensors={"lidar_top": lidar, "camera": camera},
-        traffic={"parked": 1},
         scenario={"actors": PLACED},
     )
     return folder / "bag", record(folder / "bag", "--config", config)
@@ -39,10 +42,10 @@ def drive(tmp_path_factory):
 
 def test_autoware_and_the_summary_know_them(drive):
     objects = list(drive[1][OBJECTS].values())[-1].objects
-    # CAR, TRUCK, MOTORCYCLE, BICYCLE and PEDESTRIAN.
-    assert sorted(each.classification[0].label for each in objects) == [1, 2, 5, 6, 7, 7]
+    # TRUCK, MOTORCYCLE, BICYCLE and PEDESTRIAN.
+    assert sorted(each.classification[0].label for each in objects) == [2, 5, 6, 7, 7]
     counts = json.loads((drive[0] / "summary.json").read_text())["actors_by_class"]
-    assert counts == {"pedestrian": 2, "bicycle": 1, "motorcycle": 1, "truck": 1, "car": 1}
+    assert counts == {"pedestrian": 2, "bicycle": 1, "motorcycle": 1, "truck": 1}
 
 
 def test_nuscenes_has_their_categories_attributes_and_points(drive, tmp_path):
@@ -63,12 +66,11 @@ def test_nuscenes_has_their_categories_attributes_and_points(drive, tmp_path):
         "human.pedestrian.adult": ["pedestrian.standing"],
         "human.pedestrian.child": ["pedestrian.standing"],
         "vehicle.truck": ["vehicle.stopped"],
-        "vehicle.car": ["vehicle.parked"],
     }
     (labels,) = tables["lidarseg"].values()
     indices = set(np.fromfile(tmp_path / labels["filename"], np.uint8))
     seen = {row["name"] for row in tables["category"].values() if row["index"] in indices}
-    assert seen >= found.keys() - {"vehicle.car"}
+    assert seen >= found.keys()
 
 
 def test_kitti_has_a_cyclist_and_the_riders_points(drive, tmp_path):
@@ -79,3 +81,13 @@ def test_kitti_has_a_cyclist_and_the_riders_points(drive, tmp_path):
     assert {"Cyclist", "Misc", "Truck"} <= set(types)
     classes = np.fromfile(tmp_path / "sequences/00/labels/000000.label", "<u4") & 0xFFFF
     assert {21, 22, 23, 24} <= set(classes)
+
+
+def test_a_vehicle_that_stands_with_no_lamp_on_is_parked():
+    simulation = on_plain()
+    lidar, states = sensor(simulation, "lidar_top"), [{}, {"lamps": Lamps.BRAKE}, {"speed": 2}]
+    buses = [actor(20, 4 * row, number=row + 1, **state) for row, state in enumerate(states)]
+    objects = lidar.labels(lidar.read([among(simulation.snapshot, *buses)]))["objects"]
+    assert [entry["parked"] for entry in objects] == [True, False, False]
+    names = [name for entry in objects for name in _attributes(entry)]
+    assert names == ["vehicle.parked", "vehicle.stopped", "vehicle.moving"]
