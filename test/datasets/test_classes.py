@@ -84,10 +84,10 @@ def test_kitti_has_a_cyclist_and_the_riders_points(drive, tmp_path):
 
 
 def test_a_vehicle_that_stands_with_no_lamp_on_is_parked():
-    simulation = on_plain()
-    lidar, states = sensor(simulation, "lidar_top"), [{}, {"lamps": Lamps.BRAKE}, {"speed": 2}]
+    simulation = on_plain(sensors__camera={"width": 160, "height": 120})
+    camera, states = sensor(simulation, "camera"), [{}, {"lamps": Lamps.BRAKE}, {"speed": 2}]
     buses = [actor(20, 4 * row, number=row + 1, **state) for row, state in enumerate(states)]
-    objects = lidar.labels(lidar.read([among(simulation.snapshot, *buses)]))["objects"]
+    objects = camera.labels(camera.read([among(simulation.snapshot, *buses)]))["objects"]
     assert [entry["parked"] for entry in objects] == [True, False, False]
     names = [name for entry in objects for name in _attributes(entry)]
     assert names == ["vehicle.parked", "vehicle.stopped", "vehicle.moving"]
