@@ -51,6 +51,8 @@ SAFE_BRAKING = 1.5
 DURATION_S = 3.5
 _SHORTEST_M = 11.5
 _SIGHT_M = 120.0
+_CREEPING, _CREPT_M = 3.5, 55.0
+"""m/s, and m before a junction, for an autopilot that must yet get in behind an obstacle."""
 _LIKING_BIAS = 1.0
 
 
@@ -108,8 +110,9 @@ def _liking(lane: Record, column: int) -> int:
 @subroutine
 def _slow_for_change(vehicle: Record) -> None:
     """Between parked cars and the junction, there is room only for a short one."""
-    if _SHORTEST_M < vehicle["gate"] - vehicle["front"] < _SIGHT_M:
-        vehicle["pace"] = max(vehicle["speed"] - 1.5, 4.5)
+    room = vehicle["gate"] - vehicle["front"]
+    if room > 2 * _SHORTEST_M:
+        vehicle["pace"] = math.sqrt(_CREEPING**2 + 2 * SAFE_BRAKING * max(room - _CREPT_M, 0.0))
 
 
 @subroutine

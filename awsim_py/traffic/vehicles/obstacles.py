@@ -22,6 +22,7 @@ _CLEARANCE_M = 0.2
 _BESIDE_M = 1.2
 """Those who leave the middle of a lane heed what is this near to its edge."""
 _CYCLIST_M = 0.75
+_WIDE_BERTH_M = 20.0
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Obstacles(Stateful):
         for box in obstacles:
             is_moving = abs(box.speed) > 0.2
             is_passable = box.kind == ActorKind.BICYCLE and box.speed > 1
-            if not is_moving and box.kind != ActorKind.PEDESTRIAN:
+            if not is_moving:
                 place = tuple(round(2 * value) for value in box.position.tolist())
                 since_s = self._since_s[place] = before.get(place, time_s)
                 is_passable = time_s - since_s >= (EGO_SETTLED_S if box.is_ego else SETTLED_S)
@@ -149,10 +150,12 @@ def _blockages(layout: Layout, box: Obstacle, is_passable: bool) -> Records:
     if not len(firsts):
         return blockages
     left, right = middle + half, middle - half
+    if box.kind == ActorKind.PEDESTRIAN:  # Only a lane change is wide enough a berth.
+        left, right = np.where(is_swept[kept], [[_WIDE_BERTH_M], [-_WIDE_BERTH_M]], [left, right])
     blockages["edges"][:, LEFT] = np.maximum.reduceat(left, firsts)
     blockages["edges"][:, RIGHT] = np.minimum.reduceat(right, firsts)
     leeway = np.maximum(sides["room"][:, LEFT] - left, sides["room"][:, RIGHT] + right)
-    leeway = np.maximum(leeway, sides["borrowed"] - half - layout.roads.offside * middle)
+    leeway = np.maximum(leeway, sides["borrowed"] - (left if layout.roads.offside > 0 else -right))
     blockages["leeway"] = np.minimum.reduceat(leeway, firsts)
     aside = blockages["aside"] = ~is_blocked[blockages["lane"]]
     meets = np.logical_or.reduceat(np.abs(sides["cycling"] - middle) < half + _CYCLIST_M, firsts)
