@@ -47,6 +47,10 @@ class Carriageway:
         is_other &= np.abs(middles[rows, 0, 2] - middles[others, 0, 2]) < _SAME_LEVEL_M
         self.is_shared = np.isin(np.arange(count), rows[is_other])
         """Whether another strip covers it too, as in a junction."""
+        counts = np.bincount(self.owners + 1, minlength=len(self._strips) + 1)
+        shared = np.bincount(self.owners + 1, self.is_shared, len(counts))
+        self.shared_parts = (shared / counts.clip(1))[1:]
+        """For each strip, the share of its triangles for which that is so."""
 
     def under(self, points: Floats, but: int) -> Ints:
         """A triangle at each of (n, 3) points that is of a strip other than `but`, or -1."""
@@ -61,6 +65,7 @@ class Carriageway:
     def asphalt(self, seed: int) -> Mesh:
         """Where strips overlap, all have the same texture from above, so none shows through."""
         is_plain = self.is_shared | (self.owners == NO_STRIP)
+        is_plain |= self.shared_parts[self.owners] > 0.4
         is_plain |= (np.ptp(self._uv, axis=1) > (4.5, 8)).any(axis=1)
         is_plain |= np.roll(is_plain, 1) & np.roll(is_plain, -1)
         starts = np.array(

@@ -31,9 +31,6 @@ class LaneLines:
         self._two_way = {lane.id for lane in network.lanes if lane.reverse}
         self._is_lane = np.array([strip in self._lanes for strip in network.roadway])
         self._is_american = region is Region.NORTH_AMERICA
-        owners = road.owners + 1
-        counts = np.bincount(owners, minlength=len(network.roadway) + 1)
-        self._shared = (np.bincount(owners, road.is_shared, len(counts)) / counts.clip(1))[1:]
 
     def __iter__(self) -> Iterator[Paint]:
         painted = set()
@@ -56,7 +53,7 @@ class LaneLines:
         lane = self._lanes.get(strip)
         if lane is None or 2 * np.median(strip.half_widths) < _PATH_M:
             return False
-        return bool(self._shared[number] < (0.5 if lane.turn == Turn.STRAIGHT else 0.1))
+        return bool(self._road.shared_parts[number] < (0.5 if lane.turn == Turn.STRAIGHT else 0.1))
 
     def _named(self, number: int, line: Line, side: int) -> Iterator[Paint]:
         """A subtype such as `solid_dashed` is two lines, the left one first."""
