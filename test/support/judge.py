@@ -109,7 +109,7 @@ class Judge:
         ]
         self.exits = shapely.MultiLineString(ends)
         self.faults = defaultdict(list)
-        self.metres = 0.0
+        self.metres = self.seconds = 0.0
         """Driven by all vehicles together."""
         self.longest_wait_s = 0.0
         self.parked = set()
@@ -178,6 +178,7 @@ class Judge:
         self._note("jump", rows[after], frames[after])
         moved[jumped] = 0
         self.metres += moved[drives].sum()
+        self.seconds += (drives & ~is_last & ~is_parked).sum() * FRAME_S
         for row in np.flatnonzero(drives & ~is_last & (speeds - next_speeds > 4 * FRAME_S)) + 1:
             if self._braking.get(rows["id"][row]) != frames[row] - 1:
                 self._note("hard braking", [rows[row]], [frames[row]])

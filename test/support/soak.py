@@ -87,7 +87,7 @@ def report(minutes, has_ego, job):
     started = time.process_time()
     judge, vehicles = (soak if has_ego else soak_without_ego)(*job, minutes)
     faults = judge.verdict()
-    pace = judge.metres / (vehicles + has_ego) / (minutes * 60) * 3.6
+    pace = judge.metres / max(judge.seconds, FRAME_S) * 3.6
     line = (
         f"{Path(job[0]).name:<26} seed {job[1]}  {vehicles:>3} vehicles  "
         f"{len(judge.parked):>3} parked  {judge.metres / 1000:>5.0f} km  {pace:>4.1f} km/h  "
