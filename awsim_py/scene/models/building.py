@@ -17,7 +17,7 @@ from awsim_py.scene.models.carts import cart
 from awsim_py.scene.models.lofting import Level
 from awsim_py.scene.models.parts import Part, Shape
 from awsim_py.scene.models.props import prop
-from awsim_py.scene.models.trucks import trucks
+from awsim_py.scene.models.trucks import pickup, trucks
 
 PIECE = np.dtype(
     [
@@ -41,7 +41,7 @@ VARIANT = np.dtype(
 )
 EGO = -1
 
-_SINGLE = {"bus": bus, "cart": cart}
+_SINGLE = {"bus": bus, "cart": cart, "pickup": pickup}
 _SEVERAL = {
     "truck": trucks,
     "bicycle": two_wheelers.bicycles,

@@ -69,7 +69,6 @@ def _paint_bus_front(front: Canvas, level: Level) -> None:
         return
     front.paint(rounded(0.02, 1.06, 1.4, 2.38), DAYLIGHT, 2)
     front.paint(rounded(0.62, 1.0, 1.7, 2.3), _SALOON, 3)
-    front.paint(rounded(0.4, 0.76, 1.38, 1.95, corner), GLASS, 4)
     front.paint(rounded(0, 1.3, 0.94, 1.12), SECOND_PAINT)
     parts.paint_lettering(front, (0.03, 0.85), (2.54, 2.72), level.pick(0, 4, 6), _DISPLAY, 2)
     front.paint([(0.58, 0.58), (1.17, 0.58), (1.17, 0.88), (0.66, 0.83)], GLOSS_BLACK)

@@ -23,7 +23,7 @@ class Design(NamedTuple):
     """Of the roof's rear edge."""
     grille: Literal["slim", "wide", "tall", "spindle"] = "wide"
     tail_lamps: Literal["wide", "corner", "upright"] = "wide"
-    extras: tuple[Literal["cladding", "rails", "spoiler", "sign", "bed", "chrome"], ...] = ()
+    extras: tuple[Literal["cladding", "rails", "spoiler", "sign", "chrome"], ...] = ()
 
 
 DESIGNS = {
@@ -63,11 +63,6 @@ DESIGNS = {
     "kei": Design(
         (3.4, 1.48, 1.62), (1.18, -1.2), 0.275, 6, 0.17, (0.82, 0.96, 1.0, 1.0),
         (1.2, 0.7, -1.42, -1.56), (-0.02, -0.92), (-1.25, -1.17), 0.1, 0.015, "slim", "upright",
-    ),
-    "pickup": Design(
-        (4.7, 1.8, 1.78), (1.5, -1.33), 0.375, 6, 0.36, (1.05, 1.18, 1.22, 1.22),
-        (1.13, 0.55, -0.62, -0.76), (-0.05,), (-0.48, -0.38), 0.15, 0.01, "tall", "upright",
-        ("cladding", "bed"),
     ),
     "ego": Design(
         (4.89, 1.896, 1.65), (1.445, -1.345), 0.383, 10, 0.25, (0.88, 1.08, 1.2, 1.17),

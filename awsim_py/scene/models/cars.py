@@ -257,12 +257,9 @@ def _paint_side(side: Canvas, design: Design, hull: Hull, level: Level) -> None:
 def _fittings(design: Design, hull: Hull, cabin: Floats, level: Level) -> list[Mesh]:
     """What stands off the body."""
     extras, height, half = design.extras, design.size[2], hull.half
-    (foot, top, rear_top, rear_foot), found = design.cabin, []
+    (foot, top, rear_top, _), found = design.cabin, []
     if "sign" in extras:
         found.append(block((-0.3, 0, height - 0.13), (-0.16, 0.2, height), parts.HEAD_LAMP))
-    if "bed" in extras:
-        z, ends = design.deck[2] + hull.crown + 0.005, (hull.rear + 0.2, rear_foot + 0.1)
-        found.append(block((ends[0], 0, z - 0.05), (ends[1], half - 0.17, z), PLASTIC))
     if level == Level.FAR:
         return found
     x, z = foot - 0.42, design.deck[1] + 0.075
@@ -282,12 +279,4 @@ def _fittings(design: Design, hull: Hull, cabin: Floats, level: Level) -> list[M
         zs = np.interp(xs, edge[:, 0], edge[:, 2]) + np.array([0, 0.04, 0.04, 0.04, 0])
         path = np.column_stack([xs, np.full(5, edge[:, 1].max() - 0.04), zs])
         found.append(swept(path, 0.016, level.pick(0, 3, 4), PLASTIC))
-    if "bed" in extras:
-        z = design.deck[2]
-        bar = [(-0.9, 0, height - 0.12), (-0.9, half - 0.32, height - 0.12)]
-        found.append(swept([*bar, (-0.95, half - 0.15, z)], 0.035, 4, CHROME))
-        found.append(swept([bar[1], (-1.5, half - 0.15, z)], 0.035, 4, CHROME))
-        found.append(
-            block((hull.rear - 0.03, 0, 0.52), (hull.rear + 0.2, 0.72 * half, 0.66), PLASTIC)
-        )
     return found
