@@ -19,6 +19,7 @@ from awsim_py.traffic.network.route import (
     BodyPose,
     Point,
     body_pose,
+    point_at,
 )
 from awsim_py.traffic.vehicles.swerving import IS_BACK, MOST_PASSED, eased, swerved_point
 
@@ -339,7 +340,17 @@ def path_point(roads: Roads, fleet: Fleet, row: int, odometer: float) -> Point:
 
 @subroutine
 def pose_at(roads: Roads, fleet: Fleet, row: int, odometer: float) -> BodyPose:
-    length = fleet.vehicles[row]["size"][LENGTH]
+    vehicle = fleet.vehicles[row]
+    length = vehicle["size"][LENGTH]
+    if not (vehicle["changing"] or vehicle["cycling"] or vehicle["passing"]):
+        # Nearly everyone comes this way, and a call that hands over all the arrays is slow.
+        lanes, points, route = roads.lanes, roads.points, route_of(fleet, row)
+        return body_pose(
+            point_at(lanes, points, route, odometer + SUPPORTS[0] * length),
+            point_at(lanes, points, route, odometer + SUPPORTS[1] * length),
+            point_at(lanes, points, route, odometer + SUPPORTS[2] * length),
+            point_at(lanes, points, route, odometer + SUPPORTS[3] * length),
+        )
     return body_pose(
         path_point(roads, fleet, row, odometer + SUPPORTS[0] * length),
         path_point(roads, fleet, row, odometer + SUPPORTS[1] * length),

@@ -15,7 +15,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Record
 from awsim_py.core.geometry import LENGTH, WIDTH
-from awsim_py.jit.decorators import subroutine
+from awsim_py.jit.decorators import inlined, subroutine
 from awsim_py.traffic.network.graph import LEFT, NONE, RIGHT
 from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.network.routing import PLANNED_BRAKING
@@ -106,7 +106,7 @@ class Leader(NamedTuple):
     kind: int
 
 
-@subroutine
+@inlined
 def leaders_braking(roads: Roads, fleet: Fleet, row: int, until: float, most_gap: float) -> float:
     """The greatest `interaction` with the leader and those that it hides, up to a reading."""
     vehicle, braking, after = fleet.vehicles[row], 0.0, -np.inf
@@ -150,7 +150,7 @@ def find_leader(roads: Roads, fleet: Fleet, row: int, after: float) -> Leader:
                 and is_ahead
                 and after < other["rear"] + shift < rear
                 and is_other(fleet, row, entry)
-                and _is_heeded(fleet, row, entry["row"], other["rear"] + shift)
+                and _is_heeded(vehicle, other, row, entry["row"], shadows, other["rear"] + shift)
             ):
                 rear, speed, gap = other["rear"] + shift, other["speed"], STANDSTILL_GAP_M
                 is_hiding = other["passing"] or other["cycling"] or entry["row"] >= shadows
@@ -170,9 +170,11 @@ def find_leader(roads: Roads, fleet: Fleet, row: int, after: float) -> Leader:
 
 
 @subroutine
-def _is_heeded(fleet: Fleet, row: int, other_row: int, rear: float) -> bool:
-    vehicle, other = fleet.vehicles[row], fleet.vehicles[other_row]
-    if other["asking"] and other_row >= len(fleet.vehicles) // 2:
+def _is_heeded(
+    vehicle: Record, other: Record, row: int, other_row: int, shadows: int, rear: float
+) -> bool:
+    """`shadows` is the first row of one."""
+    if other["asking"] and other_row >= shadows:
         return can_stop(vehicle, rear, FIRM_BRAKING) and not has_claimed_up_to(vehicle, rear)
     if vehicle["passing"] and is_passing(vehicle, other_row):
         return bool(rear < vehicle["swerve"][IS_OUT] + 1)
