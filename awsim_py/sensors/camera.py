@@ -71,6 +71,8 @@ class CameraSettings(SensorSettings):
     """Each picture's brightness is metered from that picture alone. False fixes the exposure."""
     exposure_ev: float = Field(default=0.0, ge=-10, le=10)
     """Stops added to the exposure. Each doubles the light."""
+    sharpening: float = Field(default=1.0, ge=0, le=4)
+    """The strength of the unsharp mask of `quality: standard`. 0 leaves it out."""
     exposure_time_s: float = Field(default=0.0, ge=0, le=0.1)
     """Gives motion blur, at the cost of 8 renders or more. It leaves the brightness as it is."""
     readout_time_s: float = Field(default=0.0, ge=0, le=0.1)

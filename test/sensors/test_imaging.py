@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from rigs import actor, among, block, on_plain, sensor
+from scipy.ndimage import convolve1d
 
 from awsim_py.core.actors import ActorKind
 from awsim_py.core.geometry import rotation_from_rpy
@@ -14,6 +15,7 @@ from awsim_py.core.snapshot import Weather
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import NIGHT_LAMP, Mesh
 from awsim_py.scene.models.catalogue import Models
+from awsim_py.scene.render.sharpening import sharpen
 from awsim_py.scene.world import World
 
 CAMERA = {"outputs": ["rgb", "depth", "semantic", "instance"], "width": 645, "height": 363}
@@ -241,3 +243,14 @@ def test_a_tiny_picture_takes_every_effect(plain, size):
     image = camera.read(moment(plain, actor(8, 0, yaw=3, speed=3), hour=22, rain_mm_h=5))["rgb"]
     assert image.shape == (size[1], size[0], 3)
     assert image.any()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 40), (23, 37)])
+def test_sharpening_is_an_unsharp_mask(shape):
+    picture = np.random.default_rng(1).integers(60, 200, (shape[0], shape[1] + 5, 3), np.uint8)
+    own = blurred = picture[:, : shape[1]].astype(float)
+    for axis in (0, 1):
+        blurred = convolve1d(blurred, np.array([1, 6, 15, 20, 15, 6, 1]) / 64, axis, mode="nearest")
+    sharpen(picture, shape[1], 1.5)
+    expected = (own + 1.5 * (own - blurred)).clip(0, 255)
+    assert picture[:, : shape[1]] == pytest.approx(expected, abs=0.51)

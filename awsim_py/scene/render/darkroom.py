@@ -19,6 +19,7 @@ from awsim_py.scene.render.developing import (
 from awsim_py.scene.render.edges import smooth_edges
 from awsim_py.scene.render.glare import spread_glare
 from awsim_py.scene.render.lens import Lens
+from awsim_py.scene.render.sharpening import sharpen
 from awsim_py.scene.render.water import Water
 
 _DAY_KEY, _NIGHT_KEY = 0.24, 0.028
@@ -37,6 +38,7 @@ class Imaging(NamedTuple):
     samples: int
     auto_exposure: bool
     exposure_ev: float
+    sharpening: float
     exposure_time_s: float
     readout_time_s: float
 
@@ -86,6 +88,8 @@ class Darkroom:
         else:
             develop(negative, self._lines, Prints(colour[:0], self._toned))
             smooth_edges(self._toned, self._lens.width, colour)
+        if self._imaging.sharpening and not self._imaging.is_fast:
+            sharpen(colour, self._lens.width, self._imaging.sharpening)
 
     @cached_property
     def _mirror(self) -> Water:
