@@ -20,8 +20,16 @@ def test_iou_is_the_shared_area_over_the_joint_one():
         ([("truck", CAR.box)], ["false", "missed"]),
         ([("car", CAR.box), ("car", (5, 0, 100, 50))], ["found", "false"]),
         ([("car", FAR_CAR.box), ("car", (500, 0, 540, 31)), ("kite", CAR.box)], ["missed"]),
+        ([("car", (300, 0, 315, 36)), ("car", (330, 0, 370, 40))], ["false", "missed"]),
     ],
-    ids=["near", "too-far-off", "other-class", "twice", "not-counted"],
+    ids=[
+        "near",
+        "too-far-off",
+        "other-class",
+        "twice",
+        "not-counted",
+        "within-or-beside-an-uncounted-one",
+    ],
 )
 def test_each_truth_takes_one_detection_of_its_class(detections, outcomes):
     marks = match([CAR, FAR_CAR], [Detection(*each, 0.9) for each in detections])

@@ -1,4 +1,8 @@
-"""Matches detections to the truth, as COCO does at an IoU of 0.5."""
+"""Matches detections to the truth at an IoU of 0.5, by the rules of pedestrian benchmarks.
+
+As in Caltech's and in CityPersons, an object that does not count is a region to ignore: a detection
+of its class that lies mostly within it is neither right nor wrong.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +21,7 @@ class Truth(NamedTuple):
     name: str
     box: Box
     counts: bool
-    """It is large and visible enough. Otherwise finding it is neither right nor wrong."""
+    """It is large and visible enough, and no rider."""
 
 
 class Detection(NamedTuple):
@@ -61,16 +65,20 @@ def match(truths: Sequence[Truth], detections: Sequence[Detection]) -> list[Mark
             marks.append(Mark(name, best.box, "found"))
         elif name in CLASSES and box[3] - box[1] >= LEAST_HEIGHT_PX:
             uncounted = (each for each in truths if each.name == name and not each.counts)
-            if not any(iou(box, truth.box) >= LEAST_IOU for truth in uncounted):
+            if not any(_shared(box, truth.box) >= LEAST_IOU * _area(box) for truth in uncounted):
                 marks.append(Mark(name, box, "false"))
     return marks + [Mark(truth.name, truth.box, "missed") for truth in waiting]
 
 
 def iou(one: Box, other: Box) -> float:
+    shared = _shared(one, other)
+    return shared / (_area(one) + _area(other) - shared) if shared else 0.0
+
+
+def _shared(one: Box, other: Box) -> float:
     width = min(one[2], other[2]) - max(one[0], other[0])
     height = min(one[3], other[3]) - max(one[1], other[1])
-    shared = max(width, 0) * max(height, 0)
-    return shared / (_area(one) + _area(other) - shared) if shared else 0.0
+    return max(width, 0) * max(height, 0)
 
 
 def _area(box: Box) -> float:
