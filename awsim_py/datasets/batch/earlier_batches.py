@@ -28,10 +28,14 @@ def named_by_settings_alone(folder: Path) -> dict[str, str]:
 
 
 def _as_planned(recorded: Settings) -> list[Settings]:
-    """A recording's settings have the vehicle that was chosen where the plan gave none."""
-    world = recorded.world.model_copy(update={"version": WorldSettings().version})
-    recorded = recorded.model_copy(update={"world": world})  # Nor did a plan give a version.
-    if recorded.ego.vehicle not in (VehicleSettings(), CART):
-        return [recorded]
-    ego = recorded.ego.model_copy(update={"vehicle": None})
-    return [recorded, recorded.model_copy(update={"ego": ego})]
+    """A recording's settings have a vehicle and a world's version where the plan may give none."""
+    worlds = [
+        recorded.world,
+        recorded.world.model_copy(update={"version": WorldSettings().version}),
+    ]
+    egos = [recorded.ego]
+    if recorded.ego.vehicle in (VehicleSettings(), CART):
+        egos.append(recorded.ego.model_copy(update={"vehicle": None}))
+    return [
+        recorded.model_copy(update={"world": world, "ego": ego}) for world in worlds for ego in egos
+    ]

@@ -57,6 +57,11 @@ class Batch:
             episode for episode in episodes if self._rows[episode.name]["status"] != "done"
         ]
         self._save()
+        if self.left and self._rows.keys() & set(earlier.values()):
+            logger.warning(
+                "The episodes that version 0.1.0 recorded here are kept. Those that are left get "
+                "the same city only if the plan sets world.version to 1."
+            )
         recorded = {path.parent.name for path in folder.glob(f"*/{MACHINE_FILE}")}
         if others := sorted(recorded - self._rows.keys()):
             logger.info(
