@@ -12,6 +12,8 @@ from awsim_py.maps import polyline
 from awsim_py.maps.projector import Projector
 
 CENTRE_SPACING_M = 0.5
+CAR_PARKS = ("parking", "parking_lot", "parking_space")
+"""The kinds of area that cars stand on."""
 LEVEL_GAP_M = 2.2
 """Roads further apart in height than this pass over one another."""
 

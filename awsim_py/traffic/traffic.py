@@ -248,7 +248,7 @@ class Traffic(Stateful):
     def _fill(self, ego_position: Floats | None) -> None:
         """Bring each kind up to its count. Cars are parked first, so that none drives into them."""
         counts, pools, (obstacles, time_s) = self._counts, self._spawner.pools, self._in_the_way
-        others = [box.position for box in obstacles]
+        others = [*(box.position for box in obstacles), *self._pedestrians.scripted_points()]
         others += [*self._motions["end"][self._fleet.vehicles["alive"][: len(self._motions)], :3]]
         centre = np.zeros(3) if ego_position is None else ego_position
         self._kerbside.park(counts.parked, np.reshape(others, (-1, 3)), self._fleet.scripts, centre)

@@ -73,9 +73,14 @@ class Builder:
     def mesh(self) -> Mesh:
         return Mesh.joined(self._parts)
 
-    def block(self, outline: Floats, storeys: int, fronts: list[int], has_shops: bool) -> float:
-        """Returns the height of its eaves. `fronts` are the sides with shops or a door."""
-        quads = tube([_at(outline, -_FOUNDATION_M), _at(outline, _PLINTH_M)])
+    def block(
+        self, outline: Floats, storeys: int, fronts: list[int], has_shops: bool, fall_m: float = 0.0
+    ) -> float:
+        """Returns the height of its eaves. `fronts` are the sides with shops or a door.
+
+        The ground may fall by `fall_m` more than any foundation allows for.
+        """
+        quads = tube([_at(outline, -_FOUNDATION_M - fall_m), _at(outline, _PLINTH_M)])
         self._plain(quads, 0.7 * self._trim)
         first = _SHOP_STOREY_M if has_shops else _PLINTH_M + STOREY_M
         sides = tube([_at(outline, _PLINTH_M), _at(outline, first)])

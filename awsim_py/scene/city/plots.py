@@ -52,9 +52,10 @@ class Plots:
             middles = shapely.points((outline + np.roll(outline, -1, axis=0)) / 2)
             fronts = np.flatnonzero(shapely.dwithin(land.surface.outline, middles, 12)).tolist()
             builder = Builder(facade_for(District.STREETS, region, rng), region, rng)
-            top = builder.block(outline, int(rng.integers(3, 6)), fronts, rng.random() < 0.6)
+            heights, storeys = land.ground.height(outline), int(rng.integers(3, 6))
+            top = builder.block(outline, storeys, fronts, rng.random() < 0.6, np.ptp(heights))
             builder.flat_roof(outline, top, has_plant=True)
-            mesh, floor = builder.mesh(), land.ground.height(outline).max() + 0.2
+            mesh, floor = builder.mesh(), heights.max() + 0.2
             self._parts.append(Mesh(mesh.triangles + floor * UP, mesh.faces))
         land.take(shapes, None)
 

@@ -13,7 +13,7 @@ from scipy.spatial import cKDTree
 from awsim_py.core.arrays import Bools, Floats
 from awsim_py.core.labels import Label
 from awsim_py.maps import polyline
-from awsim_py.maps.network import RoadNetwork
+from awsim_py.maps.network import CAR_PARKS, RoadNetwork
 from awsim_py.maps.surface import KERB_HEIGHT_M, PAVEMENT_WIDTH_M, RoadSurface, strip_triangles
 from awsim_py.scene.city.ground import Ground
 from awsim_py.scene.city.region import Region
@@ -30,7 +30,6 @@ _KERBSTONE_M, _PROUD_M = 0.2, 0.006
 _MEDIAN_M = 8.0
 """Land between roads that is narrower is a median."""
 _ISLAND_M2, _ROUNDABOUT_M2 = 300.0, 3000.0
-_CAR_PARKS = ("parking", "parking_lot", "parking_space")
 _PAVING = {
     Region.JAPAN: (Texture.SETTS, 8.0, (168, 161, 155)),
     Region.EUROPE: (Texture.SLABS, 6.4, (162, 160, 156)),
@@ -188,7 +187,7 @@ class Verges:
 
 
 def _car_parks(network: RoadNetwork) -> shapely.Geometry:
-    areas = [area.outline[:, :2] for area in network.areas if area.kind in _CAR_PARKS]
+    areas = [area.outline[:, :2] for area in network.areas if area.kind in CAR_PARKS]
     spaces = [line.points[:, :2] for line in network.parking_spaces if len(line.points) > 1]
     return shapely.union_all(
         [shapely.Polygon(outline).buffer(0) for outline in areas]

@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 
 from awsim_py.core.actors import Tier
 from awsim_py.core.arrays import Floats, Records, joined_records
-from awsim_py.maps.network import RoadNetwork
+from awsim_py.maps.network import CAR_PARKS, RoadNetwork
 from awsim_py.maps.surface import Shapes
 from awsim_py.traffic.network.kinds import ENVELOPES
 
@@ -17,7 +17,6 @@ BAY = np.dtype([("point", "f8", 3), ("yaw", "f8")])
 LENGTH_M, WIDTH_M = ENVELOPES[Tier.CAR][:2]
 ALONG_M, _ACROSS_M = 6.0, 2.6
 """From one car to the next, in a line and side by side."""
-_CAR_PARKS = ("parking", "parking_lot", "parking_space")
 _LEAST_M2, _ONE_SPACE_M2 = 8.0, 25.0
 
 
@@ -37,7 +36,7 @@ def find_bays(network: RoadNetwork) -> Records:
     bays = [np.zeros(len(spaces), BAY)]
     bays[0]["point"] = middles
     bays[0]["yaw"] = [math.atan2(*(points[-1] - points[0])[1::-1]) for points in spaces]
-    areas = [area.outline for area in network.areas if area.kind in _CAR_PARKS]
+    areas = [area.outline for area in network.areas if area.kind in CAR_PARKS]
     shapes = [shapely.Polygon(outline[:, :2]).buffer(0) for outline in areas]
     inner = np.array(
         [shape.centroid.coords[0] for shape in shapes if 0 < shape.area < _ONE_SPACE_M2]

@@ -45,7 +45,7 @@ class _Script:
         line = np.column_stack([plan, surface.nearest_height(plan)])
         on_road = surface.height_under(line)
         line[:, 2] = np.where(np.isnan(on_road), line[:, 2] + KERB_HEIGHT_M, on_road)
-        self._line, self._stations = line, polyline.stations(plan)
+        self.line, self._stations = line, polyline.stations(plan)
 
     def position(self, time_s: float) -> Floats:
         walking_s = self._stations[-1] / self._settings.speed
@@ -53,10 +53,7 @@ class _Script:
             leg, time_s = divmod(time_s, walking_s + _ABOUT_TURN_S)
             time_s = walking_s - time_s if leg % 2 else time_s
         return np.array(
-            [
-                np.interp(time_s * self._settings.speed, self._stations, axis)
-                for axis in self._line.T
-            ]
+            [np.interp(time_s * self._settings.speed, self._stations, axis) for axis in self.line.T]
         )
 
 
@@ -99,6 +96,11 @@ class Pedestrians(Stateful):
             motion["kind"] = ActorKind.PEDESTRIAN
             motion["size"] = _USUAL_SIZE
         self.motions["size"][: len(starts)] = sizes
+
+    def scripted_points(self) -> Iterator[Floats]:
+        """(3,) m, close together along the lines of the scripted pedestrians."""
+        for script in self._scripts:
+            yield from script.line[::4]
 
     def obstacles(self, time_s: float) -> Iterator[Obstacle]:
         """The scripted pedestrians, and the ground that they are about to cover."""
