@@ -6,7 +6,6 @@ from rich.live import Live
 from rich.text import Text
 
 from awsim_py.cli.console import results
-from awsim_py.core.actors import ActorKind, are_parked
 from awsim_py.core.snapshot import Snapshot
 
 
@@ -45,13 +44,11 @@ class StatusLine(Live):
             return
         seconds = self._ticks * self._step_s
         factor = (seconds - self._since[1]) / (now - self._since[0])
-        vehicles, walkers = snapshot.head_count()
-        cyclists = int((snapshot.actors["kind"] == ActorKind.BICYCLE).sum())
-        parked = int(are_parked(snapshot.actors).sum())
+        vehicles, walkers, cyclists, parked = snapshot.head_count()
         line = (
             f"time {seconds:.1f}{self._goal} s | real-time factor {factor:.2f} | "
             f"speed {snapshot.ego.velocity[0] * 3.6:.1f} km/h | "
-            f"NPCs {vehicles - cyclists - parked} | pedestrians {walkers}"
+            f"NPCs {vehicles} | pedestrians {walkers}"
         )
         line += f" | cyclists {cyclists}" * bool(cyclists) + f" | parked {parked}" * bool(parked)
         self._since, self._due = (now, seconds), now + self._interval_s

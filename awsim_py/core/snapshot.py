@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.actors import DRIVES, WALKS
+from awsim_py.core.actors import DRIVES, WALKS, ActorKind, are_parked
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import Pose
 
@@ -91,6 +91,15 @@ ACTOR = np.dtype(
 _HEADER = struct.Struct("<5q 5q2d 4d")
 
 
+class HeadCount(NamedTuple):
+    """As the traffic's settings count them, without the ego."""
+
+    vehicles: int
+    pedestrians: int
+    cyclists: int
+    parked: int
+
+
 class Weather(NamedTuple):
     fog_visibility_m: float = math.inf
     rain_mm_h: float = 0.0
@@ -149,10 +158,14 @@ class Snapshot:
         self.actors.flags.writeable = False
         self.aspects.flags.writeable = False
 
-    def head_count(self) -> tuple[int, int]:
-        """Of the vehicles other than the ego, and of the pedestrians."""
+    def head_count(self) -> HeadCount:
         kinds = self.actors["kind"]
-        return int(DRIVES[kinds].sum()), int(WALKS[kinds].sum())
+        cyclists, parked = (
+            int((kinds == ActorKind.BICYCLE).sum()),
+            int(are_parked(self.actors).sum()),
+        )
+        vehicles = int(DRIVES[kinds].sum()) - cyclists - parked
+        return HeadCount(vehicles, int(WALKS[kinds].sum()), cyclists, parked)
 
     def to_bytes(self) -> bytes:
         ego = self.ego

@@ -23,7 +23,7 @@ def dashboard(snapshot: Snapshot, speeds: Speeds) -> str:
             "Gear": " ".join([ego.gear.name[0], *lamps]),
             "Mode": ego.mode.name.lower(),
             "Real-time factor": f"{speeds.real_time_factor:.2f}",
-            "Vehicles, pedestrians": ", ".join(map(str, snapshot.head_count())),
+            "Vehicles, pedestrians": ", ".join(map(str, snapshot.head_count()[:2])),
         }
     )
 
