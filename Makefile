@@ -34,7 +34,8 @@ soak: setup
 
 bench: setup
 	$(BIN)/python -m pip install --quiet --constraint constraints/standalone.txt \
-		eclipse-sumo kiss-icp libsumo mitsuba torch 'transformers>=5'
+		eclipse-sumo kiss-icp libsumo mitsuba \
+		$(if $(findstring perception,$(ARGS)),torch 'transformers>=5')
 	$(BIN)/awsim_py bench $(ARGS)
 
 # Needs uv. The second file is for a sourced ROS, whose compiled modules need NumPy 1, and whose

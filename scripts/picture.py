@@ -32,6 +32,8 @@ COLOURS = {
     Label.TERRAIN: "#9bc27a", Label.BUILDING: "#b39574", Label.VEGETATION: "#3f8f4a",
     Label.POLE: "silver", Label.SIGN: "yellow", Label.TRAFFIC_LIGHT: "orange",
     Label.CAR: "#2a9dff", Label.TRUCK: "cyan", Label.BUS: "gold", Label.PEDESTRIAN: "#ff4060",
+    Label.BICYCLE: "lime", Label.MOTORCYCLE: "magenta", Label.CYCLIST: "coral",
+    Label.MOTORCYCLIST: "coral",
 }  # fmt: skip
 PALETTE = np.array([ImageColor.getrgb(COLOURS.get(label, "grey")) for label in Label], np.uint8)
 

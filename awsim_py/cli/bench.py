@@ -27,6 +27,9 @@ _PEERS = {
     "perception": ("torch", "transformers"),
 }
 
+_ON_REQUEST = ("perception",)
+"""It needs a further extra, and downloads a model."""
+
 
 class _Given(NamedTuple):
     maps: Sequence[Path]
@@ -39,15 +42,15 @@ class _Given(NamedTuple):
 
 
 def run_benchmarks(names: Sequence[str], maps: Sequence[Path], file: Path) -> None:
-    """With no names, all of them. The file is written after each case."""
+    """With no names, all that measure speed. The file is written after each case."""
     names = [name.lower() for name in names]
     for name in names:
         if name not in _BENCHMARKS:
             raise InputError(f"There is no benchmark '{name}'. {hint(name, list(_BENCHMARKS))}")
-    names = [name for name in _BENCHMARKS if name in names or not names]
+    names = [name for name in _BENCHMARKS if name in names or not (names or name in _ON_REQUEST)]
     for peer in (peer for name in names for peer in _PEERS.get(name, ())):
         if not find_spec(peer):
-            raise SetupError(f"{missing(peer)} `make bench` installs all the peers.")
+            raise SetupError(f"{missing(peer)} `make bench` installs the peers.")
     if file.exists():
         raise InputError(
             f"{file}: exists already, and is never overwritten. Name another with --json."

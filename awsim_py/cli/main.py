@@ -185,7 +185,7 @@ def bench(
         list[str] | None,
         Argument(
             help="lidar, camera, odometry, traffic, record, perception, live or memory. "
-            "Default: all, which takes well over an hour."
+            "Default: all but perception, which takes well over an hour."
         ),
     ] = None,
     maps: Annotated[

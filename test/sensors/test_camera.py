@@ -191,14 +191,15 @@ def test_rain_and_snow_fall_in_the_picture_but_not_in_the_labels(weather):
     assert np.array_equal(one["depth"], frame(simulation)["depth"])
 
 
-def test_distant_detail_does_not_shimmer_and_samples_smooth_edges():
+@pytest.mark.parametrize("quality", ["fast", "standard"])
+def test_distant_detail_does_not_shimmer_and_samples_smooth_edges(quality):
     def flicker(samples, has_shade=True):
         simulation = simulate(
             None,
             autoware=True,
             ego__start="81440,50101.75,0",
             world={"trees": has_shade, "buildings": has_shade, "furniture": has_shade},
-            sensors__camera=SMALL | {"samples": samples, "quality": "fast"},
+            sensors__camera=SMALL | {"samples": samples, "quality": quality},
         )
         now, pose = simulation.snapshot, simulation.snapshot.ego.pose
         # A third of a pixel.
@@ -215,6 +216,13 @@ def test_distant_detail_does_not_shimmer_and_samples_smooth_edges():
 
     ((_, facades), hard), (_, smooth) = flicker(1), flicker(4)
     (road, _), _ = flicker(1, has_shade=False)  # The edges of shadows do move across it.
+    print(
+        "SH",
+        np.percentile(road, 90),
+        np.percentile(facades, 90),
+        (smooth > 50).sum(),
+        (hard > 50).sum(),
+    )
     assert np.percentile(road, 90) <= 3
     assert np.percentile(facades, 90) < 20
     assert (smooth > 50).sum() < 0.5 * (hard > 50).sum()

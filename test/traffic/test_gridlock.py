@@ -35,6 +35,14 @@ def test_buses_and_trucks_lock_nothing(name, lane_m_each):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["roundabout-11", "roundabout-12", "roundabout-13", "tight-1"])
+def test_nor_do_they_among_cyclists_and_parked_cars(name):
+    counts = crowded(name, 45 if "roundabout" in name else 120) | {"cyclists": 4, "parked": 4}
+    judge, _ = soak_without_ego(name, 2, 6, **counts)
+    assert judge.verdict() == {}
+
+
+@pytest.mark.slow
 def test_the_autopilot_shares_a_roundabout_that_is_the_only_loop():
     judge, _ = soak("roundabout-7", 1, 4)
     assert judge.verdict() == {}

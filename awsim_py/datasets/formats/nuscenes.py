@@ -12,16 +12,22 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import Pose, quaternion, rotation_from_rpy
 from awsim_py.core.labels import Label
 from awsim_py.datasets.formats.exporter import Exporter
+from awsim_py.datasets.formats.nuscenes_classes import (
+    ATTRIBUTES,
+    CATEGORIES,
+    CHILD,
+    INDEX_OF,
+    attributes_of,
+    category_of,
+)
 from awsim_py.datasets.formats.omissions import report_readings, report_sensors
 from awsim_py.datasets.formats.pairing import stamp_of, with_late_pictures
 from awsim_py.datasets.formats.reading import Moment, Recorded
 from awsim_py.datasets.frames import Reading
-from awsim_py.scene.models.looks import CHILD_M
 
 VERSION = "v1.0-mini"
 
@@ -33,33 +39,6 @@ _MAP_MARGIN_M, _MAP_CELL_M, _MAP_PIXEL_M = 100.0, 1.0, 0.1
 _TABLES = (
     "attribute calibrated_sensor category ego_pose instance lidarseg log map sample "
     "sample_annotation sample_data scene sensor visibility"
-)
-_CATEGORIES = """noise animal human.pedestrian.adult human.pedestrian.child
-    human.pedestrian.construction_worker human.pedestrian.personal_mobility
-    human.pedestrian.police_officer human.pedestrian.stroller human.pedestrian.wheelchair
-    movable_object.barrier movable_object.debris movable_object.pushable_pullable
-    movable_object.trafficcone static_object.bicycle_rack vehicle.bicycle vehicle.bus.bendy
-    vehicle.bus.rigid vehicle.car vehicle.construction vehicle.emergency.ambulance
-    vehicle.emergency.police vehicle.motorcycle vehicle.trailer vehicle.truck flat.driveable_surface
-    flat.other flat.sidewalk flat.terrain static.manmade static.other static.vegetation
-    vehicle.ego""".split()  # noqa: SIM905 - nuScenes' own, in the order of their lidarseg indices
-_CATEGORY_OF = dict.fromkeys(Label, "static.manmade") | {
-    Label.ROAD: "flat.driveable_surface",
-    Label.MARKING: "flat.driveable_surface",
-    Label.PAVEMENT: "flat.sidewalk",
-    Label.TERRAIN: "flat.terrain",
-    Label.VEGETATION: "static.vegetation",
-    **{row.label: row.nuscenes for row in ACTOR_CLASSES.values()},
-    Label.CYCLIST: "vehicle.bicycle",
-    Label.MOTORCYCLIST: "vehicle.motorcycle",
-    Label.EGO: "vehicle.ego",
-    Label.WEATHER: "noise",
-}
-_INDEX_OF = np.array([_CATEGORIES.index(_CATEGORY_OF[label]) for label in Label], np.uint8)
-_CHILD = "human.pedestrian.child"
-_ATTRIBUTES = (
-    "pedestrian.standing pedestrian.moving vehicle.stopped vehicle.moving vehicle.parked "
-    "cycle.with_rider"
 )
 _VISIBILITIES = {"v0-40": 0.4, "v40-60": 0.6, "v60-80": 0.8, "v80-100": np.inf}
 
@@ -73,27 +52,6 @@ def _token(*words: object) -> str:
 def _placement(pose: Pose) -> Row:
     x, y, z, w = quaternion(pose.rotation)
     return {"translation": pose.position.tolist(), "rotation": [w, x, y, z]}
-
-
-def _category(entry: Row) -> str:
-    """Of one of a reading's labelled objects."""
-    label = Label[entry["class"].upper()]
-    is_child = label == Label.PEDESTRIAN and entry["size"][2] < CHILD_M
-    return _CHILD if is_child else _CATEGORY_OF[label]
-
-
-def _attributes(entry: Row) -> list[str]:
-    label, is_moving = Label[entry["class"].upper()], np.linalg.norm(entry["velocity"]) > 0.1
-    if label == Label.OBSTACLE:
-        return []
-    if label in (Label.BICYCLE, Label.MOTORCYCLE):
-        return ["cycle.with_rider"]
-    if label == Label.PEDESTRIAN:
-        return ["pedestrian.moving" if is_moving else "pedestrian.standing"]
-    # A recording of version 0.1.0 does not have this key.
-    if entry.get("parked"):
-        return ["vehicle.parked"]
-    return ["vehicle.moving" if is_moving else "vehicle.stopped"]
 
 
 class _Table:
@@ -215,11 +173,11 @@ class _Scene:
         self._attach_sweeps()
         self._end_instances(set())
         tables, log = self._tables, _token(self._name, "log")
-        for index, name in enumerate(_CATEGORIES):
+        for index, name in enumerate(CATEGORIES):
             tables["category"].add(
                 {"token": _token(name), "name": name, "description": "", "index": index}
             )
-        for name in _ATTRIBUTES.split():
+        for name in ATTRIBUTES.split():
             tables["attribute"].add({"token": _token(name), "name": name, "description": ""})
         for number, level in enumerate(_VISIBILITIES, 1):
             tables["visibility"].add({"token": str(number), "level": level, "description": ""})
@@ -332,9 +290,9 @@ class _Scene:
         if key_token:
             tags = reading.table("tags")
             classes, objects = tags["class_id"], reading.labels["objects"]
-            children = [entry["id"] for entry in objects if _category(entry) == _CHILD]
-            indices = _INDEX_OF[classes]
-            indices[np.isin(tags["instance_id"], children)] = _CATEGORIES.index(_CHILD)
+            children = [entry["id"] for entry in objects if category_of(entry) == CHILD]
+            indices = INDEX_OF[classes]
+            indices[np.isin(tags["instance_id"], children)] = CATEGORIES.index(CHILD)
             name = f"lidarseg/{VERSION}/{key_token}_lidarseg.bin"
             indices.tofile(self._file(name))
             self._tables["lidarseg"].add(
@@ -376,7 +334,7 @@ class _Scene:
                 "token": token,
                 "sample_token": sample,
                 "instance_token": instance,
-                "attribute_tokens": list(map(_token, _attributes(entry))),
+                "attribute_tokens": list(map(_token, attributes_of(entry))),
                 "visibility_token": str(1 + np.searchsorted(list(_VISIBILITIES.values()), visible)),
                 "size": size[[1, 0, 2]].tolist(),
                 "num_lidar_pts": int(
@@ -389,7 +347,7 @@ class _Scene:
             )
             first = {
                 "token": instance,
-                "category_token": _token(_category(entry)),
+                "category_token": _token(category_of(entry)),
                 "first_annotation_token": token,
             }
             known = self._instances.setdefault(number, first | {"nbr_annotations": 0})
