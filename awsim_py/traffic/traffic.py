@@ -108,8 +108,11 @@ class Traffic(Stateful):
         """How many random vehicles have been asked for."""
         return self._counts.vehicles
 
-    def set_npcs(self, count: int, ego_position: Floats) -> None:
-        """New ones appear away from the ego, and the furthest go. The others drive on."""
+    def set_npcs(self, count: int, ego_position: Floats, placed: Sequence[Floats]) -> None:
+        """New ones appear away from the ego, and the furthest go. The others drive on.
+
+        `placed` has the positions of actors that the last decision may not have seen.
+        """
         counts = self._counts = Counts.of(self._survey, self._settings, count)
         if count and not self._mix:
             self._mix = self._survey.mix(self._settings)
@@ -124,7 +127,7 @@ class Traffic(Stateful):
             motions[:-more], self._order = self._motions, np.arange(len(motions))
             self._motions, self._fleet = motions, enlarged(self._fleet, len(motions))
             self._spawner.use(self._roads, motions)
-        self._fill(ego_position)
+        self._fill(ego_position, [ego_position, *placed])
 
     def admit_ego(self, ego: Envelope) -> None:
         """Make ready for an autopilot that was not driving at the start."""
@@ -245,10 +248,14 @@ class Traffic(Stateful):
         )
         self._lay(*self._in_the_way)
 
-    def _fill(self, ego_position: Floats | None) -> None:
+    def _fill(self, ego_position: Floats | None, taken: Sequence[Floats] = ()) -> None:
         """Bring each kind up to its count. Cars are parked first, so that none drives into them."""
         counts, pools, (obstacles, time_s) = self._counts, self._spawner.pools, self._in_the_way
-        others = [*(box.position for box in obstacles), *self._pedestrians.scripted_points()]
+        others = [
+            *taken,
+            *(box.position for box in obstacles),
+            *self._pedestrians.scripted_points(),
+        ]
         others += [*self._motions["end"][self._fleet.vehicles["alive"][: len(self._motions)], :3]]
         centre = np.zeros(3) if ego_position is None else ego_position
         self._kerbside.park(counts.parked, np.reshape(others, (-1, 3)), self._fleet.scripts, centre)

@@ -86,7 +86,8 @@ class Mode(Stateful, ABC):
     def handle(self, request: Request, now: Snapshot) -> None:
         match request:
             case requests.SetNpcs():
-                self.traffic.set_npcs(request.npcs, now.ego.pose.position)
+                placed = now.actors[~np.isin(now.actors["id"], self.actors(now.tick)["id"])]
+                self.traffic.set_npcs(request.npcs, now.ego.pose.position, list(placed["position"]))
             case requests.SetSignal():
                 self.traffic.signals.force(request.light, parse_aspect(request.aspect), "light")
             case requests.SetGoal():
