@@ -1,5 +1,7 @@
 """The simulator with a node for each of its sensors, and rviz2 on request."""
 
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 from ament_index_python.packages import get_package_prefix, get_package_share_directory
@@ -18,16 +20,24 @@ def finish(event: ProcessExited, context: LaunchContext) -> Shutdown:
     return Shutdown()
 
 
-def refuse(event: ProcessExited, context: LaunchContext) -> None:
-    """Status 2 is bad input, which starting the sensor again would not mend."""
-    if event.returncode == 2 and not context.is_shutdown:
-        raise RuntimeError(f"{event.process_name} refused its settings: see above.")
+def watch_sensor(respawns: bool) -> Callable[[ProcessExited, LaunchContext], None]:
+    """Time waits for every sensor at the start, so one that cannot run must end the launch."""
+    ended_at: list[float] = []
+
+    def on_exit(event: ProcessExited, context: LaunchContext) -> None:
+        ended_at.append(time.monotonic())
+        if not context.is_shutdown and launching.is_hopeless(event.returncode, respawns, ended_at):
+            raise RuntimeError(
+                f"{event.process_name} ended with status {event.returncode}: see above."
+            )
+
+    return on_exit
 
 
 def nodes(context: LaunchContext) -> list[Node]:
     values = context.launch_configurations
     executable = Path(get_package_prefix("awsim_py")) / "lib" / "awsim_py" / "awsim_py"
-    parameters = launching.parameter_files(values)
+    parameters, respawns = launching.parameter_files(values), launching.is_true(values, "respawn")
     # No name is given, since it would rename every node in the process.
     simulator = Node(
         package="awsim_py",
@@ -45,9 +55,9 @@ def nodes(context: LaunchContext) -> list[Node]:
             exec_name=name,
             parameters=parameters,
             output="screen",
-            respawn=launching.is_true(values, "respawn"),
+            respawn=respawns,
             respawn_delay=2.0,
-            on_exit=refuse,
+            on_exit=watch_sensor(respawns),
         )
         for name in launching.sensor_names(executable, values)
     ]

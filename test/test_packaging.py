@@ -263,8 +263,15 @@ def test_launch_arguments_become_options():
 
 @pytest.mark.slow
 def test_a_launch_starts_a_node_for_each_sensor_that_is_on(tmp_path):
-    (tmp_path / "my settings.yaml").write_text("sensors: {camera: {enabled: false}}")
-    given = values(launching.SIMULATOR_ARGUMENTS, kit="robot", config=tmp_path / "my settings.yaml")
+    (tmp_path / "my settings.yaml").write_text(
+        "{sensors: {camera: {enabled: false}}, ego: {goal: auto}}"
+    )
+    given = values(
+        launching.SIMULATOR_ARGUMENTS,
+        kit="robot",
+        config=tmp_path / "my settings.yaml",
+        autoware="true",
+    )
     names = launching.sensor_names(BIN / "awsim_py", given)
     assert names == ["laser_scan", "imu", "pose", "vehicle_status"]
     assert launching.sensor_names(BIN / "awsim_py", given | {"processes": "one"}) == []
@@ -328,3 +335,18 @@ def test_autoware_launch_file(colcon_install, tmp_path, domain):
     exported = launching.export_map(BIN / "awsim_py", {"map": folder, "config": "", "kit": ""})
     assert f"autoware {exported} awsim_sensor_kit map=true rviz=false planning=false" in output
     assert (len(topics["/clock"]), "/tf" in topics) == (100, False)
+
+
+@pytest.mark.parametrize(
+    ("status", "respawns", "ended_at", "ends_the_launch"),
+    [
+        (2, True, [0], True),
+        (1, True, [0, 5], False),
+        (1, True, [0, 5, 10], True),
+        (-9, True, [0, 100, 200], False),
+        (1, False, [0], True),
+        (-9, False, [0], False),
+    ],
+)
+def test_a_sensor_that_cannot_run_ends_the_launch(status, respawns, ended_at, ends_the_launch):
+    assert launching.is_hopeless(status, respawns, ended_at) == ends_the_launch

@@ -10,7 +10,7 @@ from rigs import actor, among, on_plain, sensor
 from tiny import done, parked
 
 from awsim_py.core.snapshot import Lamps
-from awsim_py.datasets.formats.nuscenes import _attributes
+from awsim_py.datasets.formats.nuscenes_classes import attributes_of
 
 pytestmark = pytest.mark.slow
 
@@ -89,5 +89,5 @@ def test_a_vehicle_that_stands_with_no_lamp_on_is_parked():
     buses = [actor(20, 4 * row, number=row + 1, **state) for row, state in enumerate(states)]
     objects = camera.labels(camera.read([among(simulation.snapshot, *buses)]))["objects"]
     assert [entry["parked"] for entry in objects] == [True, False, False]
-    names = [name for entry in objects for name in _attributes(entry)]
+    names = [name for entry in objects for name in attributes_of(entry)]
     assert names == ["vehicle.parked", "vehicle.stopped", "vehicle.moving"]

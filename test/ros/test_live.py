@@ -25,7 +25,8 @@ from harness import (
 )
 from listening import listening
 from networks import ROOT, crossroads
-from rcl_interfaces.srv import GetParameters
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from ruamel.yaml import YAML
@@ -267,6 +268,11 @@ def test_time_waits_for_sensors_that_others_start_and_each_loads_only_what_it_ne
     listener.hear(IMU, 3)
     request = GetParameters.Request(names=["use_sim_time"])
     assert listener.call(("/imu/get_parameters", GetParameters), request).values[0].bool_value
+    off = SetParameters.Request(
+        parameters=[Parameter("use_sim_time", value=False).to_parameter_msg()]
+    )
+    assert not listener.call(("/imu/set_parameters", SetParameters), off).results[0].successful
+    listener.hear(IMU, 3)
     imported = {
         line.split("|")[-1].strip() for line in processes.finish(imu, signal.SIGINT).splitlines()
     }
@@ -279,3 +285,18 @@ def test_time_waits_for_sensors_that_others_start_and_each_loads_only_what_it_ne
         "awsim_py.maps.reader",
     }
     processes.finish(simulator, signal.SIGINT)
+
+
+def test_a_node_serves_its_sensor_under_any_name_or_adds_a_new_one(processes, listener, scene):
+    listener.listen("/second", Imu)
+    left_out = "lidar,camera,gnss,pose,vehicle_status"
+    simulator = processes.start(
+        "awsim_py", "run", *scene, "--processes=external", "--without", left_out
+    )
+    renamed = processes.start("imu_node", "--ros-args", "-r", "__node:=other")
+    added = processes.start(
+        "sensor_node", "--ros-args", "-r", "__node:=rear", "-p", "kind:=imu", "-p", "topic:=/second"
+    )
+    assert listener.hear("/second", 3)[0].header.frame_id == "base_link"
+    for process in (added, renamed, simulator):
+        processes.finish(process, signal.SIGINT)

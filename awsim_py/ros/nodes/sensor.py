@@ -24,6 +24,7 @@ class SensorNode(Node):
             automatically_declare_parameters_from_overrides=True,
             parameter_overrides=[Parameter("use_sim_time", value=True)] * follows_clock,
         )
+        self._follows_clock = follows_clock
 
     @property
     def given_kind(self) -> str | None:
@@ -46,7 +47,7 @@ class SensorNode(Node):
                 # A plugin may have a setting that no ROS parameter can hold, such as a table.
                 with suppress(TypeError):
                     self.declare_parameter(key, value)
-        self.add_on_set_parameters_callback(_refuse_changes)
+        self.add_on_set_parameters_callback(self._refuse_changes)
         return settings
 
     def outlet(self, stream: Stream) -> Outlet:
@@ -58,9 +59,12 @@ class SensorNode(Node):
             },
         )
 
-
-def _refuse_changes(parameters: list[Any]) -> SetParametersResult:
-    allowed = all(parameter.name.startswith(_ROS_PARAMETERS) for parameter in parameters)
-    return SetParametersResult(
-        successful=allowed, reason="" if allowed else "It is read at start only."
-    )
+    def _refuse_changes(self, parameters: list[Any]) -> SetParametersResult:
+        if self._follows_clock and any(
+            p.name == "use_sim_time" and not p.value for p in parameters
+        ):
+            return SetParametersResult(successful=False, reason="The sensor is timed by /clock.")
+        allowed = all(parameter.name.startswith(_ROS_PARAMETERS) for parameter in parameters)
+        return SetParametersResult(
+            successful=allowed, reason="" if allowed else "It is read at start only."
+        )

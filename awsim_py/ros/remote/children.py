@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 class LaunchedSensors:
-    """Others start them, as `ros2 launch` does, so they are known by their nodes' names alone."""
+    """Others start them, as `ros2 launch` does, so they are known only by their reports."""
 
     def __init__(self, settings: Settings, followers: Followers) -> None:
         self._names, self._followers = set(settings.enabled_sensors), followers

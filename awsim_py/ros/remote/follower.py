@@ -61,7 +61,7 @@ def run_sensor(
         text = _first_message(node, SETTINGS).data
         values = parse_yaml(text, SETTINGS.name)
         names = [node.get_name(), node_name]
-        name, sensor = _choose_sensor(values["sensors"], kind or node.given_kind, names)
+        name, sensor = _choose_sensor(values["sensors"], kind, node.given_kind, names)
         # The other sensors are left out, so that their code is not even imported.
         values["sensors"] = {name: sensor | {"enabled": True}}
         settings = node.configure(validate(Settings, values, SETTINGS.name), name)
@@ -87,10 +87,15 @@ def _first_message(node: SensorNode, topic: Topic, raw: bool = False) -> Message
 
 
 def _choose_sensor(
-    sensors: dict[str, Any], kind: str | None, preferred: list[str]
+    sensors: dict[str, Any], kind: str | None, given_kind: str | None, preferred: list[str]
 ) -> tuple[str, dict[str, Any]]:
-    """The sensor that the node is named after, else the kit's first of its kind, else a new one."""
+    """The sensor that the node is named after, else the kit's first of its kind, else a new one.
+
+    `kind` is the executable's, and `given_kind` the node's parameter.
+    """
     if kind is None and preferred[0] not in sensors:
+        if given_kind:
+            return preferred[0], {"kind": given_kind}
         raise InputError(
             f"The kit has no sensor '{preferred[0]}'. {hint(preferred[0], list(sensors))} Name "
             "the node with --ros-args -r __node:=NAME, or add a sensor with -p kind:=KIND."
@@ -109,7 +114,7 @@ def _load_world(settings: Settings) -> "World":
 
 class _Follower:
     def __init__(self, node: SensorNode, settings: Settings, name: str, settings_text: str) -> None:
-        self._node, self._step_ns = node, settings.clock.step_ns
+        self._node, self._name, self._step_ns = node, name, settings.clock.step_ns
         self._slack = max(settings.gate(name).period_ticks, settings.clock.ticks(LEAST_SLACK_S))
         world = partial(_load_world, settings)
         stream = interruptible(lambda: sensor_stream(settings.build_sensor(name, world)))
@@ -166,6 +171,7 @@ class _Follower:
             self._progress.publish(
                 Progress(
                     name,
+                    self._name,
                     os.getpid(),
                     sum(self._pipeline.readings.values()),
                     self._done_ns,

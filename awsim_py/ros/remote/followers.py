@@ -38,12 +38,9 @@ class Followers:
             return {process for _, process in self._reports}
 
     def readings(self) -> dict[str, int]:
-        """How many each has published, by its node's own name."""
+        """How many each has published, by its name in the settings."""
         with self._changed:
-            return {
-                name.rpartition("/")[2]: report.readings
-                for (name, _), (report, _) in self._reports.items()
-            }
+            return {report.sensor: report.readings for report, _ in self._reports.values()}
 
     def behind(self, time_ns: int, timeout_s: float, finishing: bool = False) -> list[Progress]:
         """Those not near this time (or at it, when finishing) after waiting a while for them."""

@@ -30,6 +30,9 @@ class Progress:
     """A sensor's report."""
 
     name: str
+    """The node's, in full."""
+    sensor: str
+    """Its name in the settings."""
     process: int
     readings: int
     """How many it has published."""

@@ -86,6 +86,12 @@ def sensor_names(executable: Path, values: Values) -> list[str]:
     return [line.split()[0] for line in lines]
 
 
+def is_hopeless(status: int, respawns: bool, ended_at: Sequence[float]) -> bool:
+    """Of a sensor's process, which has ended at these seconds. Status 2 is bad input."""
+    keeps_failing = len(ended_at) >= 3 and ended_at[-1] - ended_at[-3] < 60
+    return status == 2 or (bool(status) and (keeps_failing if respawns else status > 0))
+
+
 def choose_stack(values: Values, installed: Sequence[str]) -> str:
     wanted = values["stack"].strip().lower()
     if wanted and wanted not in STACKS:
@@ -116,7 +122,13 @@ def export_map(executable: Path, values: Values) -> str:
 
 def _world_options(values: Values) -> list[str]:
     options = [f"--{name}={values[name]}" for name in ("map", "config", "kit") if values[name]]
-    return options + [f"--set=stack={values.get('stack')}"] * bool(values.get("stack"))
+    if stack := values.get("stack"):
+        options.append(f"--set=stack={stack}")
+    # Some settings, such as `ego.goal`, are refused without it.
+    has_autoware = (
+        stack or values.get("goal") or ("autoware" in values and is_true(values, "autoware"))
+    )
+    return options + ["--set=autoware=true"] * bool(has_autoware)
 
 
 def _ask(command: Sequence[str | Path], failure: str) -> list[str]:
