@@ -35,7 +35,7 @@ _CANVAS = Finish(Material.WOOD, (42, 46, 56))
 _DARK = Finish(Material.WOOD, (34, 28, 27))
 _LIPS = Finish(Material.WOOD, (140, 82, 74))
 
-HIP, SHOULDER = np.array([0, 0.085, 0.89]), np.array([-0.01, 0.174, 1.365])
+HIP, SHOULDER = np.array([0, 0.085, 0.89]), np.array([-0.01, 0.186, 1.365])
 """The left joints."""
 NECK = np.array([0, 0, 1.45])
 ANKLE_M = 0.075
@@ -123,15 +123,15 @@ def _hair(hair: Hair, sides: int, level: Level) -> Mesh:
 
 
 def torso(outfit: Outfit, level: Level) -> Mesh:
-    waist, chest = (0.14, 0.16) if outfit.is_slight else (0.168, 0.178)
+    waist, chest = (0.155, 0.172) if outfit.is_slight else (0.186, 0.192)
     hem = 0.86 if outfit.is_open else 0.93
     levels = np.array(
         [
-            (hem, 0.0, 0.138, 0.19),
+            (hem, 0.0, 0.15, 0.202),
             (1.07, 0.012, 0.8 * waist, waist),
-            (1.25, 0.01, 0.142, chest),
-            (1.355, -0.012, 0.122, 0.192),
-            (1.41, -0.018, 0.09, 0.174),
+            (1.25, 0.01, 0.156, chest),
+            (1.355, -0.012, 0.135, 0.205),
+            (1.41, -0.018, 0.098, 0.186),
             (1.468, -0.012, 0.06, 0.062),
         ]
     )
@@ -181,12 +181,12 @@ def _limb(joints: list[Floats], stations: Floats, sides: int, finishes: list[Fin
 def leg(hip: Floats, ankle: Floats, toes_down: float, legwear: Legwear, level: Level) -> Mesh:
     """`toes_down` is the foot's pitch, in radians."""
     is_bare = legwear in ("shorts", "skirt")
-    calf, cuff = (0.058, 0.035) if is_bare else (0.072, 0.056)
+    calf, cuff = (0.062, 0.038) if is_bare else (0.082, 0.066)
     stations = np.array(
         [
-            (0, 0.112, 0.092),
-            (0.35, 0.102, 0.088),
-            (0.8, 0.08, 0.072),
+            (0, 0.122, 0.1),
+            (0.35, 0.114, 0.096),
+            (0.8, 0.09, 0.08),
             (1, calf, calf - 0.004),
             (1.3, calf + 0.003, calf - 0.003),
             (1.75, cuff + 0.003, cuff),
@@ -221,7 +221,7 @@ def skirt(knees: Floats, legwear: Legwear, level: Level) -> Mesh:
 
 def arm(shoulder: Floats, elbow: Floats, wrist: Floats, has_sleeves: bool, level: Level) -> Mesh:
     """A left one, with its hand."""
-    cloth = 0.012 * has_sleeves
+    cloth = 0.016 * has_sleeves
     stations = np.array(
         [
             (0, 0.0, 0.0),

@@ -13,6 +13,8 @@ from awsim_py.scene.models.looks import CHILD_M, LOOKS, dealt
 
 _LEAST_PX = (20.0, 64.0)
 """The heights in a picture from which an actor has the middle level, and the near one."""
+_LEAST_PERSON_PX = 28.0
+"""A person has the near level sooner, since few sides make thin limbs thinner still."""
 _RAYS_DETAIL = 400.0
 """It stands for a LiDAR's rays per radian, so a car has the middle level within 30 m."""
 _LIKE_A_CAR = (ActorKind.SUV, ActorKind.ESTATE, ActorKind.COUPE, ActorKind.KEI)
@@ -67,6 +69,8 @@ class Models:
         levels = np.searchsorted(_LEAST_PX, pixels)
         if detail is None:
             levels = np.minimum(levels, _FINEST_FOR_RAYS[kinds])
+        else:
+            levels[WALKS[kinds] & (pixels >= _LEAST_PERSON_PX)] = Level.NEAR
         poses = variants["first"] + is_moving * (1 + frames)
         return self._or_the_users(poses * len(Level) + levels, actors)
 
