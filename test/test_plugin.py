@@ -105,7 +105,8 @@ def test_it_sees_a_bus_below_it_within_its_limits(altimeter, limits, expected):
     simulation = on_plain(
         frames__mast={"y": 6, "z": 5}, sensors__alt=ON_A_MAST["sensors"]["alt"] | limits
     )
-    now = among(simulation.snapshot, actor(0, 6, size=(10, 2.5, 3.2)))
+    # Its highest part, which reaches the top of its box, is the engine's at the back.
+    now = among(simulation.snapshot, actor(4, 6, size=(10, 2.5, 3.2)))
     assert read(simulation, "alt", [now]).range == pytest.approx(expected, abs=0.02)
 
 

@@ -90,7 +90,7 @@ def test_cold_and_damaged_caches_give_the_same_data_to_two_at_once(processes, ca
 
     one, other = recorded("one", "other")
     files = sorted(cache.glob("*/*.npz"))
-    kinds = {"fits", "footpaths", "sweeps", "textures", "worlds", "zones"}
+    kinds = {"fits", "footpaths", "models", "sides", "sweeps", "textures", "worlds", "zones"}
     assert {file.parent.name for file in files} == kinds
     for number, file in enumerate(files):
         content = file.read_bytes()

@@ -38,6 +38,7 @@ def scene():
     return (
         "--map",
         crossroads(True, "signals"),
+        "--set=traffic={cyclists: 2, parked: 0}",
         "--npcs",
         16,
         "--pedestrians",
@@ -144,7 +145,7 @@ def test_topics_frames_and_layouts_are_awsims(bag):
 def test_tracked_boxes_hold_the_lidars_points_on_actors(bag):
     topics = read_bag(bag)
     points, objects = cloud_in_map(topics, 10**9), topics[OBJECTS][10**9].objects
-    assert len({tracked.object_id.uuid.tobytes() for tracked in objects}) == 20
+    assert len({tracked.object_id.uuid.tobytes() for tracked in objects}) == 22
     in_a_box = np.zeros(len(points), bool)
     for tracked in objects:
         pose = tracked.kinematics.pose_with_covariance.pose

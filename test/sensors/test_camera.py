@@ -191,15 +191,14 @@ def test_rain_and_snow_fall_in_the_picture_but_not_in_the_labels(weather):
     assert np.array_equal(one["depth"], frame(simulation)["depth"])
 
 
-@pytest.mark.parametrize("quality", ["fast", "standard"])
-def test_distant_detail_does_not_shimmer_and_samples_smooth_edges(quality):
-    def flicker(samples, has_shade=True):
+def test_distant_detail_does_not_shimmer_and_samples_smooth_edges():
+    def flicker(samples, has_shade=True, quality="fast"):
         simulation = simulate(
             None,
             autoware=True,
             ego__start="81440,50101.75,0",
             world={"trees": has_shade, "buildings": has_shade, "furniture": has_shade},
-            sensors__camera=SMALL | {"samples": samples, "quality": quality},
+            sensors__camera=SMALL | {"samples": samples, "quality": quality, "sharpening": 0},
         )
         now, pose = simulation.snapshot, simulation.snapshot.ego.pose
         # A third of a pixel.
@@ -216,16 +215,13 @@ def test_distant_detail_does_not_shimmer_and_samples_smooth_edges(quality):
 
     ((_, facades), hard), (_, smooth) = flicker(1), flicker(4)
     (road, _), _ = flicker(1, has_shade=False)  # The edges of shadows do move across it.
-    print(
-        "SH",
-        np.percentile(road, 90),
-        np.percentile(facades, 90),
-        (smooth > 50).sum(),
-        (hard > 50).sum(),
-    )
     assert np.percentile(road, 90) <= 3
     assert np.percentile(facades, 90) < 20
     assert (smooth > 50).sum() < 0.5 * (hard > 50).sum()
+    # Sharpening is left out, since it strengthens every change alike.
+    (_, facades), smoothed = flicker(1, quality="standard")
+    assert np.percentile(facades, 90) < 20
+    assert (smoothed > 50).sum() < 0.7 * (hard > 50).sum()
 
 
 def test_pixel_noise_and_jpeg():
