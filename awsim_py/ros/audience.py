@@ -12,7 +12,7 @@ from rclpy.qos import QoSProfile
 
 from awsim_py.ros.session import ros_context
 
-_NOT_FOR_USERS = ("/awsim/internal/", "/rosout", "/parameter_events")
+_NO_STREAMS = ("/awsim/internal/", "/awsim/rays/", "/rosout", "/parameter_events")
 _STAMP = struct.Struct("<4xiI")
 _DEPTH, _IMAGE_DEPTH = 200, 10
 
@@ -30,7 +30,7 @@ class Audience:
     def subscribe(self) -> None:
         """To whatever has appeared since the last call."""
         for topic, (type_name, *_) in self._node.get_topic_names_and_types():
-            if topic in self.types or topic.startswith(_NOT_FOR_USERS):
+            if topic in self.types or topic.startswith(_NO_STREAMS):
                 continue
             for publisher in self._node.get_publishers_info_by_topic(topic)[:1]:
                 package, _, name = type_name.split("/")

@@ -17,7 +17,7 @@ from awsim_py.scene.models.looks import LOOKS, paints_of
 VEHICLES = [kind for kind in ActorKind if DRIVES[kind]]
 ROAD_USERS = [*VEHICLES, ActorKind.PEDESTRIAN]
 RIDERS = {ActorKind.BICYCLE: Label.CYCLIST, ActorKind.MOTORCYCLE: Label.MOTORCYCLIST}
-NEAR_MIDDLE_AND_FAR_PX = (200, 40, 10)
+NEAR_MIDDLE_AND_FAR_PX = (200, 24, 10)
 
 
 @pytest.fixture(scope="module")

@@ -191,7 +191,7 @@ def _motorcycle(machine: list[Mesh], is_scooter: bool, level: Level) -> Shape:
         wheels.append(_wheel(x, radius, Mesh.joined(wheel), Label.MOTORCYCLE))
     riding, down = (
         anatomy.leg(np.array(seat.hip), np.array(ankle), pitch, "trousers", level)
-        for ankle, pitch in ((foot, 0.2), ((-0.12, 0.34, 0.09), 0.1))
+        for ankle, pitch in ((foot, 0.2), ((-0.12, 0.32, 0.09), 0.1))
     )
     legs = [labelled([left, mirrored(riding)], Label.MOTORCYCLIST) for left in (down, riding)]
     return Shape([[body, Part(pair), *wheels] for pair in legs])
