@@ -183,6 +183,7 @@ SETTINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", SETTINGS)
 def test_a_setting_beyond_a_limit(key):
     value, limit = SETTINGS[key]

@@ -262,6 +262,7 @@ def test_the_map_to_mutate_has_every_part(is_georeferenced):
     assert network.projector.georeferenced == is_georeferenced
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @seeded(120)
 @given(mutated_maps())

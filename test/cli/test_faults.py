@@ -100,6 +100,7 @@ def test_cold_and_damaged_caches_give_the_same_data_to_two_at_once(processes, ca
     assert [one, one] == [other, *recorded("after damage")]
 
 
+@pytest.mark.slow
 def test_a_damaged_export_in_the_cache_is_made_again(cache):
     simulation = simulate(roads([(0, 0), (10, 0)]), **BARE)
     folder = folder_for_autoware(simulation.settings, simulation.world)

@@ -6,6 +6,7 @@ from awsim_py import InputError
 from awsim_py.core.clock import ClockSettings, Gate, Pacer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [0.01, 0.005, 1 / 60])
 @pytest.mark.parametrize("hz", [0.5, 1, 7, 10, 29.97, 30, 60])
 def test_exact_gate_keeps_the_rate_and_spaces_readings_evenly(hz, step):

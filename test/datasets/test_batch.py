@@ -51,6 +51,7 @@ def contents(folder):
     }
 
 
+@pytest.mark.slow
 def test_a_plan_multiplies_lists_and_draws_from_ranges(tmp_path):
     path = tmp_path / "plan.yaml"
     text = "duration: 1\nweather: [clear, fog]\nseeds: {low: 1, high: 3}\nkits: awsim\n"

@@ -94,6 +94,7 @@ def test_saved_events_read_back_the_same(tmp_path):
     assert load_settings(tmp_path / "a.yaml") == settings
 
 
+@pytest.mark.slow
 def test_settings_too_long_to_read_back_are_refused_before_the_drive():
     event = {"when": {"time_s": 0}, "do": [{"fail_sensor": {"sensor": "x" * 10_000}}]}
     with pytest.raises(InputError, match="could not be read back"):

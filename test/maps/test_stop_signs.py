@@ -47,6 +47,7 @@ def stops(path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stop", "give_way"), [("stop_sign", "yield_sign"), ("de206", "de205")])
 def test_cars_stop_at_a_right_of_ways_stop_sign_but_not_at_its_give_way_sign(stop, give_way):
     at = Junction()

@@ -213,6 +213,7 @@ def test_a_goal_that_cannot_serve_is_refused():
         plan_trip(simulate(ROAD, autoware=True, ego__start="390,0,0", ego__goal="auto"))
 
 
+@pytest.mark.slow
 def test_a_trip_reports_its_distance_error_collisions_and_red_lights():
     simulation = simulate(
         crossroads(True, "signals"),

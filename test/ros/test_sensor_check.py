@@ -38,6 +38,7 @@ def test_the_example_passes_only_under_its_own_name(tmp_path):
         check_altered(tmp_path / "wrong", name="height")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [

@@ -40,6 +40,7 @@ def from_above(world, x, y):
     return 50 - hits.distances, hits.labels
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("per_m2", "noise_m"), [(25, 0.05), (4, 0.03)])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_noisy_ground_is_one_smooth_surface_at_its_true_height(shape, per_m2, noise_m):

@@ -48,6 +48,7 @@ def test_a_textured_prop_is_upright_and_in_place(tmp_path, suffix):
     )
 
 
+@pytest.mark.slow
 def test_a_coloured_ply_serves_as_a_vehicle(tmp_path):
     model = trimesh.creation.box((7, 7, 7))
     model.visual.vertex_colors = (0, 255, 0)

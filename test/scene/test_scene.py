@@ -123,6 +123,7 @@ def test_a_mapped_building_stands_on_its_own_outline():
         )
 
 
+@pytest.mark.slow
 def test_the_world_follows_its_own_seed_and_survives_a_damaged_cache(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     path = roads([(0, 0), (200, 0)])

@@ -68,6 +68,7 @@ def test_a_sensor_under_the_floor_sees_between_the_wheels():
     assert set(bearings[is_ego] // 90) == {-2, -1, 0, 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mount", "outwards"),
     [((3.7, 0, 0.5), 0), ((3.79, 0, 0.5), 0), ((-1.0, 0, 0.6), 180), ((1.4, 0.8, 0.7), 90)],

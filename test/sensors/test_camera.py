@@ -66,6 +66,7 @@ def test_known_points_project_within_half_a_pixel(distortion):
     assert picture["depth"][rows, columns] == pytest.approx(20 - 0.95, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_camera_info_file_sets_the_lens(shared):
     camera = {"calibration": shared / "camera" / "traffic_light_camera.yaml", "outputs": "semantic"}
     simulation = on_plain(
@@ -95,6 +96,7 @@ def test_an_impossible_camera_is_refused(camera, message):
         sensor(on_plain(sensors__camera=camera), "camera")
 
 
+@pytest.mark.slow
 def test_the_floor_has_no_hole_and_its_depth_is_along_the_axis():
     picture = frame(on_plain(sensors__camera=SMALL), actor(25.95, 30))
     rows = np.arange(190, 363)[:, None]
@@ -115,6 +117,7 @@ def test_an_actor_has_its_size_class_and_id():
     assert set(picture["semantic"][rows, columns]) == {Label.BUS}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "before", "after"),
     [
@@ -137,6 +140,7 @@ def test_an_actors_state_shows(kind, before, after):
     assert (changed & (one["instance"] > 0)).sum() > 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("hour", "shadow"), [(12, (0, 0.7)), (9, (-1.22, 0.7)), (15, (1.22, 0.7))])
 def test_shadows_fall_away_from_the_sun(hour, shadow):
     """At 35° north, at an equinox. `shadow` is its offset per metre of height."""
@@ -191,6 +195,7 @@ def test_rain_and_snow_fall_in_the_picture_but_not_in_the_labels(weather):
     assert np.array_equal(one["depth"], frame(simulation)["depth"])
 
 
+@pytest.mark.slow
 def test_distant_detail_does_not_shimmer_and_samples_smooth_edges():
     def flicker(samples, has_shade=True, quality="fast"):
         simulation = simulate(

@@ -70,6 +70,7 @@ def test_the_town_is_in_tokyo():
     assert utm(32654)(*reading.geodetic[:2]) == pytest.approx((381460.8, 3950101.75), abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("latitude", [0, 35, 60])
 def test_a_sigma_of_a_metre_measures_a_metre_east_and_north(latitude):
     gnss = {
@@ -99,6 +100,7 @@ def test_latency_delays_the_message_and_not_the_measurement():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("walls", "grade", "fix", "sigma"),
     [
@@ -131,6 +133,7 @@ def test_an_egm2008_map_asks_for_the_geoids_height(caplog):
     assert read(told, "gnss").geodetic[2] == pytest.approx(68.8, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_fix_needs_a_georeference():
     assert read(on_plain(), "gnss").geodetic is None
     with pytest.raises(InputError, match=r"sensors.gnss.output.*no georeference.*origin"):

@@ -73,6 +73,7 @@ def panel(x, size, yaw=0.0, z=0.0, **fields):
     return row
 
 
+@pytest.mark.slow
 def test_smooth_normals_shade_as_flat_faces_that_point_their_way():
     """In the morning sun, from either side, and however the model is stretched."""
     turns = -0.7, 0.0, 0.7

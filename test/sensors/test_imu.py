@@ -68,6 +68,7 @@ def test_on_a_steady_circle_an_askew_mount_reads_v_over_r_and_v_squared_over_r(h
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "start", ["81618.25,50010,90", "81838.25,50195,90"], ids=["bridge", "bend"]
 )

@@ -61,6 +61,7 @@ def room_depths(rays):
     return np.maximum((LOW - EYE) / ahead, (HIGH - EYE) / ahead).min(axis=-1) * rays[..., 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("focal", "model", "coefficients"),
     [

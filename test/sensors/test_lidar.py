@@ -30,6 +30,7 @@ def bearings(points):
     return np.degrees(np.arctan2(points["y"], points["x"]))
 
 
+@pytest.mark.slow
 @both_tracers
 def test_rings_meet_a_flat_floor_where_trigonometry_says(tracer):
     points = scan(rig(tracer=tracer, distortion=False)).points
@@ -122,6 +123,7 @@ def test_a_sweep_during_a_teleport_is_cast_from_the_new_place():
     assert scan(simulation, past).points["x"] == pytest.approx(10, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_tuned_tracer_agrees_with_open3d_in_traffic():
     simulation = simulate(
         None,
@@ -200,6 +202,7 @@ def test_far_and_dark_surfaces_drop_out_first():
     assert kept[1:] == pytest.approx([1, 1], abs=0.04)
 
 
+@pytest.mark.slow
 def test_a_beam_that_grazes_an_edge_has_two_returns():
     edge = {
         "world__meshes__near": block((10, 0, 0), (10.01, 5, 9)),

@@ -57,6 +57,7 @@ def test_each_preset_fills_a_room_with_its_pattern(
     assert sensor(simulation, "lidar_top").pattern.max_range == reach
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "beams", "columns", "reach", "channel", "elevation", "clockwise"),
     [

@@ -101,6 +101,7 @@ def test_a_scenario_gives_the_same_findings_from_the_middle():
     assert other.evaluator.findings() == simulation.evaluator.findings()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("changes", [{"seed": 4}, {"seed": 4, "npcs": 7}])
 def test_a_reset_with_other_settings_equals_a_run_that_began_with_them(changes):
     simulation = on_the_crossing(traffic__pedestrians=4)

@@ -48,6 +48,7 @@ def sequence(light, *steps):
     }
 
 
+@pytest.mark.slow
 @both_sides
 def test_the_derived_plan_has_awsims_timings_and_never_crosses_greens(keep_left):
     path = crossroads(keep_left, "signals")
@@ -102,6 +103,7 @@ def test_at_amber_a_car_stops_only_if_it_can_do_so_gently(distance, stops):
     assert (scene.slowest(1) < 0.1) == stops
 
 
+@pytest.mark.slow
 @both_sides
 def test_an_arrow_lets_only_its_own_turn_go(keep_left):
     path = crossroads(keep_left, "signals")
@@ -130,6 +132,7 @@ def test_a_head_with_an_arrow_gets_a_protected_turn(keep_left):
     assert (east[west == protected] == protected).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("shown", "stops"), [("amber+flashing", False), ("red+flashing", True)])
 def test_flashing_amber_means_go_and_flashing_red_means_stop_first(shown, stops):
     path = crossroads(True, "signals")
@@ -159,6 +162,7 @@ def test_sequences_that_would_be_ignored_are_refused(count, message):
         )
 
 
+@pytest.mark.slow
 def test_v2i_carries_the_lights_near_the_ego_by_regulatory_element_id():
     lights = network_of(None).traffic_lights
     forced = {light.id: "red+left_arrow" for light in lights}
@@ -192,6 +196,7 @@ def test_pedestrians_keep_to_pavements_and_cross_at_crosswalks_in_their_turn(kee
     assert crossings > 10
 
 
+@pytest.mark.slow
 def test_cars_stop_for_a_scripted_pedestrian_who_walks_back_and_forth():
     path = roads([(0, 0), (200, 0)])
     walker = {"points": [(100, -8), (100, 8)], "speed": 1.0}
@@ -207,6 +212,7 @@ def test_cars_stop_for_a_scripted_pedestrian_who_walks_back_and_forth():
     assert min(scene.slowest(actor, after_s=actor * 5) for actor in range(2, 9)) < 0.5
 
 
+@pytest.mark.slow
 def test_traffic_repeats_from_the_seed():
     first, again, other = (
         drive(simulate(None, traffic__npcs=9, traffic__pedestrians=9, seed=seed), 20)[-1].to_bytes()

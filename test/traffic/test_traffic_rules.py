@@ -24,6 +24,7 @@ def test_the_driving_side_is_detected(keep_left):
     assert Survey(simulation.world.network, simulation.world.surface).keeps_left == keep_left
 
 
+@pytest.mark.slow
 @both_sides
 def test_equals_give_way_to_the_kerb_side(keep_left):
     path = crossroads(keep_left)
@@ -35,6 +36,7 @@ def test_equals_give_way_to_the_kerb_side(keep_left):
         assert (scene.passes(northern) < scene.passes(western)) == keep_left
 
 
+@pytest.mark.slow
 def test_settings_overrule_the_side_and_the_priority():
     path = crossroads(True)
     routes = [way(path, WEST, EAST), way(path, NORTH, SOUTH)]
@@ -44,6 +46,7 @@ def test_settings_overrule_the_side_and_the_priority():
         assert scene.passes(1) < scene.passes(2)
 
 
+@pytest.mark.slow
 @both_sides
 def test_four_cars_that_arrive_together_all_get_across(keep_left):
     path = crossroads(keep_left)
@@ -53,6 +56,7 @@ def test_four_cars_that_arrive_together_all_get_across(keep_left):
     assert len(scene.simulation.snapshot.actors) == 0
 
 
+@pytest.mark.slow
 @both_sides
 def test_a_turn_across_oncoming_traffic_waits_and_indicates(keep_left):
     path = crossroads(keep_left)
@@ -63,6 +67,7 @@ def test_a_turn_across_oncoming_traffic_waits_and_indicates(keep_left):
     assert shown == Lamps.BRAKE | (Lamps.RIGHT if keep_left else Lamps.LEFT)
 
 
+@pytest.mark.slow
 @both_sides
 def test_a_stop_sign_means_a_full_stop_and_the_major_road_goes_first(keep_left):
     path = crossroads(keep_left, "priority", major=True)
@@ -81,6 +86,7 @@ def test_a_stop_sign_means_a_full_stop_and_the_major_road_goes_first(keep_left):
     assert scene.slowest(2) > 8
 
 
+@pytest.mark.slow
 @both_sides
 def test_a_mapped_right_of_way_beats_the_side_rule(keep_left):
     text = crossroads(keep_left, "priority", major=True).read_text()
@@ -106,6 +112,7 @@ def test_a_roundabout_keeps_moving_and_entering_cars_give_way(keep_left):
     assert scene.rows["id"].max() > 25
 
 
+@pytest.mark.slow
 def test_the_autopilot_does_not_circle_a_small_roundabout_for_ever():
     simulation = simulate(roundabout(True, radius=9.0), world__buildings=False)
     radii = np.array([math.hypot(*now.ego.pose.position[:2]) for now in drive(simulation, 50)])
@@ -125,6 +132,7 @@ def test_an_overpass_is_no_conflict():
     assert scene.of(2)["rpy"][:, 1].min() == pytest.approx(-6.5 * math.pi / 270, abs=0.005)
 
 
+@pytest.mark.slow
 def test_cars_take_turns_on_a_two_way_single_lane():
     writer = MapWriter(LOCAL)
     first, second = (
@@ -136,6 +144,7 @@ def test_cars_take_turns_on_a_two_way_single_lane():
     assert sorted(directions) == [-1, -1, 1, 1]
 
 
+@pytest.mark.slow
 def test_two_streams_merge_on_to_a_run_of_very_short_lanelets():
     writer = MapWriter(LOCAL)
     xs = np.r_[np.arange(-120, 0, 2.0), 0]
@@ -166,6 +175,7 @@ def test_a_queue_keeps_the_idms_gap_behind_an_ego_parked_across_the_lane():
     assert (last["lamps"] == Lamps.BRAKE).all()
 
 
+@pytest.mark.slow
 @both_sides
 def test_nobody_enters_a_junction_that_they_cannot_leave(keep_left):
     path, side = crossroads(keep_left), 1.75 if keep_left else -1.75
@@ -257,6 +267,7 @@ def test_a_route_with_a_lanelet_missing_is_refused():
         simulate(path, traffic__routes=[{"lanelets": way(path, WEST, EAST)["lanelets"][::2]}])
 
 
+@pytest.mark.slow
 def test_random_traffic_is_spread_from_the_start_and_holds_its_count():
     scene = Scene(crossroads(True), [], 90, traffic__npcs=12)
     start = scene.rows[(scene.times == 0) & (scene.rows["id"] != EGO_ID)]["position"]

@@ -18,6 +18,7 @@ def on_floors(yaw_deg=0, **floors):
     return simulate(ROAD, world=world, ego={"driver": "commands", "start": f"0,0,{yaw_deg}"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("yaw_deg", [0, 30, 80])
 @pytest.mark.parametrize("gear", [Gear.DRIVE, Gear.REVERSE])
 def test_it_stops_at_the_edge_says_why_and_can_leave(caplog, gear, yaw_deg):

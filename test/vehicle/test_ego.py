@@ -204,6 +204,7 @@ def test_the_autopilot_keeps_driving_smoothly_on_the_road(name):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("choice", "jumps"), [("restart", 1), ("stop", 0)])
 def test_where_the_road_ends(choice, jumps):
     simulation = simulate(roads([(0, 0), (100, 0)]), ego__at_dead_end=choice)
