@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from awsim_py.benchmarks.grid import signalised_grid
 from awsim_py.core.clock import ClockSettings
-from awsim_py.maps.drawing.streets import Control, Point, Street, StreetPlan
+from awsim_py.maps.drawing.streets import StreetPlan
 from awsim_py.maps.projector import Projector
 from awsim_py.maps.reader import read_network
 from awsim_py.maps.surface import RoadSurface
@@ -85,16 +86,7 @@ def _run(contender: _Contender, seconds: int) -> tuple[float, float]:
 
 
 def _ours(vehicles: int, side: int) -> _Contender:
-    places = {
-        (x, y): (x * BLOCK_M, y * BLOCK_M) for x, y in itertools.product(range(side), repeat=2)
-    }
-    streets = [
-        Street(start, places[cell], speed_kmh=SPEED_KMH)
-        for (x, y), start in places.items()
-        for cell in ((x + 1, y), (x, y + 1))
-        if cell in places
-    ]
-    controls: dict[Point, Control] = dict.fromkeys(places.values(), "signals")
+    streets, controls = signalised_grid(side, BLOCK_M, speed_kmh=SPEED_KMH)
     local = Projector(projector_type="Local")
     network = read_network(
         StreetPlan(local, keep_left=False).draw(streets, controls), "grid", local

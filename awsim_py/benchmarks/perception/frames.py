@@ -1,17 +1,17 @@
 """The frames that are judged: those of the default camera, on drives through busy traffic."""
 
 import dataclasses
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from awsim_py.benchmarks.grid import signalised_grid
 from awsim_py.benchmarks.perception.scoring import Truth
 from awsim_py.benchmarks.perception.truth import truths_in
 from awsim_py.core.arrays import Ints
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.maps.drawing.streets import Control, Point, Street, StreetPlan
+from awsim_py.maps.drawing.streets import StreetPlan
 from awsim_py.maps.projector import Projector
 from awsim_py.sensors.camera import Camera
 from awsim_py.settings.load import load_settings
@@ -65,17 +65,7 @@ def usual_maps(folder: Path) -> list[Path | None]:
         "berlin": ("33UUU", 110, 1),
         "chicago": ("16TDM", 150, 2),
     }.items():
-        places = {
-            cell: (cell[0] * block_m, cell[1] * block_m)
-            for cell in itertools.product(range(3), repeat=2)
-        }
-        streets = [
-            Street(start, places[cell], lanes=lanes)
-            for (x, y), start in places.items()
-            for cell in ((x + 1, y), (x, y + 1))
-            if cell in places
-        ]
-        controls: dict[Point, Control] = dict.fromkeys(places.values(), "signals")
+        streets, controls = signalised_grid(3, block_m, lanes=lanes)
         projector = Projector(projector_type="MGRS", mgrs_grid=grid)
         plan = StreetPlan(projector, keep_left=False, offset=(40_000.0, 25_000.0))
         files.append(file := folder / name / "lanelet2_map.osm")
