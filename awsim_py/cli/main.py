@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from awsim_py.cli import options
+from awsim_py.cli import dataset_commands, map_commands, options
 from awsim_py.cli.console import prepare_ros, results
 from awsim_py.cli.process import command_line, split_ros_arguments
 from awsim_py.core.errors import InputError
@@ -19,8 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-map_app = typer.Typer(help="Work with maps.", no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(map_app, name="map")
+app.add_typer(dataset_commands.app)
+app.add_typer(map_commands.app, name="map")
 
 
 @app.command()
@@ -87,80 +87,6 @@ def record(
     driver = ["ego.driver=autopilot", "ego.wait_s=10"] if stack else []
     given = context.params | {"assignments": [*driver, *(context.params["assignments"] or ())]}
     record_drive(options.settings_from(given), Destination(out, storage.value, compress))
-
-
-@app.command()
-def export(
-    bag: Annotated[Path, Argument(help="The folder of a recording.")],
-    layout: Annotated[
-        str, Option("--format", metavar="NAME", help="nuscenes, kitti, or a plugin's.")
-    ],
-    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the dataset.")],
-) -> None:
-    """Turn a recording into a labelled dataset."""
-    from awsim_py.cli.datasets import export_dataset
-
-    export_dataset(bag, layout, out)
-
-
-@app.command()
-def recover(bag: Annotated[Path, Argument(help="The folder of a recording.")]) -> None:
-    """Make a whole bag of a recording that was killed, or ran out of disk."""
-    from awsim_py.cli.datasets import recover_bag
-
-    recover_bag(bag)
-
-
-@app.command()
-def batch(
-    plan: Annotated[Path, Argument(help="A YAML file: see docs/datasets.md.")],
-    out: Annotated[
-        Path, Option(metavar="DIR", help="A new folder, or an earlier batch's to go on.")
-    ],
-    workers: Annotated[
-        int | None, Option(min=1, help="Episodes at once. Default: one a core.")
-    ] = None,
-    ray: Annotated[
-        str | None,
-        Option(metavar="ADDRESS", help="Run on this Ray cluster, from one of its nodes."),
-    ] = None,
-) -> None:
-    """Record every episode of a plan."""
-    from awsim_py.cli.datasets import run_batch
-
-    run_batch(plan, out, workers, ray)
-
-
-@map_app.command()
-def info(
-    path: Annotated[
-        Path | None, Argument(help="A map folder or .osm file. Default: the built-in town.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
-) -> None:
-    """Report what was read from a map, and what was repaired."""
-    from awsim_py.cli.map_info import print_map_info
-
-    print_map_info(path, as_json)
-
-
-@map_app.command("export")
-@options.with_settings
-def export_map(
-    context: typer.Context,
-    *,
-    out: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="A new folder. Default: one in the cache, which is printed."),
-    ] = None,
-    tiles: Annotated[
-        bool, Option("--tiles", help="The point cloud as 20 m tiles with metadata.")
-    ] = False,
-) -> None:
-    """Write the map folder that Autoware needs for the simulated world."""
-    from awsim_py.cli.map_export import export_map_folder
-
-    export_map_folder(options.settings_from(context.params), out, tiles)
 
 
 @app.command()

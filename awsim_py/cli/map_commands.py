@@ -1,0 +1,43 @@
+"""The arguments of `map info` and `map export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from awsim_py.cli import options
+
+app = typer.Typer(help="Work with maps.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command()
+def info(
+    path: Annotated[
+        Path | None, Argument(help="A map folder or .osm file. Default: the built-in town.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Report what was read from a map, and what was repaired."""
+    from awsim_py.cli.map_info import print_map_info
+
+    print_map_info(path, as_json)
+
+
+@app.command("export")
+@options.with_settings
+def export_map(
+    context: typer.Context,
+    *,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="A new folder. Default: one in the cache, which is printed."),
+    ] = None,
+    tiles: Annotated[
+        bool, Option("--tiles", help="The point cloud as 20 m tiles with metadata.")
+    ] = False,
+) -> None:
+    """Write the map folder that Autoware needs for the simulated world."""
+    from awsim_py.cli.map_export import export_map_folder
+
+    export_map_folder(options.settings_from(context.params), out, tiles)
