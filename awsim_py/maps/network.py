@@ -4,12 +4,16 @@ import math
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from awsim_py.core.arrays import Floats
 from awsim_py.maps import polyline
 from awsim_py.maps.projector import Projector
+
+if TYPE_CHECKING:
+    from awsim_py.maps.opendrive.coordinates import RoadCoordinates
 
 CENTRE_SPACING_M = 0.5
 CAR_PARKS = ("parking", "parking_lot", "parking_space")
@@ -164,6 +168,8 @@ class Area:
     id: int
     kind: str
     outline: Floats
+    height: float | None = None
+    """m, of a building whose map states it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,6 +194,12 @@ class RoadNetwork:
     rights_of_way: tuple[RightOfWay, ...]
     areas: tuple[Area, ...]
     warnings: tuple[str, ...]
+    ignored: tuple[str, ...] = ()
+    """What the file holds and the simulator does not use, in sentences."""
+    attribution: str = ""
+    """The credit that the licence of the map's data asks of whatever is made from it."""
+    road_coordinates: "RoadCoordinates | None" = None
+    """Of an OpenDRIVE map: the road, lane and s of each lane, and conversion both ways."""
 
     @cached_property
     def roadway(self) -> tuple[Strip, ...]:

@@ -53,7 +53,10 @@ def load_placed(path: Path | None) -> PlacedMap:
 
 
 def roadless_network(name: str) -> RoadNetwork:
-    nothing: list[Any] = [()] * (len(dataclasses.fields(RoadNetwork)) - 3)
+    required = [
+        field for field in dataclasses.fields(RoadNetwork) if field.default is dataclasses.MISSING
+    ]
+    nothing: list[Any] = [()] * (len(required) - 3)
     return RoadNetwork(name, "", Projector(projector_type="Local"), *nothing)
 
 
