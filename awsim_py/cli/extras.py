@@ -3,7 +3,11 @@
 _EXTRAS = {
     "viser": ("viewer", "viser>=1.1"),
     "ray": ("ray", "ray>=2.30"),
-    "sumo": ("bench", "eclipse-sumo"),
+    "sumo": ("osm", "eclipse-sumo>=1.21"),
+    "osmium": ("osm", "osmium>=4"),
+    "gymnasium": ("gym", "gymnasium>=1"),
+    "zmq": ("scenario-simulator", "pyzmq>=25"),
+    "google": ("scenario-simulator", "protobuf>=5"),
     "libsumo": ("bench", "libsumo"),
     "torch": ("perception", "torch"),
     "transformers": ("perception", "transformers>=5"),
