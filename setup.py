@@ -39,6 +39,7 @@ setup(
         f"{NAME}.ros": ["interfaces/*.cmake", "interfaces/*/*/*.*", "profiles/*.xml"],
         f"{NAME}.sensors.lidar": ["presets.yaml"],
         f"{NAME}.settings": ["kits/*.yaml"],
+        f"{NAME}.sweeps.report": ["*.html", "*.css", "*.js"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
