@@ -1,4 +1,4 @@
-"""A map folder or `.osm` file to a `RoadNetwork`."""
+"""A map folder or file of any format to a `RoadNetwork`."""
 
 import dataclasses
 from pathlib import Path
@@ -13,6 +13,7 @@ from awsim_py.maps.lanelet2.files import (
     PROJECTOR_FILE,
     find_osm_file,
     find_projector_file,
+    is_opendrive,
     osm_files,
 )
 from awsim_py.maps.lanelet2.gaps import link_gaps
@@ -27,6 +28,7 @@ from awsim_py.maps.lanelet2.tiles import joined
 from awsim_py.maps.network import Area, Line, RoadNetwork, Strip
 from awsim_py.maps.notes import Notes
 from awsim_py.maps.projector import Projector, read_projector
+from awsim_py.maps.source import MapSource
 
 __all__ = [
     "MAP_FILE",
@@ -41,15 +43,14 @@ __all__ = [
 
 
 def load_map(path: Path | None) -> RoadNetwork:
-    """Read an Autoware map folder, divided or not, or an `.osm` file; None is the built-in town."""
+    """Read an Autoware map folder, divided or not, or a map file; None is the built-in town."""
     notes = Notes()
-    return _network(*_source(path, notes), notes)
+    return _network(_source(path, notes), notes)
 
 
 def load_placed(path: Path | None) -> PlacedMap:
-    """The same map's own elements, placed as `load_map` places them."""
-    document, _, projector = _source(path, Notes())
-    return place(document, projector, Notes())
+    """The same map's Lanelet2 elements, placed as `load_map` places them."""
+    return _source(path, Notes()).placed
 
 
 def roadless_network(name: str) -> RoadNetwork:
@@ -62,15 +63,20 @@ def roadless_network(name: str) -> RoadNetwork:
 
 def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetwork:
     notes = Notes()
-    return _network(parse_osm(xml, name, notes), digest_of(xml), projector, notes)
+    return _network(_lanelet2(parse_osm(xml, name, notes), digest_of(xml), projector, notes), notes)
 
 
-def _source(path: Path | None, notes: Notes) -> tuple[OsmDocument, str, Projector | None]:
-    """The map's elements, a digest of its files, and the projector that it declares."""
+def _source(path: Path | None, notes: Notes) -> MapSource:
     if path is None:
         xml = town.lanelet2_xml()
-        return parse_osm(xml, "the built-in town", notes), digest_of(xml), town.PROJECTOR
+        document = parse_osm(xml, "the built-in town", notes)
+        return _lanelet2(document, digest_of(xml), town.PROJECTOR, notes)
     source, digests = find_osm_file(path), []
+    if is_opendrive(source):
+        # A converter is imported late, so that it is no part of other maps' digests or start-up.
+        from awsim_py.maps.opendrive.reader import read_opendrive  # noqa: PLC0415
+
+        return read_opendrive(source, notes)
     projector_file = find_projector_file(source)
     projector = read_projector(projector_file) if projector_file.exists() else None
 
@@ -80,18 +86,23 @@ def _source(path: Path | None, notes: Notes) -> tuple[OsmDocument, str, Projecto
         return parse_osm(xml, str(file), notes)
 
     document = joined(map(parse, osm_files(source)), str(source))
-    return document, "".join(digests), projector
+    return _lanelet2(document, "".join(digests), projector, notes)
 
 
-def _network(
+def _lanelet2(
     document: OsmDocument, digest: str, projector: Projector | None, notes: Notes
-) -> RoadNetwork:
-    name = document.name
+) -> MapSource:
+    """`projector` is the one that the map declares."""
     if not document.relations_of_type("lanelet"):
         raise InputError(
-            f"{name}: holds no lanelets. Give a Lanelet2 map; plain OpenStreetMap data is not one."
+            f"{document.name}: holds no lanelets. Give a Lanelet2 map; plain OpenStreetMap data "
+            "is not one."
         )
-    placed = place(document, projector, notes)
+    return MapSource(place(document, projector, notes), digest_of(digest, repr(projector)))
+
+
+def _network(source: MapSource, notes: Notes) -> RoadNetwork:
+    placed, name = source.placed, source.placed.document.name
     check_sizes(placed)
     lanelets = read_lanelets(placed, notes)
     driven = directed(lanelets)
@@ -112,7 +123,7 @@ def _network(
     stop_lines |= {light.stop_line.id: light.stop_line for light in lights if light.stop_line}
     return RoadNetwork(
         name=name,
-        digest=digest_of(digest, repr(projector), source_digest(__name__)),
+        digest=digest_of(source.digest, source_digest(__name__)),
         projector=placed.projector,
         lanes=lanes,
         links=link_gaps(lanes, notes),
@@ -127,6 +138,9 @@ def _network(
         rights_of_way=regulations.rights_of_way(),
         areas=_areas(placed, notes),
         warnings=notes.warnings(),
+        ignored=source.ignored,
+        attribution=source.attribution,
+        road_coordinates=source.road_coordinates(lanes) if source.road_coordinates else None,
     )
 
 

@@ -1,5 +1,6 @@
 """Which files a map is made of. Names may have any letter case."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from awsim_py.core.errors import InputError
@@ -9,6 +10,16 @@ MAP_FILE = "lanelet2_map.osm"
 """In a divided map it is a folder of tiles."""
 METADATA_FILE = "lanelet2_map_metadata.yaml"
 PROJECTOR_FILE = "map_projector_info.yaml"
+_HEAD_BYTES = 2**16
+
+
+def is_opendrive(path: Path) -> bool:
+    """By its suffix or, as some tools write `.xml`, by its root element."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return path.suffix.lower() == ".xodr" or b"<OpenDRIVE" in file.read(_HEAD_BYTES)
+    return False
 
 
 def map_folder(path: Path) -> Path:
@@ -30,7 +41,9 @@ def find_projector_file(path: Path) -> Path:
 def find_osm_file(path: Path) -> Path:
     """The map's one file or, if it is divided, the folder of its tiles."""
     if not path.exists():
-        raise InputError(f"{path}: no such map. Give an Autoware map folder or an .osm file.")
+        raise InputError(
+            f"{path}: no such map. Give an Autoware map folder, an .osm file or an .xodr file."
+        )
     if not path.is_dir():
         return path
     if (usual := _in_any_case(path, MAP_FILE)).exists():
@@ -39,9 +52,10 @@ def find_osm_file(path: Path) -> Path:
         return path if found[1:] else found[0]
     if _osm_files_in(tiles := _in_any_case(path, Path(MAP_FILE).stem)):
         return tiles
-    raise InputError(
-        f"{path}: holds no {MAP_FILE}, and no other .osm file. Give the map's own path."
-    )
+    if len(roads := list(path.glob("[!.]*.[xX][oO][dD][rR]"))) == 1 and roads[0].is_file():
+        return roads[0]
+    others = f"{len(roads)} .xodr files" if roads else "no other .osm file"
+    raise InputError(f"{path}: holds no {MAP_FILE}, and {others}. Give the map's own path.")
 
 
 def osm_files(path: Path) -> list[Path]:
