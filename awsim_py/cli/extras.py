@@ -5,6 +5,8 @@ _EXTRAS = {
     "ray": ("ray", "ray>=2.30"),
     "sumo": ("osm", "eclipse-sumo>=1.21"),
     "osmium": ("osm", "osmium>=4"),
+    "tzdata": ("osm", "tzdata"),
+    "tzfpy": ("osm", "tzfpy>=1"),
     "gymnasium": ("gym", "gymnasium>=1"),
     "zmq": ("scenario-simulator", "pyzmq>=25"),
     "google": ("scenario-simulator", "protobuf>=5"),

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -198,6 +198,8 @@ class RoadNetwork:
     """What the file holds and the simulator does not use, in sentences."""
     attribution: str = ""
     """The credit that the licence of the map's data asks of whatever is made from it."""
+    driving_side: Literal["left", "right"] | None = None
+    """Where the map states it. One-way streets alone do not show it."""
     road_coordinates: "RoadCoordinates | None" = None
     """Of an OpenDRIVE map: the road, lane and s of each lane, and conversion both ways."""
 

@@ -70,6 +70,7 @@ class Survey:
 
     def __init__(self, network: RoadNetwork, surface: RoadSurface, side: str | None = None) -> None:
         """`side` is `left` or `right`, or None to tell it from the map."""
+        side = side or network.driving_side
         graph, self.surface = LaneGraph(network), surface
         self.keeps_left = keeps_left(graph) if side is None else side == "left"
         wide = two_way.wide_lanes(graph)
