@@ -29,10 +29,14 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- Message packages that are missing are generated on first use. So those that rosdep does not
-       know (tier4_simulation_msgs, tier4_vehicle_msgs, autoware_simulation_msgs) are not listed. -->
+       know (tier4_simulation_msgs, tier4_vehicle_msgs, autoware_simulation_msgs, pandar_msgs) are
+       not listed. -->
   <exec_depend>autoware_control_msgs</exec_depend>
   <exec_depend>autoware_perception_msgs</exec_depend>
+  <exec_depend>autoware_sensing_msgs</exec_depend>
   <exec_depend>autoware_vehicle_msgs</exec_depend>
+  <exec_depend>radar_msgs</exec_depend>
+  <exec_depend>velodyne_msgs</exec_depend>
   <exec_depend>ament_cmake</exec_depend>
   <exec_depend>rosidl_default_generators</exec_depend>
 

@@ -8,7 +8,7 @@ from setuptools.command.build_py import build_py
 
 NAME = "awsim_py"
 NODES = (
-    "environment", "sensor", "lidar", "laser_scan", "imu", "gnss", "camera", "pose",
+    "environment", "sensor", "lidar", "laser_scan", "imu", "gnss", "camera", "pose", "radar",
     "vehicle_status",
 )  # fmt: skip
 
@@ -37,7 +37,7 @@ setup(
     package_data={
         NAME: ["py.typed"],
         f"{NAME}.ros": ["interfaces/*.cmake", "interfaces/*/*/*.*", "profiles/*.xml"],
-        f"{NAME}.sensors.lidar": ["presets.yaml"],
+        f"{NAME}.sensors.lidar": ["*.yaml", "packets/*.yaml"],
         f"{NAME}.settings": ["kits/*.yaml"],
         f"{NAME}.sweeps.report": ["*.html", "*.css", "*.js"],
     },
