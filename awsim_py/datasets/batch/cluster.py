@@ -5,7 +5,7 @@ import logging
 import os
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,38 +19,59 @@ from awsim_py.datasets.scratch import scratch_folder
 
 _PIECE_BYTES = 16 * 2**20
 _FROM_A_NODE = (
-    "Run batch on a node of the cluster, with the head's HOST:PORT or `auto`. "
-    "`ray start --address HOST:PORT --num-cpus 0` makes this machine one that takes no episodes."
+    "Run {command} on a node of the cluster, with the head's HOST:PORT or `auto`. "
+    "`ray start --address HOST:PORT --num-cpus 0` makes this machine one that takes no work."
 )
 
 
-def check_address(address: str) -> None:
+def check_address(address: str, command: str = "batch") -> None:
     """Ray Client has no streaming tasks, by which bags come back."""
     if "://" in address:
-        raise InputError(
-            f"--ray {address}: addresses such as ray:// are not supported. {_FROM_A_NODE}"
+        remedy = _FROM_A_NODE.format(command=command)
+        raise InputError(f"--ray {address}: addresses such as ray:// are not supported. {remedy}")
+
+
+def join_cluster(address: str, command: str = "batch") -> Any:
+    """The module `ray`, connected."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    try:
+        import ray  # noqa: PLC0415 - an optional extra
+    except ImportError:
+        raise SetupError("--ray needs the 'ray' extra: pip install 'ray>=2.30'.") from None
+    try:
+        ray.init(
+            address=address,
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
         )
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        remedy = _FROM_A_NODE.format(command=command)
+        raise SetupError(
+            f"--ray {address}: no cluster can be joined there ({error}). {remedy}"
+        ) from None
+    return ray
+
+
+def cluster_cpus(ray: Any) -> int:
+    return max(int(ray.cluster_resources().get("CPU", 1)), 1)
+
+
+def mirrored(path: Path | str, root: Path) -> Path:
+    """Where a worker keeps its copy of an absolute path. Relative references between them hold."""
+    return Path(os.path.normpath(f"{root}{os.path.normpath(path)}"))
+
+
+def mirror(contents: Iterable[tuple[Path, bytes]], root: Path) -> None:
+    for path, content in contents:
+        copy = mirrored(path, root)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(content)
 
 
 class Cluster:
     def __init__(self, address: str) -> None:
-        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-        try:
-            import ray  # noqa: PLC0415 - an optional extra
-        except ImportError:
-            raise SetupError("--ray needs the 'ray' extra: pip install 'ray>=2.30'.") from None
-        self._ray: Any = ray
-        try:
-            ray.init(
-                address=address,
-                include_dashboard=False,
-                logging_level=logging.ERROR,
-                log_to_driver=False,
-            )
-        except (ConnectionError, ValueError, RuntimeError) as error:
-            raise SetupError(
-                f"--ray {address}: no cluster can be joined there ({error}). {_FROM_A_NODE}"
-            ) from None
+        self._ray = join_cluster(address)
         options = {
             "num_cpus": 1,
             "max_retries": 0,
@@ -63,7 +84,7 @@ class Cluster:
 
     @property
     def cpus(self) -> int:
-        return max(int(self._ray.cluster_resources().get("CPU", 1)), 1)
+        return cluster_cpus(self._ray)
 
     def run_episode(self, episode: Episode, scratch: Path) -> Path:
         """As `episode.run_episode`."""
@@ -94,20 +115,17 @@ class Cluster:
 def _work(episode: Episode, files: list[Path], *contents: bytes) -> Iterator[tuple[str, bytes]]:
     """On a worker. It yields the bag's files in pieces."""
     with scratch_folder(Path(tempfile.gettempdir())) as scratch:
-        inputs = f"{scratch}/inputs"
-        for path, content in zip(files, contents, strict=True):
-            copy = Path(os.path.normpath(f"{inputs}{os.path.normpath(path)}"))
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(content)
+        inputs = scratch / "inputs"
+        mirror(zip(files, contents, strict=True), inputs)
         settings = parse_yaml(episode.settings_yaml, "settings")
         for section, key in path_settings(settings):
-            section[key] = f"{inputs}{os.path.normpath(section[key])}"
+            section[key] = str(mirrored(section[key], inputs))
         folder = run_episode(
             dataclasses.replace(episode, settings_yaml=dump_yaml(settings)), scratch
         )
         for path in filter(Path.is_file, folder.rglob("*")):
             if path.name in (SETTINGS_FILE, "summary.json", "summary.html"):
-                path.write_bytes(path.read_bytes().replace(inputs.encode(), b""))
+                path.write_bytes(path.read_bytes().replace(bytes(inputs), b""))
             with path.open("rb") as file:
                 while piece := file.read(_PIECE_BYTES):
                     yield str(path.relative_to(folder)), piece

@@ -8,9 +8,15 @@ import sys
 
 _PR_SET_PDEATHSIG = 1
 
-if __name__ == "__main__":
+
+def end_with(parent: int) -> None:
+    """From now on this process is killed when that one ends."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # No signal comes for a parent that died before that call.
-    if os.getppid() != int(sys.argv.pop(1)):
+    if os.getppid() != parent:
         sys.exit("Stopped before it was done.")
+
+
+if __name__ == "__main__":
+    end_with(int(sys.argv.pop(1)))
     runpy.run_module("awsim_py", run_name="__main__")
