@@ -52,14 +52,14 @@ def write_rights_of_way(writer: MapWriter, movements: list[Movement], has_signal
         yielding = [
             other.lanelet
             for other in movements
-            if own.conflicts_with(other) and _goes_first(own, other, has_signals)
+            if own.conflicts_with(other) and goes_first(own, other, has_signals)
         ]
         if yielding:
             members = [("right_of_way", own.lanelet), *(("yield", other) for other in yielding)]
             writer.regulation("right_of_way", members, [own.lanelet])
 
 
-def _goes_first(own: Movement, other: Movement, has_signals: bool) -> bool:
+def goes_first(own: Movement, other: Movement, has_signals: bool) -> bool:
     if not has_signals:
         return own.precedence > other.precedence
     # A vehicle that turns on green need not wait for the cross street, which has red.

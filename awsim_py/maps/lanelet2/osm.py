@@ -1,26 +1,19 @@
 """OSM XML to nodes, ways and relations. Each of the three has its own id space."""
 
-import io
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from lxml import etree
-
 from awsim_py.core.errors import InputError
 from awsim_py.maps.notes import Notes
+from awsim_py.maps.xml_stream import XmlFormat, top_elements
 
 MOST_MAP_BYTES = 128 * 10**6
-MOST_XML_TAGS = 5_000_000
 MOST_MEMBERS = 2000
+_OSM = XmlFormat("osm", ("node", "way", "relation"), "a Lanelet2 map in OSM format")
 
 Tags = dict[str, str]
 """Keys and values, trimmed and in lower case."""
-
-# libxml2's complaints about what surrounds the document: blank lines or comments before the XML
-# declaration, and anything after the root element.
-_HARMLESS = {"ERR_RESERVED_XML_NAME", "ERR_DOCUMENT_END"}
 
 
 class Node(NamedTuple):
@@ -88,7 +81,7 @@ def parse_osm(xml: bytes, name: str, notes: Notes) -> OsmDocument:
         "way": document.ways,
         "relation": document.relations,
     }
-    for element in _elements(xml, name, notes):
+    for element in top_elements(xml, _OSM, name, notes):
         kind = element.tag.rpartition("}")[2]
         element_id = _integer(element, "id", name)
         if _word(element, "action") == "delete" or _word(element, "visible") == "false":
@@ -98,58 +91,6 @@ def parse_osm(xml: bytes, name: str, notes: Notes) -> OsmDocument:
         if tables[kind].setdefault(element_id, parsed) is not parsed:
             notes.add("Ids that are defined twice keep their first meaning", f"{kind} {element_id}")
     return document
-
-
-def _elements(xml: bytes, name: str, notes: Notes) -> Iterator[Any]:
-    """One at a time: a whole tree takes twenty times the file's size."""
-    _check_start(xml, name)
-    parser = _parser(xml, events=("end",), tag=("{*}node", "{*}way", "{*}relation"))
-    for _, element in parser:
-        _refuse_damage(parser, name)
-        parent = element.getparent()
-        if parent.getparent() is None:
-            yield element
-            element.clear()
-            del parent[: parent.index(element)]
-    _refuse_damage(parser, name)
-    for error in parser.error_log.filter_from_errors():
-        notes.add("Stray text around the XML document was ignored", f"line {error.line}")
-
-
-def _parser(xml: bytes, **options: Any) -> Any:
-    return etree.iterparse(
-        io.BytesIO(xml), recover=True, resolve_entities=False, no_network=True, **options
-    )
-
-
-def _check_start(xml: bytes, name: str) -> None:
-    if xml.count(b"<") > MOST_XML_TAGS:
-        raise InputError(
-            f"{name}: has more than the limit of {MOST_XML_TAGS:,} XML tags. Cut the map down."
-        )
-    try:
-        _, root = next(_parser(xml, events=("start",)))
-    except (etree.XMLSyntaxError, StopIteration):
-        raise InputError(f"{name}: holds no XML. Give a Lanelet2 map in OSM format.") from None
-    # libxml2 expands entities in attributes even when it is told not to resolve any.
-    if (types := root.getroottree().docinfo.internalDTD) is not None and types.entities():
-        raise InputError(
-            f"{name}: declares XML entities, which are never resolved. Remove its <!DOCTYPE>, "
-            "and write their values in place."
-        )
-    if root.tag.rpartition("}")[2] != "osm":
-        raise InputError(f"{name}: holds <{root.tag}>, not <osm>. Give a Lanelet2 map.")
-
-
-def _refuse_damage(parser: Any, name: str) -> None:
-    """Recovery inside the document would silently lose roads, as it would from a truncated file."""
-    for error in parser.error_log:
-        is_loss = error.level >= etree.ErrorLevels.ERROR or "ENTITY" in error.type_name
-        if is_loss and error.type_name not in _HARMLESS:
-            raise InputError(
-                f"{name}, line {error.line}: the XML is damaged: {error.message.strip()}. "
-                "Correct it, or save the map again."
-            )
 
 
 def _tags(element: Any, name: str) -> Tags:

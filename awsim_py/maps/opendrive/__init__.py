@@ -1,0 +1,1 @@
+"""OpenDRIVE files to a road model, and that to Lanelet2 elements."""

@@ -1,0 +1,66 @@
+"""Speed limits: a sign's, else the lane's, else the road's."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from awsim_py.maps.opendrive.elements import speed_in
+from awsim_py.maps.opendrive.model import (
+    Placement,
+    Road,
+    RoadLane,
+    RoadMark,
+    RoadType,
+    Signal,
+    SpeedLimit,
+)
+
+_LIMITS = {"274": "km/h", "274.1": "km/h", "r2-1": "mph"}
+"""Germany's and the United States' codes, and the unit of a sign that states none."""
+_LIMIT_ENDS = ("278", "282", "274.2")
+
+_Record = TypeVar("_Record", RoadMark, RoadType, SpeedLimit)
+
+
+def in_force(records: Iterable[_Record], s: float) -> _Record | None:
+    """The last of the sorted records that has begun at s."""
+    found = None
+    for record in records:
+        if record.s > s:
+            break
+        found = record
+    return found
+
+
+def is_speed_sign(signal: Signal) -> bool:
+    return not signal.dynamic and (signal.type in _LIMIT_ENDS or _signed(signal) is not None)
+
+
+def applies_to(placement: Placement, lane: RoadLane) -> bool:
+    faces = placement.orientation != ("-" if lane.forward else "+")
+    return faces and (not placement.validity or names(placement, lane))
+
+
+def names(placement: Placement, lane: RoadLane) -> bool:
+    return any(low <= lane.id <= high for low, high in placement.validity)
+
+
+def speed_limit(road: Road, lane: RoadLane, s: float) -> float | None:
+    """m/s. A sign holds as far as the next, or the end of its road."""
+    onward = 1 if lane.forward else -1
+    passed = [
+        sign
+        for sign in road.signals
+        if is_speed_sign(sign)
+        and (s - sign.placement.s) * onward >= 0
+        and applies_to(sign.placement, lane)
+    ]
+    sign = max(passed, key=lambda sign: sign.placement.s * onward, default=None)
+    own, general = in_force(lane.speeds, s), in_force(road.types, s)
+    limits = (_signed(sign) if sign else None, own and own.speed, general and general.speed)
+    return next((limit for limit in limits if limit), None)
+
+
+def _signed(sign: Signal) -> float | None:
+    if sign.type not in _LIMITS:
+        return None
+    return speed_in(sign.value or 0, sign.unit or _LIMITS[sign.type])
