@@ -116,7 +116,7 @@ def _lens(bulb: Bulb, radius: float, light: int, walkers_of: Region | None) -> l
     aspect, centre = bulb_aspect(bulb.colour, bulb.arrow), bulb.position * (0, 1, 1)
     lamp, colour = light * LAMPS_PER_LIGHT + aspect.bit_length() - 1, _LIT.get(aspect, _LIT_GREEN)
     x = ("right" in bulb.arrow) - ("left" in bulb.arrow)
-    y = ("up" in bulb.arrow) - ("down" in bulb.arrow)
+    y = ("up" in bulb.arrow or bulb.arrow == "straight") - ("down" in bulb.arrow)
     if x or y:
         flat = 0.9 * radius * _ARROW @ (np.array([(x, y), (-y, x)]) / np.hypot(x, y))
         arrow = upright(flat.reshape(-1, 2), centre).reshape(-1, 3, 3)
