@@ -9,6 +9,7 @@ from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import BOX_CORNERS, Pose, box_centres, rotations_from_rpy
 from awsim_py.core.snapshot import Past
 from awsim_py.sensors.base import Site
+from awsim_py.sensors.masks import run_lengths, window
 
 if TYPE_CHECKING:
     from awsim_py.scene.render.lens import Lens
@@ -31,16 +32,20 @@ def scan_labels(site: Site, knots: Past, instances: Ints) -> Labels:
     return labels
 
 
-def picture_labels(site: Site, knots: Past, lens: "Lens", silhouettes: Records) -> Labels:
-    """`silhouettes` has a row for each actor in view, hidden or not."""
+def picture_labels(
+    site: Site, knots: Past, lens: "Lens", silhouettes: Records, instances: Ints
+) -> Labels:
+    """`silhouettes` has a row for each actor in view, hidden or not, and `instances` its pixels."""
     labels, by_id = _labels(site, knots), {row["id"]: row for row in silhouettes}
     truncations = _truncations(site.pose(knots[0]), lens, knots[0].actors).round(3).tolist()
     for entry, truncation in zip(labels["objects"], truncations, strict=True):
         row = by_id.get(entry["id"])
         pixels = 0 if row is None else int(row["visible"])
+        seen = row["visible_box"].tolist() if row is not None and pixels else None
         entry |= {
             "box": None if row is None else row["box"].tolist(),
-            "visible_box": row["visible_box"].tolist() if row is not None and pixels else None,
+            "visible_box": seen,
+            "mask": seen and run_lengths(instances[window(seen)] == entry["id"]),
             "pixels": pixels,
             "visible_fraction": 0.0 if row is None else round(pixels / int(row["whole"]), 3),
             "truncation": 1.0 if row is None else truncation,

@@ -20,6 +20,7 @@ from awsim_py.core.randomness import random_stream
 from awsim_py.core.schema import TopicName
 from awsim_py.core.snapshot import Past, Snapshot
 from awsim_py.jit.decorators import lean_kernel
+from awsim_py.scene.built_heads import find_heads
 from awsim_py.scene.render.darkroom import Imaging
 from awsim_py.scene.render.facets import optics_of
 from awsim_py.scene.render.lens import Lens
@@ -28,6 +29,7 @@ from awsim_py.sensors.annotations import Labels, picture_labels
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.camera_info import LARGEST_SIDE, Calibration, read_camera_info
 from awsim_py.sensors.publication import Converter
+from awsim_py.sensors.signal_labels import SignalLabeller
 
 Output = Literal["rgb", "depth", "semantic", "instance"]
 
@@ -43,6 +45,7 @@ MOST_SAMPLES = 2 * LARGEST_SIDE**2
 """In one picture. It allows 3840 by 2160 with 16 in each pixel."""
 
 _NOISE_POOL = 2**17
+_Share = Annotated[float, Field(ge=0, le=1)]
 
 logger = logging.getLogger(__name__)
 
@@ -55,10 +58,12 @@ class CameraSettings(SensorSettings):
     width: int = Field(default=1920, ge=1, le=LARGEST_SIDE)
     height: int = Field(default=1080, ge=1, le=LARGEST_SIDE)
     horizontal_fov_deg: float = Field(default=90.0, ge=0.5, le=170)
+    principal_point: tuple[_Share, _Share] = (0.5, 0.5)
+    """Where the optical axis meets the picture, as shares of its width and height."""
     distortion: tuple[float, float, float, float, float] = (0.0, 0.0, 0.0, 0.0, 0.0)
     """plumb_bob's k1, k2, p1, p2 and k3."""
     calibration: Path | None = None
-    """A ROS, OpenCV or Kalibr YAML file. It replaces the four settings above."""
+    """A ROS, OpenCV or Kalibr YAML file. It replaces the five settings above."""
     calibration_camera: str | None = None
     """Which camera of a Kalibr camchain it is, such as `cam1`. Unset: the first."""
     stereo_left_frame: str | None = None
@@ -171,14 +176,19 @@ class Camera(Sensor[CameraSettings, Frame]):
         return images | ({"rgb": images["rgb"][..., ::-1]} if "rgb" in images else {})
 
     def labels(self, frame: Frame) -> Labels:
-        picture = frame.picture
-        with self._renderer(frame.snapshot) as renderer:
-            silhouettes = renderer.silhouettes(picture)
-        return picture_labels(self.site, [frame.snapshot], self.lens, silhouettes)
+        now, images = frame.snapshot, frame.picture.images
+        with self._renderer(now) as renderer:
+            silhouettes = renderer.silhouettes(frame.picture)
+        lights = self._signals.labels(self.site.pose(now), now, images.depth, images.labels)
+        labels = picture_labels(self.site, [now], self.lens, silhouettes, images.instances)
+        return labels | {"traffic_lights": lights}
 
     def _render(self, now: Snapshot) -> Picture:
         layers = [LAYERS[output] for output in self.settings.outputs]
-        layers += [LAYERS["instance"]] * self.settings.labels
+        if self.settings.labels:
+            layers.append(LAYERS["instance"])
+            if self._signals.in_view(self.site.pose(now)):
+                layers += [LAYERS["depth"], LAYERS["semantic"]]
         with self._renderer(now) as renderer:
             picture = renderer.render(self.site.pose(now), now, layers)
         if self.settings.pixel_noise and self.site.noise:
@@ -201,6 +211,11 @@ class Camera(Sensor[CameraSettings, Frame]):
             )
         yield renderer
         self._idle.append(renderer)
+
+    @cached_property
+    def _signals(self) -> SignalLabeller:
+        world = self.site.world
+        return SignalLabeller(find_heads(world.scenery.mesh, world.network), self.lens)
 
     @cached_property
     def _noise(self) -> Ints:
@@ -228,7 +243,9 @@ def _calibration(settings: CameraSettings) -> Calibration:
         return read_camera_info(settings.calibration, settings.calibration_camera)
     width, height = settings.width, settings.height
     focal = width / 2 / math.tan(math.radians(settings.horizontal_fov_deg) / 2)
-    lens = Lens(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, settings.distortion)
+    across, down = settings.principal_point
+    centre = across * width - 0.5, down * height - 0.5
+    lens = Lens(width, height, focal, focal, *centre, settings.distortion)
     return Calibration(lens, np.eye(3).tolist(), (lens.matrix @ np.eye(3, 4)).tolist(), [])
 
 
