@@ -7,9 +7,11 @@ from typing import Any
 from builtin_interfaces.msg import Time
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from awsim_py.core.snapshot import Past, Snapshot
+from awsim_py.core.snapshot import EgoState, Past, Snapshot
 
 Message = Any
+
+_STILL_M_S, _STILL_RAD_S = 0.1, 0.05
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,17 @@ class Stream:
     """How far back `read` looks."""
     lag_ticks: int = 0
     """How far back its stamp is."""
+    skips_standstill: bool = False
 
     def is_due(self, snapshot: Snapshot) -> bool:
         return (
-            bool(snapshot.tick) and self.fires(snapshot.tick) and self.name not in snapshot.silent
+            bool(snapshot.tick)
+            and self.fires(snapshot.tick)
+            and self.name not in snapshot.silent
+            and not (self.skips_standstill and _stands_still(snapshot.ego))
         )
+
+
+def _stands_still(ego: EgoState) -> bool:
+    """A robot that turns on the spot does not."""
+    return bool(abs(ego.velocity[0]) < _STILL_M_S and abs(ego.angular_velocity[2]) < _STILL_RAD_S)

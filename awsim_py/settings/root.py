@@ -68,6 +68,8 @@ class Settings(Frozen):
     duration: float | None = Field(default=None, gt=0, le=1e9)
     """Simulated seconds. Unset: until stopped."""
     noise: bool = True
+    skip_standstill: bool = False
+    """`record` and `batch` take no scans or pictures while the ego stands still."""
     autoware: bool = False
     """Autoware drives, and the simulator publishes nothing that Autoware owns."""
     stack: Literal["core", "full"] | None = None

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
@@ -18,6 +19,8 @@ from awsim_py.ros.messages.definitions import definition
 from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
 from awsim_py.ros.streams import Stream, Topic
 from awsim_py.sim.simulation import Simulation
+
+_FRAME_KINDS = ("lidar", "camera", "radar")
 
 
 class Recorder:
@@ -61,7 +64,7 @@ class Recorder:
 
 class Recording:
     def __init__(self, simulation: Simulation) -> None:
-        self._simulation, self._streams = simulation, every_stream(simulation)
+        self._simulation, self._streams = simulation, _recorded_streams(simulation)
         all_topics(self._streams)
         self._outlets = list(map(Outlet, self._streams))
         warm_up(self._streams, simulation.snapshot)
@@ -72,6 +75,19 @@ class Recording:
         with closing(Pipeline(simulation.source, self._outlets, recorder.open())):
             while simulation.snapshot.tick < ticks and not (stop.is_set() or simulation.is_over):
                 simulation.step()
+
+
+def _recorded_streams(simulation: Simulation) -> list[Stream]:
+    settings = simulation.settings
+    skipping = {
+        name
+        for name, sensor in settings.sensors.items()
+        if settings.skip_standstill and sensor.kind in _FRAME_KINDS
+    }
+    return [
+        replace(stream, skips_standstill=stream.name in skipping)
+        for stream in every_stream(simulation)
+    ]
 
 
 def _channel(types: Typestore, topic: Topic) -> Channel:
