@@ -8,6 +8,7 @@ import numpy as np
 from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Records
 from awsim_py.core.errors import InputError
+from awsim_py.core.geometry import Pose
 from awsim_py.core.ids import ActorIds, renumber
 from awsim_py.core.labels import Label
 from awsim_py.core.snapshot import ACTOR
@@ -54,6 +55,15 @@ class Contacts(Stateful):
         self.remove(number)
         self._append(*body)
         self._rebuild()
+
+    def move(self, number: int, underside: Pose, speed: float, yaw_rate: float) -> None:
+        """Put the body with this id elsewhere, awake. `speed` is m/s along its own x axis."""
+        (row,) = np.flatnonzero(self.actors["id"] == number) + 1
+        turn, origin = underside.rotation, self._world.network.origin
+        centre = underside.position - origin + turn[:, 2] * self._solids[row].size[2] / 2
+        self._states[row] = centre, turn, speed * turn[:, 0], (0.0, 0.0, yaw_rate)
+        self._resting[row], self.actors = 0.0, self.actors.copy()
+        update_actors(self._states[1:], origin, self.actors)
 
     def remove(self, number: int) -> None:
         """The body with this id, if there is one."""

@@ -22,6 +22,7 @@ from awsim_py.vehicle.keys import Key
 
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)]
 Speed = Annotated[float, Field(ge=0, le=100)]
+SignedSpeed = Annotated[float, Field(ge=-100, le=100)]
 Obstacle = Literal["box", "barrel", "cone", "sphere"]
 
 logger = logging.getLogger(__name__)
@@ -66,8 +67,9 @@ class SetWeather(Request):
 
 class SetSignal(Request):
     light: int
-    """A regulatory element's id. It shows this aspect from then on."""
-    aspect: AspectText
+    """A regulatory element's id."""
+    aspect: AspectText | None
+    """It shows this from then on. With null, it follows its junction's plan again."""
 
 
 class SwitchSensor(Request):
@@ -84,8 +86,54 @@ class Press(Request):
     key: Key
 
 
-class MoveEgo(Request):
+class Tilt(Frozen):
+    """It makes a place exact: its x, y, z and yaw hold, whatever the ground and whoever is there.
+
+    That is for another program that decides where things are.
+    """
+
+    roll_rad: float = 0.0
+    pitch_rad: float = 0.0
+
+
+def _check_exact(place: Place, tilt: Tilt | None) -> None:
+    if tilt and None in (place.z, place.yaw_deg):
+        raise ValueError("an exact place needs x, y, z and yaw_deg")
+
+
+class _Placement(Request):
     to: Place
+    exact: Tilt | None = None
+    yaw_rate: float = Field(default=0.0, ge=-20, le=20)
+    """rad/s."""
+
+    @model_validator(mode="after")
+    def _whole_if_exact(self) -> "_Placement":
+        _check_exact(self.to, self.exact)
+        return self
+
+
+class MoveEgo(_Placement):
+    """Of `base_link`. An exact move leaves the driver and the actuators alone, and is cheap."""
+
+    speed: SignedSpeed = 0.0
+    """m/s forwards."""
+
+
+class Move(_Placement):
+    """Of the centre of an actor's underside, even into another actor. It may come on every tick.
+
+    The actor then keeps its speed and its yaw rate, unless it is a loose body. One of the traffic
+    leaves the traffic, and keeps its id.
+    """
+
+    actor: int | Name
+    """Its id or its name."""
+    speed: SignedSpeed | None = None
+    """m/s forwards. Unset: as it is."""
+    acceleration: float = Field(default=0.0, ge=-100, le=100)
+    """m/s² that it is reported to have. Its speed does not change."""
+    indicator: Literal["none", "left", "right", "hazard"] = "none"
 
 
 class SetGoal(Request):
@@ -113,15 +161,37 @@ class ActorSettings(Frozen):
 
 
 class Spawn(Request, ActorSettings):
+    """Afterwards `ActorIds.named` has its id under its name."""
+
     name: Name | None = None
     """One that has this name already is replaced."""
     goes_straight: bool = False
     """Otherwise a vehicle that stands along a lane follows it."""
+    stays: bool = False
+    """It keeps its speed and heading without end, as after a `Move`, and never leaves."""
+    exact: Tilt | None = None
+    """It then stays too, and is no loose body."""
+
+    @model_validator(mode="after")
+    def _whole_if_exact(self) -> "Spawn":
+        _check_exact(self.at, self.exact)
+        if (self.stays or self.exact) and (self.route or self.path):
+            raise ValueError("one that stays takes no route or path")
+        return self
 
 
 class Remove(Request):
+    """With neither a name nor an id: every actor that a request has placed."""
+
     name: Name | None = None
-    """Unset: every actor that a request has placed."""
+    id: int | None = None
+    """Of any actor. The traffic replaces a vehicle of its own, out of the ego's sight."""
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> "Remove":
+        if self.name is not None and self.id is not None:
+            raise ValueError("give a name or an id, not both")
+        return self
 
 
 class ChangeSpeed(Request):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from awsim_py.core.actors import DRIVES, LEANS, WALKS, ActorKind
-from awsim_py.core.arrays import Floats, Records, joined_records
+from awsim_py.core.arrays import Floats, Record, Records, joined_records
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import wrap_angle
 from awsim_py.core.ids import renumber
@@ -18,7 +18,15 @@ from awsim_py.maps.network import Turn
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.scenario import tracks
 from awsim_py.scenario.places import Locator
-from awsim_py.scenario.requests import ChangeLane, ChangeSpeed, CrossRoad, Request, Spawn
+from awsim_py.scenario.requests import (
+    ChangeLane,
+    ChangeSpeed,
+    CrossRoad,
+    Move,
+    Request,
+    Spawn,
+    Tilt,
+)
 from awsim_py.scenario.tracks import Track
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.start import Start, start_at
@@ -31,6 +39,8 @@ MOST_ACTORS = 200
 _FORESIGHT_S = 8.0
 """They never give way, so others need time to clear a whole junction ahead of them."""
 _SIGNALLING_M = 20.0
+_WHEELS = 0.3
+"""The share of its length by which an actor's wheels are before and behind its centre."""
 _INDICATORS = {Turn.STRAIGHT: Lamps.NONE, Turn.LEFT: Lamps.LEFT, Turn.RIGHT: Lamps.RIGHT}
 
 
@@ -38,7 +48,8 @@ _INDICATORS = {Turn.STRAIGHT: Lamps.NONE, Turn.LEFT: Lamps.LEFT, Turn.RIGHT: Lam
 class _Actor:
     row: Records
     """(1,) ACTOR."""
-    track: Track
+    track: Track | None
+    """Without one it keeps its heading, or its yaw rate."""
     speed: float
     wanted_speed: float
     rate: float = math.inf
@@ -47,6 +58,9 @@ class _Actor:
     indicator: Lamps = Lamps.NONE
     indicates_until: float = 0.0
     """A station."""
+    keeps_to_ground: bool = True
+    told_acceleration: float = 0.0
+    """m/s² that whoever moves it has given. It is only reported."""
 
 
 class ScriptedActors(Stateful):
@@ -64,10 +78,22 @@ class ScriptedActors(Stateful):
             raise InputError(f"{MOST_ACTORS} actors have been placed already. Remove some.")
         row = np.zeros(1, ACTOR)
         row["id"], row["kind"], row["size"] = number, ActorKind[request.kind.upper()], size
-        actor = _Actor(row, self._track(request, start), request.speed, request.speed)
-        self._actors[name] = actor
-        self._pose(actor, 0.0)
-        row["yaw_rate"] = row["rpy"][0, 0] = 0.0
+        track = None if request.stays or request.exact else self._track(request, start)
+        actor = self._actors[name] = _Actor(row, track, request.speed, request.speed)
+        if track:
+            self._pose(actor, 0.0)
+            row["yaw_rate"] = row["rpy"][0, 0] = 0.0
+        else:
+            self._put(actor, start, request.exact, 0.0)
+        self._gather()
+
+    def move(self, name: str, request: Move, start: Start, row: Records) -> None:
+        """`row` is its (1,) ACTOR row until now. It need not have been one of these actors."""
+        speed = float(row["speed"][0]) if request.speed is None else request.speed
+        actor = self._actors[name] = _Actor(row.copy(), None, speed, speed)
+        actor.indicator, actor.indicates_until = Lamps[request.indicator.upper()], math.inf
+        actor.row["yaw_rate"] = request.yaw_rate
+        self._put(actor, start, request.exact, request.acceleration)
         self._gather()
 
     def remove(self, name: str) -> None:
@@ -96,11 +122,14 @@ class ScriptedActors(Stateful):
             metres = (actor.speed + change / 2) * self._dt
             actor.speed, actor.station = actor.speed + change, actor.station + metres
             actor.row["travelled"] += metres
-            if actor.station >= actor.track.stations[-1]:
+            if not actor.track:
+                self._go_on(actor, metres)
+            elif actor.station >= actor.track.stations[-1]:
                 actor.station, actor.speed, actor.wanted_speed = actor.track.stations[-1], 0.0, 0.0
                 if actor.track.is_exit:
                     del self._actors[name]
-            self._pose(actor, change / self._dt if actor.rate < math.inf else 0.0)
+            usual = actor.told_acceleration
+            self._pose(actor, change / self._dt if actor.rate < math.inf else usual)
         if moving:
             self._gather()
 
@@ -115,17 +144,33 @@ class ScriptedActors(Stateful):
             else:
                 yield replace(box, foresight_s=_FORESIGHT_S)
 
+    def _put(self, actor: _Actor, start: Start, exact: Tilt | None, acceleration: float) -> None:
+        roll, pitch = (exact.roll_rad, exact.pitch_rad) if exact else (0.0, 0.0)
+        actor.row["position"], actor.row["rpy"] = start.position, (roll, pitch, start.yaw)
+        actor.keeps_to_ground, actor.told_acceleration = not exact, acceleration
+        self._pose(actor, acceleration)
+
+    def _go_on(self, actor: _Actor, metres: float) -> None:
+        """Without a track."""
+        row = actor.row[0]
+        _, pitch, yaw = row["rpy"]
+        turn, level = row["yaw_rate"] * self._dt, math.cos(pitch)
+        way = level * math.cos(yaw + turn / 2), level * math.sin(yaw + turn / 2), -math.sin(pitch)
+        row["position"] += metres * np.array(way)
+        row["rpy"][2] = wrap_angle(yaw + turn)
+
     def _change_speed(self, request: ChangeSpeed) -> None:
         actor = self._named(request.actor)
         actor.wanted_speed, actor.rate = request.speed, request.acceleration or math.inf
+        actor.told_acceleration = 0.0
 
     def _change_lane(self, request: ChangeLane) -> None:
         actor, graph = self._named(request.actor), self._locator.graph
-        lane, target = actor.track.lane_at(actor.station), None
+        lane, target = actor.track.lane_at(actor.station) if actor.track else NONE, None
         if graph and lane != NONE:
             source = graph.sources[lane]
             target = source.left_neighbour if request.side == "left" else source.right_neighbour
-        if not graph or target is None:
+        if not graph or not actor.track or target is None:
             raise InputError(f"'{request.actor}' has no lane to its {request.side} to change to.")
         metres = max(request.duration_s * actor.speed, 2 * actor.row["size"][0, 0])
         (here,) = actor.track.at(np.array([actor.station]))
@@ -141,7 +186,7 @@ class ScriptedActors(Stateful):
         near = start_at(graph, x, y, None, request.actor, z)
         here = Start(position, near.yaw, near.lane, near.station)
         actor.track, actor.station = tracks.across(self._locator, self._surface, here), 0.0
-        actor.wanted_speed, actor.rate = request.speed, math.inf
+        actor.speed, actor.wanted_speed, actor.rate = max(actor.speed, 0), request.speed, math.inf
 
     def _named(self, name: str) -> _Actor:
         if name not in self._actors:
@@ -164,20 +209,38 @@ class ScriptedActors(Stateful):
 
     def _pose(self, actor: _Actor, acceleration: float) -> None:
         row = actor.row[0]
-        *position, pitch, yaw = actor.track.pose(actor.station, row["size"][0])
-        is_vehicle = DRIVES[row["kind"]]
+        if actor.track:
+            self._pose_on_track(actor, actor.track)
+        elif actor.keeps_to_ground:
+            self._pose_on_ground(row)
+        row["speed"], row["acceleration"] = actor.speed, acceleration
+        is_braking = math.copysign(1, actor.speed) * acceleration < -0.5 or abs(actor.speed) < 0.1
+        row["lamps"] = DRIVES[row["kind"]] * (self._indicator(actor) | Lamps.BRAKE * is_braking)
+
+    def _pose_on_ground(self, row: Record) -> None:
+        yaw, arm = row["rpy"][2], _WHEELS * row["size"][0]
+        ahead = arm * np.array([math.cos(yaw), math.sin(yaw), 0.0])
+        rear, front = (
+            self._locator.laid(np.array([row["position"], row["position"] + way]))[1, 2]
+            for way in (-ahead, ahead)
+        )
+        row["position"][2] = (rear + front) / 2
+        row["rpy"][1] = math.atan2(rear - front, 2 * arm) * DRIVES[row["kind"]]
+
+    def _pose_on_track(self, actor: _Actor, track: Track) -> None:
+        row = actor.row[0]
+        *position, pitch, yaw = track.pose(actor.station, row["size"][0])
         row["yaw_rate"] = wrap_angle(yaw - row["rpy"][2]) / self._dt * (actor.speed > 0)
         roll = 0.0
         if LEANS[row["kind"]] and actor.speed:
             roll = leaned(row["rpy"][0], actor.speed, row["yaw_rate"], self._dt)
-        row["position"], row["rpy"] = position, (roll, pitch * is_vehicle, yaw)
-        row["speed"], row["acceleration"] = actor.speed, acceleration
-        is_braking = acceleration < -0.5 or actor.speed < 0.1
-        row["lamps"] = is_vehicle * (self._indicator(actor) | Lamps.BRAKE * is_braking)
+        row["position"], row["rpy"] = position, (roll, pitch * DRIVES[row["kind"]], yaw)
 
     def _indicator(self, actor: _Actor) -> Lamps:
         if actor.station < actor.indicates_until:
             return actor.indicator
+        if not actor.track:
+            return Lamps.NONE
         for ahead in (0.0, _SIGNALLING_M):
             lane, graph = actor.track.lane_at(actor.station + ahead), self._locator.graph
             if graph and lane != NONE and graph.sources[lane].turn:
@@ -189,7 +252,8 @@ class ScriptedActors(Stateful):
 
 
 def _is_moving(actor: _Actor) -> bool:
-    return bool(actor.speed or actor.wanted_speed or actor.row["acceleration"][0])
+    is_turning = not actor.track and actor.row["yaw_rate"][0]
+    return bool(actor.speed or actor.wanted_speed or actor.row["acceleration"][0] or is_turning)
 
 
 def _follows_lane(request: Spawn, start: Start, lane_yaw: float) -> bool:

@@ -60,6 +60,9 @@ class Kerbside(Stateful):
             self.parked.fill(spots, count, others, self._surroundings.footing)
         self._is_stale |= len(self.parked.motions) != held
 
+    def remove(self, number: int) -> None:
+        self._is_stale |= self.parked.remove(number)
+
     def lay(self, fleet: Fleet, obstacles: Sequence[Obstacle], time_s: float) -> Fleet:
         """The fleet with these obstacles and the parked cars on its lanes."""
         is_needed = obstacles or self._has_cyclists or len(self.parked.motions)

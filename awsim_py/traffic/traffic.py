@@ -129,6 +129,14 @@ class Traffic(Stateful):
             self._spawner.use(self._roads, motions)
         self._fill(ego_position, [ego_position, *placed])
 
+    def remove(self, number: int) -> None:
+        """Whoever has this id. A vehicle that drives is replaced, as if it had left the map."""
+        for row in np.flatnonzero(self._motions["id"] == number).tolist():
+            self._motions["id"][row] = 0
+            self._fleet.vehicles["alive"][[row, shadow_of(self._fleet, row)]] = False
+        self._kerbside.remove(number)
+        self._pedestrians.remove(number, self._fleet.crossings)
+
     def admit_ego(self, ego: Envelope) -> None:
         """Make ready for an autopilot that was not driving at the start."""
         if self._ego is None:

@@ -1,5 +1,6 @@
 """The ego: commands go through its actuators and gears to the wheels, and give its state."""
 
+import dataclasses
 import math
 from typing import TYPE_CHECKING
 
@@ -38,14 +39,17 @@ _VELOCITY, _ACCELERATION, _SPIN, _SPIN_CHANGE, _MAP_VELOCITY, _POSITION = range(
 class Ego(Stateful):
     STATE = (
         "status", "rigid", "steering", "pedal", "keeps_to_road", "_patches", "_inputs", "_motion",
-        "_gear", "_weather", "_frictions", "_placements", "_edge", "_towards_edge",
+        "_gear", "_weather", "_frictions", "_placements", "_edge", "_towards_edge", "grip_scale",
     )  # fmt: skip
+    status: EgoState
 
     def __init__(self, world: "World", vehicle: VehicleSettings, grip: Grip, dt: float) -> None:
         """Call `place` before anything else."""
         self.vehicle, self._grip, self._dt = vehicle, grip, dt
         self.keeps_to_road = False
         """See `dynamics.feel_ground`."""
+        self.grip_scale = 1.0
+        """It multiplies the friction of every tyre."""
         self._car, self.solid = _build(vehicle)
         self.steering = Actuator(
             vehicle.steer_dead_time_s,
@@ -104,6 +108,36 @@ class Ego(Stateful):
         self._placements += 1
         self._motion, self._gear = np.zeros((6, 3)), command.gear
         self.observe(command, False)
+
+    def set_motion(
+        self,
+        pose: Pose,
+        speed: float,
+        yaw_rate: float = 0.0,
+        acceleration: float = 0.0,
+        placed: bool = False,
+    ) -> None:
+        """Give `base_link` exactly this pose in the map, and this motion along its own axes.
+
+        It does not settle on its springs as in `place`, so it can be called on every tick.
+        `placed` tells the sensors that it has jumped.
+        """
+        turn, centre, spin = pose.rotation, self._car["centre"][0], np.array([0.0, 0.0, yaw_rate])
+        velocity = turn @ (speed - yaw_rate * centre[1], yaw_rate * centre[0], 0.0)
+        self.rigid[0] = pose.position - self._origin + turn @ centre, turn, velocity, spin
+        self._inputs["asleep"] = self._inputs["held"] = self._inputs["by_twist"] = False
+        self._placements += placed
+        self._motion = motion = _motion(self.rigid, centre, self._motion, self._dt)
+        motion[_ACCELERATION], motion[_SPIN_CHANGE] = (acceleration, speed * yaw_rate, 0.0), 0.0
+        self.status = dataclasses.replace(
+            self.status,
+            pose=pose,
+            velocity=motion[_VELOCITY],
+            acceleration=motion[_ACCELERATION],
+            angular_velocity=motion[_SPIN],
+            angular_acceleration=motion[_SPIN_CHANGE],
+            placements=self._placements,
+        )
 
     @property
     def speed(self) -> float:
@@ -210,6 +244,8 @@ class Ego(Stateful):
         self._grip.apply_zones(
             self._patches["friction"], self._patches["point"][:, :2], self._origin
         )
+        if self.grip_scale != 1:
+            self._patches["friction"] *= self.grip_scale
 
 
 def _build(vehicle: VehicleSettings) -> tuple[Records, Solid]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from awsim_py.core.arrays import Ints, Records
 from awsim_py.core.errors import InputError
+from awsim_py.core.geometry import Pose
 from awsim_py.core.labels import Label
 from awsim_py.core.state import State
 from awsim_py.physics.probes import ANY_LABEL
@@ -98,6 +99,11 @@ class RoadMode(Mode):
     def move_ego(self, to: Start) -> None:
         self._leave_traffic()
         self.ego.place(to.position, to.yaw, Command())
+
+    def set_ego_motion(self, pose: Pose, speed: float, yaw_rate: float) -> None:
+        if math.dist(pose.position, self.ego.status.pose.position) > ASTRAY_M:
+            self._leave_traffic()
+        super().set_ego_motion(pose, speed, yaw_rate)
 
     def head_for(self, goal: Start) -> None:
         navigation = Navigation(self.survey, goal)

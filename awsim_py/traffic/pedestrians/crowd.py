@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
-from awsim_py.core.arrays import Bools, Floats, Ints, Records
+from awsim_py.core.arrays import Bools, Floats, Ints, Record, Records
 from awsim_py.core.errors import InputError
 from awsim_py.core.state import Stateful
 from awsim_py.maps import polyline
@@ -97,6 +97,19 @@ class Pedestrians(Stateful):
             motion["size"] = _USUAL_SIZE
         self.motions["size"][: len(starts)] = sizes
 
+    def remove(self, number: int, crossings: Records) -> None:
+        """Whoever has this id. `crossings` is the CROSSING rows, which count those on them."""
+        for row in np.flatnonzero(self.motions["id"] == number).tolist():
+            if row >= len(self._walkers):  # Each script keeps its row, out of everybody's way.
+                self.motions["id"][row], self.motions["end"][row] = 0, np.inf
+                continue
+            if (crossing := self._walkers["crossing"][row]) != NONE:
+                crossings["walkers"][crossing] -= 1
+            self._walkers, self.motions = (
+                np.delete(self._walkers, row),
+                np.delete(self.motions, row),
+            )
+
     def scripted_points(self) -> Iterator[Floats]:
         """(3,) m, close together along the lines of the scripted pedestrians."""
         for script in self._scripts:
@@ -104,7 +117,7 @@ class Pedestrians(Stateful):
 
     def obstacles(self, time_s: float) -> Iterator[Obstacle]:
         """The scripted pedestrians, and the ground that they are about to cover."""
-        for script in self._scripts:
+        for script, _ in self._scripted():
             now, soon = script.position(time_s), script.position(time_s + WARNING_S)
             length = math.dist(now[:2], soon[:2]) + 1.0
             yaw = math.atan2(*(soon - now)[1::-1])
@@ -118,7 +131,7 @@ class Pedestrians(Stateful):
         time_s: float,
         interval_s: float,
     ) -> None:
-        for script, motion in zip(self._scripts, self.motions[len(self._walkers) :], strict=True):
+        for script, motion in self._scripted():
             motion["start"] = motion["end"]
             motion["travelled"] += motion["distance"]
             motion["end"][:3] = script.position(time_s + interval_s)
@@ -132,6 +145,11 @@ class Pedestrians(Stateful):
             discs = np.array([disc for obstacle in obstacles for disc in _discs(obstacle)], DISC)
             street = Street(crossings, may_walk, discs)
             walk(self.paths, street, self._walkers, self.motions, interval_s)
+
+    def _scripted(self) -> Iterator[tuple[_Script, Record]]:
+        """Those that have not been removed, each with its MOTION row."""
+        rows = enumerate(self._scripts, len(self._walkers))
+        return ((script, self.motions[row]) for row, script in rows if self.motions["id"][row])
 
 
 def _builds(count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -65,6 +65,15 @@ class Signals(Stateful):
         self._forced[index] = self.aspects[index] = aspect
         self.changes_at[index] = np.inf
 
+    def release(self, light_id: int, key: str) -> None:
+        """It follows its junction's plan again, from the step that the junction is in."""
+        index = self.index(light_id, key)
+        self._forced.pop(index, None)
+        for number, junction in enumerate(self.junctions):
+            if index in junction.signals:
+                self.aspects[index] = junction.steps[self._step[number]][1].get(index, Aspect.RED)
+                self.changes_at[index] = self._due[number]
+
     def advance(self, time_s: float) -> None:
         while (due := np.flatnonzero(self._due <= time_s + 1e-9)).size:
             for number in due:

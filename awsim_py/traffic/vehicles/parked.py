@@ -67,6 +67,12 @@ class ParkedCars(Stateful):
         kept = np.sort(np.argsort(away, kind="stable")[:count])
         self.motions, self._spots = self.motions[kept], self._spots[kept]
 
+    def remove(self, number: int) -> bool:
+        """Returns whether any had this id."""
+        kept = self.motions["id"] != number
+        self.motions, self._spots = self.motions[kept], self._spots[kept]
+        return not kept.all()
+
     def fill(self, spots: Records, count: int, others: Floats, footing: Footing | None) -> None:
         """Up to `count` in all, away from the (n, 3) `others`. Lanes are blocked last."""
         if len(others) and len(spots):
