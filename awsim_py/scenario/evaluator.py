@@ -1,32 +1,53 @@
 """Judges a scenario by its pass conditions."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
 from awsim_py.core.snapshot import Snapshot
 from awsim_py.core.state import Stateful
+from awsim_py.scenario.formats.native import NativeRunner
+from awsim_py.scenario.outcome import Finding
 from awsim_py.scenario.places import Locator
 from awsim_py.scenario.red_lights import RedLights
 from awsim_py.scenario.runner import Runner
 from awsim_py.scenario.settings import ScenarioSettings
+from awsim_py.traffic.network.start import Start
 
 _JUMP_M = 10.0
 
 
-class Finding(NamedTuple):
-    condition: str
-    outcome: Literal["passed", "failed", "skipped"]
-    detail: str = ""
+class Evaluator(Stateful, ABC):
+    scenario: ScenarioSettings
+    runner: Runner
+    goal: Start | None
+    """Where the ego is to go now."""
+
+    @property
+    @abstractmethod
+    def is_over(self) -> bool: ...
+
+    @abstractmethod
+    def watch(self, snapshot: Snapshot, run_s: float, hit: Sequence[str]) -> None:
+        """Call it after every tick, from tick 0. `hit` names what the ego has begun to touch."""
+
+    @abstractmethod
+    def cut_short(self) -> None:
+        """The run was stopped before its duration."""
+
+    @abstractmethod
+    def findings(self) -> list[Finding]:
+        """As things stand. What has not been achieved by now has failed."""
 
 
-class Evaluator(Stateful):
+class NativeEvaluator(Evaluator):
     """A scenario is over at its goal, at its time limit, or at the first fault."""
 
     STATE = ("runner", "_lights", "_faults", "_to_goal_m")
+    runner: NativeRunner
 
     def __init__(
-        self, scenario: ScenarioSettings, runner: Runner, locator: Locator, front_m: float
+        self, scenario: ScenarioSettings, runner: NativeRunner, locator: Locator, front_m: float
     ) -> None:
         """The ego's front is `front_m` ahead of `base_link`."""
         self.scenario, self.runner, self._expect = scenario, runner, scenario.expect
@@ -42,8 +63,8 @@ class Evaluator(Stateful):
     def is_over(self) -> bool:
         return bool(self._faults) or self._to_goal_m <= self._expect.goal_radius_m
 
-    def watch(self, snapshot: Snapshot, hit: Sequence[str]) -> None:
-        """Call it after the runner. `hit` names what the ego has begun to touch."""
+    def watch(self, snapshot: Snapshot, run_s: float, hit: Sequence[str]) -> None:
+        self.runner.watch(snapshot, run_s)
         time_s, expect = self.runner.time_s, self._expect
         if self.is_over:
             return
@@ -64,12 +85,10 @@ class Evaluator(Stateful):
                 self._faults["goal"] = self._short_of_goal()
 
     def cut_short(self) -> None:
-        """The run was stopped before its duration."""
         if not self.is_over:
             self._faults["completed"] = f"The run was stopped at {self.runner.time_s:.2f} s."
 
     def findings(self) -> list[Finding]:
-        """As things stand. A goal that has not been reached by now has been missed."""
         is_wanted = {
             "completed": "completed" in self._faults or not self.runner.has_begun,
             "goal": bool(self.goal),
@@ -90,7 +109,7 @@ class Evaluator(Stateful):
             )
         if condition == "goal":
             return Finding(condition, "passed", f"It was reached at {self.runner.time_s:.2f} s.")
-        if condition == "events" and (unfired := list(self.runner.unfired)):
+        if condition == "events" and (unfired := self.runner.unfired):
             return Finding(condition, "skipped", f"These never fired: {str(unfired)[1:-1]}.")
         return Finding(condition, "passed")
 

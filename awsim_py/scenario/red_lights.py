@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats
-from awsim_py.core.geometry import wrap_angle
+from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.geometry import Pose, wrap_angle
 from awsim_py.core.snapshot import ARROWS, Aspect, Snapshot
 from awsim_py.core.state import Stateful
 from awsim_py.maps.network import LEVEL_GAP_M, Turn
@@ -36,15 +36,20 @@ class RedLights(Stateful):
 
     def watch(self, snapshot: Snapshot) -> int | None:
         """The id of the light that the ego is now known to have run. Call it after every tick."""
-        ego, pose = snapshot.ego, snapshot.ego.pose
+        return self.see(snapshot.ego.pose, snapshot.ego.placements, snapshot.aspects)
+
+    def see(self, pose: Pose, placements: int, aspects: Ints) -> int | None:
+        """As `watch`, for the parts of a snapshot that it needs."""
+        if not len(self._lights):
+            return None
         away = pose.position + self._front_m * pose.rotation[:, 0] - self._points
         past = (away * self._ahead).sum(axis=1)
-        before, self._before = self._before, (ego.placements, past)
-        if before is None or before[0] != ego.placements:
+        before, self._before = self._before, (placements, past)
+        if before is None or before[0] != placements:
             self._on_arrows = []
             return None
         for line in np.flatnonzero((before[1] < 0) & (past >= 0)).tolist():
-            aspect = Aspect(int(snapshot.aspects[self._lights[line]]))
+            aspect = Aspect(int(aspects[self._lights[line]]))
             is_red = aspect & (Aspect.RED | Aspect.FLASHING | Aspect.GREEN) == Aspect.RED
             if is_red and self._is_in_lane(line, away[line], pose.yaw):
                 if not aspect & ARROWS:

@@ -1,113 +1,54 @@
-"""Plays a scenario: it watches the snapshots, and makes requests when a trigger fires."""
+"""Plays a storyboard beside a simulation: it watches the snapshots, and makes requests."""
 
-import logging
-import math
 from collections.abc import Callable
+from typing import ClassVar
 
-from awsim_py.core.arrays import Floats
-from awsim_py.core.ids import ActorIds
-from awsim_py.core.schema import Frozen
-from awsim_py.core.snapshot import Snapshot
 from awsim_py.core.state import Stateful
-from awsim_py.scenario.places import Locator
-from awsim_py.scenario.requests import ChangeSpeed, Request, SwitchSensor, attempt
-from awsim_py.scenario.settings import EGO, Event, FailSensor, ScenarioSettings, Trigger
+from awsim_py.scenario.requests import Request, attempt
+from awsim_py.scenario.storyboard.director import Director, Firing
+from awsim_py.scenario.storyboard.elements import Storyboard
 
-_MOVING = 0.1
-"""m/s."""
-
-logger = logging.getLogger(__name__)
+MOVING = 0.1
+"""m/s. An ego that is faster has set off."""
 
 
 class Runner(Stateful):
-    STATE = ("unfired", "refusals", "time_s", "_due", "_began_s")
+    """What all languages share. Each has its own subclass, which is its storyboard's stage."""
 
-    def __init__(
-        self,
-        scenario: ScenarioSettings,
-        locator: Locator,
-        ids: ActorIds,
-        ego_centre_m: float,
-    ) -> None:
-        """The ego's centre is this far ahead of `base_link`."""
-        self._scenario, self._ids = scenario, ids
-        self._ego_centre_m = ego_centre_m
-        self._places = {
-            reaches: locator.find(reaches.place, f"scenario.events.{number}.when.reaches").position
-            for number, event in enumerate(scenario.events)
-            if (reaches := event.when.reaches)
-        }
-        self.unfired = dict(enumerate(scenario.events))
-        self._due: list[tuple[float, Request, str]] = []
+    STATE: ClassVar[tuple[str, ...]] = (
+        "director", "refusals", "time_s", "has_begun", "_may_begin", "_due",
+    )  # fmt: skip
+
+    def __init__(self, storyboard: Storyboard, waits: bool) -> None:
+        """If it `waits`, it begins when the ego first moves."""
+        self.director = Director(storyboard)
         self.refusals: list[str] = []
-        self._began_s: float | None = None
         self.time_s = 0.0
         """Since the scenario began."""
+        self.has_begun, self._may_begin = False, not waits
+        self._due: list[tuple[float, Request, str]] = []
 
     @property
-    def has_begun(self) -> bool:
-        return self._began_s is not None
+    def events(self) -> list[Firing]:
+        """Those that have fired, in that order."""
+        return self.director.firings
 
-    def watch(self, snapshot: Snapshot, run_s: float) -> None:
-        """Call it after every tick, from tick 0. `run_s` is that tick's time."""
-        if self._began_s is None:
-            if self._scenario.begins != "at_once" and abs(snapshot.ego.velocity[0]) < _MOVING:
-                return
-            self._begin(run_s)
-        self.time_s = run_s - (self._began_s or 0.0)
-        for number, event in list(self.unfired.items()):
-            if self._holds(event.when, snapshot):
-                self._fire(number, self.unfired.pop(number))
+    def begin(self) -> None:
+        """Wait no longer for the ego to move. Any thread may call it."""
+        self._may_begin = True
+
+    def request(self, request: Request, source: str, delay_s: float = 0.0) -> None:
+        self._due.append((self.time_s + delay_s, request, source))
 
     def act(self, handle: Callable[[Request], None]) -> None:
-        """Make the requests that were due at the last `watch`."""
+        """Make the requests that were due at the storyboard's last step."""
         for due in [due for due in self._due if due[0] <= self.time_s + 1e-9]:
             self._due.remove(due)
             _, request, source = due
             if reason := attempt(handle, request, source):
                 self.refusals.append(f"{source} was refused: {reason}")
 
-    def _begin(self, run_s: float) -> None:
-        self._began_s = run_s
-        for name, actor in self._scenario.actors.items():
-            if actor.speed and self._scenario.begins != "at_once":
-                request = ChangeSpeed(actor=name, speed=actor.speed)
-                self._due.append((0.0, request, f"scenario.actors.{name}"))
-
-    def _fire(self, number: int, event: Event) -> None:
-        logger.info("At %.2f s the scenario's event %d fires.", self.time_s, number)
-        for action in event.do:
-            for deed in action.deeds:
-                for after_s, request in _as_requests(deed):
-                    due_s = self.time_s + action.delay_s + after_s
-                    self._due.append((due_s, request, f"scenario.events.{number}"))
-
-    def _holds(self, trigger: Trigger, snapshot: Snapshot) -> bool:
-        if self.time_s + 1e-9 < (trigger.time_s or 0):
-            return False
-        near, reaches = trigger.near_ego, trigger.reaches
-        if near and self._apart(near.actor, self._ego(snapshot), snapshot) > near.within_m:
-            return False
-        return (
-            not reaches
-            or self._apart(reaches.actor, self._places[reaches], snapshot) <= reaches.within_m
-        )
-
-    def _ego(self, snapshot: Snapshot) -> Floats:
-        pose = snapshot.ego.pose
-        return pose.position + self._ego_centre_m * pose.rotation[:, 0]
-
-    def _apart(self, name: str, point: Floats, snapshot: Snapshot) -> float:
-        if name == EGO:
-            return math.dist(self._ego(snapshot), point)
-        found = snapshot.actors["position"][snapshot.actors["id"] == self._ids.named.get(name)]
-        return math.dist(found[0], point) if len(found) else math.inf
-
-
-def _as_requests(deed: Frozen) -> list[tuple[float, Request]]:
-    """Each with its delay in seconds."""
-    if isinstance(deed, Request):
-        return [(0.0, deed)]
-    assert isinstance(deed, FailSensor)
-    off, on = (SwitchSensor(sensor=deed.sensor, on=state) for state in (False, True))
-    return [(0.0, off), (deed.duration_s, on)] if deed.duration_s else [(0.0, off)]
+    def _begins_now(self, ego_speed: float) -> bool:
+        begins = not self.has_begun and (self._may_begin or abs(ego_speed) >= MOVING)
+        self.has_begun |= begins
+        return begins

@@ -1,9 +1,10 @@
 """A scenario's settings: who is there, what happens when, and what counts as passing."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from awsim_py.core.schema import Frozen, hint
 from awsim_py.scenario.place_settings import Place
@@ -87,8 +88,20 @@ class Expectations(Frozen):
     no_red_light: bool = True
 
 
+def parameter_text(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 class ScenarioSettings(Frozen):
     name: Name = "scenario"
+    file: Path | None = None
+    """OpenSCENARIO XML or TIER IV's YAML. It supplies the map, the entities and the events."""
+    parameters: dict[str, str] = Field(default_factory=dict)
+    """Values for that file's parameters and modifiers."""
+    packages: dict[str, Path] = Field(default_factory=dict)
+    """The folders of the ROS packages that it names. Others are found in the ament index."""
+    moves_ego: bool = False
+    """The file's own actions move the ego, in place of `ego.driver`."""
     start: Place | None = None
     """Of the ego's `base_link`, unless `ego.start` is set."""
     goal: Place | None = None
@@ -101,8 +114,19 @@ class ScenarioSettings(Frozen):
     junit: Path | None = None
     """Where to write the result as JUnit XML."""
 
+    @field_validator("parameters", mode="before")
+    @classmethod
+    def _as_text(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        return {name: parameter_text(value) for name, value in values.items()}
+
     @model_validator(mode="after")
     def _consistent(self) -> "ScenarioSettings":
+        if self.file and (self.start or self.goal or self.actors or self.events):
+            raise ValueError("a file has its own start, goal, actors and events. Remove these")
+        if not self.file and (self.parameters or self.moves_ego):
+            raise ValueError("parameters and moves_ego are for a file. Name one, or remove them")
         if EGO in self.actors:
             raise ValueError(f"actors: '{EGO}' is the ego's name. Choose another")
         if self.expect.goal_within_s and not self.goal:

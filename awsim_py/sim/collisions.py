@@ -2,20 +2,16 @@
 
 import logging
 import math
-from typing import NamedTuple
 
 from awsim_py.core.state import Stateful
+from awsim_py.scenario.outcome import Collision
+
+__all__ = ["Collision", "CollisionLog"]
 
 _APART_S = 0.5
 """Touching the same thing again within this time is the same collision."""
 
 logger = logging.getLogger(__name__)
-
-
-class Collision(NamedTuple):
-    time_s: float
-    """Since the start."""
-    what: str
 
 
 class CollisionLog(Stateful):

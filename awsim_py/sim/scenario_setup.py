@@ -1,10 +1,10 @@
 """Sets a scenario up at the start of a run, and finds now what would be refused later."""
 
 from awsim_py.core.errors import InputError
-from awsim_py.scenario.evaluator import Evaluator
+from awsim_py.scenario.evaluator import Evaluator, NativeEvaluator
+from awsim_py.scenario.formats.native import NativeRunner
 from awsim_py.scenario.placing import Placer
 from awsim_py.scenario.requests import Spawn
-from awsim_py.scenario.runner import Runner
 from awsim_py.scenario.settings import ScenarioSettings
 from awsim_py.settings.root import Settings
 from awsim_py.sim.conditions import Conditions
@@ -29,8 +29,8 @@ def set_up_scenario(
             if action.set_signal:
                 mode.traffic.signals.index(action.set_signal.light, f"scenario.events.{number}")
     vehicle = mode.ego.vehicle
-    runner = Runner(scenario, mode.locator, placer.ids, vehicle.centre_offset)
-    return Evaluator(scenario, runner, mode.locator, vehicle.length - vehicle.rear_overhang)
+    runner = NativeRunner(scenario, mode.locator, placer.ids, vehicle.centre_offset)
+    return NativeEvaluator(scenario, runner, mode.locator, vehicle.length - vehicle.rear_overhang)
 
 
 def _place_actors(scenario: ScenarioSettings, placer: Placer) -> None:

@@ -79,7 +79,7 @@ class Simulation:
 
     def carry_out_requests(self) -> None:
         """`snapshot` then shows their effect, at the same time as before."""
-        self.requests.carry_out(self._handle)
+        self.requests.carry_out(self.handle)
 
     def start_at(self, time_ns: int) -> None:
         """Set the time of tick 0, before the first step."""
@@ -127,7 +127,7 @@ class Simulation:
 
     def _act_out_scenario(self) -> None:
         if self.evaluator:
-            self.evaluator.runner.act(self._handle)
+            self.evaluator.runner.act(self.handle)
 
     def _move_ego_and_bodies(self, tick: int, command: Command) -> list[str]:
         """Returns what the ego has begun to touch."""
@@ -159,10 +159,10 @@ class Simulation:
 
     def _evaluate_scenario(self, hit: list[str]) -> None:
         if self.evaluator:
-            self.evaluator.runner.watch(self.snapshot, self.snapshot.tick * self._step_ns / 1e9)
-            self.evaluator.watch(self.snapshot, hit)
+            self.evaluator.watch(self.snapshot, self.snapshot.tick * self._step_ns / 1e9, hit)
 
-    def _handle(self, request: Request) -> None:
+    def handle(self, request: Request) -> None:
+        """Carry it out now, or raise an InputError. It is for the simulation's own thread."""
         match request:
             case requests.Pause() | requests.Step() | requests.SetTimeScale():
                 self.pace.handle(request)

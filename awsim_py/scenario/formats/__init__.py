@@ -1,0 +1,1 @@
+"""The languages that scenarios are written in, each read into a storyboard."""

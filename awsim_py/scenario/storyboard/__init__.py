@@ -1,0 +1,1 @@
+"""OpenSCENARIO's storyboard: the one engine that runs every scenario."""
