@@ -69,7 +69,7 @@ class Driving(Stateful):
                 self._hand_over(self.automatic if request.key == "c" else MANUAL)
                 if self._keyboard:
                     self._keyboard.press(request.key)
-            case requests.MoveEgo():
+            case requests.MoveEgo(exact=None):
                 self._keyboard = self._keyboard and Keyboard(self._mode.ego, self._dt)
 
     def state(self) -> State:

@@ -175,7 +175,8 @@ class Simulation:
                 self._observe(self.snapshot.tick)
         is_taken = isinstance(request, requests.SetDriver) and request.driver is not None
         is_taken &= not self.subsystems.driving.takes_commands
-        if is_taken or isinstance(request, requests.Reset | requests.MoveEgo):
+        is_moved = isinstance(request, requests.MoveEgo) and not request.exact
+        if is_taken or is_moved or isinstance(request, requests.Reset):
             for callback in self.on_fresh_start:
                 callback()
 
