@@ -116,6 +116,8 @@ class Settings(Frozen):
                 "ego.goal: it is for Autoware, on a road map. Run with --autoware, or give the "
                 "autopilot a scenario.goal."
             )
+        if self.ego.destination is not None and (self.is_terrain or not self.has_autopilot):
+            raise InputError("ego.destination: it is for the autopilot, on a road map. Remove it.")
         for name, frame in self.frames.items():
             if name in (BASE_LINK, "map"):
                 raise InputError(

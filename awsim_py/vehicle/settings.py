@@ -76,8 +76,10 @@ CART = VehicleSettings(
 
 
 class EgoSettings(Frozen):
-    start: int | tuple[float, float, float] | None = None
-    """A lanelet id, or map x, y and yaw in degrees. Unset: a lane of the largest network."""
+    start: int | tuple[float, float, float] | Literal["random"] | None = None
+    """A lanelet id, map x, y and yaw in degrees, or by the seed. Unset: in the largest network."""
+    destination: int | tuple[float, float, float] | Literal["random"] | None = None
+    """Where the autopilot drives and stays, as `start`. Unset: the seed chooses each turn."""
     goal: int | tuple[float, float, float] | Literal["auto"] | None = None
     """Where Autoware is to drive, as `start` or `auto`. The run ends there. Unset: use rviz2."""
     teleport_on_initialpose: bool | None = None
@@ -101,14 +103,14 @@ class EgoSettings(Frozen):
     command_timeout_s: float | None = Field(default=None, gt=0)
     """It brakes when commands stop for this long. Unset: the last one holds, as in AWSIM."""
 
-    @field_validator("start", "goal", mode="plain")
+    @field_validator("start", "destination", "goal", mode="plain")
     @classmethod
     def _lanelet_or_pose(cls, value: Any, info: ValidationInfo) -> Any:
-        is_goal = info.field_name == "goal"
+        word = "auto" if info.field_name == "goal" else "random"
         if value is None:
             return None
-        if is_goal and str(value).strip().lower() == "auto":
-            return "auto"
+        if str(value).strip().lower() == word:
+            return word
         parts = value if isinstance(value, list | tuple) else str(value).split(",")
         try:
             if len(parts) == 1:
@@ -117,5 +119,5 @@ class EgoSettings(Frozen):
         except ValueError:
             pose = ()
         if len(pose) != 3 or not all(map(math.isfinite, pose)):
-            raise ValueError(f"it should be {'auto, ' * is_goal}a lanelet id, or X,Y,YAW_DEG")
+            raise ValueError(f"it should be {word}, a lanelet id, or X,Y,YAW_DEG")
         return pose

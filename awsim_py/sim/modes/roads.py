@@ -15,10 +15,11 @@ from awsim_py.scenario.places import Locator
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.sim.modes.base import Mode, new_ego
+from awsim_py.sim.modes.itinerary import choose_start, head_for_destination
 from awsim_py.traffic.kerbside import Surroundings
 from awsim_py.traffic.network.kinds import Envelope
 from awsim_py.traffic.network.roads import Survey
-from awsim_py.traffic.network.start import Start, find_start, start_at
+from awsim_py.traffic.network.start import Start, start_at
 from awsim_py.traffic.traffic import Traffic
 from awsim_py.traffic.vehicles.navigation import Navigation
 from awsim_py.traffic.vehicles.obstacles import Obstacle
@@ -49,7 +50,7 @@ class RoadMode(Mode):
         start = self.start = (
             self.locator.find(settings.scenario_start, "scenario.start")
             if settings.scenario_start
-            else find_start(survey, settings.ego.start)
+            else choose_start(survey, settings)
         )
         self._envelope = Envelope(vehicle.length, vehicle.width, 0.0, 0.0)
         guided = self._envelope if is_guided else None
@@ -79,6 +80,7 @@ class RoadMode(Mode):
             logger.warning(
                 "ego.start is off its lane or against it. The autopilot makes straight for it."
             )
+        head_for_destination(self, survey, settings)
 
     def use_autopilot(self, is_on: bool) -> None:
         if is_on:

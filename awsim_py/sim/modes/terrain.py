@@ -61,7 +61,7 @@ class TerrainMode(Mode):
         if settings.scenario_start:
             return self.locator.find(settings.scenario_start, "scenario.start")
         start = settings.ego.start or (*terrain.start, 0.0)
-        if isinstance(start, int):
+        if isinstance(start, int | str):
             raise InputError("ego.start: the terrain has no lanelets. Give X,Y,YAW_DEG.")
         place = Place.model_construct(x=start[0], y=start[1], yaw_deg=start[2])
         return self.locator.find(place, "ego.start")
