@@ -41,11 +41,17 @@ def run_episode(episode: Episode, scratch: Path) -> Path:
         check=False,
         start_new_session=True,
     )
-    if result.returncode > 0 and "Stopped before" not in result.stderr:
+    # The drive of a scenario that fails is data like any other. Its summary is written last.
+    is_whole = bool(episode.values.get("scenarios")) and (folder / SUMMARY_FILE).exists()
+    status = 0 if is_whole and result.returncode == 1 else result.returncode
+    if status > 0 and "Stopped before" not in result.stderr:
         raise EpisodeError((result.stderr.strip().splitlines() or ["no message"])[-1])
-    if result.returncode or json.loads((folder / SUMMARY_FILE).read_bytes())["stopped_early"]:
+    if status or json.loads((folder / SUMMARY_FILE).read_bytes())["stopped_early"]:
         raise WorkerLostError("its process was stopped")
-    (folder / MACHINE_FILE).write_text(json.dumps(_machine() | {"inputs": episode.inputs}))
+    facts = _machine() | {"inputs": episode.inputs}
+    if result.returncode:
+        facts["verdict"] = "fail"
+    (folder / MACHINE_FILE).write_text(json.dumps(facts))
     return folder
 
 
