@@ -1,5 +1,6 @@
 """The arguments of `map info` and `map export`."""
 
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -11,17 +12,30 @@ from awsim_py.cli import options
 app = typer.Typer(help="Work with maps.", no_args_is_help=True, rich_markup_mode=None)
 
 
+class _Side(Enum):
+    LEFT = "left"
+    RIGHT = "right"
+
+
 @app.command()
 def info(
     path: Annotated[
-        Path | None, Argument(help="A map folder or .osm file. Default: the built-in town.")
+        Path | None,
+        Argument(help="A map folder, or an .osm or .xodr file. Default: the built-in town."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    picture: Annotated[
+        Path | None,
+        Option(metavar="FILE.png", help="Draw the lanes, directions, signals and ids."),
+    ] = None,
+    driving_side: Annotated[
+        _Side | None, Option(help="As the setting traffic.driving_side. Default: the map's own.")
+    ] = None,
 ) -> None:
-    """Report what was read from a map, and what was repaired."""
+    """Report what was read from a map, what was ignored and what was repaired."""
     from awsim_py.cli.map_info import print_map_info
 
-    print_map_info(path, as_json)
+    print_map_info(path, as_json, picture, driving_side.value if driving_side else None)
 
 
 @app.command("export")

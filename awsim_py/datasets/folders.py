@@ -7,6 +7,9 @@ from pathlib import Path
 from awsim_py.core.errors import InputError
 from awsim_py.datasets.scratch import PREFIX, clear_abandoned, scratch_folder
 
+ATTRIBUTION_FILE = "ATTRIBUTION.txt"
+"""The credit that a map's licence asks for, in each folder that is made from such a map."""
+
 
 def check_free(folder: Path) -> None:
     """An empty folder counts as free, so that `mktemp -d` works. So does a killed export's."""

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.cache import digest_of, is_sealed, seal, source_digest, writable_cache
-from awsim_py.datasets.folders import staged
+from awsim_py.datasets.folders import ATTRIBUTION_FILE, staged, write_file
 from awsim_py.maps.lanelet2.export import autoware_osm, projector_yaml
 from awsim_py.maps.reader import MAP_FILE, PROJECTOR_FILE, load_placed
 from awsim_py.scene.mapping import TILE_M, survey
@@ -67,9 +67,17 @@ def _readable_by_core(own: Path) -> Path:
 
 
 def _write(settings: Settings, world: World, folder: Path, tiled: bool) -> None:
-    (folder / PROJECTOR_FILE).write_text(projector_yaml(world.network.projector))
+    network, credit = world.network, world.network.attribution
+    (folder / PROJECTOR_FILE).write_text(projector_yaml(network.projector))
+    if credit:
+        write_file(folder / ATTRIBUTION_FILE, credit + "\n")
     if not world.terrain:
-        xml, left_out = autoware_osm(load_placed(settings.map), world.network.lanes)
+        xml, left_out = autoware_osm(
+            load_placed(settings.map, settings.traffic.driving_side),
+            network.lanes,
+            attribution=credit,
+            driving_side=network.driving_side,
+        )
         (folder / MAP_FILE).write_bytes(xml)
         if left_out:
             logger.warning(
@@ -83,25 +91,26 @@ def _write(settings: Settings, world: World, folder: Path, tiled: bool) -> None:
         (folder / POINT_CLOUD_FILE).mkdir()
         lines = [f"x_resolution: {TILE_M}", f"y_resolution: {TILE_M}"]
         for (x, y), points in tiles.items():
-            _write_cloud(folder / POINT_CLOUD_FILE / f"tile_{x}_{y}.pcd", [points])
+            _write_cloud(folder / POINT_CLOUD_FILE / f"tile_{x}_{y}.pcd", [points], credit)
             lines.append(f"tile_{x}_{y}.pcd: [{x}, {y}]")
         for file in (folder / _METADATA, folder / _CORE_METADATA):
             file.parent.mkdir(exist_ok=True)
             file.write_text("\n".join([*lines, ""]))
     else:
-        _write_cloud(folder / POINT_CLOUD_FILE, list(tiles.values()))
+        _write_cloud(folder / POINT_CLOUD_FILE, list(tiles.values()), credit)
     _write_mesh(folder / "world.ply", world)
 
 
-def _write_cloud(path: Path, parts: list[Floats]) -> None:
+def _write_cloud(path: Path, parts: list[Floats], credit: str) -> None:
     """Part by part: Open3D would hold a town's cloud in memory three times over."""
     count = sum(map(len, parts))
     header = (
         "VERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\n"
         f"WIDTH {count}\nHEIGHT 1\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS {count}\nDATA binary\n"
     )
+    comment = f"# {credit}\n" if credit else ""
     with path.open("wb") as file:
-        file.writelines([header.encode(), *(part.data for part in parts)])
+        file.writelines([(comment + header).encode(), *(part.data for part in parts)])
 
 
 def _write_mesh(path: Path, world: World) -> None:

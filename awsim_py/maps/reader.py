@@ -6,7 +6,6 @@ from typing import Any
 
 from awsim_py.core.cache import digest_of, source_digest
 from awsim_py.core.errors import InputError
-from awsim_py.core.schema import read_bytes
 from awsim_py.maps import town
 from awsim_py.maps.lanelet2.files import (
     MAP_FILE,
@@ -19,14 +18,15 @@ from awsim_py.maps.lanelet2.files import (
 from awsim_py.maps.lanelet2.gaps import link_gaps
 from awsim_py.maps.lanelet2.lanelets import chained, line, read_lanelets
 from awsim_py.maps.lanelet2.lanes import directed, link_lanes
-from awsim_py.maps.lanelet2.osm import MOST_MAP_BYTES, OsmDocument, parse_osm
+from awsim_py.maps.lanelet2.osm import OsmDocument, Side, parse_osm
 from awsim_py.maps.lanelet2.placement import PlacedMap, place
 from awsim_py.maps.lanelet2.regulations import Regulations
 from awsim_py.maps.lanelet2.sizes import check_sizes
-from awsim_py.maps.lanelet2.tags import Use, flag, is_cycleway
+from awsim_py.maps.lanelet2.tags import Use, building_height, flag, is_cycleway
 from awsim_py.maps.lanelet2.tiles import joined
 from awsim_py.maps.network import Area, Line, RoadNetwork, Strip
 from awsim_py.maps.notes import Notes
+from awsim_py.maps.osm.files import looks_like_extract, read_xml
 from awsim_py.maps.projector import Projector, read_projector
 from awsim_py.maps.source import MapSource
 
@@ -42,15 +42,18 @@ __all__ = [
 ]
 
 
-def load_map(path: Path | None) -> RoadNetwork:
-    """Read an Autoware map folder, divided or not, or a map file; None is the built-in town."""
+def load_map(path: Path | None, side: Side | None = None) -> RoadNetwork:
+    """Read an Autoware map folder, divided or not, or a map file; None is the built-in town.
+
+    `side` overrules the place's own in OpenStreetMap data, whose lanes are yet to be laid.
+    """
     notes = Notes()
-    return _network(_source(path, notes), notes)
+    return _network(_source(path, side, notes), notes)
 
 
-def load_placed(path: Path | None) -> PlacedMap:
+def load_placed(path: Path | None, side: Side | None = None) -> PlacedMap:
     """The same map's Lanelet2 elements, placed as `load_map` places them."""
-    return _source(path, Notes()).placed
+    return _source(path, side, Notes()).placed
 
 
 def roadless_network(name: str) -> RoadNetwork:
@@ -66,7 +69,7 @@ def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetw
     return _network(_lanelet2(parse_osm(xml, name, notes), digest_of(xml), projector, notes), notes)
 
 
-def _source(path: Path | None, notes: Notes) -> MapSource:
+def _source(path: Path | None, side: Side | None, notes: Notes) -> MapSource:
     if path is None:
         xml = town.lanelet2_xml()
         document = parse_osm(xml, "the built-in town", notes)
@@ -77,15 +80,20 @@ def _source(path: Path | None, notes: Notes) -> MapSource:
         from awsim_py.maps.opendrive.reader import read_opendrive  # noqa: PLC0415
 
         return read_opendrive(source, notes)
-    projector_file = find_projector_file(source)
-    projector = read_projector(projector_file) if projector_file.exists() else None
 
     def parse(file: Path) -> OsmDocument:
-        xml = read_bytes(file, MOST_MAP_BYTES)
+        xml = read_xml(file)
         digests.append(digest_of(xml))
-        return parse_osm(xml, str(file), notes)
+        return parse_osm(xml, str(file), notes, looks_like_extract(xml))
 
     document = joined(map(parse, osm_files(source)), str(source))
+    has_roads = any("highway" in way.tags for way in document.ways.values())
+    if has_roads and not document.relations_of_type("lanelet"):
+        from awsim_py.maps.osm.reader import read_extract  # noqa: PLC0415
+
+        return read_extract(document, "".join(digests), side, notes)
+    projector_file = find_projector_file(source)
+    projector = read_projector(projector_file) if projector_file.exists() else None
     return _lanelet2(document, "".join(digests), projector, notes)
 
 
@@ -95,10 +103,15 @@ def _lanelet2(
     """`projector` is the one that the map declares."""
     if not document.relations_of_type("lanelet"):
         raise InputError(
-            f"{document.name}: holds no lanelets. Give a Lanelet2 map; plain OpenStreetMap data "
-            "is not one."
+            f"{document.name}: holds no lanelets, and no ways tagged highway. Give a Lanelet2 map, "
+            "or an OpenStreetMap extract with roads."
         )
-    return MapSource(place(document, projector, notes), digest_of(digest, repr(projector)))
+    return MapSource(
+        place(document, projector, notes),
+        digest_of(digest, repr(projector)),
+        attribution=document.attribution,
+        driving_side=document.driving_side,
+    )
 
 
 def _network(source: MapSource, notes: Notes) -> RoadNetwork:
@@ -140,6 +153,7 @@ def _network(source: MapSource, notes: Notes) -> RoadNetwork:
         warnings=notes.warnings(),
         ignored=source.ignored,
         attribution=source.attribution,
+        driving_side=source.driving_side,
         road_coordinates=source.road_coordinates(lanes) if source.road_coordinates else None,
     )
 
@@ -161,5 +175,6 @@ def _areas(placed: PlacedMap, notes: Notes) -> tuple[Area, ...]:
     polygons = [way.id for way in placed.document.ways.values() if flag(way.tags.get("area"))]
     for way in placed.ways(sorted(polygons)):
         if len(way.nodes) > 2:
-            areas.append(Area(way.id, way.tags.get("type", ""), placed.points(way)))
+            kind, height = way.tags.get("type", ""), building_height(way.tags)
+            areas.append(Area(way.id, kind, placed.points(way), height))
     return tuple(areas)

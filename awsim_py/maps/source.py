@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from awsim_py.maps.lanelet2.osm import Side
 from awsim_py.maps.lanelet2.placement import PlacedMap
 from awsim_py.maps.network import Lane
 
@@ -18,5 +19,6 @@ class MapSource:
     """Of the files and, for a converted map, of the code that converted them."""
     ignored: tuple[str, ...] = ()
     attribution: str = ""
+    driving_side: Side | None = None
     road_coordinates: "Callable[[Sequence[Lane]], RoadCoordinates] | None" = None
     """It is called with the lanes that were read from `placed`."""

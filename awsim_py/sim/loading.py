@@ -12,6 +12,5 @@ def load_world(settings: Settings) -> World:
         return World(
             roadless_network("the terrain"), settings.world, settings.physics.meshes, terrain
         )
-    return World(
-        load_map(settings.map), settings.world.beside(settings.map), settings.physics.meshes
-    )
+    network = load_map(settings.map, settings.traffic.driving_side)
+    return World(network, settings.world.beside(settings.map), settings.physics.meshes)

@@ -41,6 +41,17 @@ def write_area(writer: MapWriter, movements: list[Movement], corners: Floats) ->
         writer.tag(movement.lanelet, intersection_area=str(area))
 
 
+def write_head(
+    writer: MapWriter, base: Floats, height: float, bulbs: Floats, colours: tuple[str, ...]
+) -> list[tuple[str, int]]:
+    """The members that give a traffic light one head. `base` is the housing's lower edge."""
+    subtype = "red_yellow_green" if "yellow" in colours else "red_green"
+    housing = writer.way(base, type="traffic_light", subtype=subtype, height=str(height))
+    node_tags = [{"color": colour} for colour in colours]
+    way = writer.way(bulbs, node_tags, type="light_bulbs", traffic_light_id=str(housing))
+    return [("refers", housing), ("light_bulbs", way)]
+
+
 def write_rights_of_way(writer: MapWriter, movements: list[Movement], has_signals: bool) -> None:
     """One element for each lanelet. Autoware waits for all that cross it and are not named there.
 

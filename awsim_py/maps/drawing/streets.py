@@ -12,7 +12,7 @@ import shapely
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.geometry import wrap_angle
-from awsim_py.maps.drawing.junctions import Movement, write_area, write_rights_of_way
+from awsim_py.maps.drawing.junctions import Movement, write_area, write_head, write_rights_of_way
 from awsim_py.maps.lanelet2.writer import MapWriter
 from awsim_py.maps.network import Turn
 from awsim_py.maps.projector import Projector
@@ -217,7 +217,7 @@ class StreetPlan:
         ends = [arm.at(-SETBACK_M, arm.half_width / 2 + across) for across in (0.6, -0.6)]
         base = self._lifted(ends[:: self._side], 5.2)
         bulbs = base[0] + np.outer([1 / 6, 1 / 2, 5 / 6], base[1] - base[0]) + (0, 0, 0.225)
-        members = self._head(base, 0.45, bulbs, ("green", "yellow", "red"))
+        members = write_head(self._writer, base, 0.45, bulbs, ("green", "yellow", "red"))
         members.append(("ref_line", self._stop_line(arm)))
         # The stop line is on the approach, but Autoware looks for lights on junction lanelets too.
         lanelets = [*arm.approaches, *(movement.lanelet for movement in arm.movements)]
@@ -229,14 +229,5 @@ class StreetPlan:
             ends = [arm.at(SETBACK_M + out, kerb * (arm.half_width + 1.6)) for out in (3.8, 4.2)]
             base = self._lifted(ends[:: kerb * self._side], 2.5)
             bulbs = base.mean(axis=0) + np.outer([0.6, 0.2], (0, 0, 1))
-            members += self._head(base, 0.8, bulbs, ("red", "green"))
+            members += write_head(self._writer, base, 0.8, bulbs, ("red", "green"))
         self._writer.regulation("traffic_light", members, [crosswalk])
-
-    def _head(
-        self, base: Floats, height: float, bulbs: Floats, colours: tuple[str, ...]
-    ) -> list[tuple[str, int]]:
-        subtype = "red_yellow_green" if "yellow" in colours else "red_green"
-        housing = self._writer.way(base, type="traffic_light", subtype=subtype, height=str(height))
-        node_tags = [{"color": colour} for colour in colours]
-        way = self._writer.way(bulbs, node_tags, type="light_bulbs", traffic_light_id=str(housing))
-        return [("refers", housing), ("light_bulbs", way)]

@@ -37,23 +37,30 @@ _PLACE_TAGS = ("local_x", "local_y", "ele", "mgrs_code")
 
 def projector_yaml(projector: Projector) -> str:
     values: dict[str, Any] = {"projector_type": projector.projector_type}
-    if projector.georeferenced:
-        values["vertical_datum"] = projector.vertical_datum
+    if projector.projector_type == "Local":
+        return dump_yaml(values)
+    values["vertical_datum"] = projector.vertical_datum
     if projector.projector_type == "MGRS":
         values["mgrs_grid"] = projector.mgrs_grid
-    elif projector.georeferenced and projector.map_origin:
+    elif projector.map_origin:
         values["map_origin"] = projector.map_origin.model_dump() | {"altitude": 0.0}
     if projector.projector_type == "TransverseMercator":
         values["scale_factor"] = projector.scale_factor
     return dump_yaml(values)
 
 
-def autoware_osm(placed: PlacedMap, lanes: Iterable[Lane] = ()) -> tuple[bytes, list[int]]:
-    """The XML, and the ids of the relations that had to be left out. `lanes` are the map's own."""
+def autoware_osm(
+    placed: PlacedMap, lanes: Iterable[Lane] = (), **facts: str | None
+) -> tuple[bytes, list[int]]:
+    """The XML, and the ids of the relations that had to be left out. `lanes` are the map's own.
+
+    Those `facts` that have a value become attributes of the root.
+    """
     document, by_id = placed.document, {lane.id: lane for lane in lanes}
     ways = {way.id: way for way in placed.ways(sorted(document.ways))}
     relations = _loadable(placed, ways)
     root = etree.Element("osm", generator="awsim_py")
+    root.attrib.update({key: value for key, value in facts.items() if value})
     etree.SubElement(root, "MetaInfo", format_version="1", map_version="1")
     root.extend(_nodes(placed))
     for way in ways.values():

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from awsim_py.core.errors import InputError
 from awsim_py.maps.notes import Notes
@@ -10,7 +10,10 @@ from awsim_py.maps.xml_stream import XmlFormat, top_elements
 
 MOST_MAP_BYTES = 128 * 10**6
 MOST_MEMBERS = 2000
-_OSM = XmlFormat("osm", ("node", "way", "relation"), "a Lanelet2 map in OSM format")
+_OSM = XmlFormat("osm", ("node", "way", "relation"), "a Lanelet2 map or OpenStreetMap data")
+
+Side = Literal["left", "right"]
+_SIDES: dict[str, Side] = {"left": "left", "right": "right"}
 
 Tags = dict[str, str]
 """Keys and values, trimmed and in lower case."""
@@ -59,6 +62,9 @@ class OsmDocument:
     nodes: dict[int, Node] = field(default_factory=dict)
     ways: dict[int, Way] = field(default_factory=dict)
     relations: dict[int, Relation] = field(default_factory=dict)
+    attribution: str = ""
+    driving_side: Side | None = None
+    """Both are attributes of the root, where `map export` keeps them."""
 
     def relations_of_type(self, relation_type: str) -> list[Relation]:
         """Sorted by id, so that the order in the file changes nothing."""
@@ -74,30 +80,47 @@ def number(text: str | None) -> float:
     return value if math.isfinite(value) else math.nan
 
 
-def parse_osm(xml: bytes, name: str, notes: Notes) -> OsmDocument:
+def parse_osm(xml: bytes, name: str, notes: Notes, is_extract: bool = False) -> OsmDocument:
+    """OpenStreetMap itself has long relations, and keys that differ only in letter case."""
     document = OsmDocument(name)
     tables: dict[str, dict[int, Any]] = {
         "node": document.nodes,
         "way": document.ways,
         "relation": document.relations,
     }
-    for element in top_elements(xml, _OSM, name, notes):
+    for count, element in enumerate(top_elements(xml, _OSM, name, notes)):
+        if not count:
+            document.attribution = " ".join(element.getparent().get("attribution", "").split())
+            document.driving_side = _SIDES.get(_word(element.getparent(), "driving_side"))
         kind = element.tag.rpartition("}")[2]
         element_id = _integer(element, "id", name)
         if _word(element, "action") == "delete" or _word(element, "visible") == "false":
             notes.add("Elements marked as deleted were left out", f"{kind} {element_id}")
             continue
-        parsed = _parse_element(element, kind, element_id, name)
-        if tables[kind].setdefault(element_id, parsed) is not parsed:
+        parsed = _parse_element(element, kind, element_id, name, is_extract)
+        if is_extract:
+            _add_overpass_output(document, element, tables[kind], element_id, parsed)
+        elif tables[kind].setdefault(element_id, parsed) is not parsed:
             notes.add("Ids that are defined twice keep their first meaning", f"{kind} {element_id}")
     return document
 
 
-def _tags(element: Any, name: str) -> Tags:
+def _add_overpass_output(
+    document: OsmDocument, element: Any, table: dict[int, Any], element_id: int, parsed: Any
+) -> None:
+    """A query may list an element again without its tags, or put places into a way itself."""
+    if not table.setdefault(element_id, parsed).tags:
+        table[element_id] = parsed
+    for nd in element.iterfind("{*}nd[@lat]"):
+        place = Node(number(nd.get("lat")), number(nd.get("lon")), math.nan, math.nan, math.nan, {})
+        document.nodes.setdefault(_integer(nd, "ref", document.name), place)
+
+
+def _tags(element: Any, name: str, is_extract: bool) -> Tags:
     tags: Tags = {}
     for tag in element.iterchildren("{*}tag"):
         key, value = _word(tag, "k"), _word(tag, "v")
-        if tags.setdefault(key, value) != value and key:
+        if tags.setdefault(key, value) != value and key and not is_extract:
             raise InputError(
                 f"{name}, line {tag.sourceline}: the tag '{key}' is a duplicate key, with both "
                 f"'{tags[key]}' and '{value}'. Keep one."
@@ -105,8 +128,10 @@ def _tags(element: Any, name: str) -> Tags:
     return tags
 
 
-def _parse_element(element: Any, kind: str, element_id: int, name: str) -> Node | Way | Relation:
-    tags = _tags(element, name)
+def _parse_element(
+    element: Any, kind: str, element_id: int, name: str, is_extract: bool
+) -> Node | Way | Relation:
+    tags = _tags(element, name, is_extract)
     if kind == "node":
         texts = (element.get("lat"), element.get("lon"), *map(tags.get, ("local_x", "local_y")))
         latitude, longitude, x, y = map(number, texts)
@@ -118,7 +143,7 @@ def _parse_element(element: Any, kind: str, element_id: int, name: str) -> Node 
         Member(_word(member, "type"), _integer(member, "ref", name), _word(member, "role"))
         for member in element.iterchildren("{*}member")
     )
-    if len(members) > MOST_MEMBERS:
+    if len(members) > MOST_MEMBERS and not is_extract:
         raise InputError(
             f"{name}: relation {element_id} has {len(members):,} members, beyond the limit of "
             f"{MOST_MEMBERS:,}. Split it."

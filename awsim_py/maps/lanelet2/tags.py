@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from awsim_py.maps.lanelet2.osm import Tags, number
 
+BUILDING_HEIGHT, MAX_BUILDING_M = "building:height", 1000.0
 KMH = 1 / 3.6
 _SPEED_UNITS = {"": KMH, "km/h": KMH, "kmh": KMH, "kph": KMH, "mph": 0.44704, "m/s": 1, "mps": 1}
 
@@ -51,6 +52,11 @@ def is_cycleway(tags: Tags) -> bool:
     allowed = flag(tags.get("participant:bicycle"))
     is_named = tags.get("subtype") == "bicycle_lane"
     return use_of(tags) is Use.OTHER and (is_named if allowed is None else allowed)
+
+
+def building_height(tags: Tags) -> float | None:
+    height = number(tags.get(BUILDING_HEIGHT))
+    return height if 0 < height <= MAX_BUILDING_M else None
 
 
 def is_two_way(tags: Tags) -> bool:

@@ -18,6 +18,8 @@ Element = TypeVar("Element", Node, Way, Relation)
 def joined(tiles: Iterable[OsmDocument], name: str) -> OsmDocument:
     whole = OsmDocument(name)
     for tile in tiles:
+        whole.attribution = whole.attribution or tile.attribution
+        whole.driving_side = whole.driving_side or tile.driving_side
         _add(whole.nodes, tile.nodes, _joined_node, f"{tile.name}: node")
         _add(whole.ways, tile.ways, _joined_way, f"{tile.name}: way")
         _add(whole.relations, tile.relations, _joined_relation, f"{tile.name}: relation")

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from awsim_py.core.arrays import Floats
 from awsim_py.scene.city.buildings import Builder
 from awsim_py.scene.city.districts import District
 from awsim_py.scene.city.region import Region
 from awsim_py.scene.mesh import Mesh
+from awsim_py.scene.painting.facades import STOREY_M
 from awsim_py.scene.texture_names import Texture
 
 _FACADES = {
@@ -73,6 +75,7 @@ _STOREYS = {
 }
 _PLOT = np.array([(0, -0.5), (1, -0.5), (1, 0.5), (0, 0.5)])
 _FRONT = 3
+_HOUSE_M, _HOUSE_M2, _TOWER_M = 9.5, 300.0, 22.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +116,46 @@ def design(district: District, region: Region, is_close: bool, rng: np.random.Ge
     else:
         builder.flat_roof(outline, top, has_plant=is_close)
     return Design(builder.mesh(), outline)
+
+
+def on_outline(
+    outline: Floats, fronts: list[int], fall_m: float, region: Region, rng: np.random.Generator
+) -> Mesh:
+    """On a map's (n, 2) outline. The arguments are those of `Builder.block`."""
+    builder = Builder(facade_for(District.STREETS, region, rng), region, rng)
+    top = builder.block(outline, int(rng.integers(3, 6)), fronts, rng.random() < 0.6, fall_m)
+    builder.flat_roof(outline, top, has_plant=True)
+    return builder.mesh()
+
+
+def of_height(
+    outline: Floats,
+    height: float,
+    fronts: list[int],
+    fall_m: float,
+    region: Region,
+    rng: np.random.Generator,
+) -> Mesh:
+    """The same where the height is known. Whole storeys are stretched to reach just that."""
+    shape = shapely.Polygon(outline)
+    is_house = height < _HOUSE_M and shape.area < _HOUSE_M2
+    district = District.STREETS if height < _TOWER_M else District.CENTRE
+    builder = Builder(
+        facade_for(District.HOUSES if is_house else district, region, rng), region, rng
+    )
+    is_oblong = len(outline) == 4 and shape.area > 0.9 * shape.oriented_envelope.area
+    is_pitched = is_house and is_oblong and height > 1.5 * STOREY_M
+    storeys = max(round(height / STOREY_M - is_pitched), 1)
+    has_shops = not is_house and rng.random() < 0.5
+    top = builder.block(outline, storeys, fronts[:1] if is_house else fronts, has_shops, fall_m)
+    if is_pitched:
+        shortest = np.linalg.norm(np.diff(outline[:3], axis=0), axis=1).argmin()
+        builder.pitched_roof(np.roll(outline, -shortest, 0), top, rng.choice([0, 0.9]))
+    else:
+        builder.flat_roof(outline, top, has_plant=False)
+    mesh = builder.mesh()
+    stretch = np.array([1, 1, max(height, 0.1) / mesh.triangles[..., 2].max()])
+    return Mesh(np.where(mesh.triangles[..., 2:] > 0, stretch, 1) * mesh.triangles, mesh.faces)
 
 
 def facade_for(district: District, region: Region, rng: np.random.Generator) -> Texture:

@@ -36,6 +36,7 @@ def skyline(districts: Districts) -> Mesh:
     rng = districts.land.random("skyline")
     sites = _around(districts, 40.0, (140.0, 250.0), rng)
     sites = sites[districts.field("skyline", sites, 600.0) + rng.normal(0, 0.5, len(sites)) > 0.8]
+    sites = sites[~shapely.contains_xy(districts.land.surveyed, sites[:, :2])]
     kinds, parts = rng.integers(10, size=len(sites)), []
     for kind in np.unique(kinds):
         model, own = (

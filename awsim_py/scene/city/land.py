@@ -9,7 +9,7 @@ import shapely
 
 from awsim_py.core.arrays import Bools, Floats, Ints
 from awsim_py.core.randomness import random_stream
-from awsim_py.maps.network import LEVEL_GAP_M, RoadNetwork
+from awsim_py.maps.network import LEVEL_GAP_M, Area, RoadNetwork
 from awsim_py.maps.surface import (
     KERB_HEIGHT_M,
     PAVEMENT_WIDTH_M,
@@ -23,6 +23,7 @@ from awsim_py.scene.shapes import UP
 
 TILE_M = 160.0
 _CELL_M = 40.0
+_BEYOND_SURVEY_M = 25.0
 _OPEN_AREAS = ("parking", "parking_lot", "parking_space", "walkway", "traffic_island", "freespace")
 
 
@@ -79,14 +80,22 @@ class Land:
 
     def mapped(self, kind: str) -> Shapes:
         """The map's areas of one kind, cut back from the roads and their pavements."""
-        parts = []
-        for area in self.network.areas:
-            if area.kind == kind:
-                shape = shapely.Polygon(area.outline[:, :2]).buffer(0)
-                roads = self.surface.outline.intersection(shape.buffer(2 * PAVEMENT_WIDTH_M))
-                rest = shape.difference(roads.buffer(PAVEMENT_WIDTH_M)).simplify(0.2)
-                parts += [part for part in shapely.get_parts(rest) if part.area > 6]
-        return np.array(parts, object)
+        areas = [area for area in self.network.areas if area.kind == kind]
+        return np.array([part for area in areas for part in self.off_the_roads(area)], object)
+
+    def off_the_roads(self, area: Area) -> list[shapely.Polygon]:
+        shape = shapely.Polygon(area.outline[:, :2]).buffer(0)
+        roads = self.surface.outline.intersection(shape.buffer(2 * PAVEMENT_WIDTH_M))
+        rest = shape.difference(roads.buffer(PAVEMENT_WIDTH_M)).simplify(0.2)
+        return [part for part in shapely.get_parts(rest) if part.area > 6]
+
+    @cached_property
+    def surveyed(self) -> shapely.Geometry:
+        """Where the map gives the real buildings, with their heights. None is made up there."""
+        corners = [area.outline[:, :2] for area in self.network.areas if area.height]
+        hull = shapely.MultiPoint(np.concatenate([np.empty((0, 2)), *corners])).convex_hull
+        shapely.prepare(surveyed := hull.buffer(_BEYOND_SURVEY_M))
+        return surveyed
 
     def take(self, shapes: Shapes, gap_m: float | None) -> Ints:
         """Reserve each in turn that keeps a gap from all before it. Returns the indices of those.

@@ -8,8 +8,7 @@ import shapely
 
 from awsim_py.core.arrays import Floats
 from awsim_py.maps.surface import KERB_HEIGHT_M, PAVEMENT_WIDTH_M
-from awsim_py.scene.city.buildings import Builder
-from awsim_py.scene.city.designs import Design, design, facade_for
+from awsim_py.scene.city.designs import Design, design, of_height, on_outline
 from awsim_py.scene.city.districts import District, Districts
 from awsim_py.scene.city.parts import placed, tinted
 from awsim_py.scene.city.trace import as_complex, as_level
@@ -21,6 +20,8 @@ _STREET_M, _AVENUE_M, _GARDEN_M = 3.4, 6.0, 7.5
 """From the kerb to a building's front."""
 _SITES_M = 2.5
 _DESIGNS = 36
+_FLOOR_M = 0.2
+"""Above the ground."""
 
 
 class Plots:
@@ -45,19 +46,21 @@ class Plots:
         return design(District(district), self._districts.region, is_close, rng)
 
     def _on_mapped_areas(self) -> None:
-        land, shapes = self._land, self._land.mapped("building")
-        for number, shape in enumerate(shapes):
-            rng, region = land.random(f"area/{number}"), self._districts.region
+        land, region = self._land, self._districts.region
+        areas = [area for area in land.network.areas if area.kind == "building"]
+        found = [(shape, area.height) for area in areas for shape in land.off_the_roads(area)]
+        for number, (shape, height) in enumerate(found):
+            rng = land.random(f"area/{number}")
             outline = np.array(shapely.orient_polygons(shape).exterior.coords[:-1])
             middles = shapely.points((outline + np.roll(outline, -1, axis=0)) / 2)
             fronts = np.flatnonzero(shapely.dwithin(land.surface.outline, middles, 12)).tolist()
-            builder = Builder(facade_for(District.STREETS, region, rng), region, rng)
-            heights, storeys = land.ground.height(outline), int(rng.integers(3, 6))
-            top = builder.block(outline, storeys, fronts, rng.random() < 0.6, np.ptp(heights))
-            builder.flat_roof(outline, top, has_plant=True)
-            mesh, floor = builder.mesh(), heights.max() + 0.2
-            self._parts.append(Mesh(mesh.triangles + floor * UP, mesh.faces))
-        land.take(shapes, None)
+            ground = land.ground.height(outline)
+            if height is None:
+                mesh = on_outline(outline, fronts, np.ptp(ground), region, rng)
+            else:
+                mesh = of_height(outline, height - _FLOOR_M, fronts, np.ptp(ground), region, rng)
+            self._parts.append(Mesh(mesh.triangles + (ground.max() + _FLOOR_M) * UP, mesh.faces))
+        land.take(np.array([shape for shape, _ in found], object), None)
 
     def _row(self, kerbs: Floats, outward: Floats, rng: np.random.Generator) -> None:
         """Along (n, 3) points in order. Each building joins the one before if it can."""
@@ -111,7 +114,7 @@ class Plots:
         whole, plot = shapely.polygons(corners.view(float).reshape(2, 1, 4, 2))
         if not land.is_clear(whole, road_gap_m)[0] or self._districts.parks.intersects(whole[0]):
             return False
-        if not len(land.take(plot, 0.0)):
+        if land.surveyed.intersects(whole[0]) or not len(land.take(plot, 0.0)):
             return False
         shade = rng.uniform(0.9, 1) * rng.uniform(0.97, 1, 3)
         self._sites[model].append((front, away, shade))
@@ -121,7 +124,7 @@ class Plots:
         """Each has its floor level with the pavement, or else on the ground."""
         fronts, aways, shades = map(np.array, zip(*self._sites[model], strict=True))
         positions = as_level(fronts)
-        floors = self._land.ground.height(positions[:, :2]) + 0.2
+        floors = self._land.ground.height(positions[:, :2]) + _FLOOR_M
         pavements = self._districts.levels.locate(positions).heights + KERB_HEIGHT_M
         positions[:, 2] = np.where(np.abs(pavements - floors) < 0.8, pavements, floors)
         return tinted(placed(model.mesh, positions, as_level(aways)), shades)
