@@ -8,9 +8,10 @@ import numpy as np
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.core.state import State, Stateful
 from awsim_py.maps.surface import RoadSurface
+from awsim_py.traffic.groundwork import Groundwork
 from awsim_py.traffic.network.cycling import admit_cyclists
 from awsim_py.traffic.network.graph import NONE
-from awsim_py.traffic.network.parking import Spot, find_spots
+from awsim_py.traffic.network.parking import Spot
 from awsim_py.traffic.network.roads import Layout
 from awsim_py.traffic.network.sides import Sides
 from awsim_py.traffic.settings import TrafficSettings
@@ -41,8 +42,8 @@ class Kerbside(Stateful):
         self._surface, self._settings, self._surroundings = surface, settings, surroundings
         self.parked, self._obstacles = ParkedCars(surface, ids, rng), Obstacles()
 
-    def use(self, layout: Layout, has_cyclists: bool) -> None:
-        self._layout, self._has_cyclists = layout, has_cyclists
+    def use(self, groundwork: Groundwork, layout: Layout, has_cyclists: bool) -> None:
+        self._groundwork, self._layout, self._has_cyclists = groundwork, layout, has_cyclists
         self._sides, self._is_stale = Sides(layout, self._surface), True
         if has_cyclists:
             admit_cyclists(layout, self._sides)
@@ -52,7 +53,7 @@ class Kerbside(Stateful):
         held = len(self.parked.motions)
         self.parked.thin_out(count, ego_position)
         if count > held:
-            spots, worst = find_spots(self._layout, self._sides), max(Spot)
+            spots, worst = self._groundwork.spots(self._sides), max(Spot)
             if self._settings.parked is None:
                 worst = Spot.ROADSIDE if self._surroundings.keeps_lanes_clear else Spot.IN_LANE
             is_routed = np.isin(spots["lane"], routed[routed != NONE])
@@ -73,5 +74,8 @@ class Kerbside(Stateful):
         return self._obstacles.lay(fleet, self._layout, obstacles, time_s)
 
     def restore(self, state: State) -> None:
+        before = self.parked.motions, self.parked.discs()
         super().restore(state)
-        self._is_stale = True
+        self._is_stale |= not all(
+            map(np.array_equal, before, (self.parked.motions, self.parked.discs()))
+        )

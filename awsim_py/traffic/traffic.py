@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +13,12 @@ from awsim_py.core.randomness import random_stream
 from awsim_py.core.snapshot import ACTOR
 from awsim_py.core.state import State, Stateful
 from awsim_py.traffic.counts import Counts
+from awsim_py.traffic.groundwork import Sizes, groundwork_for
 from awsim_py.traffic.kerbside import Kerbside, Surroundings
 from awsim_py.traffic.network.footpaths import Footpaths
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.kinds import KINDS, Envelope, Kind
-from awsim_py.traffic.network.roads import Layout, Survey
+from awsim_py.traffic.network.roads import Survey
 from awsim_py.traffic.pedestrians.crowd import Pedestrians
 from awsim_py.traffic.settings import TrafficSettings
 from awsim_py.traffic.signals.controllers import Signals
@@ -30,14 +30,6 @@ from awsim_py.traffic.vehicles.spawning import CYCLISTS, EGO_ROW, VEHICLES, Spaw
 
 DECISION_INTERVAL_S = 0.1
 _EGO_POWER = 1.5
-
-
-class _Sizes(NamedTuple):
-    """What a `Layout` is made for."""
-
-    tiers: frozenset[Tier]
-    ego: Envelope | None
-    has_cyclists: bool
 
 
 class Traffic(Stateful):
@@ -74,9 +66,7 @@ class Traffic(Stateful):
         self._has_walkers, self._first_sizes = counts.pedestrians > 0, self._sizes_now()
         self._lay_out(self._first_sizes, self._has_walkers)
         roads = self._roads
-        self.signals = Signals(
-            survey.graph, roads.controls, self.layout.keep_left, settings.signals, seed
-        )
+        self.signals = Signals(survey.graph.network, self._groundwork, settings.signals, seed)
         self._congestion_ticks = self._ticks * round(congestion.INTERVAL_S / self._interval_s)
 
         rows = first_scripted = 1 + counts.vehicles + counts.cyclists
@@ -280,17 +270,18 @@ class Traffic(Stateful):
         parked = len(self._kerbside.parked.motions)
         counts.warn_of_shortfall(self._settings, (vehicles, cyclists, parked))
 
-    def _sizes_now(self) -> _Sizes:
+    def _sizes_now(self) -> Sizes:
         kinds = [*self._mix, *(ActorKind[route.kind.upper()] for route in self._settings.routes)]
         kinds += [ActorKind.BICYCLE] * bool(self._counts.cyclists)
         tiers = frozenset(KINDS[kind].tier for kind in kinds)
-        return _Sizes(tiers, self._ego, ActorKind.BICYCLE in kinds)
+        return Sizes(tiers, self._ego, ActorKind.BICYCLE in kinds)
 
-    def _lay_out(self, sizes: _Sizes, walkers: bool | Footpaths) -> None:
+    def _lay_out(self, sizes: Sizes, walkers: bool | Footpaths) -> None:
         self._sizes = sizes
-        self.layout = Layout(self._survey, self._settings, sizes.tiers, sizes.ego, walkers)
+        self._groundwork = groundwork_for(self._survey, self._settings, sizes, walkers)
+        self.layout = self._groundwork.new_layout()
         roads = self._roads = self.layout.roads
-        self._kerbside.use(self.layout, sizes.has_cyclists)
+        self._kerbside.use(self._groundwork, self.layout, sizes.has_cyclists)
         self._congestion = congestion.Congestion(roads)
         self._roaming = (
             roads.edges["weight"][:, Tier.EGO].copy(),

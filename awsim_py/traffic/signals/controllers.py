@@ -2,38 +2,31 @@
 
 import numpy as np
 
-from awsim_py.core.arrays import Bools, Ints, Records
+from awsim_py.core.arrays import Bools, Ints
 from awsim_py.core.errors import InputError
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.snapshot import Aspect
 from awsim_py.core.state import Stateful
-from awsim_py.traffic.network.graph import LaneGraph
+from awsim_py.maps.network import RoadNetwork
+from awsim_py.traffic.groundwork import Groundwork
 from awsim_py.traffic.settings import SignalSettings, SignalStep, parse_aspect
-from awsim_py.traffic.signals.phases import Junction, Step, find_signals, plan_junctions
+from awsim_py.traffic.signals.phases import Junction, Step
 
 
 class Signals(Stateful):
     STATE = ("aspects", "changes_at", "_due", "_step", "_forced")
 
     def __init__(
-        self,
-        graph: LaneGraph,
-        controls: Records,
-        keep_left: bool,
-        settings: SignalSettings,
-        seed: int,
+        self, network: RoadNetwork, groundwork: Groundwork, settings: SignalSettings, seed: int
     ) -> None:
-        self._network = graph.network
-        self._index_of = {
-            light.id: index for index, light in enumerate(graph.network.traffic_lights)
-        }
-        signals = find_signals(graph, controls)
-        self.junctions = plan_junctions(signals, len(self._index_of), keep_left, settings)
+        self._network = network
+        self._index_of = {light.id: index for index, light in enumerate(network.traffic_lights)}
+        signals, self.junctions = groundwork.signals, list(groundwork.junctions)
         self.aspects = np.zeros(len(signals), np.uint8)
         """(signals,) Aspect: the network's lights, then the implied ones of crosswalks."""
         self.changes_at = np.full(len(signals), np.inf)
         """(signals,) s: when each one's step ends."""
-        self._walk_signal = np.zeros(len(graph.network.crosswalks), int)
+        self._walk_signal = np.zeros(len(network.crosswalks), int)
         for index, signal in enumerate(signals):
             if not signal.for_vehicles:
                 self._walk_signal[signal.crosswalks] = index
