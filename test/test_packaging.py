@@ -15,7 +15,17 @@ from networks import ROOT, roads
 from awsim_py import InputError, __version__
 from awsim_py.ros.setup import generation, launching
 
-NODES = ("environment", "lidar", "laser_scan", "imu", "gnss", "camera", "pose", "vehicle_status")
+NODES = (
+    "environment",
+    "lidar",
+    "laser_scan",
+    "imu",
+    "gnss",
+    "camera",
+    "pose",
+    "radar",
+    "vehicle_status",
+)
 needs_launch = pytest.mark.skipif(
     find_spec("launch_ros") is None, reason="launch_ros has no wheel; source a ROS to run this"
 )
@@ -163,8 +173,12 @@ def test_before_make_setup_an_executable_says_in_one_line_what_to_run(tmp_path):
 
 def test_package_xml_names_only_keys_that_rosdep_knows():
     keys = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
-    released = {f"autoware_{name}_msgs" for name in ("control", "perception", "vehicle")}
-    assert keys & set(generation.packages()) == released | {"tf2_msgs"}
+    released = {f"autoware_{name}_msgs" for name in ("control", "perception", "sensing", "vehicle")}
+    assert keys & set(generation.packages()) == released | {
+        "radar_msgs",
+        "tf2_msgs",
+        "velodyne_msgs",
+    }
 
 
 @pytest.mark.parametrize(

@@ -159,9 +159,9 @@ def test_the_manuals_sensor_and_exporter_work_as_written(tmp_path):
     with Installed(pip_install(project, tmp_path)):
         record(tmp_path / "drive", "--config", config)
         log = done("export", tmp_path / "drive", "--format=Ranges", "--out", tmp_path / "tables")
-        unknown = awsim_py("export", tmp_path / "drive", "--format=coco", "--out", tmp_path / "no")
+        unknown = awsim_py("export", tmp_path / "drive", "--format=waymo", "--out", tmp_path / "no")
     assert "Exported 2 rows" in log
     rows = np.genfromtxt(tmp_path / "tables/ranges.csv", delimiter=",", names=True)
     assert rows["range"] == pytest.approx([30 - 4 / 2 - (10 + 3.8)] * 2, abs=0.05)
     assert (unknown.returncode, unknown.stderr.count("\n")) == (2, 1)
-    assert "kitti, nuscenes, ranges" in unknown.stderr
+    assert "coco, kitti, nuscenes, pcap, ranges, t4" in unknown.stderr

@@ -33,6 +33,7 @@ def _sensor(kind: str | None, name: str | None = None) -> None:
 sensor = partial(_sensor, None)
 lidar = partial(_sensor, "lidar", "lidar_top")
 laser_scan = partial(_sensor, "laser_scan")
+radar = partial(_sensor, "radar")
 imu = partial(_sensor, "imu")
 gnss = partial(_sensor, "gnss")
 camera = partial(_sensor, "camera")

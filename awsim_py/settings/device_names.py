@@ -1,4 +1,4 @@
-"""The kinds of sensor, and the LiDAR presets, that the words of a name stand for."""
+"""The kinds of sensor, and their presets, that the words of a name stand for."""
 
 import re
 from typing import NamedTuple
@@ -7,8 +7,10 @@ from awsim_py.sensors.lidar.presets import PRESETS
 
 LIDAR_WORDS = "velodyne|lidar|hesai|pandar|ouster|livox|robosense|seyond|vlp|vls"
 """They say nothing of where a LiDAR is, so its name and topic leave them out."""
+RADAR_WORDS = r"radar|(?:ars|srr|umrr)\d*|continental|smartmicro"
 
 _KINDS = {
+    "radar": r"radar|\b(?:ars|srr|umrr) \d|smartmicro",
     "imu": r"\bimu|xsens",
     "gnss": "gnss|gps|ublox|septentrio",
     "camera": r"camera|\bcam\b",
@@ -22,7 +24,8 @@ _PRODUCTS = {
     "lidar": r"\b(?:os|rs) (?:sensor|top|front|rear|left|right)|luminar|cepton|innoviz|blickfeld",
     "laser_scan": r"\bsick\b|\burg\b",
 }
-_NO_SENSOR = r"radar|ultrasonic|sonar"
+_NO_SENSOR = r"ultrasonic|sonar"
+_RADAR_MODELS = {"imaging_4d": r"\bars 54\d|\b4 d\b|imaging", "corner": r"\bsrr\b|corner"}
 _INERTIAL_NAVIGATION = r"\bins\b|applanix|oxts|(?:gnss|gps) ?imu|imu ?(?:gnss|gps)"
 
 _MODELS = {
@@ -97,6 +100,12 @@ def generic_kind(name: str) -> str | None:
     # A word's own capitals, as in LiDAR, must not part it.
     spellings = f"{words_of(name.lower())} | {words_of(name)}"
     return next((kind for kind, words in _KINDS.items() if re.search(words, spellings)), None)
+
+
+def radar_model(name: str) -> str | None:
+    """The preset that a radar's name points to, if any."""
+    words = words_of(name)
+    return next((model for model, own in _RADAR_MODELS.items() if re.search(own, words)), None)
 
 
 def device_named(name: str) -> Device:

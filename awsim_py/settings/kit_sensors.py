@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from awsim_py.core.geometry import rotation_from_rpy
-from awsim_py.settings.device_names import LIDAR_WORDS, Device, device_named, generic_kind, words_of
+from awsim_py.settings.device_names import (
+    LIDAR_WORDS,
+    RADAR_WORDS,
+    Device,
+    device_named,
+    generic_kind,
+    radar_model,
+    words_of,
+)
 from awsim_py.settings.kit_description import Claim
 
 Frames = dict[str, dict[str, Any]]
@@ -42,6 +50,10 @@ def choose_sensors(frames: Frames, claims: dict[str, list[Claim]]) -> dict[str, 
         (device, reason), (name, sensor) = found[frame], _named(frame, kind, choices)
         if kind == "lidar" and device.model:
             sensor["model"] = device.model
+        if kind == "radar":
+            names = [*(claim.device for claim in claims[frame]), frame]
+            if model := next(filter(None, map(radar_model, names)), None):
+                sensor["model"] = model
         if kind == "camera" and "optical" not in frame.lower():
             sensor["frame_id"], axes = _add_optical_frame(frame, frames)
             reason += f"; {axes}"
@@ -117,7 +129,9 @@ def _has_optical_axes(frame: str, frames: Frames) -> bool:
 def _named(frame: str, kind: str, taken: dict[str, Choice]) -> tuple[str, dict[str, Any]]:
     """A sensor's name, and its settings with Autoware's topics."""
     place = _place(frame, kind)
-    name = base = {"lidar": f"lidar_{place}", "camera": place}.get(kind, kind)
+    name = base = {"lidar": f"lidar_{place}", "radar": f"radar_{place}", "camera": place}.get(
+        kind, kind
+    )
     if frame.startswith("traffic_light_left_camera/"):
         name, base, place = "camera", "camera", "traffic_light"
     number = 1
@@ -128,6 +142,7 @@ def _named(frame: str, kind: str, taken: dict[str, Choice]) -> tuple[str, dict[s
     vendor = "/tamagawa" if "tamagawa" in frame else ""
     return name, {"kind": kind, "frame_id": frame} | {
         "lidar": {"topic": f"/sensing/lidar/{place}{suffix}/pointcloud_raw_ex"},
+        "radar": {"namespace": f"/sensing/radar/{place}{suffix}"},
         "laser_scan": {"topic": f"/scan{suffix}"},
         "imu": {
             "topic": f"/sensing/{name}{vendor}/imu_raw",
@@ -143,10 +158,9 @@ def _place(frame: str, kind: str) -> str:
     words = re.split(
         r"[^a-z0-9]+", (frame.partition("/")[0] if kind == "camera" else frame).lower()
     )
+    devices, usual = (RADAR_WORDS, "front") if kind == "radar" else (LIDAR_WORDS, "top")
     kept = [
-        word
-        for word in words
-        if word and not re.fullmatch(f"base|link|optical|{LIDAR_WORDS}", word)
+        word for word in words if word and not re.fullmatch(f"base|link|optical|{devices}", word)
     ]
-    place = "_".join(kept) or "top"
+    place = "_".join(kept) or usual
     return f"n{place}" if place[0].isdigit() else place

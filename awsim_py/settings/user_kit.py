@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from awsim_py.core.errors import InputError
 from awsim_py.sensors.lidar.sensor import USUAL_MODEL, LidarSettings
+from awsim_py.sensors.radar.sensor import RadarSettings
 from awsim_py.settings.kit_description import Claim, read_claims
 from awsim_py.settings.kit_mounts import find_one, read_mounts
 from awsim_py.settings.kit_sensors import Choice, choose_sensors
@@ -65,6 +66,8 @@ def describe_kit(kit: UserKit, settings: Settings, given: dict[str, Any]) -> Non
         if isinstance(sensor, LidarSettings):
             beams = sensor.calibration.name if sensor.calibration else sensor.model or USUAL_MODEL
             device += f" {'pattern' if sensor.pattern else beams}"
+        elif isinstance(sensor, RadarSettings):
+            device += f" {sensor.model}"
         topic = str(getattr(sensor, "topic", None) or getattr(sensor, "namespace", None) or "")
         is_set = own & {"kind", "frame_id", "model", "pattern"} or (
             "calibration" in own and sensor.kind == "lidar"

@@ -126,8 +126,10 @@ class _Cockpit:
         self._panel.refresh()
         if snapshot is not self._previewed:
             self._previewed, cloud = snapshot, self._previews.cloud(snapshot)
+            detections = self._previews.detections(snapshot)
             with self._server.atomic():
                 self._view.show_cloud(*cloud)
+                self._view.show_detections(*detections)
             if self._picture and (picture := self._previews.picture(snapshot)) is not None:
                 self._picture.image = picture
 

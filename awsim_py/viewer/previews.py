@@ -1,4 +1,4 @@
-"""The cockpit's own light copies of a LiDAR and a camera. The real ones never wait for it."""
+"""The cockpit's own light copies of the sensors. The real ones never wait for it."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _MOST_POINTS = 30_000
 
 
 class Previews:
-    """Of the kit's first of each. A sensor that is switched off shows nothing."""
+    """Of the kit's first LiDAR, first camera and all radars. One that is off shows nothing."""
 
     def __init__(self, settings: Settings, world: World) -> None:
         firsts = {sensor.kind: name for name, sensor in reversed(settings.enabled_sensors.items())}
@@ -30,6 +30,11 @@ class Previews:
             sensor = settings.model_copy(update={"sensors": sensors}).build_sensor(name, world)
             self._lidar = sensor if isinstance(sensor, Lidar) else self._lidar
             self._camera = sensor if isinstance(sensor, Camera) else self._camera
+        self._radars = [
+            settings.build_sensor(name, world)
+            for name, sensor in settings.enabled_sensors.items()
+            if sensor.kind == "radar"
+        ]
 
     def cloud(self, snapshot: Snapshot) -> tuple[Floats, Ints, Pose]:
         """(n, 3) points, their intensities, and the pose of their frame in the map."""
@@ -43,6 +48,16 @@ class Previews:
             points["intensity"],
             self._lidar.site.pose(snapshot),
         )
+
+    def detections(self, snapshot: Snapshot) -> tuple[Floats, Floats]:
+        """The radars' (n, 3) points in the map, and their range rates over the ground in m/s."""
+        points, rates = [np.zeros((0, 3))], [np.zeros(0)]
+        for radar in self._radars:
+            if radar.site.name not in snapshot.silent:
+                found, pose = radar.arrays(radar.read([snapshot])), radar.site.pose(snapshot)
+                points.append(pose.position + found["xyz"] @ pose.rotation.T)
+                rates.append(found["ground_range_rate"])
+        return np.concatenate(points), np.concatenate(rates)
 
     def picture(self, snapshot: Snapshot) -> Ints | None:
         """(height, width, 3) RGB, or None if the kit has no camera."""

@@ -37,6 +37,9 @@ _PAINTS: dict[int, Colour] = {
     ActorKind.BICYCLE: (90, 220, 70),
 }
 """One for each kind, since a model's copies are drawn together."""
+_DOPPLER_COLOURS = np.array([(0, 255, 255), (255, 255, 255), (255, 0, 200)], np.uint8)
+"""Of what approaches, stands still and recedes."""
+_STILL_M_S = 0.5
 _SIGHT_M = 600.0
 _PAINTED = (Material.BODYWORK, Material.CLOTH)
 
@@ -62,6 +65,15 @@ class View:
             np.zeros((0, 3)),
             np.zeros((0, 3), np.uint8),
             point_size=0.06,
+            point_shading="flat",
+        )
+        self._detections = scene.add_point_cloud(
+            "/world/detections",
+            np.zeros((0, 3)),
+            np.zeros((0, 3), np.uint8),
+            point_size=0.4,
+            point_shape="diamond",
+            precision="float32",
             point_shading="flat",
         )
         self.enter(world)
@@ -126,6 +138,12 @@ class View:
             np.uint8
         )
         _put(self._cloud, Pose(sensor.position - self.world.network.origin, sensor.rotation))
+
+    def show_detections(self, points: Floats, range_rates: Floats) -> None:
+        """A radar's (n, 3) points in the map, and their m/s over the ground."""
+        ways = np.digitize(range_rates, (-_STILL_M_S, _STILL_M_S))
+        self._detections.points = (points - self.world.network.origin).astype(np.float32)
+        self._detections.colors = _DOPPLER_COLOURS[ways]
 
     def _show_actors(self, snapshot: Snapshot) -> None:
         world = self.world

@@ -8,7 +8,7 @@ from awsim_py.core.registry import Registry
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.load import load_settings
 
-OURS = ["camera", "gnss", "imu", "laser_scan", "lidar", "pose", "vehicle_status"]
+OURS = ["camera", "gnss", "imu", "laser_scan", "lidar", "pose", "radar", "vehicle_status"]
 SONAR = """
 from typing import Literal
 from awsim_py.plugin import SensorSettings

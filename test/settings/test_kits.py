@@ -71,13 +71,13 @@ def test_settings_correct_what_was_inferred(tmp_path, caplog):
     caplog.set_level(logging.INFO)
     (tmp_path / "config").mkdir()
     frames = "".join(
-        f"  {name}: {MOUNT}\r\n" for name in ("front_lidar", "radar_link", "Hesai_Top_base_link")
+        f"  {name}: {MOUNT}\r\n" for name in ("front_lidar", "sonar_link", "Hesai_Top_base_link")
     )
     (tmp_path / "config" / "sensors_calibration.yaml").write_text(f"\ufeffbase_link:\r\n{frames}")
     settings = load_settings(options={"kit": tmp_path, "sensors.lidar_front.kind": "laser_scan"})
     assert kinds(settings) == {"lidar_front": "laser_scan", "lidar_top": "lidar"}
     assert settings.sensors["lidar_front"].topic == "/scan"
-    assert table(caplog)["radar_link"][0] == "none"
+    assert table(caplog)["sonar_link"][0] == "none"
     assert table(caplog)["front_lidar"] == ["lidar_front", "laser_scan", "/scan", "your settings"]
 
 
@@ -138,7 +138,12 @@ def test_every_calibration_file_is_read_and_what_is_left_out_is_said(tmp_path, c
         ("RearCam", ["camera"]),
         ("falcon_camera", ["camera"]),
         ("laser", ["laser_scan"]),
-        ("radar_scan", []),
+        ("radar_scan", ["long_range"]),
+        ("ars408_front_center", ["long_range"]),
+        ("ARS548_link", ["imaging_4d"]),
+        ("corner_radar_left", ["corner"]),
+        ("sonar_scan", []),
+        ("cars_2", []),
         ("cabins", []),
     ],
 )
@@ -148,6 +153,15 @@ def test_a_frames_name_gives_its_sensor_as_a_guess(tmp_path, caplog, frame, expe
     found = [settings.sensors[name] for name in kinds(settings)]
     assert [getattr(sensor, "model", None) or sensor.kind for sensor in found] == expected
     assert table(caplog)[frame][-1].startswith("guess: ")
+
+
+def test_each_radar_is_named_after_its_place(tmp_path):
+    settings = kit_of(tmp_path, "front_center/radar_link", "rear_left/radar_link", "radar")
+    assert {name: settings.sensors[name].namespace for name in kinds(settings)} == {
+        "radar_front_center": "/sensing/radar/front_center",
+        "radar_rear_left": "/sensing/radar/rear_left",
+        "radar_front": "/sensing/radar/front",
+    }
 
 
 def test_a_sensor_may_carry_others_but_a_housing_is_no_second_sensor(tmp_path):

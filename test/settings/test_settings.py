@@ -97,7 +97,7 @@ def test_resolved_settings_read_back_the_same(tmp_path):
         (["--ros-args", "-p", "output_hz:=5"], "record starts no nodes"),
         (["--set", "traffic.scripted_pedestrians=[{points: [[0, 0], [1, 1]]}]"], "from any road"),
         (["--npcs", "-1"], "traffic.npcs"),
-        (["--without", "radar"], "'radar' is no sensor kind"),
+        (["--without", "sonar"], "'sonar' is no sensor kind"),
         (["--start", "5"], "has no lanelet 5"),
         (["--start", "0,0,0"], "m from any lane"),
         (["--set", "sensors.pose.topic=/clock"], "/clock is already in use"),

@@ -7,12 +7,13 @@ blank message once, and this module works out where CDR has put each of its fiel
 import array
 import struct
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from rclpy.serialization import serialize_message
 
+from awsim_py.core.arrays import Ints
 from awsim_py.ros.streams import Message
 
 TEMPLATES_KEPT = 16
@@ -20,6 +21,16 @@ TEMPLATES_KEPT = 16
 
 _ENCAPSULATION_BYTES = 4
 _TYPES = {"double": "f8", "float": "f4", "boolean": "u1", "octet": "u1"}
+
+
+class Leaf(NamedTuple):
+    """A field of numbers. The length of a list or a string is one too, with no path."""
+
+    path: str
+    dtype: np.dtype[Any]
+    start: int
+    """In bytes, as is the next."""
+    end: int
 
 
 class CdrTemplate:
@@ -35,6 +46,19 @@ class CdrTemplate:
         self._stamps = self._find(f".{stamp_path}.")[1].reshape(-1, 8)
         if not 0 <= len(self._blank) - _ENCAPSULATION_BYTES - self._offset < 8:
             raise TypeError(f"{type(blank).__name__} is not serialised as plain CDR.")
+
+    @property
+    def content(self) -> Ints:
+        """The blank message's bytes, without any padding at its end."""
+        return self._blank[: _ENCAPSULATION_BYTES + self._offset]
+
+    @property
+    def leaves(self) -> list[Leaf]:
+        """With their places in `content`."""
+        return [
+            Leaf(path, dtype, start + _ENCAPSULATION_BYTES, end + _ENCAPSULATION_BYTES)
+            for path, dtype, start, end in self._fields
+        ]
 
     def fill(self, stamp: Time, values: Mapping[str, Any]) -> bytes:
         """Every field named `stamp` gets `stamp`. Values are in the order of the message."""

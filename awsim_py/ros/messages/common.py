@@ -1,5 +1,6 @@
 """Small messages that many others are made of."""
 
+import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -62,22 +63,26 @@ def with_data(message: Message, data: Records | bytes) -> Message:
 
 def point_cloud(points: Records, head: Message, is_dense: bool = True) -> Message:
     """With the fields of a record array. `is_dense` says that no point has NaN in it."""
-    fields = [
+    message = PointCloud2(
+        header=head,
+        height=1,
+        width=len(points),
+        fields=_point_fields(points.dtype),
+        point_step=points.itemsize,
+        row_step=points.nbytes,
+        is_dense=is_dense,
+    )
+    return with_data(message, points)
+
+
+@functools.cache
+def _point_fields(layout: np.dtype[Any]) -> list[PointField]:
+    return [
         PointField(
             name=name,
             offset=field[1],
             datatype=getattr(PointField, field[0].name.upper()),
             count=1,
         )
-        for name, field in (points.dtype.fields or {}).items()
+        for name, field in (layout.fields or {}).items()
     ]
-    message = PointCloud2(
-        header=head,
-        height=1,
-        width=len(points),
-        fields=fields,
-        point_step=points.itemsize,
-        row_step=points.nbytes,
-        is_dense=is_dense,
-    )
-    return with_data(message, points)

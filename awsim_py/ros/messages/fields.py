@@ -1,6 +1,7 @@
 """Messages from a type's name and plain values. Each fault is a ValueError in plain words."""
 
 import array
+import functools
 import operator
 import re
 import reprlib
@@ -25,6 +26,7 @@ _FIELD_TYPE = re.compile(r"(sequence<)?([\w/]+)(?:<\d+>)?(?:\[(\d+)\])?")
 """As in `double`, `sequence<std_msgs/Header, 5>` and `string<8>[3]`."""
 
 
+@functools.cache
 def message_type(name: str) -> Any:
     """From `sensor_msgs/msg/Range` or `sensor_msgs/Range`."""
     if not (match := re.fullmatch(r"(\w+)/(?:msg/)?(\w+)", str(name))):
@@ -39,6 +41,13 @@ def message_type(name: str) -> Any:
     if match[2] not in types:
         raise ValueError(f"the message type {name} is unknown. {hint(match[2], types)}")
     return getattr(module, match[2])
+
+
+def element_type(field_type: str) -> Any:
+    """The message type of a list's items."""
+    match = _FIELD_TYPE.match(field_type)
+    assert match
+    return message_type(match[2])
 
 
 def fill(message: Message, fields: Any, within: str = "") -> Message:

@@ -1,18 +1,26 @@
 """A sensor as a stream: its topics, and its readings as messages."""
 
+from collections.abc import Mapping
 from copy import copy
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 from builtin_interfaces.msg import Time
+from sensor_msgs.msg import PointCloud2
 
+from awsim_py.core.arrays import Records
 from awsim_py.core.errors import SetupError
 from awsim_py.core.schema import Frozen, TopicName, validate
-from awsim_py.ros.messages.common import header
+from awsim_py.ros.messages.columns import ColumnWriter
+from awsim_py.ros.messages.common import header, point_cloud
 from awsim_py.ros.messages.fields import fill, message_type
 from awsim_py.ros.streams import Message, Outputs, Stream, Topic
 from awsim_py.sensors.base import Sensor
 from awsim_py.sensors.publication import Converter, Publication
+
+_POINT_TYPES = {"|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<f4", "<f8"}
 
 
 class _Named(Frozen):
@@ -48,22 +56,42 @@ def _published(sensor: Sensor[Any, Any], publication: Publication[Any]) -> Outpu
         kind = message_type(publication.type)
     except ValueError as error:
         raise _blame(sensor, str(error)) from None
-    known = kind.get_fields_and_field_types()
+    known, frame_id = kind.get_fields_and_field_types(), sensor.settings.frame_id
+    lists = {field for field in known if known[field].startswith("sequence<")}
+    writer = cache(partial(ColumnWriter, kind, frame_id))
+
+    def message_of(fields: Any, stamp: Time) -> Message:
+        if kind is PointCloud2 and isinstance(fields, np.ndarray):
+            return _cloud(fields, header(stamp, frame_id))
+        if isinstance(fields, Mapping) and len(fields) == 1:
+            ((field, value),) = fields.items()
+            if field in lists and isinstance(value, Mapping) and value:
+                return writer(field, tuple(value)).write(stamp, value)
+        message = kind()
+        if known.get("header") == "std_msgs/Header":
+            message.header = header(copy(stamp), frame_id)
+        elif known.get("stamp") == "builtin_interfaces/Time":
+            message.stamp = copy(stamp)
+        return fill(message, fields)
 
     def convert(reading: Any, stamp: Time) -> Message:
         if (fields := publication.fields(reading)) is None:
             return None
-        message = kind()
-        if known.get("header") == "std_msgs/Header":
-            message.header = header(copy(stamp), sensor.settings.frame_id)
-        elif known.get("stamp") == "builtin_interfaces/Time":
-            message.stamp = copy(stamp)
         try:
-            return fill(message, fields)
+            return message_of(fields, stamp)
         except ValueError as error:
             raise _blame(sensor, f"{name}: {error}") from None
 
-    return {Topic(name, kind, publication.depth, publication.reliable): convert}
+    qos = publication.depth, publication.reliable
+    return {Topic(name, kind, *qos, is_event=publication.is_event): convert}
+
+
+def _cloud(points: Records, head: Message) -> Message:
+    fields = points.dtype.fields or {}
+    if not fields or any(field[0].str not in _POINT_TYPES for field in fields.values()):
+        raise ValueError("a cloud's fields should be floats, or integers of up to 32 bits.")
+    is_dense = all(np.isfinite(points[axis]).all() for axis in "xyz" if axis in fields)
+    return point_cloud(np.ascontiguousarray(points).ravel(), head, is_dense)
 
 
 def _blame(sensor: Sensor[Any, Any], fault: str) -> SetupError:

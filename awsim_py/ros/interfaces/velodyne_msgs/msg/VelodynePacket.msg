@@ -1,0 +1,2 @@
+builtin_interfaces/Time stamp
+uint8[1206] data

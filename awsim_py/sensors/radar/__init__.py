@@ -1,0 +1,1 @@
+"""An automotive radar: from rays to scatterers, resolution cells, detections and objects."""
