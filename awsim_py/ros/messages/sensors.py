@@ -87,7 +87,7 @@ def _published(sensor: Sensor[Any, Any], publication: Publication[Any]) -> Outpu
 
 
 def _cloud(points: Records, head: Message) -> Message:
-    fields = points.dtype.fields or {}
+    fields: Mapping[str, Any] = points.dtype.fields or {}
     if not fields or any(field[0].str not in _POINT_TYPES for field in fields.values()):
         raise ValueError("a cloud's fields should be floats, or integers of up to 32 bits.")
     is_dense = all(np.isfinite(points[axis]).all() for axis in "xyz" if axis in fields)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Ints, Records
+from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.jit.decorators import kernel
 from awsim_py.sensors.radar.aiming import STATIC
 from awsim_py.sensors.radar.scattering import SCATTERER, Receiver
@@ -70,21 +70,27 @@ def resolve(scatterers: Records, order: Ints, resolution: Resolution) -> Records
     return cells[:count]
 
 
-def measured(cells: Records, resolution: Resolution, rng: np.random.Generator) -> Records:
-    """The cells whose power passes the threshold this time, each with its errors."""
-    powers = (1 + cells["snr"]) * rng.standard_exponential(len(cells))
-    passes = np.flatnonzero(powers > THRESHOLD)
-    found, powers = cells.take(passes), powers[passes]
-    found["rcs"] *= powers / found["snr"]
-    found["snr"] = powers
-    errors = rng.standard_normal((4, len(found))) * (_ERROR_FLOOR + (2 * powers) ** -0.5)
-    found["range"] = np.abs(found["range"] + errors[0] * resolution.range)
-    found["azimuth"] += errors[1] * resolution.azimuth
-    found["elevation"] += errors[2] * min(resolution.elevation, _WIDEST_BEAM)
-    rate_errors = errors[3] * resolution.range_rate
-    found["range_rate"] += rate_errors
-    found["ground_range_rate"] += rate_errors
-    return found
+@kernel
+def measured(cells: Records, resolution: Resolution, fading: Floats, errors: Floats) -> Records:
+    """The cells whose power passes the threshold this time, each with its errors.
+
+    `fading` is (n,) standard exponentials, and `errors` is (n, 4) standard normals.
+    """
+    passed, count = np.empty(len(cells), SCATTERER), 0
+    for row, cell in enumerate(cells):
+        if (power := (1 + cell["snr"]) * fading[row]) <= THRESHOLD:
+            continue
+        passed[count] = cell
+        found, spread = passed[count], _ERROR_FLOOR + 1 / math.sqrt(2 * power)
+        found["rcs"], found["snr"] = cell["rcs"] * power / cell["snr"], power
+        found["range"] = abs(cell["range"] + errors[row, 0] * spread * resolution.range)
+        found["azimuth"] += errors[row, 1] * spread * resolution.azimuth
+        found["elevation"] += errors[row, 2] * spread * min(resolution.elevation, _WIDEST_BEAM)
+        rate_error = errors[row, 3] * spread * resolution.range_rate
+        found["range_rate"] += rate_error
+        found["ground_range_rate"] += rate_error
+        count += 1
+    return passed[:count]
 
 
 def false_alarms(mean_count: float, receiver: Receiver, rng: np.random.Generator) -> Records:

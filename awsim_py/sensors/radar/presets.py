@@ -33,7 +33,7 @@ PRESETS: dict[ModelName, Specification] = {
         elevation_resolution_deg=14.0,
         range_rate_resolution_m_s=0.12,
         max_detections=256,
-        rays=1024,
+        rays=640,
     ),
     "corner": Specification(
         azimuth_fov_deg=150.0,
@@ -46,7 +46,7 @@ PRESETS: dict[ModelName, Specification] = {
         elevation_resolution_deg=20.0,
         range_rate_resolution_m_s=0.25,
         max_detections=256,
-        rays=1024,
+        rays=640,
     ),
     "imaging_4d": Specification(
         azimuth_fov_deg=120.0,
@@ -58,7 +58,7 @@ PRESETS: dict[ModelName, Specification] = {
         azimuth_resolution_deg=1.2,
         elevation_resolution_deg=2.3,
         range_rate_resolution_m_s=0.1,
-        max_detections=800,
-        rays=1536,
+        max_detections=768,
+        rays=960,
     ),
 }

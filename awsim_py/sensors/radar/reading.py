@@ -1,10 +1,12 @@
 """What a radar gives for one frame."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Records
+from awsim_py.core.arrays import Ints, Records
+from awsim_py.jit.decorators import lean_kernel
 
 DETECTION = np.dtype(
     [
@@ -24,7 +26,6 @@ DETECTION = np.dtype(
     ],
     align=True,
 )
-_AS_THEY_ARE = [name for name in DETECTION.names or () if name not in ("x", "y", "z", "rcs", "snr")]
 
 
 class RadarReading(NamedTuple):
@@ -37,16 +38,24 @@ class RadarReading(NamedTuple):
 
 def as_detections(found: Records, most: int) -> Records:
     """From SCATTERER rows. If there are too many, those with the least RCS are left out."""
-    if len(found) > most:
-        found = found.take(np.argsort(-found["rcs"], kind="stable")[:most])
-    found = found.take(np.argsort(found["range"], kind="stable"))
-    detections = np.zeros(len(found), DETECTION)
-    for name in _AS_THEY_ARE:
-        detections[name] = found[name]
-    for name in ("rcs", "snr"):
-        detections[name] = 10 * np.log10(found[name])
-    distance, azimuth, elevation = (detections[name] for name in ("range", "azimuth", "elevation"))
-    level = distance * np.cos(elevation)
-    detections["x"], detections["y"] = level * np.cos(azimuth), level * np.sin(azimuth)
-    detections["z"] = distance * np.sin(elevation)
+    rows = np.argsort(found["range"])
+    if len(rows) > most:
+        rows = rows[np.sort(np.argsort(-found["rcs"][rows])[:most])]
+    detections = np.zeros(len(rows), DETECTION)
+    _convert(found, rows, detections)
     return detections
+
+
+@lean_kernel
+def _convert(found: Records, rows: Ints, detections: Records) -> None:
+    for number, row in enumerate(rows):
+        cell, out = found[row], detections[number]
+        distance, azimuth, elevation = cell["range"], cell["azimuth"], cell["elevation"]
+        level = distance * math.cos(elevation)
+        out["x"], out["y"] = level * math.cos(azimuth), level * math.sin(azimuth)
+        out["z"] = distance * math.sin(elevation)
+        out["range"], out["azimuth"], out["elevation"] = distance, azimuth, elevation
+        out["range_rate"], out["ground_range_rate"] = cell["range_rate"], cell["ground_range_rate"]
+        out["rcs"], out["snr"] = 10 * math.log10(cell["rcs"]), 10 * math.log10(cell["snr"])
+        out["instance_id"], out["class_id"] = cell["instance_id"], cell["class_id"]
+        out["is_ghost"] = cell["is_ghost"]

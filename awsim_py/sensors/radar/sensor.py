@@ -165,7 +165,7 @@ class Radar(Sensor[RadarSettings, RadarReading]):
     def _resolve(self, scatterers: Records, rng: np.random.Generator) -> Records:
         """A cell lies at its strongest scatterer. As they fluctuate, it wanders among them."""
         fading = rng.standard_exponential(len(scatterers)) if self.site.noise else 1.0
-        order = np.argsort(-scatterers["snr"] * fading, kind="stable")
+        order = np.argsort(-scatterers["snr"] * fading)
         return detection.resolve(scatterers, order, self._resolution)
 
     def _detect(
@@ -173,6 +173,7 @@ class Radar(Sensor[RadarSettings, RadarReading]):
     ) -> Records:
         if not self.site.noise:
             return cells[cells["snr"] >= detection.EVEN_ODDS_SNR]
-        found = detection.measured(cells, self._resolution, rng)
+        draws = rng.standard_exponential(len(cells)), rng.standard_normal((len(cells), 4))
+        found = detection.measured(cells, self._resolution, *draws)
         alarms = detection.false_alarms(self.settings.false_alarms, receiver, rng)
         return joined_records([found, alarms], scattering.SCATTERER)
