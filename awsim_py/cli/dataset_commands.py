@@ -11,16 +11,37 @@ app = typer.Typer(rich_markup_mode=None)
 
 @app.command()
 def export(
-    bag: Annotated[Path, Argument(help="The folder of a recording.")],
-    layout: Annotated[
-        str, Option("--format", metavar="NAME", help="nuscenes, kitti, or a plugin's.")
+    sources: Annotated[
+        list[Path], Argument(metavar="SOURCE...", help="Folders of recordings or of batches.")
     ],
-    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the dataset.")],
+    layout: Annotated[
+        str,
+        Option("--format", metavar="NAME", help="nuscenes, kitti, t4, coco, pcap, or a plugin's."),
+    ],
+    out: Annotated[
+        Path, Option(metavar="DIR", help="A new folder, or an interrupted export's to go on.")
+    ],
+    split: Annotated[
+        str | None,
+        Option(metavar="SHARES", help="How to share out the episodes, such as train=80,val=20."),
+    ] = None,
+    split_seed: Annotated[int, Option(metavar="N", help="Another gives other splits.")] = 0,
+    hold_out: Annotated[
+        list[str] | None,
+        Option(metavar="[SPLIT=]MAP", help="Make val, or SPLIT, of this map alone. Repeatable."),
+    ] = None,
+    keep_splits: Annotated[
+        Path | None, Option(metavar="DIR", help="An earlier dataset, whose episodes keep theirs.")
+    ] = None,
+    workers: Annotated[
+        int | None, Option(min=1, help="Episodes at once. Default: one a core.")
+    ] = None,
 ) -> None:
-    """Turn a recording into a labelled dataset."""
-    from awsim_py.cli.datasets import export_dataset
+    """Turn recordings into one labelled dataset."""
+    from awsim_py.cli.datasets import export_dataset, splitter_of
 
-    export_dataset(bag, layout, out)
+    splitter = splitter_of(split, split_seed, hold_out or (), keep_splits)
+    export_dataset(sources, layout, out, splitter, workers)
 
 
 @app.command()

@@ -2,6 +2,8 @@
 
 import logging
 import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rich.progress import track
@@ -13,9 +15,10 @@ from awsim_py.datasets.batch.cluster import Cluster, check_address
 from awsim_py.datasets.batch.episode import run_episode
 from awsim_py.datasets.batch.plan import read_plan
 from awsim_py.datasets.batch.scheduler import Batch, Runner
-from awsim_py.datasets.folders import staged
+from awsim_py.datasets.export.job import PAGE_FILE, Export, export_alone, splits_of
+from awsim_py.datasets.export.sources import find_sources, is_batch
+from awsim_py.datasets.export.splits import Splitter, read_shares
 from awsim_py.datasets.formats.exporter import EXPORTERS
-from awsim_py.datasets.formats.reading import Recorded
 from awsim_py.datasets.recording import bag
 from awsim_py.datasets.recording.recovery import recover
 from awsim_py.datasets.recording.summary import Summary
@@ -23,12 +26,43 @@ from awsim_py.datasets.recording.summary import Summary
 logger = logging.getLogger(__name__)
 
 
-def export_dataset(recording: Path, layout: str, folder: Path) -> None:
-    exporter, recorded = EXPORTERS.find(layout, "--format")(), Recorded(recording)
-    exporter.check(recorded)
-    with staged(folder) as scratch:
-        count = exporter.export(recorded, scratch)
-    logger.info("Exported %s %s to %s.", count, exporter.unit, folder)
+def splitter_of(
+    shares: str | None, seed: int, held_out: Sequence[str], earlier: Path | None
+) -> Splitter | None:
+    """None if no option asks for splits."""
+    if shares is None and not held_out and not earlier:
+        return None
+    kept = splits_of(earlier) if earlier else {}
+    return Splitter(read_shares("train=100" if shares is None else shares), seed, held_out, kept)
+
+
+def export_dataset(
+    paths: Sequence[Path], layout: str, folder: Path, splitter: Splitter | None, workers: int | None
+) -> None:
+    exporter = EXPORTERS.find(layout, "--format")()
+    if exporter.stands_alone and len(paths) == 1 and not (splitter or is_batch(paths[0])):
+        count = export_alone(exporter, paths[0], folder)
+        logger.info("Exported %s %s to %s.", count, exporter.unit, folder)
+        return
+    sources = find_sources(paths, exporter)
+    job = Export(layout.lower(), exporter, sources, splitter or Splitter({"train": 1.0}))
+    episodes = job.run(folder, workers or len(os.sched_getaffinity(0)), _exporting)
+    splits = sorted(Counter(episode.split for episode in episodes).items())
+    logger.info(
+        "Exported %s %s to %s. Episodes: %s. %s describes them.",
+        *(sum(episode.count or 0 for episode in episodes), exporter.unit, folder),
+        *(", ".join(f"{count} in {name}" for name, count in splits), folder / PAGE_FILE),
+    )
+
+
+def _exporting(steps: Iterator[None], count: int) -> Iterator[None]:
+    if messages.is_terminal:
+        # With no thread to refresh it, as the workers are forked from this process.
+        yield from track(steps, "Episodes", count, auto_refresh=False, console=messages)
+    else:
+        for done, _ in enumerate(steps, 1):
+            logger.info("%d of %d episodes are exported.", done, count)
+            yield
 
 
 def recover_bag(folder: Path) -> None:

@@ -10,7 +10,7 @@ from rigs import actor, among, on_plain, sensor
 from tiny import done, parked
 
 from awsim_py.core.snapshot import Lamps
-from awsim_py.datasets.formats.nuscenes_classes import attributes_of
+from awsim_py.datasets.formats.nuscenes.classes import attributes_of
 
 pytestmark = pytest.mark.slow
 

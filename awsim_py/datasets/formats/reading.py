@@ -1,6 +1,9 @@
 """Streams a recording as moments: the labelled readings that share a stamp."""
 
+import functools
+import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +13,10 @@ from typing import Any
 from rosbags.highlevel import AnyReader, AnyReaderError
 from rosbags.rosbag2 import Reader, ReaderError
 
+from awsim_py.core.cache import digest_of
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import read_yaml_mapping
+from awsim_py.datasets.formats.census import Census
 from awsim_py.datasets.formats.foreign_bags import DISORDER_NS, readings_by_stamp, settings_of
 from awsim_py.datasets.frames import Reading, parts_by_topic, standard_types
 from awsim_py.datasets.recording.bag import (
@@ -20,14 +25,18 @@ from awsim_py.datasets.recording.bag import (
     UNFINISHED_FILE,
     check_recording,
 )
+from awsim_py.maps.network import RoadNetwork
+from awsim_py.maps.reader import load_map, roadless_network
+from awsim_py.settings.root import TERRAIN
 
 Moment = dict[str, Reading]
 """By sensor."""
 
 
 class Recorded:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, name: str = "") -> None:
+        self.folder, self.name = folder, name or episode_name(folder)
+        self.census = Census()
         if (folder / UNFINISHED_FILE).exists():
             raise InputError(
                 f"{folder}: is unfinished. If nothing is recording to it, run `awsim_py recover` "
@@ -40,6 +49,11 @@ class Recorded:
         )
         version = (metadata.get("custom_data") or {}).get("awsim_py_format")
         self._is_foreign = version is None
+        self.topics = {
+            row["topic_metadata"]["name"]
+            for row in metadata.get("topics_with_message_count", ())
+            if row["message_count"]
+        }
         self.broken = Counter[str]()
         """How many readings of each sensor lack a part, as far as the bag has been read."""
         if version not in (None, str(FORMAT_VERSION)):
@@ -61,6 +75,16 @@ class Recorded:
         self.cameras = {
             name: sensor for name, sensor in labelled.items() if "rgb" in sensor.get("outputs", ())
         }
+
+    @property
+    def digest(self) -> str:
+        """Of its settings."""
+        return digest_of(json.dumps(self.settings, sort_keys=True))
+
+    @property
+    def network(self) -> RoadNetwork:
+        """The map, from where it was when this was recorded. An `InputError` if it has gone."""
+        return network_at(self.settings["map"])
 
     @property
     def main_lidar(self) -> str:
@@ -128,11 +152,11 @@ class Recorded:
             if name in self.lidars | self.cameras and (part == "labels" or takes_data)
         }
         with self._reader() as reader:
+            self.broken.clear()
             if self._is_foreign:
-                self.broken.clear()
                 yield from readings_by_stamp(self.folder, reader, wanted, self.broken)
             else:
-                yield from _readings_by_time(reader, wanted)
+                yield from _readings_by_time(reader, wanted, self.broken)
 
     @contextmanager
     def _reader(self) -> Iterator[Reader]:
@@ -143,8 +167,21 @@ class Recorded:
             raise InputError(f"{self.folder}: is damaged: {error}") from None
 
 
+def episode_name(folder: Path) -> str:
+    """The folder's name, made safe for other programs' lists of files."""
+    return re.sub(r"[^\w-]+", "_", folder.resolve().name)[:60].strip("_-") or "episode"
+
+
+@functools.lru_cache(maxsize=1)
+def network_at(place: str | None) -> RoadNetwork:
+    """By a recording's setting `map`."""
+    if place == TERRAIN:
+        return roadless_network("the terrain")
+    return load_map(Path(place) if place else None)
+
+
 def _readings_by_time(
-    reader: Reader, wanted: dict[str, tuple[str, str]]
+    reader: Reader, wanted: dict[str, tuple[str, str]], broken: Counter[str]
 ) -> Iterator[tuple[int, Reading]]:
     current: dict[str, tuple[float, Reading]] = {}
     connections = [link for link in reader.connections if link.topic in wanted]
@@ -156,4 +193,6 @@ def _readings_by_time(
         reading = current[name][1]
         reading.parts[part] = bytes(data)
         if len(reading.parts) == names.count(name):
-            yield time_ns, reading
+            yield time_ns, current.pop(name)[1]
+    # A recovered bag may end between a reading's labels and its data.
+    broken.update(current.keys())

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.labels import Label
+from awsim_py.datasets.formats.census import Labelled
 from awsim_py.datasets.frames import Reading, box_corners
 
 _WIDTH, _VIEW_M = 640, 45.0
@@ -46,24 +47,30 @@ def summary_page(
         (topic, row["count"], "" if row["expected"] is None else row["expected"])
         for topic, row in values["messages"].items()
     ]
-    sections = {"": _table((), facts), "Sample frames": "".join(map(_figure, frames)) or "None."}
+    figures = "".join(map(_figure, frames))
+    sections = {"": html_table((), facts), "Sample frames": figures or "None."}
     if "route" in values:
         collisions = [(f"{row['time_s']:.2f}", row["what"]) for row in values["collisions"]]
         sections |= {
             "Route": _map(lanes, np.reshape(values["route"], (-1, 3))),
-            "Actors": _table(("Class", "Count"), values["actors_by_class"].items()),
-            "Collisions": _table(("Time (s)", "With"), collisions) if collisions else "None.",
+            "Actors": html_table(("Class", "Count"), values["actors_by_class"].items()),
+            "Collisions": html_table(("Time (s)", "With"), collisions) if collisions else "None.",
         }
-    sections["Messages"] = _table(("Topic", "Count", "Expected"), counts)
-    body = "".join(f"<h2>{title}</h2>{content}\n" for title, content in sections.items())
+    sections["Messages"] = html_table(("Topic", "Count", "Expected"), counts)
+    return html_page(name, sections)
+
+
+def html_page(name: str, sections: Mapping[str, str]) -> str:
+    """`sections` has each one's HTML, by its title."""
+    body = "".join(f"<h2>{escape(title)}</h2>{content}\n" for title, content in sections.items())
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         f"<title>{escape(name)}</title><style>{_STYLE}</style><h1>{escape(name)}</h1>\n{body}</html>\n"
     )
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = ["".join(f"<th>{heading}</th>" for heading in headings)]
+def html_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = ["".join(f"<th>{escape(heading)}</th>" for heading in headings)]
     for row in rows:
         cell = '<td class="short">' if len(row) == 3 and row[2] not in ("", row[1]) else "<td>"
         lines.append("".join(f"{cell}{escape(str(value))}</td>" for value in row))
@@ -93,33 +100,42 @@ def _map(lanes: Sequence[Floats], route: Floats) -> str:
 
 
 def _figure(reading: Reading) -> str:
-    picture = _camera(reading) if "rgb" in reading.parts else _from_above(reading)
+    labelled = [(f"{entry['class']} {entry['id']}", entry) for entry in reading.labels["objects"]]
     file = io.BytesIO()
-    picture.save(file, "JPEG", quality=85)
-    source = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
-    caption = escape(f"{reading.sensor} at {reading.labels['stamp_ns'] / 1e9:.2f} s")
+    draw_reading(reading, labelled).save(file, "JPEG", quality=85)
+    caption = f"{reading.sensor} at {reading.labels['stamp_ns'] / 1e9:.2f} s"
+    return html_figure(file.getvalue(), caption)
+
+
+def html_figure(jpeg: bytes, caption: str) -> str:
+    source, caption = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}", escape(caption)
     return (
         f'<figure><img alt="{caption}" src="{source}"><figcaption>{caption}</figcaption></figure>'
     )
 
 
-def _camera(reading: Reading) -> Image.Image:
+def draw_reading(reading: Reading, labelled: Labelled) -> Image.Image:
+    """A picture, or a scan from above, with these objects' boxes."""
+    return (_camera if "rgb" in reading.parts else _from_above)(reading, labelled)
+
+
+def _camera(reading: Reading, labelled: Labelled) -> Image.Image:
     picture = reading.picture()
     scale = _WIDTH / max(picture.size)
     picture = picture.resize(
         (max(round(picture.width * scale), 1), max(round(picture.height * scale), 1))
     )
     pen = ImageDraw.Draw(picture)
-    for entry in reading.labels["objects"]:
-        if not entry["hidden"]:
+    for name, entry in labelled:
+        if entry["visible_box"]:
             left, top, right, bottom = np.add(entry["visible_box"], (0, 0, 1, 1)) * scale
             pen.rectangle((left, top, right, bottom), outline="yellow")
             if right - left > 24:
-                pen.text((left, top - 11), f"{entry['class']} {entry['id']}", "yellow")
+                pen.text((left, top - 11), name, "yellow")
     return picture
 
 
-def _from_above(reading: Reading) -> Image.Image:
+def _from_above(reading: Reading, labelled: Labelled) -> Image.Image:
     """With the ego in the middle, facing right."""
     ego, size = reading.ego, np.array([_WIDTH, _WIDTH * 9 // 16])
 
@@ -135,7 +151,7 @@ def _from_above(reading: Reading) -> Image.Image:
     image[y, x] = _COLOURS[reading.table("tags")["class_id"][inside]]
     picture = Image.fromarray(image)
     pen = ImageDraw.Draw(picture)
-    for entry in reading.labels["objects"]:
+    for entry in (entry for _, entry in labelled if "rpy" in entry):
         outline = pixels(box_corners(entry)[[0, 2, 6, 4]])
         pen.polygon(outline.ravel().tolist(), outline="#46f" if entry["hidden"] else "red")
     return picture

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from awsim_py.core.actors import ACTOR_CLASSES
+from awsim_py.core.arrays import Ints
 from awsim_py.core.labels import Label
+from awsim_py.datasets.frames import Reading
 from awsim_py.scene.models.looks import CHILD_M
 
 CATEGORIES = """noise animal human.pedestrian.adult human.pedestrian.child
@@ -32,9 +34,12 @@ _CATEGORY_OF = dict.fromkeys(Label, "static.manmade") | {
 INDEX_OF = np.array([CATEGORIES.index(_CATEGORY_OF[label]) for label in Label], np.uint8)
 CHILD = "human.pedestrian.child"
 ATTRIBUTES = (
-    "pedestrian.standing pedestrian.moving vehicle.stopped vehicle.moving vehicle.parked "
-    "cycle.with_rider"
+    *("pedestrian.standing", "pedestrian.moving", "pedestrian.sitting_lying_down"),
+    *("vehicle.stopped", "vehicle.moving", "vehicle.parked"),
+    *("cycle.with_rider", "cycle.without_rider"),
 )
+VISIBILITIES = {"v0-40": 0.4, "v40-60": 0.6, "v60-80": 0.8, "v80-100": np.inf}
+"""Each level's upper end. Their tokens are their numbers, from 1."""
 
 
 def category_of(entry: dict[str, Any]) -> str:
@@ -42,6 +47,19 @@ def category_of(entry: dict[str, Any]) -> str:
     label = Label[entry["class"].upper()]
     is_child = label == Label.PEDESTRIAN and entry["size"][2] < CHILD_M
     return CHILD if is_child else _CATEGORY_OF[label]
+
+
+def lidarseg_of(scan: Reading) -> Ints:
+    """(n,) uint8: the index of each point's category."""
+    tags = scan.table("tags")
+    children = [entry["id"] for entry in scan.labels["objects"] if category_of(entry) == CHILD]
+    indices: Ints = INDEX_OF[tags["class_id"]]
+    indices[np.isin(tags["instance_id"], children)] = CATEGORIES.index(CHILD)
+    return indices
+
+
+def visibility_of(share: float) -> str:
+    return str(1 + np.searchsorted(list(VISIBILITIES.values()), share))
 
 
 def attributes_of(entry: dict[str, Any]) -> list[str]:

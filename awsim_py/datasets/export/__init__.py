@@ -1,0 +1,1 @@
+"""Many recordings made into one dataset, whatever its format."""
