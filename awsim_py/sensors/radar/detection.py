@@ -78,7 +78,8 @@ def measured(cells: Records, resolution: Resolution, fading: Floats, errors: Flo
     """
     passed, count = np.empty(len(cells), SCATTERER), 0
     for row, cell in enumerate(cells):
-        if (power := (1 + cell["snr"]) * fading[row]) <= THRESHOLD:
+        power = (1 + cell["snr"]) * fading[row]
+        if power <= THRESHOLD:
             continue
         passed[count] = cell
         found, spread = passed[count], _ERROR_FLOOR + 1 / math.sqrt(2 * power)
