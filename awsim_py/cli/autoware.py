@@ -31,6 +31,21 @@ def with_installed_stack(settings: Settings) -> Settings:
     return settings
 
 
+def with_scenario_goal(settings: Settings) -> Settings:
+    """Autoware is sent to the scenario's goal or, if that has none, along the road ahead."""
+    if not settings.autoware or settings.ego.goal is not None or settings.is_terrain:
+        return settings
+    if not find_spec(API_PACKAGE):
+        logger.warning(
+            "%s is missing, so Autoware is given no start or goal, and the scenario waits until "
+            "the ego moves. Source Autoware's install/setup.bash to have them set.",
+            API_PACKAGE,
+        )
+        return settings
+    ego = settings.ego.model_copy(update={"goal": "auto"})
+    return validate(Settings, dict(settings) | {"ego": ego})
+
+
 def plan_trip(simulation: Simulation) -> Trip | None:
     wanted, mode = simulation.settings.ego.goal, simulation.subsystems.mode
     if wanted is None or not isinstance(mode, RoadMode):
@@ -44,7 +59,10 @@ def plan_trip(simulation: Simulation) -> Trip | None:
         mode.survey.graph.sources[goal.lane].id,
     )
     vehicle = simulation.vehicle
-    return Trip(goal, RedLights(mode.survey.graph, vehicle.length - vehicle.rear_overhang))
+    trip = Trip(goal, RedLights(mode.survey.graph, vehicle.length - vehicle.rear_overhang))
+    if simulation.evaluator and simulation.evaluator.scenario.file:
+        trip.ends_at_goal, trip.on_engaged = False, simulation.evaluator.runner.begin
+    return trip
 
 
 def introduce_autoware(simulation: Simulation) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from awsim_py import __version__
-from awsim_py.benchmarks import camera, lidar, odometry, traffic
+from awsim_py.benchmarks import camera, lidar, odometry, scenario, traffic
 from awsim_py.cli.console import prepare_ros, results
 from awsim_py.cli.extras import missing
 from awsim_py.core.errors import InputError, SetupError
@@ -85,6 +85,17 @@ def _traffic(_given: _Given) -> Rows:
                 f"Ten times the vehicles cost {ours.cpu_s / pairs[0][0].cpu_s:.1f} times as much."
             )
         yield "\n".join(lines), asdict(ours) | {"peer": asdict(peer)}
+
+
+def _scenario(_given: _Given) -> Rows:
+    for ego in ("scenario", "autopilot"):
+        figure = scenario.measure(ego)
+        text = (
+            f"Two cars for {figure.simulated_s:.0f} s with --ego {ego}: a variant takes "
+            f"{figure.variant_s * 1000:.0f} ms of CPU with its metrics, "
+            f"{figure.simulated_s / figure.variant_s:.0f} times real time."
+        )
+        yield text, {"ego": ego} | asdict(figure)
 
 
 def _lidar(_given: _Given) -> Rows:
@@ -203,6 +214,7 @@ _BENCHMARKS: dict[str, Callable[[_Given], Rows]] = {
     "camera": _camera,
     "odometry": _odometry,
     "traffic": _traffic,
+    "scenario": _scenario,
     "perception": _perception,
     "live": _live,
     "memory": _memory,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from awsim_py.cli import dataset_commands, map_commands, options
+from awsim_py.cli import dataset_commands, map_commands, options, scenario_command
 from awsim_py.cli.console import prepare_ros, results
 from awsim_py.cli.process import command_line, split_ros_arguments
 from awsim_py.core.errors import InputError
@@ -19,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(scenario_command.app)
 app.add_typer(dataset_commands.app)
 app.add_typer(map_commands.app, name="map")
 
@@ -54,10 +55,13 @@ def run(
     junit: options.Junit = None,
 ) -> None:
     """Simulate live on ROS 2 topics. ROS arguments may follow --ros-args."""
+    from awsim_py.cli.autoware import with_scenario_goal
     from awsim_py.cli.simulate import run_live
     from awsim_py.datasets.recording.bag import Destination
 
     settings = options.settings_from(context.params)
+    if context.params["scenario"]:
+        settings = with_scenario_goal(settings)
     bag = Destination(record, storage.value, compress) if record else None
     run_live(settings, context.obj, processes.value, bag, network, viewer)
 
@@ -110,7 +114,7 @@ def bench(
     names: Annotated[
         list[str] | None,
         Argument(
-            help="lidar, camera, odometry, traffic, record, perception, live or memory. "
+            help="lidar, camera, odometry, traffic, scenario, record, perception, live or memory. "
             "Default: all but perception, which takes well over an hour."
         ),
     ] = None,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from enum import Enum
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -33,11 +33,16 @@ class Processes(str, Enum):
 Map = Annotated[
     Path | None,
     Option(
-        "--map", help="An Autoware map folder or .osm file, or terrain. Default: the built-in town."
+        "--map",
+        help="An Autoware map folder, an .osm or .xodr file, or terrain. "
+        "Default: the built-in town.",
     ),
 ]
 Config = Annotated[
     Path | None, Option(help="Settings as YAML, or AWSIM's JSON. Options win over it.")
+]
+Scenario = Annotated[
+    Path | None, Option(metavar="FILE", help="Play this scenario, on the map that it names.")
 ]
 Set = Annotated[
     list[str] | None,
@@ -75,6 +80,7 @@ BagStorage = Annotated[
 _SHARED = {
     "map_path": Map,
     "config": Config,
+    "scenario": Scenario,
     "assignments": Set,
     "kit": Kit,
     "without": Without,
@@ -128,6 +134,7 @@ def settings_from(options: dict[str, Any]) -> "Settings":
     """`options` holds a command's parameters by name."""
     from awsim_py.datasets.recording.replay import replay_options
     from awsim_py.settings.load import load_settings, parse_assignment
+    from awsim_py.settings.scenario_files import scenario_settings
 
     config = options["config"] and Path(options["config"])  # Older typers leave it as text here.
     given = replay_options(config)
@@ -138,4 +145,8 @@ def settings_from(options: dict[str, Any]) -> "Settings":
     if any(options.get(name) for name in ("autoware", "stack", "goal")):
         given["autoware"] = True
     kinds = ",".join(options["without"] or ()).replace(",", " ").lower().split()
+    if options.get("scenario"):
+        ego: Literal["commands"] | None = "commands" if given.get("autoware") else None
+        path = Path(options["scenario"]).absolute()
+        return scenario_settings(path, ego=ego, options=given, config=config, without=kinds)
     return load_settings(config, given, kinds)

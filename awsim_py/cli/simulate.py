@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+from collections.abc import Callable
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from awsim_py.maps.network import RoadNetwork
 from awsim_py.ros.bootstrap import configure_dds
 from awsim_py.ros.setup import host
 from awsim_py.ros.setup.generation import uses_wheels
+from awsim_py.scenario.trip import Trip
 from awsim_py.settings.root import Settings
 from awsim_py.sim.loading import load_world
 from awsim_py.sim.simulation import Simulation
@@ -37,6 +39,25 @@ def run_live(
     network: bool,
     viewer: bool,
 ) -> None:
+    simulation, trip, was_stopped = drive_live(
+        settings, ros_arguments, processes, bag, network, viewer
+    )
+    announce(simulation.evaluator, was_stopped and settings.duration is not None)
+    # A scenario's own verdict stands, as it ends the run at its goal before the ego has stopped.
+    if trip and not simulation.evaluator and (trip.collisions or not trip.has_arrived):
+        sys.exit(1)
+
+
+def drive_live(
+    settings: Settings,
+    ros_arguments: list[str],
+    processes: "Processes",
+    bag: Destination | None,
+    network: bool,
+    viewer: bool,
+    on_ready: Callable[[Simulation], None] = lambda _: None,
+) -> tuple[Simulation, Trip | None, bool]:
+    """Also returns whether it was stopped. `on_ready` is called before the first tick."""
     if viewer and not find_spec("viser"):
         raise SetupError("--viewer needs the 'viewer' extra: pip install 'viser>=1.1'.")
     clear_report(settings)
@@ -70,6 +91,7 @@ def run_live(
             live.operate(trip)
         if settings.autoware:
             introduce_autoware(live.simulation)
+        on_ready(live.simulation)
         stop = stop_on_signals()
         with (
             terminal_keys(live.simulation.requests),
@@ -81,10 +103,7 @@ def run_live(
         logger.info("Recorded to %s.", bag.folder)
     if trip:
         logger.info("\n".join(trip.report()))
-    announce(live.simulation.evaluator, was_stopped and settings.duration is not None)
-    # A scenario's own verdict stands, as it ends the run at its goal before the ego has stopped.
-    if trip and not live.simulation.evaluator and (trip.collisions or not trip.has_arrived):
-        sys.exit(1)
+    return live.simulation, trip, was_stopped
 
 
 def record_drive(settings: Settings, bag: Destination) -> None:

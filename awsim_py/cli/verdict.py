@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from pathlib import Path
 
 from awsim_py.core.errors import InputError
 from awsim_py.datasets.folders import make, write_file
@@ -13,12 +14,16 @@ logger = logging.getLogger(__name__)
 
 
 def clear_report(settings: Settings) -> None:
-    """An earlier run's must not pass for this one's, and a bad path should show at the start."""
     if path := settings.scenario and settings.scenario.junit:
-        make(path.parent)
-        if path.exists() and not (path.is_file() and _is_report(path.read_bytes())):
-            raise InputError(f"{path}: exists already, and is no JUnit report. Name another file.")
-        path.unlink(missing_ok=True)
+        clear_junit(path)
+
+
+def clear_junit(path: Path) -> None:
+    """An earlier run's must not pass for this one's, and a bad path should show at the start."""
+    make(path.parent)
+    if path.exists() and not (path.is_file() and _is_report(path.read_bytes())):
+        raise InputError(f"{path}: exists already, and is no JUnit report. Name another file.")
+    path.unlink(missing_ok=True)
 
 
 def announce(evaluator: Evaluator | None, is_cut_short: bool) -> None:

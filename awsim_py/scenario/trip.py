@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.snapshot import Snapshot
@@ -20,6 +21,10 @@ class Trip:
 
     def __init__(self, goal: Start, lights: RedLights) -> None:
         self.goal, self._lights = goal, lights
+        self.ends_at_goal = True
+        """Not so under a storyboard, which may have more to say once the ego has arrived."""
+        self.on_engaged: Callable[[], None] = lambda: None
+        """Called on another thread, when the stack has taken over."""
         self.has_begun = self.has_arrived = False
         self.failure = ""
         self.distance_m = self.duration_s = 0.0
@@ -33,7 +38,7 @@ class Trip:
 
     @property
     def is_over(self) -> bool:
-        return self.has_arrived or bool(self.failure)
+        return (self.has_arrived and self.ends_at_goal) or bool(self.failure)
 
     def begin(self) -> None:
         self.has_begun = True
@@ -51,7 +56,7 @@ class Trip:
         position = snapshot.ego.pose.position
         self.collisions += snapshot.ego.collided
         self.red_lights += self._lights.watch(snapshot) is not None
-        if before is None or not self.has_begun or self.is_over:
+        if before is None or not self.has_begun or self.has_arrived or self.failure:
             return
         self.duration_s += (snapshot.time_ns - before.time_ns) / 1e9
         if before.ego.placements == snapshot.ego.placements:

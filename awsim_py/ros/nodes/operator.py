@@ -93,6 +93,7 @@ class OperatorNode(Node):
                 yield from self._call(self._engage, ChangeOperationMode.Request())
                 yield "Autoware to engage"
         self._announce("Autoware is driving.")
+        self._trip.on_engaged()
 
     def _go_on(self) -> None:
         awaited = next(self._steps, None)

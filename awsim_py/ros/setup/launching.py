@@ -16,8 +16,9 @@ _FLAGS = ("autoware", "viewer")
 _FOR_LAUNCH = ("processes", "params_file", "respawn")
 
 SHARED_ARGUMENTS = {
-    "map": ("", "An Autoware map folder or an .osm file"),
+    "map": ("", "An Autoware map folder, or an .osm or .xodr file"),
     "config": ("", "A settings file"),
+    "scenario": ("", "A scenario file to play, on the map that it names"),
     "kit": ("", "A sensor kit's name or file"),
     "seed": ("", "Chooses the traffic and the noise"),
     "time_scale": ("", "Simulated seconds per second, or max"),
@@ -121,7 +122,8 @@ def export_map(executable: Path, values: Values) -> str:
 
 
 def _world_options(values: Values) -> list[str]:
-    options = [f"--{name}={values[name]}" for name in ("map", "config", "kit") if values[name]]
+    names = ("map", "config", "scenario", "kit")
+    options = [f"--{name}={values[name]}" for name in names if values.get(name)]
     if stack := values.get("stack"):
         options.append(f"--set=stack={stack}")
     # Some settings, such as `ego.goal`, are refused without it.

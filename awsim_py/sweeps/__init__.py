@@ -1,0 +1,1 @@
+"""Many runs of scenarios: their variants, the workers that run them, metrics and reports."""

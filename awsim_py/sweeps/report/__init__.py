@@ -1,0 +1,1 @@
+"""A sweep's results as files: CSV, JUnit XML and one page."""
