@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -54,7 +55,7 @@ def results_page(rows: Sequence[Row], setup: Setup, notes: Sequence[str]) -> str
             {"name": name, "meaning": meaning, "isLowBad": is_low_bad}
             for name, meaning, is_low_bad in METRICS
         ],
-        "scenarios": list(scenarios),
+        "scenarios": _shortened(list(scenarios)),
         "reasons": list(reasons),
         "roads": list(roads),
         "rows": lines,
@@ -79,6 +80,13 @@ def _with_room_for_replays(rows: Sequence[Row]) -> set[int]:
             chosen.add(number)
             roads.add(result.roads)
     return chosen
+
+
+def _shortened(paths: list[str]) -> list[str]:
+    """Their files' names, where those tell them apart."""
+    names = [Path(path).name or path for path in paths]
+    counts = Counter(names)
+    return [name if counts[name] == 1 else path for name, path in zip(names, paths, strict=True)]
 
 
 def _figure(value: float | None) -> float | str | None:

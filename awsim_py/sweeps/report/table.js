@@ -58,7 +58,7 @@ class Table {
       this.draw();
       byId("results").querySelector("[aria-sort] button").focus();
     };
-    const words = column.name.split(/(?<=[_.])/).flatMap((word) => [word, element("wbr")]);
+    const words = column.name.split(/(?<=[_.])(?=[^_.]{5})/).flatMap((word) => [word, element("wbr")]);
     const button = element("button", { onclick, title: column.meaning ?? "" }, ...words);
     const cell = element("th", { scope: "col", className: column.isWords ? "words" : "" }, button);
     if (isSorted) cell.ariaSort = this.order.sign > 0 ? "ascending" : "descending";
