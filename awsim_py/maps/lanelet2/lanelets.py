@@ -1,6 +1,7 @@
 """Lanelet relations to strips with aligned bounds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,8 +10,23 @@ from awsim_py.maps import polyline
 from awsim_py.maps.lanelet2.osm import Relation, Way
 from awsim_py.maps.lanelet2.placement import PlacedMap
 from awsim_py.maps.lanelet2.tags import Use, use_of
-from awsim_py.maps.network import Line, Strip
+from awsim_py.maps.network import CENTRE_SPACING_M, Line, Strip
 from awsim_py.maps.notes import Notes
+
+SOURCE_ROAD = "opendrive:road"
+"""The tag of a lanelet that was converted from that road."""
+
+
+class _ExactStrip(Strip):
+    """Its bounds were computed and not surveyed, so its middle can be true to a centimetre."""
+
+    @cached_property
+    def centre(self) -> Floats:
+        """Smoothing cuts corners, so what it takes away is smoothed too and given back."""
+        left, right = self.rungs
+        rough = polyline.resampled((left + right) / 2, CENTRE_SPACING_M)
+        once = polyline.smoothed(rough, reach=3)
+        return polyline.resampled(once + polyline.smoothed(rough - once, 3), CENTRE_SPACING_M)
 
 
 @dataclass(frozen=True)
@@ -37,7 +53,8 @@ class Lanelet:
 
     def strip(self, placed: PlacedMap) -> Strip:
         left, right = line(placed, self.left.way), line(placed, self.right.way)
-        return Strip(self.relation.id, self.relation.tags.get("subtype", ""), left, right)
+        kind = _ExactStrip if SOURCE_ROAD in self.relation.tags else Strip
+        return kind(self.relation.id, self.relation.tags.get("subtype", ""), left, right)
 
 
 def line(placed: PlacedMap, way: Way) -> Line:

@@ -117,6 +117,9 @@ class Approaches:
                 _, section, lane = piece.span_at(at).key
                 lanes[piece] = road.sections[section].lanes[lane]
         facing = [piece for piece, lane in lanes.items() if applies_to(placement, lane)]
+        is_one_way = len({lane.forward for lane in lanes.values()}) == 1
+        if not facing and not placement.validity and is_one_way and placement in road.references:
+            return list(lanes)  # RoadRunner gives these the orientation of the signal itself.
         return facing or [piece for piece, lane in lanes.items() if names(placement, lane)]
 
     def _approach(self, group: Sequence[tuple[Stop, Posted]]) -> Approach:

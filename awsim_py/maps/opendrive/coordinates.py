@@ -16,7 +16,15 @@ from scipy.spatial import cKDTree
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.core.errors import InputError
 from awsim_py.maps.notes import Notes
-from awsim_py.maps.opendrive.model import LaneEnd, LaneKey, LaneSpan, Road, RoadModel, Section
+from awsim_py.maps.opendrive.model import (
+    SHORTEST_M,
+    LaneEnd,
+    LaneKey,
+    LaneSpan,
+    Road,
+    RoadModel,
+    Section,
+)
 from awsim_py.maps.opendrive.speeds import speed_limit
 from awsim_py.maps.opendrive.topology import Contacts, find_contacts
 
@@ -166,8 +174,14 @@ class RoadCoordinates:
             low, high = sorted(entry[0][1:])
             return max(low - s, s - high)
 
-        entries = self._lanes.get(self.lane_key(road, lane, s))
-        return min(entries, key=distance)[1] if entries else None
+        key = self.lane_key(road, lane, s)
+        if entries := self._lanes.get(key):
+            return min(entries, key=distance)[1]
+        section = self.roads[road].sections[key.section]
+        if not lane or section.end - section.s >= SHORTEST_M:
+            return None
+        linked = (*self.successors(key), *self.predecessors(key))
+        return next((self._lanes[other][0][1] for other in linked if other in self._lanes), None)
 
     def spans(self, index: int) -> tuple[LaneSpan, ...]:
         """What one of `RoadNetwork.lanes` is made of, in the order in which it is driven."""

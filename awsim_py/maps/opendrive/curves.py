@@ -28,7 +28,13 @@ class Cubics:
     """
 
     def __init__(self, rows: Iterable[Sequence[float]] = ()) -> None:
-        self.rows = sorted(rows, key=lambda row: row[0]) or [(0.0,) * 5]
+        given: list[Sequence[float]] = []
+        for row in rows:
+            # Of two rows that start at the same place but for rounding, the later one counts.
+            if given and abs(row[0] - given[-1][0]) < 1e-6:
+                given.pop()
+            given.append(row)
+        self.rows = sorted(given, key=lambda row: row[0]) or [(0.0,) * 5]
         self.starts = [row[0] for row in self.rows]
 
     def __bool__(self) -> bool:

@@ -11,14 +11,12 @@ from scipy.spatial import cKDTree
 
 from awsim_py.core.arrays import Floats
 from awsim_py.maps.notes import Notes
-from awsim_py.maps.opendrive.model import LaneEnd
+from awsim_py.maps.opendrive.model import SHORTEST_M, LaneEnd
 from awsim_py.maps.opendrive.pieces import Corner, Piece
 from awsim_py.maps.opendrive.topology import Contacts
 
-SHORTEST_M = 0.3
-"""A piece that is shorter becomes no lanelet: those before it join those after it."""
 MAX_GAP_M = 10.0
-_NEAR_M, _TOUCHING_M = 0.5, 0.1
+_NEAR_M, _TOUCHING_M, _PIVOT_M = 0.5, 0.1, 3.0
 
 
 class End(NamedTuple):
@@ -68,6 +66,9 @@ class Joints:
             self._same.add(corner)
         for gate in _gates(self._driven_pairs(pieces, contacts)):
             self._join(gate)
+        for piece in pieces:
+            if piece.is_driven and piece.length >= SHORTEST_M:
+                self._pivot(piece)
         self._points: dict[Corner, Floats] = {}
         for corner, point in points.items():
             self._points.setdefault(self._same[corner], point)
@@ -127,6 +128,14 @@ class Joints:
                 if end.is_exit and gate[other] != gate[end] and not other.is_exit:
                     end.piece.successors.append(other.piece)
                     other.piece.predecessors.append(end.piece)
+
+    def _pivot(self, piece: Piece) -> None:
+        """An edge that runs backwards, inside a very tight turn, would turn the lanelet round."""
+        tangent = End(piece, True).outward() - End(piece, False).outward()
+        for path, points in piece.edges:
+            chord = complex(*(points[-1] - points[0])[:2])
+            if abs(chord) < min(piece.length, _PIVOT_M) and (chord * tangent.conjugate()).real < 0:
+                self._same.merge(path[0], path[-1])
 
 
 def _authority(piece: Piece) -> tuple[bool, bool, bool]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats
 from awsim_py.maps.lanelet2.builder import MapBuilder
+from awsim_py.maps.lanelet2.lanelets import SOURCE_ROAD
 from awsim_py.maps.lanelet2.tags import KMH
 from awsim_py.maps.notes import Notes
 from awsim_py.maps.opendrive.joints import Joints
@@ -15,8 +16,9 @@ from awsim_py.maps.opendrive.speeds import speed_limit
 from awsim_py.maps.opendrive.tagging import bound_tags, lanelet_tags, usual_speed
 
 _UNNOTICED_M = 0.03
-_BEND_LENGTH = 8.0
+_BEND_LENGTH = 4.0
 """Metres along a bound for each metre that its end is moved."""
+_SHORTEST_BEND_M, _LONGEST_BEND_M = 2.0, 12.0
 
 
 class LaneletWriter:
@@ -31,7 +33,7 @@ class LaneletWriter:
         tags = lanelet_tags(piece.road, s, piece.subtype, piece.lane.two_way)
         if piece.is_driven:
             tags["speed_limit"] = f"{self._speed(piece) / KMH:.6g}"
-        tags |= {"opendrive:road": piece.road.id, "opendrive:lane": str(piece.span_at(s).key.lane)}
+        tags |= {SOURCE_ROAD: piece.road.id, "opendrive:lane": str(piece.span_at(s).key.lane)}
         left, right = (high, low) if piece.lane.forward else (low, high)
         return self._builder.lanelet(left, right, **tags)
 
@@ -58,7 +60,8 @@ class LaneletWriter:
             s = _middle(piece)
             _, section, number, _ = edge.path[piece.spans.index(piece.span_at(s))]
             tags = bound_tags(piece.road, piece.road.sections[section], number, s)
-            nodes = [first, *map(self._builder.node, points[1:-1]), last]
+            # The inner bound of a turn on the spot is one point.
+            nodes = [first, *map(self._builder.node, points[1:-1] if first != last else ()), last]
             self._ways[key] = self._builder.way(nodes, **tags)
         return self._ways[key]
 
@@ -81,7 +84,8 @@ def _between(piece: Piece, points: Floats, ends: Sequence[Floats]) -> Floats:
         s = s[np.r_[True, (np.diff(s[:-1]) > 0.1) & (s[1:-1] < s[-1] - 0.1), True]]
         points = np.column_stack([np.interp(s, piece.s, axis) for axis in points.T])
         for at_end, (shift, distance) in enumerate(zip(shifts, distances, strict=True)):
-            reach = max(_BEND_LENGTH * distance, _taper_length(piece, at_end) * (distance > 1), 2)
+            reach = min(max(_BEND_LENGTH * distance, _SHORTEST_BEND_M), _LONGEST_BEND_M)
+            reach = max(reach, _taper_length(piece, at_end) if distance > 1 else 0)
             nearness = (1 - np.abs(s - s[-at_end]) / min(reach, piece.length)).clip(0)
             points = points + np.outer(nearness**2 * (3 - 2 * nearness), shift)
     return _without_folds(points, piece.road.surface.line.over(s)[1]) if len(s) > 2 else points

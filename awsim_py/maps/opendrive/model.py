@@ -13,6 +13,8 @@ import numpy as np
 from awsim_py.core.arrays import Floats
 from awsim_py.maps.opendrive.curves import Cubics, ReferenceLine
 
+SHORTEST_M = 0.3
+"""A shorter stretch of lane becomes no lanelet: those before it join those after it."""
 DRIVEN_TYPES = frozenset(
     {"driving", "bidirectional", "entry", "exit", "onramp", "offramp", "connectingramp"}
     | {"sliplane", "mwyentry", "mwyexit", "hov"}

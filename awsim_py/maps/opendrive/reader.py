@@ -18,10 +18,10 @@ from awsim_py.maps.opendrive.approaches import Approaches
 from awsim_py.maps.opendrive.coordinates import RoadCoordinates
 from awsim_py.maps.opendrive.crossings import write_crosswalks, write_parking_spaces
 from awsim_py.maps.opendrive.georeference import find_projector
-from awsim_py.maps.opendrive.joints import SHORTEST_M, Joints
+from awsim_py.maps.opendrive.joints import Joints
 from awsim_py.maps.opendrive.junctions import write_junctions
 from awsim_py.maps.opendrive.lanelets import LaneletWriter
-from awsim_py.maps.opendrive.model import LaneSpan, RoadModel
+from awsim_py.maps.opendrive.model import SHORTEST_M, LaneSpan, RoadModel
 from awsim_py.maps.opendrive.parsing import parse_opendrive
 from awsim_py.maps.opendrive.pieces import Piece, cut_into_pieces
 from awsim_py.maps.opendrive.sampling import RoadError
