@@ -44,8 +44,8 @@ class Approach(NamedTuple):
 
 def entries(piece: Piece) -> list[Piece]:
     """The pieces by which traffic comes to a piece's junction; none if it is cut off."""
-    found, seen = [], {piece}
-    waiting = [piece]
+    found: list[Piece] = []
+    waiting, seen = [piece], {piece}
     while waiting:
         for before in waiting.pop().predecessors:
             if before not in seen:

@@ -150,7 +150,7 @@ class RoadCoordinates:
         candidates = [
             _position(road, *_project(road, point, s)) for road, s in self._roads_near(x, y)
         ]
-        return min(candidates, key=lambda found: self._misfit(*found, z, heading, near))[0]
+        return min(candidates, key=lambda found: self._misfit(found, z, heading, near))[0]
 
     def lane_key(self, road: str, lane: int, s: float) -> LaneKey:
         found, section, _ = self._lane(road, lane, s)
@@ -232,13 +232,13 @@ class RoadCoordinates:
 
     def _misfit(
         self,
-        position: RoadPosition,
-        outside: float,
+        found: tuple[RoadPosition, float],
         z: float | None,
         heading: float | None,
         near: RoadPosition | None,
     ) -> float:
         """Roughly in metres. Being on a road counts most, and being central in a lane least."""
+        position, outside = found
         road = self.roads[position.road]
         pose = _pose(road, position.s, position.t, 0.0)
         section = road.sections[road.section_at(position.s)]

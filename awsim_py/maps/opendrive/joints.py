@@ -130,12 +130,18 @@ class Joints:
                     other.piece.predecessors.append(end.piece)
 
     def _pivot(self, piece: Piece) -> None:
-        """An edge that runs backwards, inside a very tight turn, would turn the lanelet round."""
-        tangent = End(piece, True).outward() - End(piece, False).outward()
-        for path, points in piece.edges:
+        """Lanelet2 tells a bound's direction by the side on which the other lies.
+
+        Inside a very tight turn that fails, so such an edge shrinks to one point.
+        """
+        for (path, points), other, side in zip(
+            piece.edges, piece.edges[::-1], (1, -1), strict=True
+        ):
             chord = complex(*(points[-1] - points[0])[:2])
-            if abs(chord) < min(piece.length, _PIVOT_M) and (chord * tangent.conjugate()).real < 0:
-                self._same.merge(path[0], path[-1])
+            if abs(chord) < min(piece.length / 2, _PIVOT_M):
+                across = complex(*(other.points[len(points) // 2] - points[0])[:2])
+                if side * (across * chord.conjugate()).imag < 0:
+                    self._same.merge(path[0], path[-1])
 
 
 def _authority(piece: Piece) -> tuple[bool, bool, bool]:
