@@ -60,7 +60,7 @@ class ViewerSettings(Frozen):
 
 class Settings(Frozen):
     map: Path | None = None
-    """An Autoware map folder or an `.osm` file, or `terrain`. Unset: the built-in town."""
+    """An Autoware map folder, an `.osm` or `.xodr` file, or `terrain`. Unset: the built-in town."""
     kit: str = "awsim"
     """Supplies `frames` and `sensors`: a built-in kit's name, a YAML file, or Autoware's folder."""
     seed: int = Field(default=0, ge=0)
