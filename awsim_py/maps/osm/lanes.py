@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from awsim_py.core.arrays import Floats
+from awsim_py.maps import polyline
 from awsim_py.maps.drawing.junctions import Movement, write_area
 from awsim_py.maps.lanelet2.osm import Side, Tags
 from awsim_py.maps.lanelet2.tags import KMH
@@ -29,6 +30,8 @@ class LaneWriter:
         self.movements: dict[Connection, Movement] = {}
         self.outlines: list[shapely.Geometry] = []
         """Of all that was written, in plan."""
+        self.off_level: list[shapely.Geometry] = []
+        """(x, y) points where a road is above or below the ground's usual level."""
 
     def road(self, road: Road) -> None:
         marks = [_marking(road, bound) for bound in range(len(road.offsets))]
@@ -58,6 +61,8 @@ class LaneWriter:
     ) -> list[int]:
         """`bounds` are in order from the kerb."""
         self.outlines.append(_outline(bounds[0], bounds[-1]))
+        samples = polyline.resampled(bounds[0], 5.0)
+        self.off_level += list(shapely.points(samples[np.abs(samples[:, 2]) > 0.2, :2]))
         ways = [self._writer.way(line, **mark) for line, mark in zip(bounds, marks, strict=True)]
         tags = tags | {
             "subtype": "road",

@@ -91,6 +91,6 @@ def _lanelet2_xml(extract: Extract, side: Side) -> bytes:
     streets = list(dict.fromkeys(road.street for road in roads.values()))
     Rules(extract, writer, streets, lanes.movements).write(net, junctions)
     surroundings = Surroundings(extract, writer, lanes.outlines)
-    surroundings.write_walkways()
+    surroundings.write_walkways(lanes.off_level)
     surroundings.write_buildings()
     return writer.to_xml()

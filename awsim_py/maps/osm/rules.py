@@ -19,7 +19,7 @@ from awsim_py.maps.osm.streets import Road, Street
 _CROSSWALK_M, _ONTO_PAVEMENT_M = 3.0, 1.2
 _STOP_LINE_M, _BEFORE_CROSSWALK_M = 0.5, 1.5
 _CROSSWALK_AT_JUNCTION_M, _SIGN_AT_JUNCTION_M = 12.0, 40.0
-_QUEUE_M = 15.0
+_QUEUE_M, _STUB_M = 30.0, 5.0
 _FROM_STREET_M = 20.0
 """A node may lie this far from its street's end, within the junction."""
 _SIGN_CODES = {"stop": "stop_sign", "give_way": "yield_sign"}
@@ -52,16 +52,7 @@ class Rules:
                 self._signs |= dict.fromkeys(roads, tags["highway"])
                 if not roads:
                     self._extract.ignored.add("Signs at no junction, on nodes", node)
-        signalled = {each.source for each in self._movements if each.has_signal}
-        unsignalled = {each.target for each in self._movements if each.source not in signalled}
-        inner = {each.target for each in self._movements} - unsignalled
-        roads = [road for street in self._streets for road in street.roads]
-        # Between two lights of one crossroads there is no room to wait, so the first rules both.
-        self._lit_roads = {
-            road
-            for road in roads
-            if road.edge in signalled and (road.edge not in inner or road.street.length > _QUEUE_M)
-        }
+        self._lit_roads = _lit_roads(junctions)
         for junction in junctions.values():
             self._junction(junction)
 
@@ -222,6 +213,25 @@ class Rules:
             bulbs = np.mean(ends, axis=0) + np.outer([0.6, 0.2], (0, 0, 1))
             members += write_head(self._writer, np.vstack(ends), 0.8, bulbs, ("red", "green"))
         self._writer.regulation("traffic_light", members, [crosswalk])
+
+
+def _lit_roads(junctions: dict[str, Junction]) -> set[Road]:
+    """Where there is no room to wait at a light, one before it rules both places."""
+    bundles = [bundle for junction in junctions.values() for bundle in junction.bundles]
+    signalled = {bundle.source for bundle in bundles if bundle.connections[0].has_signal}
+    feeders: dict[Road, set[Road]] = defaultdict(set)
+    for bundle in bundles:
+        feeders[bundle.target].add(bundle.source)
+
+    def follows_light(road: Road, room: float) -> bool:
+        room -= max(road.street.length, _CROSSWALK_M)
+        return room > 0 and any(f in signalled or follows_light(f, room) for f in feeders[road])
+
+    lit = set()
+    for road in signalled:
+        if not follows_light(road, _QUEUE_M):
+            lit |= feeders[road] if road.street.length < _STUB_M and feeders[road] else {road}
+    return lit
 
 
 def _kerbs(road: Road, beyond: float) -> tuple[float, float]:

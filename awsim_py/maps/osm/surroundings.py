@@ -21,7 +21,7 @@ _USUAL_STOREYS = {
     **dict.fromkeys(("garage", "garages", "shed", "hut", "kiosk", "bungalow", "service"), 1),
     **dict.fromkeys(("apartments", "office", "hotel", "hospital", "university"), 4),
 }
-_WALKWAY_M, _SHORTEST_WALKWAY_M = 1.8, 4.0
+_WALKWAY_M, _SHORTEST_WALKWAY_M, _BANK_M = 1.8, 4.0, 30.0
 
 
 class Surroundings:
@@ -45,14 +45,16 @@ class Surroundings:
                 for part in _without_holes(shape):
                     self._writer.way(_on_ground(part.exterior)[:-1], **own)
 
-    def write_walkways(self) -> None:
-        """They end at the kerb, where crosswalks and the pavements take over."""
+    def write_walkways(self, off_level: list[shapely.Geometry]) -> None:
+        """They end at the kerb, where crosswalks and the pavements take over, and before the banks
+        round the points `off_level`, which would bury them."""
+        banks = shapely.union_all(shapely.buffer(off_level, _BANK_M, quad_segs=2))
         for way in self._extract.paths():
             line = self._extract.line(way.nodes)
             if not self._is_in_reach(line):
                 continue
             near = self._roads.geometries[self._roads.query(line, "dwithin", _WALKWAY_M)]
-            rest = line.difference(shapely.union_all(near).buffer(_WALKWAY_M / 2 + 0.1))
+            rest = line - shapely.union_all(near).buffer(_WALKWAY_M / 2 + 0.1) - banks
             for piece in shapely.get_parts(shapely.line_merge(rest)):
                 if piece.length > _SHORTEST_WALKWAY_M:
                     self._walkway(_on_ground(piece.simplify(0.1)))
