@@ -1,8 +1,9 @@
-"""A recording in KITTI's object and odometry layouts."""
+"""Recordings in KITTI's object and odometry layouts."""
 
+import itertools
 import math
-import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,16 @@ from PIL import Image
 from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.arrays import Floats
 from awsim_py.core.clock import ClockSettings, Gate
+from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import Pose, rotation_from_rpy, wrap_angle
-from awsim_py.datasets.formats.exporter import Exporter
+from awsim_py.datasets.formats.exporter import ExportedEpisode, Exporter, link_file, link_tree
 from awsim_py.datasets.formats.omissions import report_readings, report_sensors
 from awsim_py.datasets.formats.pairing import pair, stamp_of, stamps_by_sensor
 from awsim_py.datasets.formats.reading import Moment, Recorded
 from awsim_py.datasets.frames import Reading, box_corners
 
 _TYPES = {kind.name.lower(): row.kitti for kind, row in ACTOR_CLASSES.items()}
-_OBJECT, _SEQUENCE = "training", "sequences/00"
+_OBJECT, _SEQUENCE, _POSES = "training", "sequences/00", "poses/00.txt"
 
 
 class KittiExporter(Exporter):
@@ -31,33 +33,62 @@ class KittiExporter(Exporter):
                 "labelled RGB camera", "a kit that has one, without `--without camera`"
             )
 
+    def check_splits(self, splits: Sequence[str]) -> None:
+        if "trainval" in splits:
+            raise InputError("--split: KITTI's trainval is train and val together. Rename yours.")
+
     def export(self, recorded: Recorded, folder: Path) -> int:
-        lidar = recorded.main_lidar
-        cameras = _camera_pair(recorded.cameras)
+        if not (count := self.export_episode(recorded, folder)):
+            raise recorded.lacks(
+                "scan with pictures in its sweep", "a longer --duration, and equal output_hz"
+            )
+        _write_list(folder, "train", [range(count)])
+        return count
+
+    def export_episode(self, recorded: Recorded, folder: Path) -> int:
+        lidar, cameras = recorded.main_lidar, _camera_pair(recorded.cameras)
         first, count, stamps = None, 0, stamps_by_sensor(recorded)
-        for frame in _frames(recorded, lidar, cameras, stamps):
+        for frame in _frames(recorded.rectified(), lidar, cameras, stamps):
             left = frame[cameras[0]]
             first = first or (left.labels["stamp_ns"], left.ego @ left.mount)
             _write_frame(recorded, frame, lidar, cameras, folder, f"{count:06d}")
-            _append(
-                folder / "poses/00.txt", _numbers(_matrix(first[1].inverse @ left.ego @ left.mount))
-            )
+            _append(folder / _POSES, _numbers(_matrix(first[1].inverse @ left.ego @ left.mount)))
             _append(
                 folder / _SEQUENCE / "times.txt",
                 f"{(left.labels['stamp_ns'] - first[0]) / 1e9:.6e}",
             )
-            _append(folder / "ImageSets/train.txt", f"{count:06d}")
             count += 1
-        if not count:
-            raise recorded.lacks(
-                "scan with pictures in its sweep", "a longer --duration, and equal output_hz"
-            )
         for name in (lidar, *cameras):
             other = "picture" if name == lidar else "scan"
             report_readings(name, count, len(stamps[name]), f"as no {other} goes with them")
         outputs = {lidar: [], cameras[-1]: ["rgb"]} | {cameras[0]: ["rgb", "semantic", "instance"]}
         report_sensors(recorded, outputs)
         return count
+
+    def finish(self, episodes: Sequence[ExportedEpisode], folder: Path) -> None:
+        # Converters open these lists whether or not they are used.
+        lists: dict[str, list[range]] = {"train": [], "val": [], "test": []}
+        counts = Counter[str]()
+        _append(folder / "episodes.csv", "episode,split,sequence,first_frame,frames")
+        for number, episode in enumerate(episodes):
+            part = "testing" if episode.split == "test" else _OBJECT
+            first, counts[part] = counts[part], counts[part] + episode.count
+            for path in (episode.folder / _OBJECT).glob("*/*"):
+                name = f"{first + int(path.stem):06d}{path.suffix}"
+                link_file(path, folder / part / path.parent.name / name)
+            link_tree(episode.folder / _SEQUENCE, folder / f"sequences/{number:02d}")
+            link_file(episode.folder / _POSES, folder / f"poses/{number:02d}.txt")
+            lists.setdefault(episode.split, []).append(range(first, counts[part]))
+            row = f"{episode.name},{episode.split},{number:02d},{first:06d},{episode.count}"
+            _append(folder / "episodes.csv", row)
+        lists["trainval"] = sorted(lists["train"] + lists["val"], key=lambda frames: frames.start)
+        for split, frames in lists.items():
+            _write_list(folder, split, frames)
+
+
+def _write_list(folder: Path, split: str, frames: Iterable[range]) -> None:
+    with _made(folder / f"ImageSets/{split}.txt").open("w") as file:
+        file.writelines(f"{number:06d}\n" for number in itertools.chain(*frames))
 
 
 def _frames(
@@ -114,7 +145,7 @@ def _write_frame(
                 file(part, "png"), compress_level=1
             )
     for path in shared:
-        os.link(path, _made(folder / _SEQUENCE / path.parent.name / path.name))
+        link_file(path, folder / _SEQUENCE / path.parent.name / path.name)
 
     views = [
         recorded.pinhole(moment[camera]).k.reshape(3, 3)
@@ -135,18 +166,26 @@ def _write_frame(
         path.write_text(
             "".join(f"{key}: {_numbers(value)}\n" for key, value in (projections | table).items())
         )
-    lines = (_label(entry, left) for entry in left.labels["objects"] if not entry["hidden"])
+    seen = [entry for entry in left.labels["objects"] if not entry["hidden"]]
+    recorded.census.add([left, scan], [(_type_of(entry), entry) for entry in seen])
+    lines = (_label(entry, left, recorded.box_margin_m) for entry in seen)
     file("label_2", "txt").write_text("".join(f"{line}\n" for line in lines))
 
 
-def _label(entry: dict[str, Any], picture: Reading) -> str:
+def _type_of(entry: dict[str, Any]) -> str:
+    return _TYPES.get(entry["kind"], "Misc")
+
+
+def _label(entry: dict[str, Any], picture: Reading, margin_m: float) -> str:
     """KITTI's boxes turn about the camera's y axis alone. This is the least such box round ours."""
     camera = picture.ego @ picture.mount
     forward = rotation_from_rpy(*entry["rpy"])[:, 0] @ camera.rotation
     yaw = math.atan2(-forward[2], forward[0])
     turn = rotation_from_rpy(0, yaw, 0)
     corners = (box_corners(entry) - camera.position) @ camera.rotation @ turn
-    low, high = corners.min(axis=0), corners.max(axis=0)
+    # It does not grow downward, where it would take in the road.
+    low, high = corners.min(axis=0), corners.max(axis=0) + margin_m * np.array([1, 0, 1])
+    low -= margin_m * np.array([1, 0.5, 1])
     length, height, width = high - low
     x, y, z = turn @ ((low + high) / 2 + (0, height / 2, 0))
     occlusion = int(entry["visible_fraction"] < 0.9) + int(entry["visible_fraction"] < 0.5)
@@ -161,9 +200,8 @@ def _label(entry: dict[str, Any], picture: Reading) -> str:
         z,
         yaw,
     )
-    kind = _TYPES.get(entry["kind"], "Misc")
     geometry = " ".join(f"{number:.3f}" for number in numbers)
-    return f"{kind} {entry['truncation']:.2f} {occlusion} {geometry}"
+    return f"{_type_of(entry)} {entry['truncation']:.2f} {occlusion} {geometry}"
 
 
 def _matrix(pose: Pose) -> Floats:

@@ -1,5 +1,6 @@
 """Streams a recording as moments: the labelled readings that share a stamp."""
 
+import copy
 import functools
 import json
 import math
@@ -18,6 +19,7 @@ from awsim_py.core.errors import InputError
 from awsim_py.core.schema import read_yaml_mapping
 from awsim_py.datasets.formats.census import Census
 from awsim_py.datasets.formats.foreign_bags import DISORDER_NS, readings_by_stamp, settings_of
+from awsim_py.datasets.formats.rectifying import RectifiedReading, Rectifier, needs_rectifying
 from awsim_py.datasets.frames import Reading, parts_by_topic, standard_types
 from awsim_py.datasets.recording.bag import (
     FORMAT_VERSION,
@@ -37,6 +39,7 @@ class Recorded:
     def __init__(self, folder: Path, name: str = "") -> None:
         self.folder, self.name = folder, name or episode_name(folder)
         self.census = Census()
+        self._rectifiers: dict[str, Rectifier] | None = None
         if (folder / UNFINISHED_FILE).exists():
             raise InputError(
                 f"{folder}: is unfinished. If nothing is recording to it, run `awsim_py recover` "
@@ -91,6 +94,18 @@ class Recorded:
         self.check_lidars()
         return "lidar_top" if "lidar_top" in self.lidars else next(iter(self.lidars))
 
+    @property
+    def box_margin_m(self) -> float:
+        """Points lie on a box's faces, so it must grow by what their noise moves them."""
+        noise_m = self.lidars[self.main_lidar]["range_noise_m"] * self.settings["noise"]
+        return float(0.01 + 3 * noise_m)
+
+    def rectified(self) -> "Recorded":
+        """The same recording, in whose `moments` every camera is a pinhole."""
+        twin = copy.copy(self)
+        twin._rectifiers = {}
+        return twin
+
     def check_lidars(self) -> None:
         """Refuse a recording that has no labelled scans to make `moments` of."""
         if not self.lidars:
@@ -107,7 +122,7 @@ class Recorded:
         return InputError(f"{self.folder}: has no {what}. Record with {remedy}.")
 
     def pinhole(self, reading: Reading) -> Any:
-        """A picture's CameraInfo. Neither format has a place for distortion."""
+        """A picture's CameraInfo. It refuses one that is distorted, and was not `rectified`."""
         info, key = reading.message("camera_info"), f"sensors.{reading.sensor}"
         if info.d.any() or info.distortion_model == "equidistant":
             raise self.lacks(
@@ -125,11 +140,15 @@ class Recorded:
         ) * 1e9 + DISORDER_NS * self._is_foreign
         waiting: dict[int, Moment] = {}
         for time_ns, reading in self._readings(labels_only):
-            waiting.setdefault(reading.labels["stamp_ns"], {})[reading.sensor] = reading
+            waiting.setdefault(reading.labels["stamp_ns"], {})[reading.sensor] = self._seen(reading)
             for stamp_ns in sorted(waiting):
                 if stamp_ns < time_ns - patience_ns:
                     yield waiting.pop(stamp_ns)
         yield from (waiting[stamp_ns] for stamp_ns in sorted(waiting))
+
+    def pictures(self) -> Iterator[Reading]:
+        """Of every camera, as they were recorded. It needs no LiDAR."""
+        return (reading for _, reading in self._readings(False) if reading.sensor in self.cameras)
 
     def messages(self, *topics: str) -> Iterator[tuple[str, int, Any]]:
         """The topic, recorded time in ns and content of each message. No topics means all."""
@@ -142,6 +161,15 @@ class Recorded:
                     yield link.topic, time_ns, reader.deserialize(data, link.msgtype)
         except (AnyReaderError, ReaderError) as error:
             raise InputError(f"{self.folder}: is damaged: {error}") from None
+
+    def _seen(self, reading: Reading) -> Reading:
+        if self._rectifiers is None or "camera_info" not in reading.parts:
+            return reading
+        if not needs_rectifying(info := reading.message("camera_info")):
+            return reading
+        if reading.sensor not in self._rectifiers:
+            self._rectifiers[reading.sensor] = Rectifier(info)
+        return RectifiedReading(reading, self._rectifiers[reading.sensor])
 
     def _readings(self, labels_only: bool) -> Iterator[tuple[int, Reading]]:
         # In a foreign bag, labels are no proof that their data is there too.

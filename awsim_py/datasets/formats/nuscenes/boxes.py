@@ -34,9 +34,7 @@ class Box(NamedTuple):
 
 def boxes_of(recorded: Recorded, moment: Moment, reach_m: float = ANNOTATED_M) -> Iterator[Box]:
     """Of the actors within reach at a key frame."""
-    scan, lidar = moment[recorded.main_lidar], recorded.lidars[recorded.main_lidar]
-    # Points lie on a box's faces, so it is grown by what their noise moves them.
-    margin = 0.01 + 3 * lidar["range_noise_m"] * recorded.settings["noise"]
+    scan, margin = moment[recorded.main_lidar], recorded.box_margin_m
     seen, whole = Counter[int](), dict[int, float]()
     for entry in (entry for name in recorded.cameras for entry in moment[name].labels["objects"]):
         seen[entry["id"]] += entry["pixels"]

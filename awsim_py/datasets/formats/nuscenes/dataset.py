@@ -98,7 +98,7 @@ class NuScenesExporter(Exporter):
 
 def _write_scene(recorded: Recorded, folder: Path) -> int:
     with open_tables(folder / "tables", SCENE_TABLES) as tables:
-        scene = Scene(recorded, folder, tables)
+        scene = Scene(recorded.rectified(), folder, tables)
         scene.write()
         stamps = [row["timestamp"] for row in tables["sample_data"].ends.values()]
     if scene.samples:
