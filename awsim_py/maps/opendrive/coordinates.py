@@ -84,6 +84,16 @@ class RoadCoordinates:
             for span in own:
                 self._lanes[span.key].append((span, index))
 
+    @property
+    def light_controllers(self) -> dict[int, str]:
+        """For a `TrafficLight.id`, the id of the controller that switches it."""
+        return {
+            light: controller.id
+            for controller in self.controllers.values()
+            for signal in controller.signals
+            for light in self.traffic_lights.get(signal, ())
+        }
+
     def road(self, road: str) -> Road:
         if road not in self.roads:
             raise InputError(f"{self._name}: has no road {road}.")

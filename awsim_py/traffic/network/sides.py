@@ -31,6 +31,8 @@ _CYCLIST_M = 0.5
 """From a cyclist's line to anything else."""
 _WITHIN_SWEEP_M = 0.4
 """A cyclist this far aside is where a car could be."""
+_MOST_DETOUR = 0.25
+"""Nobody passes in a bend where the oncoming lane is longer or shorter by more than this share."""
 _SLOPE = 0.08
 _FURTHEST_M = 6.0
 _CHUNK = 50_000
@@ -74,9 +76,10 @@ class Sides:
         free = np.minimum(found["free"], self._free(parked["point"], parked["radius"]))
         sides["lane"], sides["bend"] = graph.lane_of, self._bends
         sides["room"] = np.minimum(free, graph.half_widths[:, None])
-        oncoming = sides["oncoming"] = found["oncoming"] if may_borrow else NONE
+        apart = np.linalg.norm(graph.points[found["oncoming"]] - graph.points, axis=1)
+        is_open = may_borrow & (apart * self._bends < _MOST_DETOUR)
+        oncoming = sides["oncoming"] = np.where(is_open, found["oncoming"], NONE)
         beyond = np.minimum(sides["room"][:, self.kerb], self._layout.reach + CLEARANCE_M)
-        apart = np.linalg.norm(graph.points[oncoming] - graph.points, axis=1)
         sides["borrowed"] = np.where(oncoming == NONE, 0.0, apart + beyond[oncoming])
         if has_cyclists:
             sides["cycling"] = self._cycling_line(free)

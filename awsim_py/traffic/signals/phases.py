@@ -28,6 +28,8 @@ class Signal:
 
     crosswalks: list[int] = field(default_factory=list)
     bulbs: Aspect = Aspect.DARK
+    controller: str | None = None
+    """Of an OpenDRIVE map. Lights with the same one are green together where that is safe."""
     heading: float = 0.0
     stop_points: list[Floats] = field(default_factory=list)
     paths: list[shapely.LineString] = field(default_factory=list)
@@ -49,9 +51,10 @@ class Junction:
 def find_signals(graph: LaneGraph, controls: Records) -> list[Signal]:
     """The network's lights under their own indices, then one implied for each other crosswalk."""
     network = graph.network
+    controllers = network.road_coordinates.light_controllers if network.road_coordinates else {}
     signals = []
     for light in network.traffic_lights:
-        signal = Signal(list(light.crosswalks))
+        signal = Signal(list(light.crosswalks), controller=controllers.get(light.id))
         for bulb in (bulb for head in light.heads for bulb in head.bulbs):
             signal.bulbs |= bulb_aspect(bulb.colour, bulb.arrow)
         signals.append(signal)
@@ -152,13 +155,16 @@ def _clash(one: Signal, other: Signal) -> bool:
 def _phases(signals: list[Signal], group: list[int]) -> list[list[int]]:
     """Greedy colouring, vehicles first. A lone phase gets an empty one to alternate with."""
     phases: list[list[int]] = []
-    for index in sorted(group, key=lambda index: not signals[index].for_vehicles):
+    for index in sorted(
+        group, key=lambda index: (not signals[index].for_vehicles, signals[index].controller or "")
+    ):
         signal = signals[index]
         allowed = [phase for phase in phases if not any(_clash(signal, signals[i]) for i in phase)]
-        # Among phases that would do, an approach joins the one that holds its opposite.
+        # Among phases that would do, an approach joins its controller's, else its opposite's.
         allowed.sort(
             key=lambda phase: (
-                -max(abs(math.cos(signal.heading - signals[i].heading)) for i in phase)
+                all(signals[i].controller != signal.controller for i in phase),
+                -max(abs(math.cos(signal.heading - signals[i].heading)) for i in phase),
             )
         )
         if allowed:
