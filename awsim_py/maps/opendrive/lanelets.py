@@ -107,4 +107,6 @@ def _without_folds(points: Floats, tangents: Floats) -> Floats:
         steps = (plan[row] - plan[kept[-1]], plan[row] - plan[row - 1])
         if all((step / tangents[row]).real > 0 for step in steps):
             kept.append(row)
+    while kept[1:] and ((plan[-1] - plan[kept[-1]]) / tangents[kept[-1]]).real <= 0:
+        kept.pop()
     return points[[*kept, -1]]
