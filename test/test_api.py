@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from networks import ROOT, crossroads, roads
 
-from awsim_py import Command, Gear, Simulator
+from awsim_py import ActorKind, Aspect, Command, Gear, Simulator
 from awsim_py.core.errors import InputError
 
 
@@ -128,3 +128,98 @@ def test_rays_meet_the_parked_car_the_road_and_the_sky(simulator):
     # The car is 4.5 m long about x = 20, and its bumper is a little within its box.
     assert hits["distance"] == pytest.approx([2.75, 3, np.inf], abs=0.12)
     assert hits["instance_id"].tolist() == [simulator.snapshot.actors["id"][0], 0, 0]
+
+
+def row_of(simulator, number):
+    actors = simulator.snapshot.actors
+    return actors[actors["id"] == number][0]
+
+
+def test_a_spawned_actor_keeps_its_speed_and_heading_until_it_is_moved(simulator):
+    van = simulator.spawn("van", x=40, y=0, yaw=0.1, speed=3, size=(5, 2, 2.5))
+    simulator.step(seconds=2)
+    row = row_of(simulator, van)
+    assert row["position"][:2] == pytest.approx((40 + 6 * np.cos(0.1), 6 * np.sin(0.1)), abs=0.01)
+    assert (row["kind"], row["size"].tolist()) == (ActorKind.VAN, [5, 2, 2.5])
+    simulator.move(row["id"], y=0, yaw=np.pi)
+    simulator.step(seconds=1)
+    assert row_of(simulator, van)["position"][:2] == pytest.approx((42.97, 0), abs=0.01)
+    simulator.remove(van)
+    simulator.remove("parked")
+    assert not len(simulator.snapshot.actors)
+
+
+def test_the_ego_is_moved_with_a_speed(simulator):
+    simulator.move("ego", x=30, speed=4)
+    ego = simulator.step(Command(gear=Gear.DRIVE), seconds=1).ego
+    assert ego.pose.position[:2] == pytest.approx((34, 0), abs=0.03)
+
+
+@pytest.mark.slow
+def test_the_next_scan_shows_what_was_just_spawned_or_removed(simulator):
+    simulator.step(seconds=0.3)
+    bus = simulator.spawn("bus", x=35, y=0)
+    simulator.remove("parked")
+    assert set(simulator.read("lidar_top")["instance_id"].tolist()) == {0, bus}
+
+
+def test_the_weather_and_the_hour_are_set_apart(simulator):
+    simulator.set_weather({"rain_mm_h": 3}, "06:30")
+    simulator.set_weather("fog")
+    assert simulator.snapshot.weather == (80, 0, 0, 6.5)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda s: s.spawn("tank", x=40, y=0), "kind: 'tank'"),
+        (lambda s: s.spawn("car", x=21, y=0), "x, y: car 1 is there"),
+        (lambda s: s.spawn("car", x=40, y=500), "x, y: 40, 500 is 500 m from any lane"),
+        (lambda s: s.spawn("car", x=40, y=0, yaw=np.nan), "yaw: nan"),
+        (lambda s: s.spawn("car", x=40, y=0, name="parked"), "'parked' is taken"),
+        (lambda s: s.move(77, x=40), "no actor 77"),
+        (lambda s: s.move("ego", x=20), "car 1 is there"),
+        (lambda s: s.move(1, speed=1e3), "speed: 1000"),
+        (lambda s: s.remove(None), "no actor None"),
+        (lambda s: s.set_signal(5, "red"), "signal: .* has no traffic light 5"),
+        (lambda s: s.set_weather("hail"), "no preset"),
+        (lambda s: s.reset(-1), "seed: -1"),
+        (lambda s: s.reset(1.5), "seed: 1.5"),
+        (lambda s: s.reset(True), "seed: True"),
+    ],
+)
+def test_a_bad_call_is_refused_and_changes_nothing(simulator, call, message):
+    before = simulator.step().to_bytes()
+    with pytest.raises(InputError, match=message):
+        call(simulator)
+    assert simulator.snapshot.to_bytes() == before
+    assert simulator.spawn("car", x=40, y=0) == 2
+
+
+@pytest.mark.slow
+def test_a_signal_is_set_and_a_closed_simulator_says_so():
+    with Simulator(map=crossroads(True, "signals"), kit="none") as simulator:
+        light = simulator.map.signals[1].id
+        for aspect in (Aspect.RED | Aspect.RIGHT_ARROW, Aspect.DARK):
+            simulator.set_signal(light, aspect)
+            assert simulator.signals[light] == simulator.step(seconds=1).aspects[1] == aspect
+        simulator.reset(np.int64(3))
+    assert (simulator.snapshot.seed, simulator.collisions) == (3, [])
+    with pytest.raises(InputError, match="closed"):
+        simulator.step()
+
+
+@pytest.mark.slow
+def test_the_example_branches_with_no_ray_caster_renderer_or_ros():
+    script = f"""
+import runpy, sys
+runpy.run_path({str(ROOT / "examples/branching.py")!r})
+assert not {{"rclpy", "open3d", "awsim_py.scene.render.atlas_building"}} & sys.modules.keys()
+"""
+    result = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0, result.stderr
+    outcomes = [line.partition(": ")[2] for line in result.stdout.splitlines()]
+    assert outcomes[0].startswith("hits the pedestrian 'child'")
+    assert outcomes[-1].startswith("stops")

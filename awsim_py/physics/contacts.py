@@ -117,8 +117,11 @@ class Contacts(Stateful):
         }
 
     def restore(self, state: State) -> None:
+        is_alone = len(self._solids) == len(state["_solids"]) == 1
+        engine = self._engine if is_alone and state["engine"] else None
         super().restore(state)
         self._rebuild()
+        self._engine = engine  # It is slow to build, and one for the ego alone serves any state.
         self._planes[:], self._resting[:] = state["planes"], state["resting"]
         if state["engine"]:
             self.prepare().restore(state["engine"])

@@ -141,7 +141,7 @@ class SetGoal(Request):
 
 
 class ActorSettings(Frozen):
-    kind: VehicleName | Literal["pedestrian"] | Obstacle = "car"
+    kind: Literal[VehicleName, "pedestrian", Obstacle] = "car"
     at: Place
     """Of its centre."""
     speed: Speed = 0.0

@@ -1,5 +1,8 @@
 """The autopilot's way to a goal. It is known from every lane, so a missed turn is made good."""
 
+import itertools
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
@@ -33,7 +36,8 @@ class Navigation:
         ]
         ends = np.r_[edges["target"], self._changes[1]], np.r_[edges["source"], lanes]
         backwards = coo_matrix((costs, ends), (len(lengths), len(lengths)))
-        self._to_go: Floats = dijkstra(backwards, indices=goal.lane)
+        self._to_go: Floats
+        self._to_go, self._next = dijkstra(backwards, indices=goal.lane, return_predecessors=True)
 
     def leads_from(self, start: Start, speed: float) -> bool:
         """Either it has room to stop there, or there is a way round."""
@@ -45,6 +49,22 @@ class Navigation:
             return True
         onward = [after for lane in beside for after in self._graph.successors[lane]]
         return bool(np.isfinite(self._to_go[onward]).any())
+
+    def lanes_from(self, start: Start) -> list[int]:
+        """The best way, in which each lane follows the last or lies beside it. Empty if none."""
+        lanes, successors, lengths = [start.lane], self._graph.successors, self._graph.lengths
+        while self._next[lanes[-1]] >= 0:
+            lanes.append(int(self._next[lanes[-1]]))
+        if lanes[-1] != self.goal.lane:
+            return []
+        goes_on = any(after in successors[lane] for lane, after in itertools.pairwise(lanes))
+        if goes_on or start.station * lengths[lanes[-1]] <= self.goal.station * lengths[lanes[0]]:
+            return lanes
+        # The goal is abreast of the start but behind it, so the way goes round.
+        ways = [(end, after) for end, lane in enumerate(lanes, 1) for after in successors[lane]]
+        end, after = min(ways, key=lambda way: self._to_go[way[1]], default=(0, NONE))
+        onward = self.lanes_from(replace(start, lane=after, station=0.0)) if ways else []
+        return lanes[:end] + onward if onward else []
 
     def weights(self, usual: Floats) -> Floats:
         """(edges,) odds that take only the best way on, or `usual` ones where there is none."""
