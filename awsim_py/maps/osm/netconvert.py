@@ -17,6 +17,7 @@ from awsim_py.core.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.maps.lanelet2.osm import Relation, Side, Tags, Way, number
 from awsim_py.maps.lanelet2.tags import KMH
+from awsim_py.maps.osm.clusters import signalled_clusters
 from awsim_py.maps.osm.extract import Extract, xy
 from awsim_py.maps.osm.heights import with_heights
 from awsim_py.maps.osm.road_types import ROAD_TYPES, RoadType
@@ -25,7 +26,7 @@ MOST_LANES = 16
 _LONGEST_S = 900
 _JUNCTION_M, _STUB_M = 45.0, 1.0
 _OPTIONS = """
-    --osm-files roads.osm --type-files types.xml --output-file net.xml --precision 4
+    --osm-files roads.osm --type-files types.xml --node-files joins.xml --output-file net.xml --precision 4
     --xml-validation never --offset.disable-normalization --output.original-names
     --osm.elevation --osm.turn-lanes --geometry.remove --geometry.max-grade.fix false
     --junctions.join --default.junctions.radius 5 --rectangular-lane-cut --no-turnarounds
@@ -87,8 +88,29 @@ def find_netconvert() -> Path:
 
 
 def build_net(extract: Extract, side: Side) -> Net:
-    program, origin = find_netconvert(), extract.origin
+    """Where turn lanes leave a road with no way in, it is built again without them."""
     roads, heights = with_heights(extract)
+    net = _build(extract, roads, heights, side)
+    entered = {connection.target for connection in net.connections}
+    cut_off = {(edge.start, edge.end) for edge in net.edges if edge not in entered}
+    junctions = {start for start, _ in cut_off}
+    before = [e for e in net.edges if e.end in junctions and (e.end, e.start) not in cut_off]
+    approaches = {way for edge in before for way in edge.ways}
+    suspects = [w.id for w in roads if w.id in approaches and w.tags != _without_turns(w).tags]
+    if not suspects:
+        return net
+    extract.ignored.add("Turn lanes that would cut a road off, in ways", *suspects)
+    return _build(
+        extract, [_without_turns(w) if w.id in suspects else w for w in roads], heights, side
+    )
+
+
+def _without_turns(way: Way) -> Way:
+    return way._replace(tags={k: v for k, v in way.tags.items() if not k.startswith("turn:")})
+
+
+def _build(extract: Extract, roads: list[Way], heights: dict[int, float], side: Side) -> Net:
+    program, origin = find_netconvert(), extract.origin
     numbers: dict[tuple[str, int], str] = defaultdict(lambda: str(len(numbers) + 1))
     projection = (
         f"+proj=tmerc +lat_0={origin.latitude} +lon_0={origin.longitude} +ellps=WGS84 "
@@ -98,6 +120,7 @@ def build_net(extract: Extract, side: Side) -> Net:
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "roads.osm").write_bytes(_roads_xml(extract, roads, heights, numbers))
         Path(scratch, "types.xml").write_bytes(_types_xml())
+        Path(scratch, "joins.xml").write_bytes(_joins_xml(extract, numbers))
         log = _run(command + ["--lefthand"] * (side == "left"), scratch, extract.document.name)
         root = etree.parse(Path(scratch, "net.xml")).getroot()
     ids = {text: original for (_, original), text in numbers.items()}
@@ -143,6 +166,13 @@ def _types_xml() -> bytes:
             "oneway": int(kind.is_one_way),
         }
         etree.SubElement(root, "type", {key: str(value) for key, value in values.items()})
+    return bytes(etree.tostring(root))
+
+
+def _joins_xml(extract: Extract, ids: dict[tuple[str, int], str]) -> bytes:
+    root = etree.Element("nodes")
+    for nodes in signalled_clusters(extract):
+        etree.SubElement(root, "join", nodes=" ".join(ids["node", node] for node in nodes))
     return bytes(etree.tostring(root))
 
 

@@ -231,7 +231,7 @@ def _lit_roads(junctions: dict[str, Junction]) -> set[Road]:
     for road in signalled:
         if not follows_light(road, _QUEUE_M):
             lit |= feeders[road] if road.street.length < _STUB_M and feeders[road] else {road}
-    return lit
+    return {road for road in lit if not follows_light(road, _QUEUE_M)}
 
 
 def _kerbs(road: Road, beyond: float) -> tuple[float, float]:
