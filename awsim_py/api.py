@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+import awsim_py
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import hint, validate
 from awsim_py.core.snapshot import Aspect, Snapshot
@@ -65,7 +66,7 @@ class Simulator:
         self._span_ticks = max((one.span_ticks for one in self._sensors.values()), default=0)
         simulation.source.keep(self._span_ticks)
         self._map = RoadMap(simulation.world.network, simulation.subsystems.mode.survey)
-        self._format = StateFormat(resolved, simulation.world.network)
+        self._format = StateFormat(resolved, simulation.world.network, awsim_py.__version__)
         self._begin()
 
     def __enter__(self) -> "Simulator":

@@ -43,8 +43,9 @@ def main() -> None:
     # It would download its models and textures, which only rendering needs.
     BaseEngine.try_pull_asset = staticmethod(lambda: None)
     # Its usual traffic stands still until the ego is near. This has 20 vehicles that all drive.
-    traffic = {"traffic_mode": "respawn", "traffic_density": 1.0, "map_config": {"lane_num": 2}}
-    env = MetaDriveEnv({"map": "SXS", "log_level": logging.ERROR, **traffic})
+    traffic = {"traffic_mode": "respawn", "traffic_density": 1.0}
+    road = {"type": "block_sequence", "config": "SXS", "lane_num": 2}
+    env = MetaDriveEnv({"map_config": road, "log_level": logging.ERROR, **traffic})
     env.reset()
     print(json.dumps(f"MetaDrive {VERSION}"), flush=True)
     for line in sys.stdin:

@@ -23,8 +23,9 @@ from awsim_py.gym.rules import Ending, Reward, default_ending, default_reward
 from awsim_py.gym.state_vector import SCALES, on_level, state_vector
 from awsim_py.settings.load import load_settings
 from awsim_py.settings.root import Settings
-from awsim_py.sim.road_map import LanePosition, Route
+from awsim_py.sim.road_map import Route
 from awsim_py.vehicle.command import Command
+from awsim_py.vehicle.drivers import DRIVERS
 
 MOST_ACCELERATION = 4.0
 """m/s², for an action of ±1."""
@@ -160,8 +161,8 @@ class DriveEnv(gymnasium.Env[Any, Any]):
         if name == "birds_eye":
             pixels = given.birds_eye_pixels
             view = BirdsEye(simulator.map, simulator.vehicle, pixels, given.birds_eye_m)
-            space = spaces.Box(0, 255, (pixels, pixels, len(CHANNELS)), np.uint8)
-            return space, lambda: view.channels(self.situation, self._course)
+            raster = spaces.Box(0, 255, (pixels, pixels, len(CHANNELS)), np.uint8)
+            return raster, lambda: view.channels(self.situation, self._course)
         points = given.points.get(name) or MOST_POINTS.get(settings.sensors[name].kind)
         readings = Readings(name, simulator.read(name), points)
         return readings.space, lambda: readings.observation(simulator.read(name))
@@ -185,7 +186,7 @@ class DriveEnv(gymnasium.Env[Any, Any]):
             self._start_at(*wanted.start)
         pose = simulator.snapshot.ego.pose
         x, y, z = pose.position.tolist()
-        here: LanePosition = simulator.map.nearest_lane(x, y, pose.yaw, z)
+        here = simulator.map.nearest_lane(x, y, pose.yaw, z)
         if wanted.goal:
             return simulator.map.route(here, wanted.goal)
         return simulator.map.random_route(here, self._given.route_m, self.np_random)
@@ -212,7 +213,9 @@ def _fitted(wanted: Settings, observed: list[str], step_s: float) -> dict[str, A
     """The settings that the environment needs, where the user has left them open."""
     if wanted.is_terrain:
         raise InputError("map: the terrain has no lanes for a route to follow. Give a road map.")
-    options: dict[str, Any] = {"ego.driver": wanted.ego.driver or "commands"}
+    if not DRIVERS[driver := wanted.ego.driver or "commands"].takes_commands:
+        raise InputError(f"ego.driver: '{driver}' would not heed the actions. Leave it unset.")
+    options: dict[str, Any] = {"ego.driver": driver}
     if wanted.ego.start is None and not wanted.scenario:
         options["ego.start"] = "random"
     tick_s = wanted.clock.fixed_timestep

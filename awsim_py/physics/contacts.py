@@ -15,6 +15,7 @@ from awsim_py.core.snapshot import ACTOR
 from awsim_py.core.state import State, Stateful
 from awsim_py.physics.bodies import new_body, update_actors
 from awsim_py.physics.broad_phase import FLOOR, Bodies, count_rest, pack_shapes, survey
+from awsim_py.physics.coasting import coast
 from awsim_py.physics.engine import EGO, STAND_INS, Engine
 from awsim_py.physics.probes import PLANE, PLANES, Solids
 from awsim_py.physics.rigid import RIGID, Solid
@@ -89,7 +90,12 @@ class Contacts(Stateful):
         states, touched = self._states, list[str]()
         states[EGO] = before[0]
         states["velocity"][EGO], states["spin"][EGO] = after["velocity"][0], after["spin"][0]
-        for number in range(self._slices):
+        first = 0
+        if len(self._solids) == 1:
+            first = coast(
+                self._scenery, self._bodies(), vehicles, ego_labels, self._dt, self._slices
+            )
+        for number in range(first, self._slices):
             near = self._survey(vehicles, ego_labels, number * self._dt)
             if near is None and len(self._solids) == 1 and not touched:
                 states["position"][EGO] += states["velocity"][EGO] * self._dt
@@ -137,12 +143,15 @@ class Contacts(Stateful):
         self._shapes, self._corners = pack_shapes(solids)
         update_actors(self._states[1:], self._world.network.origin, self.actors)
 
-    def _survey(self, vehicles: Records, ego_labels: int, elapsed_s: float) -> Records | None:
-        """Lay the planes. Returns the vehicles that matter, or None if nothing needs MuJoCo."""
+    def _bodies(self) -> Bodies:
         origin = self._world.network.origin
-        bodies = Bodies(
+        return Bodies(
             self._shapes, self._corners, self._states, self._resting, self._planes, origin
         )
+
+    def _survey(self, vehicles: Records, ego_labels: int, elapsed_s: float) -> Records | None:
+        """Lay the planes. Returns the vehicles that matter, or None if nothing needs MuJoCo."""
+        bodies = self._bodies()
         is_needed, rows = survey(self._scenery, bodies, vehicles, ego_labels, self._dt, elapsed_s)
         if not is_needed:
             return None

@@ -174,7 +174,7 @@ class RoadMap:
     def route_along(self, lanes: Sequence[int], start: float = 0.0, end: float = math.inf) -> Route:
         """Through these lanes, from a station of the first to one of the last."""
         groups = self._abreast(lanes)
-        lines, owners, stops, metres = [], [], [], 0.0
+        lines, owners, stops, metres = list[Floats](), list[Ints](), [], 0.0
         for number, group in enumerate(groups):
             low = start / max(group[0].length, 1e-9) if number == 0 else 0.0
             high = end / max(group[-1].length, 1e-9) if number == len(groups) - 1 else 1.0

@@ -5,7 +5,6 @@ import json
 import zlib
 from typing import Any
 
-import awsim_py
 from awsim_py.core.cache import source_digest
 from awsim_py.core.errors import InputError
 from awsim_py.core.packing import pack, unpack
@@ -27,9 +26,10 @@ class StateFormat:
     The JSON says what the state belongs to. Every release must be able to read that far.
     """
 
-    def __init__(self, settings: Settings, network: RoadNetwork) -> None:
+    def __init__(self, settings: Settings, network: RoadNetwork, version: str) -> None:
         values = {key: part for key, part in settings.to_values().items() if key not in _FREE_KEYS}
         owner = {
+            "version": version,
             "code": source_digest("awsim_py.sim.simulation"),
             "map": {"name": network.name, "digest": network.digest},
             "settings": dict(flattened(values)),
@@ -46,7 +46,7 @@ class StateFormat:
                 f"The state cannot be saved: {error} Keep only plain data in the STATE of the "
                 f"driver '{self._driver}'."
             ) from None
-        owner = json.dumps({"version": awsim_py.__version__} | self._owner).encode()
+        owner = json.dumps(self._owner).encode()
         body = zlib.compress(owner + b"\n" + packed, 1)
         return _MARK + hashlib.sha256(body).digest() + body
 
@@ -68,7 +68,7 @@ class StateFormat:
             raise damaged() from error
 
     def _check(self, theirs: dict[str, Any]) -> None:
-        ours, version = self._owner, awsim_py.__version__
+        ours, version = self._owner, self._owner["version"]
         if theirs["version"] != version or theirs["code"] != ours["code"]:
             other = (
                 theirs["version"] if theirs["version"] != version else f"{version} of other code"

@@ -312,7 +312,11 @@ class Traffic(Stateful):
     def _bar_crossings(self) -> None:
         """Pedestrians do not step out in front of an ego that makes no claims."""
         blockages = self._fleet.blockages
-        for blockage in blockages[blockages["is_ego"] & ~blockages["aside"]]:
-            zones = self._roads.crossings[slice(*self._roads.lanes["crossings"][blockage["lane"]])]
+        for row in (blockages["is_ego"] & ~blockages["aside"]).nonzero()[0].tolist():
+            blockage = blockages[row]
+            first, last = self._roads.lanes["crossings"][blockage["lane"]].tolist()
+            if first == last:
+                continue
+            zones = self._roads.crossings[first:last]
             touched = (zones["start"] < blockage["end"]) & (zones["end"] > blockage["start"])
             self._fleet.crossings["claimed"][zones["crossing"][touched]] = True

@@ -120,10 +120,11 @@ def test_a_state_that_fails_halfway_changes_nothing(straight):
     assert_refused(straight, state[:start] + hashlib.sha256(body).digest() + body, "damaged")
 
 
+@pytest.mark.slow
 def test_another_version_is_refused(straight, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(awsim_py, "__version__", "0.0.9")
-        state = straight.save()
+        state = Simulator(BARE, map=roads([(0, 0), (200, 0)])).save()
     assert_refused(straight, state, r"another version of awsim_py \(0.0.9\)")
 
 
