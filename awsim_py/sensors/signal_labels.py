@@ -1,6 +1,7 @@
 """The traffic lights in one picture, as plain values. docs/coco.md describes each key."""
 
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -21,6 +22,10 @@ RANGE_M = 200.0
 
 _MARGIN_M = 0.03
 """For the rounding of depths."""
+_LENS_M = 0.005
+"""A point this near to the lenses' plane is on it, and not on the housing behind."""
+_WIDEST_RAD = math.radians(70)
+"""From further aside, a lens is a sliver under its visor."""
 
 
 class Sighting(NamedTuple):
@@ -73,7 +78,7 @@ class SignalLabeller:
                         "centre": head.pose.position.round(3).tolist(),
                         **_shown(lit),
                         "flashing": bool(aspect & int(Aspect.FLASHING)),
-                        "readable": bool(eye.position[0] > 0) and _all_seen(lit, points),
+                        "readable": _faces(eye) and _all_seen(lit, points),
                         **_outline(pixels),
                         "visible_fraction": round(1 - float(covered), 3),
                     }
@@ -108,9 +113,14 @@ def _shown(lit: Sequence[Lamp]) -> dict[str, list[str]]:
     }
 
 
+def _faces(eye: Pose) -> bool:
+    """`eye` is the camera in the head's frame."""
+    return bool(eye.position[0] > math.cos(_WIDEST_RAD) * np.linalg.norm(eye.position))
+
+
 def _all_seen(lamps: Iterable[Lamp], points: Floats) -> bool:
     """Whether each lens has one of the head's (n, 3) points. Visors hide them from the side."""
-    flat = points[np.abs(points[:, 0]) < _MARGIN_M, 1:]
+    flat = points[np.abs(points[:, 0]) < _LENS_M, 1:]
     return all(
         ((flat > lamp.extent[0]) & (flat < lamp.extent[1])).all(axis=1).any() for lamp in lamps
     )
