@@ -36,8 +36,9 @@ def run_sensor_node(
         prepare_ros()
         from awsim_py.ros.remote.follower import run_sensor
 
-        configure_dds(leave_loopback="--network" in own)
-        run_sensor(kind, name, ros_arguments, stop_on_signals)
+        network = "--network" in own
+        configure_dds(leave_loopback=network)
+        run_sensor(kind, name, ros_arguments, stop_on_signals, network)
 
 
 def _end_with_parent() -> None:

@@ -13,6 +13,7 @@ from awsim_py.ros.catalogue import all_topics, sensor_streams
 from awsim_py.ros.nodes.clock import ClockNode
 from awsim_py.ros.nodes.environment import EnvironmentNode
 from awsim_py.ros.nodes.sensor import SensorNode
+from awsim_py.ros.nodes.udp import check_addresses
 from awsim_py.ros.nodes.vehicle_input import VehicleInputNode
 from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
 from awsim_py.ros.remote.children import LaunchedSensors, SensorProcesses
@@ -41,13 +42,16 @@ class LiveRun(ExitStack):
         ros_arguments: Sequence[str],
         processes: Processes,
         open_bag: OpenBag | None,
+        network: bool = False,
     ) -> None:
+        """`network` lets LiDARs send their packets beyond loopback."""
         self.enter_context(ros_context(ros_arguments))
         sensors = {name: self._own(SensorNode(name)) for name in settings.enabled_sensors}
         for name, node in sensors.items():
             settings = node.configure(settings, name)
             if processes != "one" or not settings.sensors[name].enabled:
                 node.destroy_node()
+        check_addresses(settings, network)
         self.settings, self._clock = settings, self._own(ClockNode(settings.clock))
         self._environment = self._own(EnvironmentNode())
         self.simulation = simulation = self._environment.load(settings)
@@ -58,14 +62,14 @@ class LiveRun(ExitStack):
         topics = all_topics([*(outlet.stream for outlet in outlets), *streams])
         self._nodes, self._shown_at = [self._clock, self._input], 0.0
         self._trip: Trip | None = None
-        self._remote = self._remote_sensors(processes, ros_arguments)
+        self._remote = self._remote_sensors(processes, ["--network"] * network + [*ros_arguments])
         if self._remote:
             # The bag gets its own copies of the sensors: they give the same readings, whereas
             # best-effort topics could lose some.
             outlets += map(Outlet, streams if open_bag else [])
         else:
             self._nodes += [sensors[stream.name] for stream in streams]
-            outlets += [sensors[stream.name].outlet(stream) for stream in streams]
+            outlets += [sensors[stream.name].outlet(stream, settings) for stream in streams]
         interruptible(lambda: warm_up([outlet.stream for outlet in outlets], simulation.snapshot))
         bag = open_bag(simulation, [outlet.stream for outlet in outlets]) if open_bag else None
         self._pipeline = self.enter_context(closing(Pipeline(simulation.source, outlets, bag)))
@@ -123,10 +127,10 @@ class LiveRun(ExitStack):
         return node
 
     def _remote_sensors(
-        self, processes: Processes, ros_arguments: Sequence[str]
+        self, processes: Processes, arguments: Sequence[str]
     ) -> SensorProcesses | LaunchedSensors | None:
         followers = self._clock.followers
         if processes == "many":
-            children = SensorProcesses(self.settings, ros_arguments, followers)
+            children = SensorProcesses(self.settings, arguments, followers)
             return self.enter_context(closing(children))
         return LaunchedSensors(self.settings, followers) if processes == "external" else None

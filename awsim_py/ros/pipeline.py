@@ -32,6 +32,8 @@ class Outlet:
     stream: Stream
     publishers: dict[Topic, Any] = field(default_factory=dict)
     """Empty for a stream that is only recorded."""
+    send: Callable[[Any], None] | None = None
+    """It takes every reading, for a way out that is not DDS."""
 
 
 def warm_up(streams: Iterable[Stream], snapshot: Snapshot) -> None:
@@ -89,7 +91,9 @@ class Pipeline:
         """Waits for a slow stream that is more than a period behind."""
         results: _Results = []
         for outlet in self._outlets:
-            if not (outlet.stream.is_due(snapshot) and (topics := self._wanted(outlet))):
+            if not outlet.stream.is_due(snapshot):
+                continue
+            if not ((topics := self._wanted(outlet)) or outlet.send):
                 continue
             span = outlet.stream.span_ticks
             if len(past := self._source.past(span)) > span:
@@ -134,6 +138,8 @@ class Pipeline:
     ) -> _Serialised:
         """Nothing is published before the `earlier` readings have been."""
         reading = outlet.stream.read(past)
+        if outlet.send:
+            outlet.send(reading)
         stamp = _stamp(past[-1 - outlet.stream.lag_ticks].time_ns)
         serialised = []
         for topic in topics:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from awsim_py.core.errors import InputError
-from awsim_py.sensors.lidar.sensor import USUAL_MODEL, LidarSettings
+from awsim_py.sensors.lidar.presets import USUAL_MODEL
+from awsim_py.sensors.lidar.sensor import LidarSettings
 from awsim_py.sensors.radar.sensor import RadarSettings
 from awsim_py.settings.kit_description import Claim, read_claims
 from awsim_py.settings.kit_mounts import find_one, read_mounts

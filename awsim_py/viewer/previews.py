@@ -22,7 +22,7 @@ class Previews:
         sensors, self._lidar, self._camera = dict(settings.sensors), None, None
         if name := firsts.get("lidar"):
             sensors[name] = sensors[name].model_copy(
-                update={"distortion": False, "tracer": "packets"}
+                update={"distortion": False, "tracer": "packets", "packets": "none"}
             )
         if name := firsts.get("camera"):
             sensors[name] = _smaller(sensors[name])

@@ -1,6 +1,7 @@
 """The topics of LiDARs and laser scanners."""
 
 import array
+import posixpath
 from functools import partial
 
 import numpy as np
@@ -8,13 +9,17 @@ from builtin_interfaces.msg import Time
 from sensor_msgs.msg import LaserScan, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
+from awsim_py.core.clock import NANOSECONDS
+from awsim_py.ros.messages.columns import ColumnWriter
 from awsim_py.ros.messages.common import header, label_outputs, point_cloud
+from awsim_py.ros.messages.fields import element_type, message_type
 from awsim_py.ros.messages.markers import ray_markers
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.annotations import LABELS_NAMESPACE, scan_labels
 from awsim_py.sensors.laser_scan import LaserScanner, LaserScanReading
 from awsim_py.sensors.lidar.layouts import Layout, Scan
-from awsim_py.sensors.lidar.sensor import Lidar
+from awsim_py.sensors.lidar.packets.formats import Format
+from awsim_py.sensors.lidar.sensor import Lidar, LidarSettings
 
 
 def lidar_outputs(sensor: Lidar) -> Outputs:
@@ -34,6 +39,8 @@ def lidar_outputs(sensor: Lidar) -> Outputs:
         for name, layout in layouts
         if name
     }
+    if sensor.encoder:
+        outputs |= _packet_outputs(settings, sensor.encoder.device.format)
     if settings.labels:
         site = sensor.site
         tags = Topic(f"{LABELS_NAMESPACE}/{site.name}/points", PointCloud2, depth=5, reliable=False)
@@ -42,6 +49,26 @@ def lidar_outputs(sensor: Lidar) -> Outputs:
             site.name, lambda scan: scan_labels(site, scan.knots, scan.tags["instance_id"])
         )
     return outputs
+
+
+def _packet_outputs(settings: LidarSettings, format: Format) -> Outputs:
+    kind, size = message_type(format.message), format.layout.itemsize
+    blank = element_type(kind.get_fields_and_field_types()["packets"])()
+    # Hesai's message has room for any model's packet, and says how much of it is used.
+    room, sizes = len(blank.data), {"size": size} if hasattr(blank, "size") else {}
+    paths = ["stamp.sec", "stamp.nanosec", "data", *sizes]
+    writer = ColumnWriter(kind, settings.frame_id, "packets", paths)
+
+    def packets(scan: Scan, stamp: Time) -> Message:
+        assert scan.packets
+        data, (sec, nanosec) = scan.packets.data, np.divmod(scan.packets.times_ns, NANOSECONDS)
+        if room > size:
+            data = np.hstack([data, np.zeros((len(data), room - size), np.uint8)])
+        columns = {"stamp.sec": sec, "stamp.nanosec": nanosec, "data": data}
+        return writer.write(stamp, columns | sizes)
+
+    name = settings.packets_topic or posixpath.join(posixpath.dirname(settings.topic), format.topic)
+    return {Topic(name, kind, depth=5, reliable=False): packets}
 
 
 def laser_scan_outputs(sensor: LaserScanner) -> Outputs:

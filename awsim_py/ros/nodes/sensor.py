@@ -8,6 +8,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from awsim_py.core.schema import flattened, merged, nested, validate
+from awsim_py.ros.nodes.udp import PacketSender, udp_addresses
 from awsim_py.ros.pipeline import Outlet
 from awsim_py.ros.streams import Stream
 from awsim_py.settings.root import Settings
@@ -25,6 +26,7 @@ class SensorNode(Node):
             parameter_overrides=[Parameter("use_sim_time", value=True)] * follows_clock,
         )
         self._follows_clock = follows_clock
+        self._sender: PacketSender | None = None
 
     @property
     def given_kind(self) -> str | None:
@@ -50,14 +52,21 @@ class SensorNode(Node):
         self.add_on_set_parameters_callback(self._refuse_changes)
         return settings
 
-    def outlet(self, stream: Stream) -> Outlet:
-        return Outlet(
-            stream,
-            {
-                topic: self.create_publisher(topic.type, topic.name, topic.qos)
-                for topic in stream.outputs
-            },
-        )
+    def outlet(self, stream: Stream, settings: Settings) -> Outlet:
+        """Packets that go out over UDP are not published too, as their driver does that."""
+        topics = list(stream.outputs)
+        if stream.name in udp_addresses(settings):
+            self._sender = PacketSender(settings, stream.name)
+            topics = [topic for topic in topics if not hasattr(topic.type, "packets")]
+        publishers = {
+            topic: self.create_publisher(topic.type, topic.name, topic.qos) for topic in topics
+        }
+        return Outlet(stream, publishers, self._sender.send if self._sender else None)
+
+    def destroy_node(self) -> None:
+        if self._sender:
+            self._sender.close()
+        super().destroy_node()
 
     def _refuse_changes(self, parameters: list[Any]) -> SetParametersResult:
         if self._follows_clock and any(

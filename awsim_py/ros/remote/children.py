@@ -36,13 +36,11 @@ class LaunchedSensors:
 
 
 class SensorProcesses:
-    def __init__(
-        self, settings: Settings, ros_arguments: Sequence[str], followers: Followers
-    ) -> None:
+    def __init__(self, settings: Settings, arguments: Sequence[str], followers: Followers) -> None:
         self._followers = followers
         self._running = {
             name: subprocess.Popen(
-                [sys.executable, "-m", "awsim_py.cli.entry", sensor.kind, name, *ros_arguments],
+                [sys.executable, "-m", "awsim_py.cli.entry", sensor.kind, name, *arguments],
                 # Each ends when this pipe closes, so not even SIGKILL leaves one behind. In a
                 # session of its own, it does not get the terminal's Ctrl-C as well.
                 stdin=subprocess.PIPE,

@@ -21,6 +21,7 @@ from awsim_py.core.source import SnapshotSource
 from awsim_py.core.waiting import interruptible
 from awsim_py.ros.messages.sensors import sensor_stream
 from awsim_py.ros.nodes.sensor import SensorNode
+from awsim_py.ros.nodes.udp import check_addresses
 from awsim_py.ros.pipeline import Pipeline, warm_up
 from awsim_py.ros.remote.direct import DirectReader
 from awsim_py.ros.remote.internal import (
@@ -49,10 +50,12 @@ def run_sensor(
     node_name: str,
     ros_arguments: Sequence[str],
     take_signals: Callable[[], threading.Event],
+    network: bool = False,
 ) -> None:
     """With no `kind`, it is the kit's sensor that the node is named after.
 
-    `take_signals` gives the event that Ctrl-C sets from then on, instead of raising.
+    `take_signals` gives the event that Ctrl-C sets from then on, instead of raising. `network` lets
+    a LiDAR send its packets beyond loopback.
     """
     with ros_context(ros_arguments), ExitStack() as ending:
         node = SensorNode(node_name, follows_clock=True)
@@ -65,6 +68,7 @@ def run_sensor(
         # The other sensors are left out, so that their code is not even imported.
         values["sensors"] = {name: sensor | {"enabled": True}}
         settings = node.configure(validate(Settings, values, SETTINGS.name), name)
+        check_addresses(settings, network)
         if settings.enabled_sensors:
             logger.info("%s has found its environment.", node.get_name())
             _Follower(node, settings, name, text).run(take_signals())
@@ -118,7 +122,8 @@ class _Follower:
         self._slack = max(settings.gate(name).period_ticks, settings.clock.ticks(LEAST_SLACK_S))
         world = partial(_load_world, settings)
         stream = interruptible(lambda: sensor_stream(settings.build_sensor(name, world)))
-        outlet, sample = node.outlet(stream), snapshot_of(_first_message(node, SNAPSHOT, raw=True))
+        outlet = node.outlet(stream, settings)
+        sample = snapshot_of(_first_message(node, SNAPSHOT, raw=True))
         interruptible(lambda: warm_up([stream], sample))
         self._source = SnapshotSource()
         self._pipeline = Pipeline(self._source, [outlet])

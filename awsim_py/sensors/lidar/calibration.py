@@ -9,7 +9,7 @@ import numpy as np
 from awsim_py.core.arrays import Floats
 from awsim_py.core.errors import InputError
 from awsim_py.sensors.lidar.angle_csv import read_angle_csv
-from awsim_py.sensors.lidar.device_files import read_ouster, read_velodyne
+from awsim_py.sensors.lidar.device_files import BeamTable, read_ouster, read_velodyne
 from awsim_py.sensors.lidar.pattern import MOST_BEAMS, Beams, Pattern
 from awsim_py.sensors.lidar.presets import PRESETS
 
@@ -32,15 +32,9 @@ def read_calibration(path: Path, model: str | None, max_range_m: float | None = 
 
     The log says where the range comes from, unless `max_range_m` gives it.
     """
-    if path.suffix.lower() not in _READERS:
-        raise InputError(
-            f"{path}: is no LiDAR calibration. "
-            "Give Velodyne's .yaml, Hesai's or RoboSense's .csv, or Ouster's .json."
-        )
-    table = _READERS[path.suffix.lower()](path)
+    table = _read(path)
     elevations, azimuths = _checked_angles(path, table.rows)
-    family = [name for name in PRESETS if name.startswith(table.product_line or table.maker)]
-    device = min(family, key=lambda name: _unlikeness(name, elevations))
+    device = _most_like(table, elevations)
     is_known = bool(table.product_line) or not _unlikeness(device, elevations)[0]
     base = PRESETS[model or device].pattern
     if not max_range_m:
@@ -57,6 +51,26 @@ def read_calibration(path: Path, model: str | None, max_range_m: float | None = 
         max_range=max_range_m or base.max_range,
     )
     return _windowed(pattern, *table.window) if table.window else pattern
+
+
+def model_like(path: Path) -> str:
+    """The maker's preset that is most like a calibration."""
+    table = _read(path)
+    return _most_like(table, _checked_angles(path, table.rows)[0])
+
+
+def _read(path: Path) -> BeamTable:
+    if path.suffix.lower() not in _READERS:
+        raise InputError(
+            f"{path}: is no LiDAR calibration. "
+            "Give Velodyne's .yaml, Hesai's or RoboSense's .csv, or Ouster's .json."
+        )
+    return _READERS[path.suffix.lower()](path)
+
+
+def _most_like(table: BeamTable, elevations: Floats) -> str:
+    family = [name for name in PRESETS if name.startswith(table.product_line or table.maker)]
+    return min(family, key=lambda name: _unlikeness(name, elevations))
 
 
 def _checked_angles(path: Path, rows: Floats) -> tuple[Floats, Floats]:

@@ -1,11 +1,11 @@
 """The point layouts, and a scan in each of them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Records
+from awsim_py.core.arrays import Ints, Records
 from awsim_py.core.snapshot import Past
 from awsim_py.jit.decorators import lean_kernel
 
@@ -39,6 +39,15 @@ PCL24 = np.dtype(
 )
 
 
+class Packets(NamedTuple):
+    """A sweep as its device would send it."""
+
+    data: Ints
+    """(n, bytes) uint8."""
+    times_ns: Ints
+    """(n,) the simulated time of each one's stamp."""
+
+
 @dataclass(frozen=True)
 class Scan:
     points: Records
@@ -47,6 +56,7 @@ class Scan:
     """A TAG for each."""
     knots: Past
     """The snapshots of its sweep."""
+    packets: Packets | None = None
 
     def packed(self, layout: Layout) -> Records:
         if layout == "xyzircaedt":

@@ -5,7 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from awsim_py.core.schema import Frozen, read_yaml_mapping
+from awsim_py.sensors.lidar.nodding import NoddingPattern
 from awsim_py.sensors.lidar.pattern import Beams, Pattern
+
+USUAL_MODEL = "VelodyneVLP16"
 
 
 class _Group(Frozen):
@@ -23,6 +26,8 @@ class Preset(Frozen):
     duty: float = 1.0
     firing: int | tuple[int, ...] = 1
     burst: float = 0.0
+    nod: tuple[float, float] | None = None
+    turns: float = 1.0
     approximate: bool = False
 
     @property
@@ -41,7 +46,8 @@ class Preset(Frozen):
             numbers + self.first_channel,
             turns / turns.max(initial=1) * self.burst,
         )
-        return Pattern(beams, self.columns, self.span, self.duty, *self.range_m)
+        sweep = beams, self.columns, self.span, self.duty, *self.range_m
+        return NoddingPattern(*sweep, self.nod, self.turns) if self.nod else Pattern(*sweep)
 
 
 PRESETS = {

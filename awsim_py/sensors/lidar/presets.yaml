@@ -5,6 +5,7 @@
 #   firing       beams fire in this many groups, one after another, or in this listed order
 #   burst        the share of a column's time from its first group to its last
 #   duty         the share of the period that a sweep takes
+#   nod, turns   in each sweep the beams rise and fall between these angles, and spin this often
 #   approximate  only the limits of the real table are known here
 RangeMeter:
   {elevations: [0], first_channel: 1, columns: 1, span: [0, 0], range_m: [0.1, 40]}
@@ -150,3 +151,9 @@ LivoxHorizon:
   range_m: [0.5, 260]
   approximate: true
 LivoxMid360: {elevations: [[-7, 52, 40]], columns: 500, range_m: [0.1, 70], approximate: true}
+LivoxMid360NonRepeating:
+  elevations: [[-1.2, 1.2, 4]]
+  columns: 5000
+  nod: [-5.8, 50.8]
+  turns: 18.381966011 # 20 less the golden ratio, which spreads the sweeps most evenly
+  range_m: [0.1, 70]

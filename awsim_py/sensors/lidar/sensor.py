@@ -1,16 +1,14 @@
 """A LiDAR's settings, and one sweep as named stages."""
 
 import dataclasses
-import logging
 import math
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from awsim_py.core.arrays import Floats, Ints
-from awsim_py.core.errors import InputError
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.schema import TopicName, hint
 from awsim_py.core.snapshot import Past, Snapshot, Weather
@@ -21,19 +19,22 @@ from awsim_py.scene.rays.caster import RayCaster
 from awsim_py.scene.rays.packets import ROWS, Hits
 from awsim_py.scene.weather import extinction, wetness
 from awsim_py.scene.world import World
+from awsim_py.sensors.address import USUAL_ADDRESS, Address
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.lidar import echoes, firing
-from awsim_py.sensors.lidar.calibration import read_calibration
+from awsim_py.sensors.lidar.choosing import encoder_of, pattern_of
 from awsim_py.sensors.lidar.clutter import sample_clutter
 from awsim_py.sensors.lidar.layouts import TAG, XYZIRCAEDT, Layout, Scan
+from awsim_py.sensors.lidar.nodding import NoddingPattern
 from awsim_py.sensors.lidar.noise import DRAWS, Noise
+from awsim_py.sensors.lidar.packets.devices import FASTEST_HZ, SLOWEST_HZ, device_for
+from awsim_py.sensors.lidar.packets.encoder import Encoder
 from awsim_py.sensors.lidar.pattern import Pattern
-from awsim_py.sensors.lidar.presets import PRESETS
+from awsim_py.sensors.lidar.presets import PRESETS, USUAL_MODEL
 from awsim_py.sensors.lidar.settings import Blockage, UniformPattern
 from awsim_py.sensors.publication import Converter
 
 DENSE_RAYS = 10_000
-USUAL_MODEL = "VelodyneVLP16"
 _USUAL_DIVERGENCE_DEG = (0.172, 0.086)
 _POOL = 2**16
 """Random numbers are read from pools at random places, which is far quicker than drawing each."""
@@ -42,8 +43,6 @@ _RIM = 0.35 * np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
 """The outer rays of a wide beam, in its widths."""
 
 _Width = Annotated[float, Field(ge=0, le=3)]
-
-logger = logging.getLogger(__name__)
 
 
 class LidarSettings(SensorSettings):
@@ -85,6 +84,12 @@ class LidarSettings(SensorSettings):
     """`blocks` gives no points on the ego, as after Autoware's crop box; `reflects` gives them."""
     tracer: Literal["auto", "open3d", "packets"] = "auto"
     """`auto` takes `packets`, the tuned one, from 10,000 rays."""
+    packets: Literal["none", "topic", "udp"] = "none"
+    """The device's own [packets](packets.md), as the scan that Nebula replays, or over UDP."""
+    packets_address: str = USUAL_ADDRESS
+    """Where `udp` sends, as HOST:PORT. Beyond loopback, it needs `--network`."""
+    packets_topic: TopicName | None = None
+    """Unset: `velodyne_packets` or `pandar_packets`, beside `topic`."""
 
     @field_validator("model")
     @classmethod
@@ -100,8 +105,33 @@ class LidarSettings(SensorSettings):
             raise ValueError("pattern: calibration gives the beams too. Keep one of them.")
         return self
 
+    @field_validator("packets_address")
+    @classmethod
+    def _host_and_port(cls, address: str) -> str:
+        Address.of(address)
+        return address
+
+    @model_validator(mode="after")
+    def _device_has_packets(self) -> "LidarSettings":
+        if self.packets == "none":
+            return self
+        if self.pattern:
+            raise ValueError("packets: they hold a device's own beams. Leave out pattern.")
+        if not SLOWEST_HZ <= self.output_hz <= FASTEST_HZ:
+            raise ValueError(f"output_hz: with packets it is from {SLOWEST_HZ} to {FASTEST_HZ}.")
+        if self.model or not self.calibration:
+            device_for(self.model or USUAL_MODEL, self.returns)
+        return self
+
     def build(self, site: Site) -> "Lidar":
         return Lidar(self, site)
+
+
+class _Firing(NamedTuple):
+    table: Floats
+    """That of `firing.firing_table`."""
+    blocked: Floats
+    """(packets, LANES) each beam's chance of being masked."""
 
 
 class Lidar(Sensor[LidarSettings, Scan]):
@@ -109,18 +139,17 @@ class Lidar(Sensor[LidarSettings, Scan]):
 
     def __init__(self, settings: LidarSettings, site: Site) -> None:
         super().__init__(settings, site)
-        self.pattern = pattern = _pattern(settings, site.name)
+        pattern = pattern_of(settings, site.name)
+        self.encoder = None if settings.packets == "none" else encoder_of(settings, site, pattern)
+        self.pattern = pattern = self.encoder.pattern if self.encoder else pattern
         self.span_ticks = self.lag_ticks = site.gate.period_ticks * settings.distortion
-        period_ns = site.gate.period_s * 1e9 * settings.distortion
-        self._table = firing.firing_table(pattern, period_ns / site.clock.step_ns)
+        self._fired = 0.0, self._firing_of(pattern)
+        # The encoder knows a point's ray by its time.
+        period_ns = site.gate.period_s * 1e9 * bool(settings.distortion or self.encoder)
         self._shots = np.zeros(pattern.rays["time"].size, echoes.SHOT)
         self._shots["slot"][pattern.packets.ravel()] = np.arange(pattern.packets.size)
         self._shots["time"] = (pattern.rays["time"] * period_ns).round()
         self._shots["channel"] = pattern.rays["channel"]
-        self._blocked = np.zeros(pattern.packets.shape, np.float32)
-        for blockage in settings.blockages.values():
-            shares = blockage.share * blockage.covers(pattern.rays)[pattern.packets]
-            np.maximum(self._blocked, shares, out=self._blocked)
 
         is_thin = settings.returns == "strongest" and not settings.beam_divergence_deg
         self._divergence = np.radians(settings.beam_divergence_deg or _USUAL_DIVERGENCE_DEG)
@@ -144,30 +173,39 @@ class Lidar(Sensor[LidarSettings, Scan]):
         figures = pose_figures(knots, world.models, world.network.origin, receiver.max_range, body)
         beams = [self.aim(knots, draws, aside) for aside in [(0.0, 0.0), *map(tuple, self._rim)]]
         hits = [self.caster(world).cast(rays, figures) for rays, _ in beams]
-        return self._points(beams[0][1], hits, receiver, draws, knots)
+        scan = self._points(beams[0][1], hits, receiver, draws, knots)
+        return self._with_packets(scan, self.encoder) if self.encoder else scan
 
     def arrays(self, reading: Scan) -> dict[str, Any]:
         points = reading.packed("labelled")
         fields = {field: points[field] for field in points.dtype.names or ()}
+        if reading.packets:
+            fields["packets"], fields["packet_times_ns"] = reading.packets
         return {"xyz": np.column_stack([fields.pop(axis) for axis in "xyz"])} | fields
 
     def draws(self, now: Snapshot) -> Ints:
         """(DRAWS, packets) where in the pools each packet reads each kind of noise."""
-        return self.site.random(now).integers(_POOL - LANES, size=(DRAWS, len(self._table)))
+        return self.site.random(now).integers(
+            _POOL - LANES, size=(DRAWS, len(self.pattern.packets))
+        )
 
     def aim(self, knots: Past, draws: Ints, aside: tuple[float, float]) -> tuple[Floats, Floats]:
         """Packets of rays, and their aims: see `firing.fire`."""
-        origin, packets = self.site.world.network.origin, len(self._table)
+        origin, table = self.site.world.network.origin, self._firing(knots[-1]).table
         poses = [
             [*pose.position - origin, *pose.rotation.flat] for pose in map(self.site.pose, knots)
         ]
         rays, aims = (
-            np.empty((packets, rows, LANES), np.float32) for rows in (ROWS, firing.AIM_ROWS)
+            np.empty((len(table), rows, LANES), np.float32) for rows in (ROWS, firing.AIM_ROWS)
         )
         sigma = self.settings.angle_noise_rad * self.site.noise
         jitter = (sigma, sigma) if self.settings.angle_noise_on == "ray" else (0.0, sigma)
+        if self.encoder:  # A packet holds no point's own angles, so only its ray can stray.
+            jitter = sigma, 0.0
         beam = firing.Beam(*jitter, *aside, float(self.pattern.max_range))
-        firing.fire(self._table, np.array(poses, np.float32), self._noise(draws), beam, rays, aims)
+        firing.fire(table, np.array(poses, np.float32), self._noise(draws), beam, rays, aims)
+        if self.encoder:
+            self.encoder.lift(rays, self.site.pose(knots[0]).rotation[:, 2])
         return rays, aims
 
     def caster(self, world: World) -> RayCaster:
@@ -176,6 +214,28 @@ class Lidar(Sensor[LidarSettings, Scan]):
             self.settings.tracer == "auto" and is_dense
         )
         return world.packet_caster if is_tuned else world.ray_caster
+
+    def _firing(self, now: Snapshot) -> _Firing:
+        """Of the sweep that ends now."""
+        if isinstance(self.pattern, NoddingPattern):
+            sweeps = now.tick * self.site.clock.fixed_timestep * self.site.gate.real_hz
+            if sweeps != self._fired[0]:
+                self._fired = sweeps, self._firing_of(self.pattern.after(sweeps))
+        return self._fired[1]
+
+    def _firing_of(self, pattern: Pattern) -> _Firing:
+        period_ns = self.site.gate.period_s * 1e9 * self.settings.distortion
+        blocked = np.zeros(pattern.packets.shape, np.float32)
+        for blockage in self.settings.blockages.values():
+            shares = blockage.share * blockage.covers(pattern.rays)[pattern.packets]
+            np.maximum(blocked, shares, out=blocked)
+        return _Firing(firing.firing_table(pattern, period_ns / self.site.clock.step_ns), blocked)
+
+    def _with_packets(self, scan: Scan, encoder: Encoder) -> Scan:
+        packets = encoder.finish(scan.points, scan.knots[0].time_ns)
+        if not self.settings.distortion:
+            scan.points["time_stamp"] = 0
+        return dataclasses.replace(scan, packets=packets)
 
     def _noise(self, draws: Ints) -> Noise:
         normals, uniforms = self._pools
@@ -201,16 +261,16 @@ class Lidar(Sensor[LidarSettings, Scan]):
     def _points(
         self, aims: Floats, hits: list[Hits], receiver: echoes.Receiver, draws: Ints, knots: Past
     ) -> Scan:
-        weather = knots[0].weather
+        weather, blocked = knots[0].weather, self._firing(knots[-1]).blocked
         reflectivity = REFLECTIVITY.copy()
         reflectivity[[Material.ASPHALT, Material.PAINT, Material.PAVEMENT]] *= 1 - 0.4 * wetness(
             weather
         )
-        powers, intensities = np.empty((2, len(hits), *self._blocked.shape), np.float32)
+        powers, intensities = np.empty((2, len(hits), *blocked.shape), np.float32)
         noise, flat = self._noise(draws), (len(hits), -1)
         for ray, hit in enumerate(hits):
             light = echoes.Light(powers[ray], intensities[ray])
-            echoes.illuminate(hit, reflectivity, receiver, self._blocked, noise, light)
+            echoes.illuminate(hit, reflectivity, receiver, blocked, noise, light)
         tables = (
             np.stack(table) if len(table) > 1 else table[0] for table in zip(*hits, strict=True)
         )
@@ -246,26 +306,3 @@ def _since_placed(knots: Past) -> Past:
         dataclasses.replace(knot, ego=placed.ego) if knot.tick < placed.tick else knot
         for knot in knots
     ]
-
-
-def _pattern(settings: LidarSettings, name: str) -> Pattern:
-    preset = PRESETS[settings.model or USUAL_MODEL]
-    pattern = preset.pattern
-    if settings.calibration:
-        pattern = read_calibration(settings.calibration, settings.model, settings.max_range_m)
-    elif settings.pattern:
-        pattern = settings.pattern.pattern(pattern)
-    elif preset.approximate:
-        logger.info(
-            "%s: the beam table of %s is approximate. sensors.%s.calibration takes a real one.",
-            name,
-            settings.model,
-            name,
-        )
-    nearest = pattern.min_range if settings.min_range_m is None else settings.min_range_m
-    furthest = settings.max_range_m or pattern.max_range
-    if nearest >= furthest:
-        raise InputError(
-            f"sensors.{name}.min_range_m: it should be below the range of {furthest:g} m."
-        )
-    return dataclasses.replace(pattern, min_range=nearest, max_range=furthest)

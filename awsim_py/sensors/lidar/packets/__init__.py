@@ -1,0 +1,1 @@
+"""A sweep as the UDP packets of its maker. docs/packets.md describes them."""
