@@ -53,6 +53,7 @@ def nodes(context: LaunchContext) -> list[Node]:
             executable="sensor_node",
             name=name,
             exec_name=name,
+            arguments=["--network"] * launching.is_true(values, "network"),
             parameters=parameters,
             output="screen",
             respawn=respawns,

@@ -136,7 +136,7 @@ def test_a_colcon_install_has_our_entry_points(request, tmp_path, is_linked):
     )
     place, found = in_workspace(prefix, sys.executable, "-c", script).splitlines()
     assert Path(place).is_relative_to(prefix.parents[1])
-    assert found == "ImuSettings kitti nuscenes"
+    assert found == "ImuSettings coco kitti nuscenes pcap t4"
     assert [path.name for path in prefix.parent.iterdir() if path.is_dir()] == ["awsim_py"]
 
 

@@ -115,6 +115,40 @@ def _lidar(_given: _Given) -> Rows:
         yield text, {"model": model, "tracer": tracer} | asdict(figure)
 
 
+def _packets(_given: _Given) -> Rows:
+    _prepare_dds()
+    from awsim_py.benchmarks import packets
+
+    for model, cost in packets.measure_costs().items():
+        text = (
+            f"{model}: a scan and its messages take {cost.plain_s * 1000:.1f} ms of CPU, and "
+            f"{cost.with_packets_s / cost.plain_s:.2f} of that with packets."
+        )
+        yield text, {"model": model} | asdict(cost)
+    figure = packets.measure_delivery()
+    text = (
+        f"Live, a VLS-128 over UDP: {figure.received:,} of {figure.sent:,} packets arrive, at "
+        f"{figure.real_time_factor:.3f} times real time, for {figure.cpu_s:.2f} s of CPU in each "
+        "simulated second."
+    )
+    yield text, {"live": True} | asdict(figure)
+
+
+def _radar(_given: _Given) -> Rows:
+    prepare_ros()
+    from awsim_py.benchmarks import radar
+
+    for model, figure in radar.measure().items():
+        text = (
+            f"Radar {model}, {figure.detections} detections: a frame takes "
+            f"{figure.reading_s * 1000:.2f} ms of CPU and its messages "
+            f"{figure.messages_s * 1000:.2f} ms, together "
+            f"{(figure.reading_s + figure.messages_s) / figure.open3d_s:.2f} of Open3D's bare cast "
+            f"of a VLP-16's rays ({figure.open3d_s * 1000:.1f} ms)."
+        )
+        yield text, {"model": model} | asdict(figure)
+
+
 def _camera(_given: _Given) -> Rows:
     for name, hour in camera.CASES.items():
         for quality, figure in camera.measure(hour).items():
@@ -211,6 +245,8 @@ def _prepare_dds() -> None:
 _BENCHMARKS: dict[str, Callable[[_Given], Rows]] = {
     "record": _record,  # first, since it measures this process's memory
     "lidar": _lidar,
+    "packets": _packets,
+    "radar": _radar,
     "camera": _camera,
     "odometry": _odometry,
     "traffic": _traffic,

@@ -49,7 +49,7 @@ def run(
     storage: options.BagStorage = options.Storage.MCAP,
     compress: options.Compress = False,
     network: Annotated[
-        bool, Option("--network", help="Let a standalone run leave loopback.")
+        bool, Option("--network", help="Let standalone DDS and UDP packets leave loopback.")
     ] = False,
     viewer: Annotated[bool, Option(help="Serve the cockpit to a browser.")] = False,
     junit: options.Junit = None,
@@ -114,8 +114,8 @@ def bench(
     names: Annotated[
         list[str] | None,
         Argument(
-            help="lidar, camera, odometry, traffic, scenario, record, perception, live or memory. "
-            "Default: all but perception, which takes well over an hour."
+            help="lidar, packets, radar, camera, odometry, traffic, scenario, record, perception, "
+            "live or memory. Default: all but perception, which takes well over an hour."
         ),
     ] = None,
     maps: Annotated[

@@ -80,7 +80,7 @@ def drive_live(
         logger.warning("%s", fault)
     configure_dds(leave_loopback=network)
     with LiveRun() as live:
-        live.build(settings, ros_arguments, processes, open_bag if bag else None)
+        live.build(settings, ros_arguments, processes, open_bag if bag else None, network)
         if viewer:
             from awsim_py.viewer.cockpit import cockpit
 

@@ -55,6 +55,15 @@ def pose_of(numbers: Floats | list[float]) -> Pose:
     return Pose(np.array(numbers[:3]), Rotation.from_quat(numbers[3:]).as_matrix())
 
 
+def cloud_points(cloud: Any) -> Records:
+    """Of a PointCloud2."""
+    columns = [
+        (column.name, _FIELD_TYPES[column.datatype], column.offset) for column in cloud.fields
+    ]
+    layout = dict(zip(("names", "formats", "offsets"), zip(*columns, strict=True), strict=True))
+    return np.frombuffer(cloud.data, np.dtype(layout | {"itemsize": cloud.point_step}))  # type: ignore[call-overload]
+
+
 def box_corners(entry: dict[str, Any]) -> Floats:
     """(8, 3) in the map, of a labelled object."""
     return np.asarray(
@@ -108,12 +117,7 @@ class Reading:
 
     def table(self, part: str) -> Records:
         """The points of `cloud` or `tags`."""
-        cloud = self.message(part)
-        columns = [
-            (column.name, _FIELD_TYPES[column.datatype], column.offset) for column in cloud.fields
-        ]
-        layout = dict(zip(("names", "formats", "offsets"), zip(*columns, strict=True), strict=True))
-        return np.frombuffer(cloud.data, np.dtype(layout | {"itemsize": cloud.point_step}))  # type: ignore[call-overload]
+        return cloud_points(self.message(part))
 
     def points_at_stamp(self) -> Floats:
         """(n, 3) in the map: each point where what it hit was at the stamp, as the boxes are."""

@@ -14,7 +14,7 @@ from rclpy.serialization import serialize_message
 from awsim_py.core.clock import NANOSECONDS
 from awsim_py.core.snapshot import Past, Snapshot
 from awsim_py.core.source import SnapshotSource
-from awsim_py.ros.streams import Stream, Topic
+from awsim_py.ros.streams import Message, Stream, Topic
 
 Sink = Callable[[Topic, int, bytes], None]
 """Takes a topic, a time in ns and a serialised message."""
@@ -42,6 +42,12 @@ def warm_up(streams: Iterable[Stream], snapshot: Snapshot) -> None:
         reading = stream.read([snapshot])
         for convert in stream.outputs.values():
             convert(reading, Time())
+
+
+def serialised(stream: Stream, reading: Any) -> list[bytes]:
+    """All of a reading's messages as a bag gets them, for the benchmarks to time."""
+    messages = (convert(reading, Time()) for convert in stream.outputs.values())
+    return [_as_bytes(message) for message in messages if message is not None]
 
 
 class Pipeline:
@@ -141,7 +147,7 @@ class Pipeline:
         if outlet.send:
             outlet.send(reading)
         stamp = _stamp(past[-1 - outlet.stream.lag_ticks].time_ns)
-        serialised = []
+        recorded = []
         for topic in topics:
             message = outlet.stream.outputs[topic](reading, stamp)
             if message is None:
@@ -151,9 +157,12 @@ class Pipeline:
                     wait(earlier)
                 outlet.publishers[topic].publish(message)
             if self._sink:
-                data = message if isinstance(message, bytes) else serialize_message(message)
-                serialised.append((topic, data))
-        return serialised
+                recorded.append((topic, _as_bytes(message)))
+        return recorded
+
+
+def _as_bytes(message: Message) -> bytes:
+    return message if isinstance(message, bytes) else bytes(serialize_message(message))
 
 
 @functools.lru_cache(4)

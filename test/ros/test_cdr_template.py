@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from autoware_perception_msgs.msg import TrackedObjects
+from autoware_sensing_msgs.msg import RadarClassification, RadarObject, RadarObjects
 from builtin_interfaces.msg import Time
 from harness import drive, simulate, xyz, xyzw
 from networks import crossroads
@@ -10,6 +11,8 @@ from rclpy.serialization import deserialize_message
 from scipy.spatial.transform import Rotation
 from visualization_msgs.msg import Marker, MarkerArray
 
+from awsim_py.ros.messages.columns import ColumnWriter
+from awsim_py.ros.messages.common import point
 from awsim_py.ros.messages.ground_truth import tracked_objects
 from awsim_py.ros.messages.markers import actor_markers
 
@@ -36,3 +39,31 @@ def test_every_actor_reads_back_from_the_objects_and_the_markers(npcs, pedestria
         assert turn.apply((1, 0, 0))[:2] == pytest.approx([np.cos(yaw), np.sin(yaw)], abs=1e-3)
         assert row.kinematics.twist_with_covariance.twist.linear.x == actor["speed"]
         assert row.kinematics.is_stationary == (actor["speed"] < 0.01)
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 5])
+@pytest.mark.parametrize("frame", ["", "a", "four", "seven__"])
+def test_columns_give_the_message_that_rclpy_would(count, frame):
+    """The length of `frame_id` decides the padding within the first item."""
+    rows = np.arange(count * 3.0).reshape(-1, 3)
+    columns = {"position": rows, "age": np.arange(count), "classifications.label": 7}
+    data = ColumnWriter(RadarObjects, frame, "objects", columns).write(Time(sec=4), columns)
+    wanted = RadarObjects()
+    wanted.header.frame_id, wanted.header.stamp.sec = frame, 4
+    for age, row in enumerate(rows):
+        classes = [RadarClassification(label=7)]
+        wanted.objects.append(RadarObject(age=age, position=point(row), classifications=classes))
+    assert deserialize_message(data, RadarObjects) == wanted
+
+
+@pytest.mark.parametrize(
+    ("field", "columns", "words"),
+    [
+        ("header", {"age": [1]}, "only the one list after a header"),
+        ("objects", {"agee": [1]}, "'objects.agee' should name numbers of one type"),
+        ("objects", {"age": [1, 2], "size": [[1, 2, 3]] * 3}, "numbers for each item"),
+    ],
+)
+def test_faulty_columns_are_named(field, columns, words):
+    with pytest.raises(ValueError, match=words):
+        ColumnWriter(RadarObjects, "a", field, columns).write(Time(), columns)

@@ -189,7 +189,8 @@ def test_the_clock_waits_for_a_stalled_sensor_and_goes_on_without_a_dead_one(
 
 def test_every_rviz_display_gets_messages_with_its_own_qos(processes, listener, scene):
     listener.listen("/tf", TFMessage, QoSProfile(depth=100))
-    simulator = processes.start("awsim_py", "run", *scene)
+    radar = "--set=sensors.radar_front.kind=radar"
+    simulator = processes.start("awsim_py", "run", *scene, radar)
     assert listener.hear("/tf", 20)[0].transforms[0].child_frame_id == "base_link"
     # Late, as rviz2 would be, so that latching is tested too.
     listener.listen(
@@ -198,7 +199,7 @@ def test_every_rviz_display_gets_messages_with_its_own_qos(processes, listener, 
     assert len(listener.hear("/tf_static", 1)[0].transforms) == 7
     view = YAML(typ="safe").load(ROOT / "config" / "awsim_py.rviz")["Visualization Manager"]
     kinds = {kind.__name__: kind for kind in (MarkerArray, PointCloud2, Image)}
-    assert (len(view["Displays"]), view["Views"]["Current"]["Target Frame"]) == (5, "base_link")
+    assert (len(view["Displays"]), view["Views"]["Current"]["Target Frame"]) == (6, "base_link")
     for display in view["Displays"]:
         topic = {
             key: str(value).upper().replace(" ", "_") for key, value in display["Topic"].items()

@@ -1,7 +1,6 @@
 """The topics of LiDARs and laser scanners."""
 
 import array
-import posixpath
 from functools import partial
 
 import numpy as np
@@ -67,8 +66,7 @@ def _packet_outputs(settings: LidarSettings, format: Format) -> Outputs:
         columns = {"stamp.sec": sec, "stamp.nanosec": nanosec, "data": data}
         return writer.write(stamp, columns | sizes)
 
-    name = settings.packets_topic or posixpath.join(posixpath.dirname(settings.topic), format.topic)
-    return {Topic(name, kind, depth=5, reliable=False): packets}
+    return {Topic(settings.scan_topic(format), kind, depth=5, reliable=False): packets}
 
 
 def laser_scan_outputs(sensor: LaserScanner) -> Outputs:

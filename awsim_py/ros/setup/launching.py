@@ -12,7 +12,7 @@ from awsim_py.ros.setup.stacks import STACKS, profile_arguments
 
 Values = Mapping[str, str]
 
-_FLAGS = ("autoware", "viewer")
+_FLAGS = ("autoware", "viewer", "network")
 _FOR_LAUNCH = ("processes", "params_file", "respawn")
 
 SHARED_ARGUMENTS = {
@@ -32,6 +32,7 @@ SHARED_ARGUMENTS = {
     "stack": ("", "The Autoware that drives: core or full. By default, whichever is installed"),
     "goal": ("", "Have Autoware drive to X,Y,YAW_DEG, a lanelet id or auto, and then end"),
     "viewer": ("false", "Serve the cockpit to a browser"),
+    "network": ("false", "Let LiDARs send their packets beyond loopback"),
 }
 """Defaults and descriptions. An empty value leaves the setting to the file and the defaults."""
 

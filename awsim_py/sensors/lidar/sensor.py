@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import posixpath
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -29,6 +30,7 @@ from awsim_py.sensors.lidar.nodding import NoddingPattern
 from awsim_py.sensors.lidar.noise import DRAWS, Noise
 from awsim_py.sensors.lidar.packets.devices import FASTEST_HZ, SLOWEST_HZ, device_for
 from awsim_py.sensors.lidar.packets.encoder import Encoder
+from awsim_py.sensors.lidar.packets.formats import Format
 from awsim_py.sensors.lidar.pattern import Pattern
 from awsim_py.sensors.lidar.presets import PRESETS, USUAL_MODEL
 from awsim_py.sensors.lidar.settings import Blockage, UniformPattern
@@ -122,6 +124,10 @@ class LidarSettings(SensorSettings):
         if self.model or not self.calibration:
             device_for(self.model or USUAL_MODEL, self.returns)
         return self
+
+    def scan_topic(self, format: Format) -> str:
+        """Of its packets."""
+        return self.packets_topic or posixpath.join(posixpath.dirname(self.topic), format.topic)
 
     def build(self, site: Site) -> "Lidar":
         return Lidar(self, site)

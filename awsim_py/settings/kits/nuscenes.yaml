@@ -26,6 +26,11 @@ frames:
     {x: 1.035691, y: 0.484795, z: 1.59097, roll_rad: -1.586807, pitch_rad: -0.003756, yaw_rad: 0.324636}
   camera_front_left/camera_optical_link:
     {x: 1.523878, y: 0.494631, z: 1.509328, roll_rad: -1.568349, pitch_rad: 0.002119, yaw_rad: -0.608056}
+  radar_front: {x: 3.412, z: 0.5, yaw_rad: 0.003491}
+  radar_front_left: {x: 2.422, y: 0.8, z: 0.78, yaw_rad: 1.542173}
+  radar_front_right: {x: 2.422, y: -0.8, z: 0.77, yaw_rad: -1.587901}
+  radar_back_left: {x: -0.562, y: 0.628, z: 0.53, yaw_rad: 3.044029}
+  radar_back_right: {x: -0.562, y: -0.618, z: 0.53, yaw_rad: -3.073699}
 
 sensors:
   lidar_top:
@@ -74,6 +79,16 @@ sensors:
     namespace: /sensing/camera/front_left
     horizontal_fov_deg: 64.30984
     principal_point: [0.516947, 0.533613]
+  radar_front: &radar
+    kind: radar
+    frame_id: radar_front
+    output_hz: 13
+    azimuth_fov_deg: 120
+    max_detections: 125
+  radar_front_left: {<<: *radar, frame_id: radar_front_left}
+  radar_front_right: {<<: *radar, frame_id: radar_front_right}
+  radar_back_left: {<<: *radar, frame_id: radar_back_left}
+  radar_back_right: {<<: *radar, frame_id: radar_back_right}
   imu: {kind: imu, topic: /sensing/imu/imu_raw, output_hz: 100, orientation: true}
   gnss: {kind: gnss}
   pose: {kind: pose, output_hz: 50}

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from awsim_py.core.arrays import Floats
+from awsim_py.core.geometry import Pose
 from awsim_py.core.labels import Label
 from awsim_py.datasets.formats.nuscenes.boxes import ANNOTATED_M, Annotations, boxes_of
 from awsim_py.datasets.formats.nuscenes.channels import channels, key_frames
@@ -15,6 +17,7 @@ from awsim_py.datasets.formats.nuscenes.classes import (
     lidarseg_of,
     visibility_of,
 )
+from awsim_py.datasets.formats.nuscenes.radars import RadarFrame, RadarFrames
 from awsim_py.datasets.formats.nuscenes.tables import Row, Table, placement, token
 from awsim_py.datasets.formats.omissions import report_sensors
 from awsim_py.datasets.formats.pairing import stamp_of
@@ -39,17 +42,20 @@ class Scene:
         """The ego's place in the map at each key frame."""
         self.paved: set[tuple[int, int]] = set()
         """The square metres of paved ground that the LiDAR saw, by their least x and y."""
-        self._channels, self._calibrated = channels(recorded), set[str]()
+        self._radars = RadarFrames(recorded)
+        self._channels, self._calibrated = channels(recorded, self._radars.radars), set[str]()
         self._annotations, self._too_far = Annotations(self.token, tables), set[int]()
         self._sweeps: list[tuple[str, Row]] = []
 
     def write(self) -> None:
         for moment, is_key in key_frames(self._recorded):
             for name, reading in moment.items():
-                self._sweeps.append((name, self._sample_data(reading, is_key)))
+                self._sweeps.append((name, self._write_reading(reading, is_key)))
             if is_key:
                 self._add_sample(moment)
         if self.samples:
+            for frame in self._radars.rest():
+                self._add_radar(frame, is_key=False)
             self._attach_sweeps()
             self._annotations.end_all_but(set())
             self._report_omissions()
@@ -60,36 +66,54 @@ class Scene:
         row = {"token": sample, "timestamp": stamp_ns // 1000, "scene_token": self.token}
         self._tables["sample"].chain(0, row)
         self.route.append(moment[self._recorded.main_lidar].ego.position.tolist())
+        radar_points = [np.zeros((0, 3))]
+        for frame, is_key in self._radars.up_to(stamp_ns):
+            self._add_radar(frame, is_key)
+            radar_points += [frame.points_in_map] if is_key else []
         self._attach_sweeps()
-        self._annotate(moment, sample)
+        self._annotate(moment, sample, np.concatenate(radar_points))
 
     def _attach_sweeps(self) -> None:
         for name, row in self._sweeps:
             self._tables["sample_data"].chain(name, row | {"sample_token": self.samples[-1]})
         self._sweeps.clear()
 
-    def _sample_data(self, reading: Reading, is_key: bool) -> Row:
-        channel, microseconds = self._channels[reading.sensor], reading.labels["stamp_ns"] // 1000
+    def _write_reading(self, reading: Reading, is_key: bool) -> Row:
+        row, name = self._sample_data(
+            reading.sensor, reading.labels["stamp_ns"], reading.ego, is_key
+        )
+        if reading.sensor not in self._recorded.lidars:
+            return row | self._write_picture(reading, name)
+        if is_key:
+            self._write_lidarseg(reading, row["token"])
+        return row | self._write_scan(reading, name)
+
+    def _add_radar(self, frame: RadarFrame, is_key: bool) -> None:
+        row, name = self._sample_data(frame.sensor, frame.stamp_ns, frame.ego, is_key)
+        self._calibrate(frame, "radar", [])
+        frame.save(self._file(name := f"{name}.pcd"))
+        fields = {"fileformat": "pcd", "height": 0, "width": 0, "filename": name}
+        self._sweeps.append((frame.sensor, row | fields))
+
+    def _sample_data(self, sensor: str, stamp_ns: int, ego: Pose, is_key: bool) -> tuple[Row, str]:
+        """What any sensor's row has, and its file's name without a suffix."""
+        channel, microseconds = self._channels[sensor], stamp_ns // 1000
         own = token(self.token, channel, microseconds)
         name = "samples" if is_key else "sweeps"
         name += f"/{channel}/{self.token[:16]}__{channel}__{microseconds}"
-        if reading.sensor in self._recorded.lidars:
-            fields = self._write_scan(reading, name)
-            if is_key:
-                self._write_lidarseg(reading, own)
-        else:
-            fields = self._write_picture(reading, name)
-        ego = {"token": own, "timestamp": microseconds} | placement(reading.ego)
-        self._tables["ego_pose"].add(ego)
-        return {
+        self._tables["ego_pose"].add({"token": own, "timestamp": microseconds} | placement(ego))
+        row = {
             "token": own,
             "ego_pose_token": own,
             "calibrated_sensor_token": token(self.token, channel),
             "timestamp": microseconds,
             "is_key_frame": is_key,
-        } | fields
+        }
+        return row, name
 
-    def _calibrate(self, reading: Reading, modality: str, intrinsics: list[list[float]]) -> None:
+    def _calibrate(
+        self, reading: Reading | RadarFrame, modality: str, intrinsics: list[list[float]]
+    ) -> None:
         if (channel := self._channels[reading.sensor]) not in self._calibrated:
             self._calibrated.add(channel)
             sensor = {"token": token(channel), "channel": channel, "modality": modality}
@@ -120,12 +144,13 @@ class Scene:
         cells = np.unique(np.floor(paved[:, 0]) + 1j * np.floor(paved[:, 1]))
         self.paved.update((int(cell.real), int(cell.imag)) for cell in cells.tolist())
 
-    def _annotate(self, moment: Moment, sample: str) -> None:
+    def _annotate(self, moment: Moment, sample: str, radar_points: Floats) -> None:
         scan, boxes = moment[self._recorded.main_lidar], list(boxes_of(self._recorded, moment))
         for box in boxes:
             fields = {
                 "attribute_tokens": list(map(token, attributes_of(box.entry))),
                 "visibility_token": visibility_of(box.visible),
+                "num_radar_pts": box.count(radar_points),
             }
             category = {"category_token": token(category_of(box.entry))}
             self._annotations.add(box, sample, fields, category)
