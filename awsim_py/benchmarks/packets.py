@@ -97,7 +97,7 @@ def _receive(
 ) -> tuple[list[float], float]:
     """When each packet came, and the process's CPU seconds from the first to the last turn."""
     arrivals: list[float] = []
-    used, watched = [], psutil.Process(process.pid)
+    used, watched = list[float](), psutil.Process(process.pid)
     while True:
         try:
             receiver.recv(2048)

@@ -78,7 +78,7 @@ class RadarFrames:
             for name, values in recorded.settings["sensors"].items()
             if values["kind"] == "radar" and values["enabled"]
         }
-        self._motion = read_motion(recorded) if radars else np.zeros(0)
+        self._motion: Records = read_motion(recorded) if radars else np.zeros(0)
         topics = {f"{one.namespace_of(name)}/{CLOUD_TOPIC}": name for name, one in radars.items()}
         self._names = {topic: topics[topic] for topic in topics if topic in recorded.topics}
         self.radars = {name: radars[name] for name in self._names.values() if len(self._motion)}
