@@ -34,7 +34,15 @@ logger = logging.getLogger(__name__)
 
 
 class Scene:
-    def __init__(self, recorded: Recorded, folder: Path, tables: Mapping[str, Table]) -> None:
+    def __init__(
+        self,
+        recorded: Recorded,
+        folder: Path,
+        tables: Mapping[str, Table],
+        keeps_unseen: bool = True,
+    ) -> None:
+        """`keeps_unseen` annotates boxes that have no LiDAR or radar point too."""
+        self._keeps_unseen = keeps_unseen
         self._recorded, self._folder, self._tables = recorded, folder, tables
         self.token = token(recorded.name, recorded.digest)
         self.samples: list[str] = []
@@ -146,6 +154,10 @@ class Scene:
 
     def _annotate(self, moment: Moment, sample: str, radar_points: Floats) -> None:
         scan, boxes = moment[self._recorded.main_lidar], list(boxes_of(self._recorded, moment))
+        present = {entry["id"] for entry in scan.labels["objects"]}
+        self._too_far |= present - {box.entry["id"] for box in boxes}
+        if not self._keeps_unseen:
+            boxes = [box for box in boxes if box.lidar_points or box.count(radar_points)]
         for box in boxes:
             fields = {
                 "attribute_tokens": list(map(token, attributes_of(box.entry))),
@@ -154,9 +166,7 @@ class Scene:
             }
             category = {"category_token": token(category_of(box.entry))}
             self._annotations.add(box, sample, fields, category)
-        present = {entry["id"] for entry in scan.labels["objects"]}
         self._annotations.end_all_but(present)
-        self._too_far |= present - {box.entry["id"] for box in boxes}
         self._recorded.census.add(
             [scan, *(moment[name] for name in self._recorded.cameras)],
             [(category_of(box.entry), box.entry) for box in boxes],
