@@ -118,19 +118,15 @@ class RadarFrames:
             stamp_ns += cloud.header.stamp.nanosec
             # Another recorder may have lost the pose.
             if (row := rows.get(stamp_ns // 1000)) is not None:
-                ego, radar = pose_of([*row["pos"], *row["xyzw"]]), self.radars[name]
-                points = _points(cloud_points(cloud), radar)
-                yield RadarFrame(name, stamp_ns, ego, kit.mount(radar.frame_id), points)
+                ego, points = pose_of([*row["pos"], *row["xyzw"]]), _points(cloud_points(cloud))
+                yield RadarFrame(name, stamp_ns, ego, kit.mount(self.radars[name].frame_id), points)
 
 
-def _points(detections: Records, radar: RadarSettings) -> Records:
-    """A radar that cannot resolve elevation has its points in its plane, as in nuScenes."""
-    points, given = np.zeros(len(detections), _POINT), radar.specification
+def _points(detections: Records) -> Records:
+    """They keep their heights, or on a slope they would pass under the boxes."""
+    points = np.zeros(len(detections), _POINT)
     cos, sin = np.cos(detections["azimuth"]), np.sin(detections["azimuth"])
-    if given.elevation_resolution_deg < given.elevation_fov_deg:
-        points[["x", "y", "z"]] = detections[["x", "y", "z"]]
-    else:
-        points["x"], points["y"] = detections["range"] * cos, detections["range"] * sin
+    points[["x", "y", "z"]] = detections[["x", "y", "z"]]
     rate, ground_rate = detections["range_rate"], detections["ground_range_rate"]
     points["vx"], points["vy"] = rate * cos, rate * sin
     points["vx_comp"], points["vy_comp"] = ground_rate * cos, ground_rate * sin
