@@ -83,6 +83,7 @@ def measure_delivery(seconds: int = LIVE_S) -> Delivery:
         with subprocess.Popen(
             [*command, f"--set=sensors.lidar_top={lidar}"],
             stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         ) as process:
             arrivals, cpu_s = _receive(receiver, process)

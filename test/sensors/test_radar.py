@@ -12,6 +12,7 @@ from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.geometry import Pose, rotation_from_rpy
 from awsim_py.core.labels import Label
 from awsim_py.core.snapshot import Weather
+from awsim_py.datasets.frames import cloud_points
 from awsim_py.plugin import check_sensor
 from awsim_py.ros.messages.sensors import sensor_stream
 from awsim_py.sensors.radar.sensor import RadarSettings
@@ -278,7 +279,9 @@ def test_its_messages_are_as_autoware_reads_them():
         returns
         == reading.detections[["range", "azimuth", "elevation", "range_rate", "rcs"]].tolist()
     )
-    assert bytes(messages["detection_points"].data) == reading.detections.tobytes()
+    cloud = messages["detection_points"]
+    assert cloud_points(cloud).tolist() == reading.detections.tolist()
+    assert (cloud.width, cloud.row_step, cloud.is_dense) == (len(returns), len(cloud.data), True)
     car, person = messages["radar_objects"].objects
     assert xyz(car.position) == pytest.approx((30 - 3.7, 5 - 0.4, 0.74 - 0.6), abs=0.01)
     assert (*xyz(car.velocity), *xyz(car.acceleration)) == pytest.approx(

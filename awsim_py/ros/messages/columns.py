@@ -1,4 +1,4 @@
-"""A message that is a header and a list, serialised from a column of numbers for each field.
+"""Messages that are mostly one list, serialised straight from arrays.
 
 Building an object for each of a radar's returns, or a LiDAR's packets, costs more than the reading.
 """
@@ -10,17 +10,20 @@ from typing import Any
 import numpy as np
 from builtin_interfaces.msg import Time
 
+from awsim_py.core.arrays import Records
 from awsim_py.ros.messages.cdr_template import CdrTemplate, Leaf
+from awsim_py.ros.messages.common import header, point_cloud
 from awsim_py.ros.messages.fields import element_type
 from awsim_py.ros.streams import Message
 
+_POINT_TYPES = {"|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<f4", "<f8"}
 _STAMP_AT = 4
 _COUNT = 3
 """Among the message's leaves, it follows the stamp's two and the length of `frame_id`."""
 
 
 class ColumnWriter:
-    """Each fault is a ValueError in plain words."""
+    """For a header and a list of messages. Each fault is a ValueError in plain words."""
 
     def __init__(self, kind: Any, frame_id: str, field: str, paths: Iterable[str]) -> None:
         """`paths` name the columns, dotted. One stands for all the numbers in it, as `position`.
@@ -65,6 +68,25 @@ class ColumnWriter:
             return head[: self._count_at + 4].tobytes()
         head[self._in_head] = rows[0, self._in_row]
         return b"".join([head.data, rows[1:].ravel().data])
+
+
+class CloudWriter:
+    """For a PointCloud2 whose points are a record array of this layout."""
+
+    def __init__(self, frame_id: str, layout: np.dtype[Any]) -> None:
+        names = layout.names or ()
+        if not names or any(layout[name].str not in _POINT_TYPES for name in names):
+            raise ValueError("a cloud's fields should be floats, or integers of up to 32 bits.")
+        template = CdrTemplate(point_cloud(np.zeros(0, layout), header(Time(), frame_id)))
+        self._pack, self._data_at = template.packer("width", "row_step"), template.leaves[-2].start
+        self._axes = [axis for axis in "xyz" if axis in names]
+
+    def write(self, stamp: Time, points: Records) -> bytes:
+        head = self._pack(stamp, points.size, points.nbytes)[: self._data_at]
+        is_dense = all(np.isfinite(points[axis]).all() for axis in self._axes)
+        return b"".join(
+            [head, struct.pack("I", points.nbytes), points.tobytes(), bytes([is_dense])]
+        )
 
 
 def _blank_item(kind: Any, paths: list[str]) -> Message:

@@ -10,17 +10,14 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from sensor_msgs.msg import PointCloud2
 
-from awsim_py.core.arrays import Records
 from awsim_py.core.errors import SetupError
 from awsim_py.core.schema import Frozen, TopicName, validate
-from awsim_py.ros.messages.columns import ColumnWriter
-from awsim_py.ros.messages.common import header, point_cloud
+from awsim_py.ros.messages.columns import CloudWriter, ColumnWriter
+from awsim_py.ros.messages.common import header
 from awsim_py.ros.messages.fields import fill, message_type
 from awsim_py.ros.streams import Message, Outputs, Stream, Topic
 from awsim_py.sensors.base import Sensor
 from awsim_py.sensors.publication import Converter, Publication
-
-_POINT_TYPES = {"|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<f4", "<f8"}
 
 
 class _Named(Frozen):
@@ -59,10 +56,11 @@ def _published(sensor: Sensor[Any, Any], publication: Publication[Any]) -> Outpu
     known, frame_id = kind.get_fields_and_field_types(), sensor.settings.frame_id
     lists = {field for field in known if known[field].startswith("sequence<")}
     writer = cache(partial(ColumnWriter, kind, frame_id))
+    cloud_writer = cache(partial(CloudWriter, frame_id))
 
     def message_of(fields: Any, stamp: Time) -> Message:
         if kind is PointCloud2 and isinstance(fields, np.ndarray):
-            return _cloud(fields, header(stamp, frame_id))
+            return cloud_writer(fields.dtype).write(stamp, fields)
         if isinstance(fields, Mapping) and len(fields) == 1:
             ((field, value),) = fields.items()
             if field in lists and isinstance(value, Mapping) and value:
@@ -84,14 +82,6 @@ def _published(sensor: Sensor[Any, Any], publication: Publication[Any]) -> Outpu
 
     qos = publication.depth, publication.reliable
     return {Topic(name, kind, *qos, is_event=publication.is_event): convert}
-
-
-def _cloud(points: Records, head: Message) -> Message:
-    fields: Mapping[str, Any] = points.dtype.fields or {}
-    if not fields or any(field[0].str not in _POINT_TYPES for field in fields.values()):
-        raise ValueError("a cloud's fields should be floats, or integers of up to 32 bits.")
-    is_dense = all(np.isfinite(points[axis]).all() for axis in "xyz" if axis in fields)
-    return point_cloud(np.ascontiguousarray(points).ravel(), head, is_dense)
 
 
 def _blame(sensor: Sensor[Any, Any], fault: str) -> SetupError:
