@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from awsim_py.core.errors import InputError
 from awsim_py.maps.lanelet2.files import METADATA_FILE, find_projector_file, map_folder, osm_files
+from awsim_py.scenario.formats.reading import read_script
 from awsim_py.scene.settings import POINT_CLOUD_FILE
 from awsim_py.settings.load import PATH_KEYS
 
@@ -35,7 +36,17 @@ def sources(values: dict[str, Any]) -> list[tuple[str, Path]]:
     world, place = values["world"], dict(found).get("map")
     if place and world["source"] == "pointcloud" and not world["pointcloud"]:
         found.append(("pointcloud", map_folder(place) / POINT_CLOUD_FILE))
+    if (scenario := values.get("scenario")) and scenario.get("file"):
+        found += [("catalog", file) for file in _read_by_scenario(scenario)]
     return found
+
+
+def _read_by_scenario(scenario: dict[str, Any]) -> list[Path]:
+    """An OpenSCENARIO file and its catalogs."""
+    packages = {name: Path(folder) for name, folder in scenario["packages"].items()}
+    with suppress(InputError):  # The episode says what is wrong with it.
+        return read_script(Path(scenario["file"]), scenario["parameters"], packages).files
+    return []
 
 
 def kit_files(values: dict[str, Any]) -> set[Path]:

@@ -52,7 +52,7 @@ skip_standstill: true
     assert all(50 <= metres <= 200 for metres in fogs)
     assert len({each.traffic.mix["bus"] for each in found}) == 8
     assert all(each.traffic.mix["car"] == 10 and each.skip_standstill for each in found)
-    assert planned(tmp_path, text.replace("high: 8", "high: 9"))[:8] == found
+    assert planned(tmp_path, text.replace("high: 8", "high: 9").upper())[:8] == found
 
 
 def test_a_mount_moves_along_the_vehicles_axes_and_takes_its_children_along(tmp_path):

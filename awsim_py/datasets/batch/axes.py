@@ -74,4 +74,4 @@ def _with_ranges_drawn(name: str, value: Any, key: str) -> Any:
     span = validate(Range, respelt(Range, value), prefix=f"{name}.")
     if span.samples:
         raise InputError(f"{name}.samples: here each episode draws its own value. Remove it.")
-    return round(random_stream(0, f"plan/{name}/{key}").uniform(span.low, span.high), 4)
+    return round(random_stream(0, f"plan/{name.lower()}/{key}").uniform(span.low, span.high), 4)

@@ -96,17 +96,25 @@ def read_plan(path: Path) -> list[Episode]:
     axes = {name: choices_of(name, axis) for name, axis in given.items()}
     episodes, namer = {}, Namer()
     for choices in itertools.product(*axes.values()):
+        chosen = dict(zip(axes, choices, strict=True))
         try:
-            values = {
-                name: drawn(name, choice, repr(choices))
-                for name, choice in zip(axes, choices, strict=True)
-            }
+            values = {name: drawn(name, choice, _key(chosen)) for name, choice in chosen.items()}
             settings = _settings(plan, values, path.parent)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         name, inputs = namer.name(settings), namer.inputs(settings)
         episodes[name] = Episode(name, values, settings.to_yaml(), plan.compress, inputs)
     return list(episodes.values())
+
+
+def _key(chosen: dict[str, Any]) -> str:
+    """For an episode's draws. Letter case counts only where it did in version 0.1.0."""
+    return repr(
+        tuple(
+            choice if name in _AXES[: _AXES.index("starts")] else repr(choice).lower()
+            for name, choice in chosen.items()
+        )
+    )
 
 
 def _settings(plan: Plan, values: dict[str, Any], folder: Path) -> Settings:
