@@ -26,6 +26,7 @@ from awsim_py.settings.root import Settings
 from awsim_py.sim.road_map import Route
 from awsim_py.vehicle.command import Command
 from awsim_py.vehicle.drivers import DRIVERS
+from awsim_py.vehicle.settings import CART
 
 MOST_ACCELERATION = 4.0
 """m/s², for an action of ±1."""
@@ -88,9 +89,10 @@ class DriveEnv(gymnasium.Env[Any, Any]):
         options = {**(settings or {}), **keys, **({} if npcs is None else {"traffic.npcs": npcs})}
         wanted = load_settings(Path(config) if config else None, options, without=["all"])
         names = _observed(observation, wanted)
-        self.simulator = Simulator(
-            options | _fitted(wanted, names, self._given.step_s), config=config
-        )
+        options |= _fitted(wanted, names, self._given.step_s)
+        self.simulator = Simulator(options, config=config)
+        if not (wanted.ego.vehicle or self.simulator.map.suits_cars):
+            self.simulator = Simulator(options | {"ego.vehicle": CART.model_dump()}, config=config)
         for name in _REPEATING_LOGGERS:
             logging.getLogger(f"awsim_py.{name}").setLevel(logging.ERROR)
 

@@ -127,6 +127,11 @@ class RoadMap:
         """All roads in plan."""
         return self._survey.surface.outline
 
+    @property
+    def suits_cars(self) -> bool:
+        """Otherwise it is so tight that the traffic is made of carts."""
+        return self._survey.suits_cars
+
     def nearest_lane(
         self, x: float, y: float, yaw: float | None = None, z: float | None = None
     ) -> LanePosition:

@@ -5,7 +5,7 @@ import json
 import zlib
 from typing import Any
 
-from awsim_py.core.cache import source_digest
+from awsim_py.core.cache import digest_of, source_digest
 from awsim_py.core.errors import InputError
 from awsim_py.core.packing import pack, unpack
 from awsim_py.core.schema import flattened
@@ -28,6 +28,8 @@ class StateFormat:
 
     def __init__(self, settings: Settings, network: RoadNetwork, version: str) -> None:
         values = {key: part for key, part in settings.to_values().items() if key not in _FREE_KEYS}
+        if settings.scenario and settings.scenario.file:
+            values["scenario"]["file"] = f"content {digest_of(settings.scenario.file)[:12]}"
         owner = {
             "version": version,
             "code": source_digest("awsim_py.sim.simulation"),

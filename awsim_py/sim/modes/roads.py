@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 
 
 class RoadMode(Mode):
-    STATE = ("ego", "traffic", "ego_labels", "_has_arrived")
+    STATE = ("ego", "traffic", "start", "ego_labels", "_has_arrived")
     survey: Survey
 
     def __init__(
