@@ -24,11 +24,12 @@ Rows = Iterator[tuple[str, dict[str, Any]]]
 _PEERS = {
     "traffic": ("libsumo", "sumo"),
     "odometry": ("kiss_icp",),
+    "gym": ("gymnasium",),
     "perception": ("torch", "transformers"),
 }
 
-_ON_REQUEST = ("perception",)
-"""It needs a further extra, and downloads a model."""
+_ON_REQUEST = ("gym", "perception")
+"""One needs MetaDrive in an environment of its own. The other needs an extra, and a download."""
 
 
 class _Given(NamedTuple):
@@ -42,7 +43,7 @@ class _Given(NamedTuple):
 
 
 def run_benchmarks(names: Sequence[str], maps: Sequence[Path], file: Path) -> None:
-    """With no names, all that measure speed. The file is written after each case."""
+    """With no names, all that need nothing more. The file is written after each case."""
     names = [name.lower() for name in names]
     for name in names:
         if name not in _BENCHMARKS:
@@ -172,6 +173,24 @@ def _odometry(_given: _Given) -> Rows:
         yield text, {"seed": seed} | asdict(figure)
 
 
+def _gym(_given: _Given) -> Rows:
+    from awsim_py.benchmarks import learning
+
+    ours, peer = learning.measure()
+    lines = [
+        f"{figure.simulator:<16} {figure.vehicles:.0f} vehicles: "
+        f"{figure.steps_per_cpu_s_without_resets:.0f} steps per CPU-second, and "
+        f"{figure.steps_per_cpu_s:.0f} with a reset every {figure.steps_per_episode:.0f} steps"
+        for figure in (ours, peer)
+    ]
+    bare = ours.steps_per_cpu_s_without_resets / peer.steps_per_cpu_s_without_resets
+    lines.append(
+        f"awsim_py makes {bare:.1f} times MetaDrive's steps, and "
+        f"{ours.steps_per_cpu_s / peer.steps_per_cpu_s:.1f} times with the resets."
+    )
+    yield "\n".join(lines), asdict(ours) | {"peer": asdict(peer)}
+
+
 def _record(_given: _Given) -> Rows:
     prepare_ros()
     from awsim_py.benchmarks import recording
@@ -251,6 +270,7 @@ _BENCHMARKS: dict[str, Callable[[_Given], Rows]] = {
     "odometry": _odometry,
     "traffic": _traffic,
     "scenario": _scenario,
+    "gym": _gym,
     "perception": _perception,
     "live": _live,
     "memory": _memory,

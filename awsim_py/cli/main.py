@@ -114,8 +114,9 @@ def bench(
     names: Annotated[
         list[str] | None,
         Argument(
-            help="lidar, packets, radar, camera, odometry, traffic, scenario, record, perception, "
-            "live or memory. Default: all but perception, which takes well over an hour."
+            help="lidar, packets, radar, camera, odometry, traffic, scenario, gym, record, "
+            "perception, live or memory. Default: all but gym and perception, which takes well "
+            "over an hour."
         ),
     ] = None,
     maps: Annotated[
