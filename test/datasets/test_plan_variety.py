@@ -33,7 +33,7 @@ def test_a_plan_of_the_release_draws_what_it_drew(tmp_path):
 @pytest.mark.slow
 def test_draws_vary_the_episodes_without_multiplying_them(tmp_path):
     text = """
-seeds: {low: 1, high: 8}
+seeds: {low: 1, high: 12}
 starts: Random
 routes: random
 world_seeds: {low: 0, high: 1000}
@@ -43,16 +43,16 @@ mixes: {car: 10, bus: {low: 0, high: 1}}
 skip_standstill: true
 """
     found = planned(tmp_path, text)
-    assert [each.seed for each in found] == [*range(1, 9)]
+    assert [each.seed for each in found] == [*range(1, 13)]
     assert {(each.ego.start, each.ego.destination) for each in found} == {("random", "random")}
     assert len({each.world.seed for each in found}) > 5
     assert {each.world.region for each in found} == {"japan", "europe"}
     fogs = {each.weather.fog_visibility_m for each in found} - {None}
-    assert 1 < len(fogs) < 8
+    assert 1 < len(fogs) < 12
     assert all(50 <= metres <= 200 for metres in fogs)
-    assert len({each.traffic.mix["bus"] for each in found}) == 8
+    assert len({each.traffic.mix["bus"] for each in found}) == 12
     assert all(each.traffic.mix["car"] == 10 and each.skip_standstill for each in found)
-    assert planned(tmp_path, text.replace("high: 8", "high: 9").upper())[:8] == found
+    assert planned(tmp_path, text.replace("high: 12", "high: 13").upper())[:12] == found
 
 
 def test_a_mount_moves_along_the_vehicles_axes_and_takes_its_children_along(tmp_path):
