@@ -325,6 +325,12 @@ def test_the_cockpit_shows_detections_in_the_map_until_the_radar_is_switched_off
     assert not len(previews.detections(dataclasses.replace(now, silent={"radar"}))[0])
 
 
+def test_its_name_gives_a_valid_namespace():
+    names = ("radar", "radar_rear", "left", "radar_2")
+    places = [RadarSettings().namespace_of(name).removeprefix("/sensing/radar/") for name in names]
+    assert places == ["front", "rear", "left", "radar_2"]
+
+
 def test_a_least_range_beyond_the_presets_greatest_is_refused():
     with pytest.raises(InputError, match=r"min_range_m.*below the range of 100 m"):
         radar_on_plain(model="corner", min_range_m=120)

@@ -27,13 +27,19 @@ _DRIFTS, _DRIFT_S = 32, 1.0
 """How many objects have errors of their own, and how long those last."""
 
 
+def place_of(name: str) -> str:
+    """What tells a radar of this name from the others, as a part of a topic."""
+    place = "front" if name == "radar" else name.removeprefix("radar_")
+    return place if place[:1].isalpha() else name
+
+
 class RadarSettings(SensorSettings):
     kind: Literal["radar"] = "radar"
     output_hz: float = Field(default=20.0, gt=0)
     model: ModelName = "long_range"
     """A [preset](radar.md#presets). It gives each key from `azimuth_fov_deg` on that is unset."""
     namespace: TopicName | None = None
-    """Of its topics. Unset: `/sensing/radar/NAME`, without a leading `radar_` in the name."""
+    """Of its topics. Unset: `/sensing/radar/left` for `radar_left`, and `…/front` for `radar`."""
     objects: Literal["autoware", "tracks", "none"] = "autoware"
     """Tracked objects as `RadarObjects` with `RadarInfo`, or as `RadarTracks`."""
     false_alarms: float = Field(default=1.0, ge=0, le=1000)
@@ -71,8 +77,7 @@ class RadarSettings(SensorSettings):
         return PRESETS[self.model]._replace(**{key: given[key] for key in given if given[key]})
 
     def namespace_of(self, name: str) -> str:
-        place = name.removeprefix("radar_")
-        return self.namespace or f"/sensing/radar/{place if place[:1].isalpha() else name}"
+        return self.namespace or f"/sensing/radar/{place_of(name)}"
 
     def build(self, site: Site) -> "Radar":
         return Radar(self, site)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from awsim_py.datasets.formats.pairing import stamp_of, with_late_pictures
 from awsim_py.datasets.formats.reading import Moment, Recorded
+from awsim_py.sensors.radar.sensor import place_of
 
 KEY_FRAME_NS = 499_000_000
 
@@ -16,7 +17,7 @@ def channels(recorded: Recorded, radars: Iterable[str]) -> dict[str, str]:
     """By sensor, and each its own: of `lidar_top` and `top`, the second is LIDAR_TOP_2."""
     usual = {name: f"LIDAR_{name.upper().removeprefix('LIDAR_')}" for name in recorded.lidars}
     usual |= {name: f"CAM_{name.upper().removeprefix('CAMERA_')}" for name in recorded.cameras}
-    usual |= {name: f"RADAR_{name.upper().removeprefix('RADAR_')}" for name in radars}
+    usual |= {name: f"RADAR_{place_of(name).upper().removeprefix('RADAR_')}" for name in radars}
     usual[recorded.main_lidar] = "LIDAR_TOP"
     if recorded.cameras and "CAM_FRONT" not in usual.values():
         front = "camera" if "camera" in recorded.cameras else next(iter(recorded.cameras))
