@@ -8,6 +8,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 ACTION = (0.0, 0.15)
@@ -36,6 +37,8 @@ def run_round(env: Any, steps: int, count_vehicles: Callable[[], int]) -> Round:
 
 
 def main() -> None:
+    if not find_spec("metadrive"):
+        sys.exit(1)  # Whoever started it says how to install it.
     from metadrive.engine.base_engine import BaseEngine  # noqa: PLC0415
     from metadrive.envs.metadrive_env import MetaDriveEnv  # noqa: PLC0415
     from metadrive.version import VERSION  # noqa: PLC0415
