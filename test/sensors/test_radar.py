@@ -325,6 +325,23 @@ def test_the_cockpit_shows_detections_in_the_map_until_the_radar_is_switched_off
     assert not len(previews.detections(dataclasses.replace(now, silent={"radar"}))[0])
 
 
+def test_a_tilted_actor_is_hit_within_its_box():
+    radar, start = radar_on_plain(model="imaging_4d")
+    box = actor(15, 2, ActorKind.BOX, (3, 2, 1))
+    box["rpy"], box["position"] = (0.4, -0.3, 0.9), (15, 2, 1.5)
+    points = xyz_of(on_actors(radar, start, box)) + MOUNT - box["position"]
+    own = (points @ rotation_from_rpy(0.4, -0.3, 0.9) - (0, 0, 0.5)) / (1.5, 1, 0.5)
+    assert len(own) > 3
+    assert np.abs(own).max(axis=1) == pytest.approx(1, abs=0.02)
+
+
+def test_a_radar_that_was_given_no_frame_sees_from_just_under_the_road():
+    simulation = on_plain(kit="none", sensors__radar={"kind": "radar"})
+    start = simulation.snapshot
+    sunk = dataclasses.replace(start.ego, pose=Pose(np.array([0, 0, -0.01]), np.eye(3)))
+    assert len(on_actors(sensor(simulation, "radar"), start, usual(ActorKind.CAR, 25), ego=sunk))
+
+
 def test_its_name_gives_a_valid_namespace():
     names = ("radar", "radar_rear", "left", "radar_2")
     places = [RadarSettings().namespace_of(name).removeprefix("/sensing/radar/") for name in names]

@@ -2,6 +2,8 @@
 
 A fixed fan of patches samples the static world. Each actor in view gets patches of its own, so it
 is sampled as well at 200 m as at 20 m, and never slips between two rays.
+
+A radar's *pose* is (4, 3): the rows of its rotation, then its position from the world's origin.
 """
 
 import math
@@ -9,11 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.arrays import Floats, Records
 from awsim_py.jit.decorators import kernel, lean_kernel, subroutine
 from awsim_py.jit.simd import LANES
-from awsim_py.jit.vectors import minus
+from awsim_py.jit.vectors import cross, minus, plus, times
 from awsim_py.scene.rays.packets import DIRECTION, KNOT, ORIGIN, REACH
+
+Vector3 = tuple[float, float, float]
 
 STATIC = -1
 """The `target` of a patch of the fan."""
@@ -24,6 +28,7 @@ PATCH = np.dtype(
         ("elevation", "f8"),
         ("width", "f8"),  # rad
         ("height", "f8"),
+        ("reach", "f8"),  # m
         ("target", "i8"),  # a row of `Targets`
     ]
 )
@@ -68,25 +73,47 @@ def fan(coverage: Coverage, rays: int) -> Records:
     )
     patches["azimuth"] = np.arange(columns)[:, None] * patches["width"] - coverage.azimuth
     patches["elevation"] = np.arange(rows) * patches["height"] - coverage.elevation
-    patches["target"] = STATIC
+    patches["target"], patches["reach"] = STATIC, coverage.max_range
     return patches.ravel()
 
 
 @kernel
-def in_view(actors: Records, pose: Floats, coverage: Coverage) -> tuple[Ints, Floats]:
-    """The ACTOR rows that may reach into the coverage, and their distances in m.
+def in_view(
+    actors: Records, pose: Floats, origin: Floats, coverage: Coverage
+) -> tuple[Targets, Floats, Floats, Floats]:
+    """The actors that may reach into the coverage.
 
-    `pose` is (4, 3): the rows of the radar's rotation, then its position in the map.
+    Then come their distances in m, and their positions and rotations about the world's `origin`.
     """
-    rows, distances, count = np.empty(len(actors), np.int64), np.empty(len(actors)), 0
-    for row, actor in enumerate(actors):
-        x, y, z = turned_back(pose, minus(actor["position"], pose[3]))
+    kept, distances, count = np.empty_like(actors), np.empty(len(actors)), 0
+    places, turns = np.empty((2, len(actors), 3)), np.empty((2, len(actors), 3, 3))
+    for actor in actors:
+        place = minus(actor["position"], origin)
+        x, y, z = own = turned_back(pose, minus(place, pose[3]))
         size, distance = actor["size"], math.sqrt(x * x + y * y + z * z)
         radius = math.sqrt(size[0] ** 2 / 4 + size[1] ** 2 / 4 + size[2] ** 2)
         outside = abs(y) * math.cos(coverage.azimuth) - x * math.sin(coverage.azimuth)
-        rows[count], distances[count] = row, distance
-        count += outside < radius and distance - radius < coverage.max_range
-    return rows[:count], distances[:count]
+        if outside > radius or distance - radius > coverage.max_range:
+            continue
+        kept[count], distances[count] = actor, distance
+        for column, axis in enumerate(_axes(actor["rpy"])):
+            seen = turned_back(pose, axis)
+            places[0, count, column], places[1, count, column] = own[column], place[column]
+            for row in range(3):
+                turns[0, count, row, column], turns[1, count, row, column] = seen[row], axis[row]
+        count += 1
+    targets = Targets(kept[:count], places[0][:count], turns[0][:count])
+    return targets, distances[:count], places[1][:count], turns[1][:count]
+
+
+@subroutine
+def _axes(rpy: Floats) -> tuple[Vector3, Vector3, Vector3]:
+    """The columns of `rotation_from_rpy`."""
+    sr, sp, sy = math.sin(rpy[0]), math.sin(rpy[1]), math.sin(rpy[2])
+    cr, cp, cy = math.cos(rpy[0]), math.cos(rpy[1]), math.cos(rpy[2])
+    ahead, level = (cy * cp, sy * cp, -sp), (-sy, cy, 0.0)
+    left = plus(times(level, cr), times(cross(ahead, level), sr))
+    return ahead, left, cross(ahead, left)
 
 
 @kernel
@@ -97,17 +124,17 @@ def with_targets(fan: Records, targets: Targets, coverage: Coverage) -> Records:
         patches[row] = fan[row]
     for target, actor in enumerate(targets.actors):
         position, rotation = targets.positions[target], targets.rotations[target]
-        right, left, low, high, nearest = _outline(position, rotation, actor["size"])
+        right, left, low, high, furthest = _outline(position, rotation, actor["size"])
         right, left = max(right, -coverage.azimuth), min(left, coverage.azimuth)
         low, high = max(low, -coverage.elevation), min(high, coverage.elevation)
-        if right >= left or low >= high or nearest > coverage.max_range:
+        if right >= left or low >= high:
             continue
         columns = min(math.ceil((left - right) / _PATCH_WIDTH), _MOST_PATCHES)
         for column in range(columns):
             patch = patches[count + column]
             patch["width"], patch["height"] = (left - right) / columns, high - low
             patch["azimuth"], patch["elevation"] = right + column * patch["width"], low
-            patch["target"] = target
+            patch["target"], patch["reach"] = target, min(furthest, coverage.max_range)
         count += columns
     return patches[:count]
 
@@ -116,7 +143,7 @@ def with_targets(fan: Records, targets: Targets, coverage: Coverage) -> Records:
 def _outline(
     position: Floats, rotation: Floats, size: Floats
 ) -> tuple[float, float, float, float, float]:
-    """A box's least and greatest azimuth and elevation, and its distance in plan."""
+    """A box's least and greatest azimuth and elevation, and how far away it ends."""
     middle = math.atan2(position[1], position[0])
     right, left, bottom, top, furthest = np.inf, -np.inf, np.inf, -np.inf, 0.0
     for corner in range(8):
@@ -129,17 +156,15 @@ def _outline(
     along, across, _ = turned_back(rotation, (position[0], position[1], position[2]))
     nearest = math.hypot(max(abs(along) - size[0] / 2, 0), max(abs(across) - size[1] / 2, 0))
     low = math.atan2(bottom, nearest if bottom < 0 else furthest)
-    return right, left, low, math.atan2(top, nearest if top > 0 else furthest), nearest
+    high = math.atan2(top, nearest if top > 0 else furthest)
+    return right, left, low, high, math.hypot(furthest, max(top, -bottom))
 
 
 @lean_kernel
-def aim(
-    patches: Records, shift: Floats, pose: Floats, reach: float, rays: Floats, aims: Records
-) -> None:
+def aim(patches: Records, shift: Floats, pose: Floats, rays: Floats, aims: Records) -> None:
     """Fill a packet of `rays`, and a row of the (patches, LANES) `aims`, for each patch.
 
-    `shift` is (2,) from 0 to 1, and moves all rays within their patches. `pose` is as for
-    `in_view`, with the position from the world's origin.
+    `shift` is (2,) from 0 to 1, and moves all rays within their patches.
     """
     for packet, patch in enumerate(patches):
         for lane in range(LANES):
@@ -154,10 +179,7 @@ def aim(
                 ray["direction"][axis] = own[axis]
                 rays[packet, ORIGIN + axis, lane] = pose[3, axis]
                 rays[packet, DIRECTION + axis, lane] = direction[axis]
-            rays[packet, REACH, lane], rays[packet, KNOT, lane] = reach, 0
-
-
-Vector3 = tuple[float, float, float]
+            rays[packet, REACH, lane], rays[packet, KNOT, lane] = patch["reach"], 0
 
 
 @subroutine

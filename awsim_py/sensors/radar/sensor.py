@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from awsim_py.core.arrays import Floats, Records, joined_records
-from awsim_py.core.geometry import rotations_from_rpy
+from awsim_py.core.geometry import Pose
 from awsim_py.core.randomness import Wander
 from awsim_py.core.schema import TopicName
 from awsim_py.core.snapshot import Past, Snapshot
@@ -22,6 +22,8 @@ from awsim_py.sensors.radar.publications import publications
 from awsim_py.sensors.radar.reading import RadarReading, as_detections
 
 _REFERENCE_RCS_M2 = 10.0
+_LOWEST_M = 0.03
+"""Above `base_link`, which the tyres' give can put a little under the road."""
 _UNSHIFTED = np.full(2, 0.5 / LANES)
 _DRIFTS, _DRIFT_S = 32, 1.0
 """How many objects have errors of their own, and how long those last."""
@@ -93,6 +95,8 @@ class Radar(Sensor[RadarSettings, RadarReading]):
             given.min_range_m,
             given.max_range_m,
         )
+        lifted = np.maximum(site.mount.position, (-np.inf, -np.inf, _LOWEST_M))
+        self._antenna = Pose(lifted, site.mount.rotation)
         self._fan = aiming.fan(self._coverage, given.rays)
         self._resolution = detection.Resolution(
             given.range_resolution_m,
@@ -150,21 +154,18 @@ class Radar(Sensor[RadarSettings, RadarReading]):
 
     def _cast(self, now: Snapshot, shift: Floats) -> tuple[aiming.Targets, scattering.Rays]:
         """The ego is left out, as a radar looks through the bumper that it sits behind."""
-        world, pose = self.site.world_at(now), self.site.pose(now)
-        table = np.vstack([pose.rotation, pose.position])
-        rows, distances = aiming.in_view(now.actors, table, self._coverage)
-        actors = now.actors.take(rows)
-        positions, rotations = actors["position"], rotations_from_rpy(actors["rpy"])
-        targets = aiming.Targets(
-            actors, (positions - pose.position) @ pose.rotation, pose.rotation.T @ rotations
+        world, antenna = self.site.world_at(now), now.ego.pose @ self._antenna
+        origin, pose = world.network.origin, np.empty((4, 3))
+        pose[:3], pose[3] = antenna.rotation, antenna.position - origin
+        targets, distances, positions, rotations = aiming.in_view(
+            now.actors, pose, origin, self._coverage
         )
-        origin, models = world.network.origin, world.models.numbers(actors, distances)
-        figures = Figures(actors, models, (positions - origin)[None], rotations[None])
-        table[3] -= origin
+        models = world.models.numbers(targets.actors, distances)
+        figures = Figures(targets.actors, models, positions[None], rotations[None])
         patches = aiming.with_targets(self._fan, targets, self._coverage)
         packets = np.empty((len(patches), ROWS, LANES), np.float32)
         aims = np.empty((len(patches), LANES), aiming.AIM)
-        aiming.aim(patches, shift, table, self._coverage.max_range, packets, aims)
+        aiming.aim(patches, shift, pose, packets, aims)
         return targets, scattering.Rays(patches, aims, world.packet_caster.cast(packets, figures))
 
     def _resolve(self, scatterers: Records, rng: np.random.Generator) -> Records:
