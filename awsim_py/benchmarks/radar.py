@@ -1,5 +1,6 @@
 """A radar's frame, with and without its messages, beside Open3D's bare cast of a VLP-16's rays."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,10 +37,12 @@ def measure() -> dict[str, Figure]:
     lidar = build("lidar_top", world)
     assert isinstance(lidar, Lidar)
     rows: dict[str, list[tuple[float, ...]]] = {model: [] for model in PRESETS}
+    order = deque(streams.items())
     for past in moments(simulation, FRAMES + 1, APART_S):
         rays = unpacked(lidar.aim(past[-1:], lidar.draws(past[-1]), (0.0, 0.0))[0])
         open3d_s = cpu_seconds(world.static_scene.cast_rays, rays)
-        for model, stream in streams.items():
+        order.rotate()  # The first finds the caches cold, so they take turns.
+        for model, stream in order:
             reading_s, reading = cpu_seconds(stream.read, past), stream.read(past)
             messages_s = cpu_seconds(serialised, stream, reading)
             rows[model].append((len(reading.detections), reading_s, messages_s, open3d_s))

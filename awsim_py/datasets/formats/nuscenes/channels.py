@@ -13,7 +13,7 @@ KEY_FRAME_NS = 499_000_000
 logger = logging.getLogger(__name__)
 
 
-def channels(recorded: Recorded, radars: Iterable[str]) -> dict[str, str]:
+def channels(recorded: Recorded, radars: Iterable[str] = ()) -> dict[str, str]:
     """By sensor, and each its own: of `lidar_top` and `top`, the second is LIDAR_TOP_2."""
     usual = {name: f"LIDAR_{name.upper().removeprefix('LIDAR_')}" for name in recorded.lidars}
     usual |= {name: f"CAM_{name.upper().removeprefix('CAMERA_')}" for name in recorded.cameras}
