@@ -1,7 +1,7 @@
 """Crosswalks and parking spaces."""
 
 import cmath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +10,16 @@ import shapely
 from awsim_py.core.arrays import Floats
 from awsim_py.maps.lanelet2.builder import MapBuilder
 from awsim_py.maps.lanelet2.sizes import MAX_WIDTH_M
-from awsim_py.maps.network import LEVEL_GAP_M
 from awsim_py.maps.notes import Notes
 from awsim_py.maps.opendrive.coordinates import RoadCoordinates
 from awsim_py.maps.opendrive.model import Road, RoadObject, Signal
-from awsim_py.maps.opendrive.pieces import Piece
 from awsim_py.maps.opendrive.sampling import RoadError
 from awsim_py.maps.opendrive.signal_kinds import Meaning, meaning_of
 
 _LEAST_SIDE_M = 0.5
 _USUAL_DEPTH_M = 4.0
+_BOUNDS = ([3, 2], [0, 1])
+"""The rows of four anticlockwise corners that are the left and the right bound."""
 
 
 class Crosswalk(NamedTuple):
@@ -32,26 +32,17 @@ class Crosswalk(NamedTuple):
 
 
 def write_crosswalks(
-    builder: MapBuilder, coordinates: RoadCoordinates, driven: Sequence[Piece], notes: Notes
-) -> list[Crosswalk]:
-    found = [
-        (road, corners)
-        for road in coordinates.roads.values()
-        for corners in _crosswalk_corners(road, coordinates, notes)
-    ]
-    lanes = shapely.STRtree([piece.outline for piece in driven] if found else [])
-    crosswalks = []
-    for road, corners in found:
-        left, right = (builder.line(corners[rows], type="pedestrian_marking") for rows in _BOUNDS)
-        tags = {"subtype": "crosswalk", "one_way": "no", "participant:pedestrian": "yes"}
-        lanelet = builder.lanelet(left, right, **tags)
-        under = sorted(lanes.query(shapely.MultiPoint(corners).convex_hull, "intersects").tolist())
-        crossed = [driven[row].lanelet for row in under if _is_level(driven[row], corners)]
-        builder.regulation("crosswalk", [("refers", lanelet)], crossed)
-        s = [coordinates.project(road.id, x, y)[0] for x, y, _ in corners.tolist()]
-        ends = (corners[_BOUNDS[0]] + corners[_BOUNDS[1]]) / 2
-        crosswalks.append(Crosswalk(lanelet, road.id, (min(s), max(s)), ends))
-    return crosswalks
+    builder: MapBuilder, coordinates: RoadCoordinates, notes: Notes
+) -> Iterator[Crosswalk]:
+    """With no `crosswalk` element: Lanelet2 itself refuses one, and Autoware does without."""
+    for road in coordinates.roads.values():
+        for corners in _crosswalk_corners(road, coordinates, notes):
+            left, right = corners[_BOUNDS[0]], corners[_BOUNDS[1]]
+            bounds = (builder.line(bound, type="pedestrian_marking") for bound in (left, right))
+            tags = {"subtype": "crosswalk", "one_way": "no", "participant:pedestrian": "yes"}
+            lanelet = builder.lanelet(*bounds, **tags)
+            s = [coordinates.project(road.id, x, y)[0] for x, y, _ in corners.tolist()]
+            yield Crosswalk(lanelet, road.id, (min(s), max(s)), (left + right) / 2)
 
 
 def write_parking_spaces(builder: MapBuilder, road: Road, notes: Notes) -> None:
@@ -64,15 +55,6 @@ def write_parking_spaces(builder: MapBuilder, road: Road, notes: Notes) -> None:
             builder.line(middle, type="parking_space", width=f"{min(first, second):.2f}")
 
 
-_BOUNDS = ([3, 2], [0, 1])
-"""The rows of four anticlockwise corners that are the left and the right bound."""
-
-
-def _is_level(piece: Piece, corners: Floats) -> bool:
-    offsets = piece.edges[0].points - corners.mean(axis=0)
-    return bool(abs(offsets[np.linalg.norm(offsets[:, :2], axis=1).argmin(), 2]) < LEVEL_GAP_M)
-
-
 def _crosswalk_corners(road: Road, coordinates: RoadCoordinates, notes: Notes) -> Iterator[Floats]:
     """(4, 3) each, anticlockwise. The first side leads across the road."""
     painted = [_marking(road, x) for x in road.signals if meaning_of(x) is Meaning.CROSSWALK]
@@ -83,7 +65,6 @@ def _crosswalk_corners(road: Road, coordinates: RoadCoordinates, notes: Notes) -
         sides = np.diff(box[:3, 0] + 1j * box[:3, 1]) / cmath.rect(
             1, coordinates.pose(road.id, s).heading
         )
-        # A junction's crosswalk may belong to a road that turns, so its length counts too.
         yield box if abs(sides[0].imag) >= abs(sides[1].imag) else np.roll(box, 1, axis=0)
 
 

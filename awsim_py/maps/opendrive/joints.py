@@ -68,16 +68,19 @@ class Joints:
             self._join(gate)
         for piece in pieces:
             if piece.is_driven and piece.length >= SHORTEST_M:
-                self._pivot(piece)
+                self._pivot(piece, points)
         self._points: dict[Corner, Floats] = {}
         for corner, point in points.items():
             self._points.setdefault(self._same[corner], point)
 
     def node(self, piece: Piece, edge: int, at_end: bool) -> tuple[Corner, Floats]:
         """What an edge's end is joined to: a name that is the node's alone, and its position."""
-        end, side = End(piece, at_end), int(edge == at_end)
-        corner = self._same[self._moved.get((end, side)) or end.corner(side)]
+        corner = self._same[self._corner(piece, edge, at_end)]
         return corner, self._points[corner]
+
+    def _corner(self, piece: Piece, edge: int, at_end: bool) -> Corner:
+        end, side = End(piece, at_end), int(edge == at_end)
+        return self._moved.get((end, side)) or end.corner(side)
 
     def _driven_pairs(self, pieces: Sequence[Piece], contacts: Contacts) -> list[tuple[End, End]]:
         """The ends that vehicles pass between. Other lanes are joined here, where they touch."""
@@ -129,19 +132,19 @@ class Joints:
                     end.piece.successors.append(other.piece)
                     other.piece.predecessors.append(end.piece)
 
-    def _pivot(self, piece: Piece) -> None:
+    def _pivot(self, piece: Piece, points: dict[Corner, Floats]) -> None:
         """Lanelet2 tells a bound's direction by the side on which the other lies.
 
         Inside a very tight turn that fails, so such an edge shrinks to one point.
         """
-        for (path, points), other, side in zip(
-            piece.edges, piece.edges[::-1], (1, -1), strict=True
-        ):
-            chord = complex(*(points[-1] - points[0])[:2])
+        for edge, side in ((0, 1), (1, -1)):
+            first, last = (self._corner(piece, edge, at_end) for at_end in (False, True))
+            chord = complex(*(points[last] - points[first])[:2])
             if abs(chord) < min(piece.length / 2, _PIVOT_M):
-                across = complex(*(other.points[len(points) // 2] - points[0])[:2])
-                if side * (across * chord.conjugate()).imag < 0:
-                    self._same.merge(path[0], path[-1])
+                other = piece.edges[1 - edge].points[len(piece.s) // 2]
+                across = complex(*(other - points[first])[:2])
+                if abs(chord) < _TOUCHING_M or side * (across * chord.conjugate()).imag < 0:
+                    self._same.merge(first, last)
 
 
 def _authority(piece: Piece) -> tuple[bool, bool, bool]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 
 from awsim_py.core.arrays import Floats
 from awsim_py.maps.lanelet2.builder import MapBuilder
@@ -102,6 +103,16 @@ def _without_folds(points: Floats, tangents: Floats) -> Floats:
     plan = points[:, 0] + 1j * points[:, 1]
     if ((np.diff(plan) / tangents[1:]).real > 0).all():
         return points
+    segments = shapely.linestrings(np.stack([points[:-1], points[1:]], axis=1))
+    rows, others = shapely.STRtree(segments).query(segments, "crosses")
+    if len(rows):
+        # The parts before and after the fold cross, and the edge turns there.
+        row = rows.min()
+        other = others[rows == row].max()
+        corner = shapely.get_coordinates(segments[row] & segments[other], include_z=True)
+        points = np.vstack([points[: row + 1], corner[:1], points[other + 1 :]])
+        tangents = np.r_[tangents[: row + 2], tangents[other + 1 :]]
+        plan = points[:, 0] + 1j * points[:, 1]
     kept = [0]
     for row in range(1, len(plan) - 1):
         steps = (plan[row] - plan[kept[-1]], plan[row] - plan[row - 1])

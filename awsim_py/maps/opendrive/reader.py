@@ -58,7 +58,7 @@ def _convert(model: RoadModel, digest: str, notes: Notes, ignored: Notes) -> Map
         if piece.lane.is_driven and not piece.is_driven:
             ignored.add("Two-way turning lanes carry no traffic on the roads", piece.road.id)
 
-    crosswalks = write_crosswalks(builder, RoadCoordinates(model, contacts), driven, notes)
+    crosswalks = list(write_crosswalks(builder, RoadCoordinates(model, contacts), notes))
     signals = SignalWriter(builder, model, ignored)
     signals.write(Approaches(model, driven, crosswalks, notes), crosswalks)
     write_junctions(builder, model, driven, signals.rules)
