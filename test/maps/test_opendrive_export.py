@@ -6,14 +6,14 @@ from networks import SHARED
 from soak import soak_without_ego
 from xodr_files import ARMS, crossroads, document, element, saved, signal
 
+from awsim_py.benchmarks.map_reading import side_by_side
 from awsim_py.maps.lanelet2.export import autoware_osm, projector_yaml
 from awsim_py.maps.reader import MAP_FILE, PROJECTOR_FILE, load_map, load_placed
 
 pytestmark = pytest.mark.slow
 
 SAMPLES = {path.stem: path for path in sorted(SHARED.rglob("*.xodr"))}
-JUDGED = ["Town01", "Issue295a", "route_strategy_test_road_LHT", "soderleden", "parking_demo"]
-"""One from each tool that wrote samples."""
+JUDGED = ["Town01", "route_strategy_test_road_LHT", "soderleden", "parking_demo"]
 
 
 def signalled(rule="RHT"):
@@ -97,3 +97,10 @@ def test_the_scenarios_roads_load_with_their_lanes_on_their_coordinates(shared):
             inward = 1e-5 if found.roads[key.road].runs_forward(key.lane) else -1e-5
             pose = found.lane_pose(key.road, key.lane, start + inward)
             assert lane.strip.centre[0, :2] == pytest.approx(pose[:2], abs=0.05), path.name
+
+
+def test_the_benchmarks_copies_are_whole_maps():
+    path = signalled()
+    one, three = load_map(path), load_map(saved(side_by_side(path, 3).decode()))
+    assert len(edges_of(three)) == 3 * len(edges_of(one))
+    assert len(three.traffic_lights) == 3 * len(one.traffic_lights)

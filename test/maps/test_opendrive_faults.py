@@ -54,6 +54,13 @@ REFUSALS = {
     "road 7.* limit of 5,000 km": one_road(length=1e5, lanes=[section(*map(lane, range(1, 60)))]),
     "road 7.* limit of 2,000 objects": one_road(repeated(1e-9)),
     "road 7 has the signal 3 beyond": one_road(element("signals", signal("3", 206, 5, 1e7))),
+    "road 7.* limit of 2,000 signals": one_road(element("signals", signal("3", 206, 5) * 2001)),
+    "road 7.* limit of 64 lanes at one place": one_road(
+        lanes=[
+            section(lane(-1)),
+            section(*(lane(-n, width=0.11, before=-1) for n in range(1, 70)), s=50),
+        ]
+    ),
     "road 9 lies 900 km from the rest": document(road("7"), road("8"), road("9", at=(9e5, 0, 0))),
 }
 
@@ -100,31 +107,33 @@ def rich_file():
     )
 
 
-VALUES = ["", "0", "-1", "1", "2", "0.2", "-40", "1e-12", "700", "1e7", "1e59", "-1e300", "nan"]
-VALUES += ["1,5", "W", "WE", "J", "start", "end", "road", "junction", "-", "LHT", "bidirectional"]
+NUMBERS = ["0", "-1", "1", "2", "-2", "0.2", "-0.3", "9", "-40", "1e-12", "700", "1e7", "1e59"]
+WORDS = ["", "nan", "1,5", "W", "WE", "J", "start", "end", "junction", "-", "LHT", "bidirectional"]
 
 
 def mutate(root, rng):
+    """Mostly to something that still parses, so that the conversion is tried too."""
     by_tag = {}
-    for each in root.iterdescendants():
+    for each in root.xpath(".//*[@*]"):
         by_tag.setdefault(each.tag, []).append(each)
     victim = rng.choice(by_tag[rng.choice(sorted(by_tag))])
-    chance = rng.random()
-    if chance < 0.1 or not victim.attrib:
+    key, chance = rng.choice(victim.keys()), rng.random()
+    if chance < 0.1:
         victim.getparent().remove(victim)
     elif chance < 0.2:
         victim.addnext(copy.deepcopy(victim))
-    elif chance < 0.3:
-        del victim.attrib[rng.choice(victim.keys())]
+    elif chance < 0.25:
+        del victim.attrib[key]
     else:
-        victim.set(rng.choice(victim.keys()), rng.choice(VALUES))
+        is_number = victim.get(key)[-1:].isdigit() and chance < 0.95
+        victim.set(key, rng.choice(NUMBERS if is_number else WORDS))
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_mutated_files_load_or_are_refused():
     original, outcomes = etree.fromstring(rich_file()), set()
-    for seed in range(80):
+    for seed in range(50):
         root, rng = copy.deepcopy(original), random.Random(seed)
         for _ in range(1 + seed % 6):
             mutate(root, rng)

@@ -10,9 +10,11 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import cKDTree
 
 from awsim_py.core.arrays import Floats
+from awsim_py.maps.lanelet2.sizes import MOST_STACKED
 from awsim_py.maps.notes import Notes
 from awsim_py.maps.opendrive.model import SHORTEST_M, LaneEnd
 from awsim_py.maps.opendrive.pieces import Corner, Piece
+from awsim_py.maps.opendrive.sampling import RoadError
 from awsim_py.maps.opendrive.topology import Contacts
 
 MAX_GAP_M = 10.0
@@ -115,6 +117,12 @@ class Joints:
         ends = [end for end in gate if end.piece.length >= SHORTEST_M]
         if not ends:
             return
+        if len(ends) > MOST_STACKED:
+            raise RoadError(
+                ends[0].piece.road,
+                f"is linked to more than the limit of {MOST_STACKED} lanes at one place. "
+                "Remove the copies",
+            )
         anchor = max(ends, key=lambda end: (_authority(end.piece), _width(end)))
         for end in ends:
             for side in (0, 1):

@@ -9,7 +9,6 @@ from scipy.spatial import cKDTree
 
 from awsim_py.maps.drawing.junctions import Movement, goes_first
 from awsim_py.maps.lanelet2.builder import MapBuilder
-from awsim_py.maps.lanelet2.osm import MOST_MEMBERS
 from awsim_py.maps.network import Turn
 from awsim_py.maps.opendrive.approaches import entries
 from awsim_py.maps.opendrive.model import RoadModel
@@ -17,6 +16,8 @@ from awsim_py.maps.opendrive.pieces import Piece
 from awsim_py.maps.opendrive.sampling import RoadError
 from awsim_py.maps.opendrive.signal_kinds import Meaning
 
+MOST_LANES = 500
+"""In one junction. Each is compared with the others."""
 _SIGN_REACH_M = 30.0
 """How far before a junction the last piece that a signal governs may end."""
 _RANKS = {Meaning.STOP: 0, Meaning.YIELD: 1, Meaning.LIGHT: 2, None: 2}
@@ -30,10 +31,10 @@ def write_junctions(
         if piece.road.junction:
             junctions[piece.road.junction].append(piece)
     for name, pieces in junctions.items():
-        if len(pieces) > MOST_MEMBERS:
+        if len(pieces) > MOST_LANES:
             raise RoadError(
                 pieces[-1].road,
-                f"brings junction {name} beyond the limit of {MOST_MEMBERS:,} lanes. Split it",
+                f"brings junction {name} beyond the limit of {MOST_LANES} lanes. Split it",
             )
         obeyed = [_rule(piece, rules) for piece in pieces]
         movements = list(map(_movement, pieces, obeyed))

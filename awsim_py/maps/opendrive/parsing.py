@@ -32,7 +32,12 @@ from awsim_py.maps.opendrive.model import (
     RoadType,
     Surface,
 )
-from awsim_py.maps.opendrive.roadside import parse_objects, parse_placement, parse_signal
+from awsim_py.maps.opendrive.roadside import (
+    MOST_ON_A_ROAD,
+    parse_objects,
+    parse_placement,
+    parse_signal,
+)
 from awsim_py.maps.opendrive.sections import parse_sections
 from awsim_py.maps.xml_stream import XmlFormat, top_elements
 
@@ -136,6 +141,8 @@ class _Parser:
             references=tuple(map(parse_placement, children(element, "signals", "signalReference"))),
             objects=parse_objects(element, surface, self._ignored),
         )
+        if len(road.signals) + len(road.references) > MOST_ON_A_ROAD:
+            raise ElementError(element, f"has more than the limit of {MOST_ON_A_ROAD:,} signals")
         self._objects += len(road.objects) + len(road.signals) + len(road.references)
         if self._objects > MOST_LANELETS:
             raise ElementError(

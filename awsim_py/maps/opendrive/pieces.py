@@ -81,11 +81,12 @@ class Piece:
 def cut_into_pieces(road: Road, contacts: Contacts) -> Iterator[Piece]:
     kinds = [subtypes(section) for section in road.sections]
     cuts = find_cuts(road, kinds, contacts)
-    shapes = [sample(road, section, cuts) for section in road.sections]
+    shapes = []
     chains: list[list[LaneSpan]] = []
     carried: dict[int, list[LaneSpan]] = {}
     for index, section in enumerate(road.sections):
         inside = cuts[bisect_right(cuts, section.s) : bisect_left(cuts, section.end)]
+        shapes.append(sample(road, section, inside))
         is_cut = cuts[bisect_left(cuts, section.s)] == section.s
         arriving, carried = {} if is_cut else carried, {}
         for lane in sorted(kinds[index]):

@@ -22,8 +22,8 @@ from awsim_py.maps.opendrive.elements import (
 )
 from awsim_py.maps.opendrive.model import Placement, RoadObject, Signal, Surface
 
-MOST_REPEATS = 2000
-"""Of the objects on one road."""
+MOST_ON_A_ROAD = 2000
+"""Objects, and also signals."""
 
 
 def parse_placement(element: Element) -> Placement:
@@ -70,9 +70,9 @@ def parse_objects(road: Element, surface: Surface, ignored: Notes) -> tuple[Road
             ignored.add("Objects of these kinds are not built", label)
             continue
         for s, t, size in _repeats(element):
-            if len(objects) == MOST_REPEATS:
+            if len(objects) == MOST_ON_A_ROAD:
                 raise ElementError(
-                    element, f"brings its road beyond the limit of {MOST_REPEATS:,} objects"
+                    element, f"brings its road beyond the limit of {MOST_ON_A_ROAD:,} objects"
                 )
             outline = _outline(element, surface, s, t, size)
             objects.append(RoadObject(text(element, "id"), kind, s, outline))

@@ -43,7 +43,7 @@ def even_stations(section: Section) -> Floats:
 
 
 def sample(road: Road, section: Section, cuts: Sequence[float]) -> Shape:
-    """Its stations include the section's ends, and those of the `cuts` that lie between them."""
+    """Its stations include the section's ends, and the `cuts` between them."""
     s = even_stations(section)
     s[-1] = section.end
     shape = _shape_at(road, section, s)
@@ -54,10 +54,9 @@ def sample(road: Road, section: Section, cuts: Sequence[float]) -> Shape:
         bends = np.linalg.norm(np.diff(points, 2, axis=1), axis=2).max(axis=0)
         wanted = np.sqrt(bends / (8 * _CHORD_ERROR_M)).clip(_STEP_M / _LONGEST_SEGMENT_M, 1)
         s = s[np.r_[True, np.diff(np.floor(wanted.cumsum()), prepend=0) > 0, True]]
-    elif not any(section.s < cut < section.end for cut in cuts):
+    elif not cuts:
         return shape
-    inside = [cut for cut in cuts if section.s < cut < section.end]
-    return _shape_at(road, section, np.union1d(s, inside))
+    return _shape_at(road, section, np.union1d(s, cuts))
 
 
 def _shape_at(road: Road, section: Section, s: Floats) -> Shape:

@@ -86,10 +86,14 @@ def _lane(element: Element, number: int, start: float, left_hand: bool) -> RoadL
         heights=_heights(element, start),
         marks=_marks(element, start),
         speeds=tuple(sorted(speeds, key=lambda limit: limit.s)),
-        predecessors=tuple(integer(x, "id") for x in children(element, "link", "predecessor")),
-        successors=tuple(integer(x, "id") for x in children(element, "link", "successor")),
+        predecessors=_links(element, "predecessor"),
+        successors=_links(element, "successor"),
         closed_to_cars=_is_closed_to_cars(element),
     )
+
+
+def _links(lane: Element, role: str) -> tuple[int, ...]:
+    return tuple(integer(link, "id") for link in children(lane, "link", role) if word(link, "id"))
 
 
 def _border(lane: Element, number: int, start: float) -> Cubics | None:

@@ -1,6 +1,7 @@
 """Speed limits: a sign's, else the lane's, else the road's."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Sequence
 from typing import TypeVar
 
 from awsim_py.maps.opendrive.elements import speed_in
@@ -21,14 +22,10 @@ _LIMIT_ENDS = ("278", "282", "274.2")
 _Record = TypeVar("_Record", RoadMark, RoadType, SpeedLimit)
 
 
-def in_force(records: Iterable[_Record], s: float) -> _Record | None:
+def in_force(records: Sequence[_Record], s: float) -> _Record | None:
     """The last of the sorted records that has begun at s."""
-    found = None
-    for record in records:
-        if record.s > s:
-            break
-        found = record
-    return found
+    begun = bisect_right(records, s, key=lambda record: record.s)
+    return records[begun - 1] if begun else None
 
 
 def is_speed_sign(signal: Signal) -> bool:
@@ -50,8 +47,8 @@ def speed_limit(road: Road, lane: RoadLane, s: float) -> float | None:
     passed = [
         sign
         for sign in road.signals
-        if is_speed_sign(sign)
-        and (s - sign.placement.s) * onward >= 0
+        if (s - sign.placement.s) * onward >= 0
+        and is_speed_sign(sign)
         and applies_to(sign.placement, lane)
     ]
     sign = max(passed, key=lambda sign: sign.placement.s * onward, default=None)
