@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from awsim_py import __version__
-from awsim_py.benchmarks import camera, lidar, odometry, scenario, traffic
+from awsim_py.benchmarks import camera, lidar, map_reading, odometry, scenario, traffic
 from awsim_py.cli.console import prepare_ros, results
 from awsim_py.cli.extras import missing
 from awsim_py.core.errors import InputError, SetupError
@@ -97,6 +97,18 @@ def _scenario(_given: _Given) -> Rows:
             f"{figure.simulated_s / figure.variant_s:.0f} times real time."
         )
         yield text, {"ego": ego} | asdict(figure)
+
+
+def _maps(given: _Given) -> Rows:
+    for path in given.maps or [None]:
+        figure = map_reading.measure(path)
+        text = (
+            f"Reading {figure.name}, {figure.lane_km:.1f} km of lanes: {figure.cpu_s:.2f} s of CPU."
+        )
+        if figure.copies_cpu_s:
+            ratio = figure.copies_cpu_s / figure.cpu_s
+            text += f" {map_reading.COPIES} copies in one file take {ratio:.1f} times as long."
+        yield text, asdict(figure)
 
 
 def _lidar(_given: _Given) -> Rows:
@@ -271,6 +283,7 @@ _BENCHMARKS: dict[str, Callable[[_Given], Rows]] = {
     "traffic": _traffic,
     "scenario": _scenario,
     "gym": _gym,
+    "maps": _maps,
     "perception": _perception,
     "live": _live,
     "memory": _memory,

@@ -115,13 +115,16 @@ def bench(
         list[str] | None,
         Argument(
             help="lidar, packets, radar, camera, odometry, traffic, scenario, gym, record, "
-            "perception, live or memory. Default: all but gym and perception, which takes well "
-            "over an hour."
+            "maps, perception, live or memory. Default: all but gym and perception, which takes "
+            "well over an hour."
         ),
     ] = None,
     maps: Annotated[
         list[Path] | None,
-        Option("--map", help="For live and memory, or several for perception. Default: our own."),
+        Option(
+            "--map",
+            help="For live and memory, or several for maps and perception. Default: our own.",
+        ),
     ] = None,
     file: Annotated[
         Path | None, Option("--json", metavar="FILE", help="Default: bench-TIME.json.")

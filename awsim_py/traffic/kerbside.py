@@ -55,7 +55,10 @@ class Kerbside(Stateful):
         if count > held:
             spots, worst = self._groundwork.spots(self._sides), max(Spot)
             if self._settings.parked is None:
-                worst = Spot.ROADSIDE if self._surroundings.keeps_lanes_clear else Spot.IN_LANE
+                # OpenDRIVE has a type of lane for parking, so its driving lanes stay free.
+                is_opendrive = self._layout.graph.network.road_coordinates is not None
+                keeps_clear = self._surroundings.keeps_lanes_clear or is_opendrive
+                worst = Spot.ROADSIDE if keeps_clear else Spot.IN_LANE
             is_routed = np.isin(spots["lane"], routed[routed != NONE])
             spots = spots[(spots["kind"] <= worst) & ~is_routed]
             self.parked.fill(spots, count, others, self._surroundings.footing)

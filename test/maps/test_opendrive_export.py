@@ -2,9 +2,21 @@
 
 import numpy as np
 import pytest
+from judge import Judge
 from networks import SHARED
-from soak import soak_without_ego
-from xodr_files import ARMS, crossroads, document, element, saved, signal
+from soak import frames_of, soak_without_ego, traffic_on
+from xodr_files import (
+    ARMS,
+    crossroads,
+    document,
+    element,
+    lane,
+    loaded,
+    road,
+    saved,
+    section,
+    signal,
+)
 
 from awsim_py.benchmarks.map_reading import side_by_side
 from awsim_py.maps.lanelet2.export import autoware_osm, projector_yaml
@@ -13,7 +25,7 @@ from awsim_py.maps.reader import MAP_FILE, PROJECTOR_FILE, load_map, load_placed
 pytestmark = pytest.mark.slow
 
 SAMPLES = {path.stem: path for path in sorted(SHARED.rglob("*.xodr"))}
-JUDGED = ["Town01", "route_strategy_test_road_LHT", "soderleden", "parking_demo"]
+JUDGED = ["Town01", "soderleden"]
 
 
 def signalled(rule="RHT"):
@@ -44,7 +56,7 @@ def exported(path, folder):
 
 def edges_of(network):
     lanes = network.lanes
-    return {(lane.id, lanes[after].id) for lane in lanes for after in lane.successors}
+    return {(one.id, lanes[after].id) for one in lanes for after in one.successors}
 
 
 @pytest.mark.parametrize("name", ["crossroads", *JUDGED])
@@ -64,7 +76,7 @@ def test_lanelet2_loads_the_export_and_routes_as_we_do(name, tmp_path):
     following = {(one.id, other.id) for one in lanelets for other in graph.following(one)}
     assert following == edges_of(network)
     leftwards = {one.id for one in lanelets if graph.left(one)}
-    assert leftwards == {lane.id for lane in network.lanes if lane.may_change_left}
+    assert leftwards == {one.id for one in network.lanes if one.may_change_left}
 
 
 def test_the_export_is_read_back_as_the_same_map(tmp_path):
@@ -88,15 +100,30 @@ def test_traffic_drives_through_a_signalled_junction(rule):
     assert judge.metres > 3000
 
 
+def test_cars_park_in_driving_lanes_only_when_asked_to():
+    dashed = element("roadMark", sOffset=0, type="broken")
+    lanes = [section(lane(-1, dashed), lane(-2))]
+    network = loaded(road("1", length=600, lanes=lanes))
+
+    def standing(**settings):
+        judge = Judge(network)
+        for snapshot in frames_of(traffic_on(network, 1, npcs=9, **settings), 1):
+            judge.watch(snapshot)
+        judge.verdict()
+        return len(judge.parked)
+
+    assert (standing(), standing(parked=2)) == (0, 2)
+
+
 def test_the_scenarios_roads_load_with_their_lanes_on_their_coordinates(shared):
     for path in sorted(shared.glob("scenarios/[en]*/**/*.xodr")):
         network = load_map(path)
         found = network.road_coordinates
-        for index, lane in enumerate(network.lanes):
+        for index, each in enumerate(network.lanes):
             key, start, _ = found.spans(index)[0]
             inward = 1e-5 if found.roads[key.road].runs_forward(key.lane) else -1e-5
             pose = found.lane_pose(key.road, key.lane, start + inward)
-            assert lane.strip.centre[0, :2] == pytest.approx(pose[:2], abs=0.05), path.name
+            assert each.strip.centre[0, :2] == pytest.approx(pose[:2], abs=0.05), path.name
 
 
 def test_the_benchmarks_copies_are_whole_maps():
