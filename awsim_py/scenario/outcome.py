@@ -1,6 +1,6 @@
 """What a run of a scenario leaves: its verdict, and a trace to work out metrics from."""
 
-from collections.abc import Hashable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -76,13 +76,13 @@ class Sighting(NamedTuple):
 
 
 class TraceBuilder:
-    def __init__(self, ego: Hashable | None) -> None:
+    def __init__(self, ego: int | str) -> None:
         """`ego` is the key of the ego's sightings."""
         self._ego = ego
         self._times: list[float] = []
-        self._columns: dict[Hashable, tuple[Sighting, list[int], list[tuple[float, ...]]]] = {}
+        self._columns: dict[int | str, tuple[Sighting, list[int], list[tuple[float, ...]]]] = {}
 
-    def add(self, time_s: float, sightings: dict[Hashable, Sighting]) -> None:
+    def add(self, time_s: float, sightings: Mapping[int | str, Sighting]) -> None:
         """A second row for the same time is left out."""
         if self._times and time_s <= self._times[-1]:
             return

@@ -134,15 +134,7 @@ class ScriptedActors(Stateful):
             self._gather()
 
     def obstacles(self) -> Iterator[Obstacle]:
-        """As the traffic sees them."""
-        for row in self.rows:
-            length, width, _ = row["size"]
-            kind = ActorKind(row["kind"])
-            box = Obstacle(row["position"], row["rpy"][2], length, width, row["speed"], kind=kind)
-            if WALKS[row["kind"]]:
-                yield replace(box.swept(WARNING_S), speed=0.0)
-            else:
-                yield replace(box, foresight_s=_FORESIGHT_S)
+        return as_obstacles(self.rows)
 
     def _put(self, actor: _Actor, start: Start, exact: Tilt | None, acceleration: float) -> None:
         roll, pitch = (exact.roll_rad, exact.pitch_rad) if exact else (0.0, 0.0)
@@ -249,6 +241,18 @@ class ScriptedActors(Stateful):
 
     def _gather(self) -> None:
         self.rows = joined_records((actor.row for actor in self._actors.values()), ACTOR)
+
+
+def as_obstacles(rows: Records) -> Iterator[Obstacle]:
+    """The ACTOR rows of those that heed nobody, as the traffic sees them."""
+    for row in rows:
+        length, width, _ = row["size"]
+        kind = ActorKind(row["kind"])
+        box = Obstacle(row["position"], row["rpy"][2], length, width, row["speed"], kind=kind)
+        if WALKS[row["kind"]]:
+            yield replace(box.swept(WARNING_S), speed=0.0)
+        else:
+            yield replace(box, foresight_s=_FORESIGHT_S)
 
 
 def _is_moving(actor: _Actor) -> bool:

@@ -15,10 +15,12 @@ from awsim_py.core.schema import (
     merged,
     nested,
     parse_yaml,
+    read_bytes,
     read_yaml_mapping,
     respelt,
     validate,
 )
+from awsim_py.scenario.formats.documents import language_of
 from awsim_py.scene.weather import spelt_out
 from awsim_py.sensors.kinds import SENSOR_KINDS
 from awsim_py.settings.awsim_json import read_awsim_json
@@ -56,6 +58,7 @@ def load_settings(
     layers: list[tuple[dict[str, Any], str]] = [
         ({name: {} for name in _SECTIONS}, ""),
         (kit_values, str(_KITS.get(kit, kit))),
+        (_scenario_layer(own), ""),
         (_vehicle_layer(merged(kit_values, from_file, given)), ""),
         (from_file, str(config)),
         (given, ""),
@@ -85,7 +88,14 @@ def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in a file are relative to that file."""
     result = dict(values)
     for key, value in values.items():
-        if isinstance(value, dict):
+        if key == "parameters" and "file" in values:
+            continue  # Those of a scenario's file, whose names are its own.
+        if key == "packages" and isinstance(value, dict):
+            folders = (folder / os.path.expanduser(str(path)) for path in value.values())
+            result[key] = {
+                name: str(path.absolute()) for name, path in zip(value, folders, strict=True)
+            }
+        elif isinstance(value, dict):
             result[key] = anchored(value, folder)
         elif (
             str(key).rpartition(".")[2] in PATH_KEYS
@@ -127,7 +137,19 @@ def _respelt_sensor(sensor: dict[str, Any], where: str) -> dict[str, Any]:
 def _read_config(path: Path) -> dict[str, Any]:
     if path.suffix.lower() == ".json":
         return read_awsim_json(path)
+    is_xml = path.suffix.lower() in (".xosc", ".xml")
+    may_be_tier4 = not is_xml and path.is_file() and b"OpenSCENARIO" in read_bytes(path)
+    if is_xml or (may_be_tier4 and language_of(path) == "tier4"):
+        return {"scenario": {"file": path.name}}
     return with_its_world(_read_layer(path))
+
+
+def _scenario_layer(own: dict[str, Any]) -> dict[str, Any]:
+    if not (isinstance(own.get("scenario"), dict) and own["scenario"].get("file")):
+        return {}
+    from awsim_py.settings.scenario_layer import scenario_layer  # noqa: PLC0415 - few runs need it
+
+    return scenario_layer(own)
 
 
 def _read_layer(path: Path) -> dict[str, Any]:

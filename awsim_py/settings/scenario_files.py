@@ -24,7 +24,7 @@ def scenario_settings(
     """`options` has dotted keys, and wins over the file. For our own YAML `parameters` has too."""
     options = dict(options or {})
     if ego in ("autopilot", "commands"):
-        options["ego.driver"] = ego
+        options.setdefault("ego.driver", ego)
     if language_of(path) != "native":
         section = {"file": path, "parameters": dict(parameters or {})}
         section["packages"] = {name: str(folder) for name, folder in (packages or {}).items()}

@@ -1,19 +1,49 @@
 """Sets a scenario up at the start of a run, and finds now what would be refused later."""
 
 from awsim_py.core.errors import InputError
+from awsim_py.maps.network import RoadNetwork
+from awsim_py.scenario.acting.stage import Stage
+from awsim_py.scenario.acting.verdict import FileEvaluator
 from awsim_py.scenario.evaluator import Evaluator, NativeEvaluator
+from awsim_py.scenario.formats.errors import Refusals
 from awsim_py.scenario.formats.native import NativeRunner
+from awsim_py.scenario.formats.reading import read_script
 from awsim_py.scenario.placing import Placer
 from awsim_py.scenario.requests import Spawn
 from awsim_py.scenario.settings import ScenarioSettings
 from awsim_py.settings.root import Settings
 from awsim_py.sim.conditions import Conditions
 from awsim_py.sim.modes.base import Mode
+from awsim_py.vehicle.drivers import DRIVERS
+
+
+def open_scenario_file(settings: Settings, network: RoadNetwork) -> FileEvaluator | None:
+    """If the settings name one. Its `Init` is carried out."""
+    if (scenario := settings.scenario) is None or scenario.file is None:
+        return None
+    script = read_script(scenario.file, scenario.parameters, scenario.packages)
+    if settings.is_terrain:
+        raise InputError(f"{scenario.file}: it cannot run on the terrain. Give a road map.")
+    if script.unmet and not scenario.moves_ego and DRIVERS[settings.driver].takes_commands:
+        raise Refusals(script.unmet)
+    is_driven = not scenario.moves_ego
+    if is_driven and not script.ego:
+        raise InputError(f"{scenario.file}: it has no vehicle to drive. Use --ego scenario.")
+    waits = is_driven and scenario.begins != "at_once"
+    stage = Stage(
+        script, network if settings.map else None, settings.clock.step_ns, is_driven, waits
+    )
+    if is_driven and not stage.entities[script.ego].is_present:
+        raise InputError(
+            f"{scenario.file}: its Init puts '{script.ego}' nowhere. Teleport it there."
+        )
+    return FileEvaluator(scenario, stage)
 
 
 def set_up_scenario(
     settings: Settings, mode: Mode, placer: Placer, conditions: Conditions
 ) -> Evaluator | None:
+    """One in our own language."""
     if (scenario := settings.scenario) is None:
         return None
     _place_actors(scenario, placer)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 
 from awsim_py.core.arrays import Records, joined_records
 from awsim_py.core.snapshot import ACTOR, Snapshot
@@ -13,9 +14,11 @@ from awsim_py.scenario.requests import Request, RequestQueue
 from awsim_py.scene.models.looks import LOOKS
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
+from awsim_py.sim.cast import Cast
 from awsim_py.sim.collisions import Collision
 from awsim_py.sim.pace import Pace
 from awsim_py.sim.state import Subsystems
+from awsim_py.traffic.network.roads import Survey
 from awsim_py.vehicle.command import Command
 
 logger = logging.getLogger(__name__)
@@ -24,12 +27,13 @@ logger = logging.getLogger(__name__)
 class Simulation:
     snapshot: Snapshot
 
-    def __init__(self, settings: Settings, world: World) -> None:
+    def __init__(self, settings: Settings, world: World, survey: Survey | None = None) -> None:
+        """`survey` is an earlier one of the same map."""
         self.requests, self.source = RequestQueue(), SnapshotSource()
         self.pace = Pace(settings.clock.time_scale)
         self.on_fresh_start: list[Callable[[], None]] = []
         """Called when a request has reset or moved the ego, or taken it from outside commands."""
-        self.subsystems = Subsystems(settings, world)
+        self.subsystems = Subsystems(settings, world, survey)
         self.vehicle = self.subsystems.mode.ego.vehicle
         ego = settings.ego.model_copy(update={"vehicle": self.vehicle})
         self.settings = settings.model_copy(update={"ego": ego})
@@ -67,8 +71,12 @@ class Simulation:
         """One tick. `given` is the latest command from outside, for a driver that takes them."""
         parts, tick = self.subsystems, self.snapshot.tick + 1
         self._act_out_scenario()
-        command = parts.driving.command(self.snapshot, given or Command())
-        hit = self._move_ego_and_bodies(tick, command)
+        if parts.cast:
+            hit = self._move_cast(tick, parts.cast, given or Command())
+        else:
+            command = parts.driving.command(self.snapshot, given or Command())
+            hit = self._note_collisions(tick, self._move_ego_and_bodies(command))
+            parts.mode.ego.observe(command, collided=bool(hit))
         parts.scripted.step()
         parts.mode.step_signals(tick)
         parts.mode.step_traffic(tick, parts.obstacles())
@@ -128,28 +136,50 @@ class Simulation:
     def _act_out_scenario(self) -> None:
         if self.evaluator:
             self.evaluator.runner.act(self.handle)
+        if self.subsystems.cast:
+            self.subsystems.cast.act()
 
-    def _move_ego_and_bodies(self, tick: int, command: Command) -> list[str]:
-        """Returns what the ego has begun to touch."""
+    def _move_cast(self, tick: int, cast: Cast, given: Command) -> list[str]:
+        """A scenario file's entities, with the ego. Returns what that has begun to touch."""
+        parts, ego, is_carried = self.subsystems, self.subsystems.mode.ego, cast.carries_ego
+        cast.stage.move()
+        if is_carried:
+            before = ego.rigid.copy()
+            cast.carry_ego()
+            touching = parts.contacts.step(before, ego.rigid, True, self._road_users, 0)
+        else:
+            command = cast.limited(parts.driving.command(self.snapshot, given))
+            touching = self._move_ego_and_bodies(command)
+            ego.observe(command, collided=False)
+            cast.follow_ego()
+        if hit := self._note_collisions(tick, touching + cast.stage.touching()):
+            ego.status = replace(ego.status, collided=True)
+        return hit
+
+    def _move_ego_and_bodies(self, command: Command) -> list[str]:
+        """Returns what the ego is touching."""
         parts, ego = self.subsystems, self.subsystems.mode.ego
         before = ego.rigid.copy()
         ego.step(command, parts.conditions.weather)
-        touching = parts.contacts.step(
+        return parts.contacts.step(
             before, ego.rigid, ego.is_held, self._road_users, parts.mode.ego_labels
         )
-        hit = parts.collisions.note((self._resets_ns + tick * self._step_ns) / 1e9, touching)
-        ego.observe(command, collided=bool(hit))
-        return hit
+
+    def _note_collisions(self, tick: int, touching: list[str]) -> list[str]:
+        """Returns what the ego has begun to touch."""
+        time_s = (self._resets_ns + tick * self._step_ns) / 1e9
+        return self.subsystems.collisions.note(time_s, touching)
 
     def _observe(self, tick: int) -> None:
         """Make `snapshot`. It changes no subsystem."""
         parts = self.subsystems
         self._road_users = _joined(parts.mode.actors(tick), parts.scripted.rows)
+        actors = _joined(self._road_users, parts.contacts.actors)
         self.snapshot = Snapshot(
             tick,
             self._start_ns + self._resets_ns + tick * self._step_ns,
             parts.mode.ego.status,
-            _joined(self._road_users, parts.contacts.actors),
+            _joined(actors, parts.cast.rows()) if parts.cast else actors,
             parts.mode.aspects,
             parts.conditions.weather,
             self.world.settings.seed,

@@ -1,7 +1,5 @@
 """Follows a simulation that plays a scenario, to give its `Outcome`."""
 
-from collections.abc import Hashable
-
 from awsim_py.core.actors import ActorKind
 from awsim_py.core.snapshot import Snapshot
 from awsim_py.scenario.outcome import TRACE_PERIOD_S, Outcome, Sighting, TraceBuilder
@@ -48,26 +46,35 @@ class Tracer:
     def _start(self) -> None:
         vehicle, survey = self._simulation.vehicle, self._simulation.subsystems.mode.survey
         self._lights = survey and RedLights(survey.graph, vehicle.length - vehicle.rear_overhang)
-        self._rows, self._red_lights = TraceBuilder(_EGO_KEY), 0
+        cast = self._simulation.subsystems.cast
+        self._rows, self._red_lights = TraceBuilder(cast.stage.script.ego if cast else _EGO_KEY), 0
 
     def _add_row(self, snapshot: Snapshot) -> None:
         self._red_lights += bool(self._lights and self._lights.watch(snapshot) is not None)
         self._rows.add(snapshot.tick * self._step_ns / 1e9, self._sightings(snapshot))
 
-    def _sightings(self, snapshot: Snapshot) -> dict[Hashable, Sighting]:
-        ego, vehicle = snapshot.ego, self._simulation.vehicle
-        box = vehicle.centre_offset, float(vehicle.body[:, 1].mean()), vehicle.length, vehicle.width
-        x, y, z = ego.pose.position.tolist()
-        state = x, y, z, ego.pose.yaw, float(ego.velocity[0])
-        seen: dict[Hashable, Sighting] = {
-            _EGO_KEY: Sighting(EGO, ActorKind.CAR, box, state, ego.placements)
-        }
-        names = {number: name for name, number in self._simulation.subsystems.ids.named.items()}
+    def _sightings(self, snapshot: Snapshot) -> dict[int | str, Sighting]:
+        """A file's entities go by their names, and other actors by their ids."""
+        parts = self._simulation.subsystems
+        seen: dict[int | str, Sighting] = {}
+        seen.update(parts.cast.stage.sightings() if parts.cast else {_EGO_KEY: self._ego(snapshot)})
+        entities = set(parts.cast.numbers.values() if parts.cast else ())
+        if entities.issuperset(snapshot.actors["id"].tolist()):
+            return seen
+        names = {number: name for name, number in parts.ids.named.items()}
         columns = ("id", "kind", "position", "rpy", "size", "speed")
         for number, kind, (x, y, z), (_, _, yaw), (length, width, _), speed in zip(
             *(snapshot.actors[column].tolist() for column in columns), strict=True
         ):
-            name = names.get(number) or f"{ActorKind(kind).name.lower()} {number}"
-            state = x, y, z, yaw, speed
-            seen[number] = Sighting(name, ActorKind(kind), (0.0, 0.0, length, width), state, 0)
+            if number not in entities:
+                name = names.get(number) or f"{ActorKind(kind).name.lower()} {number}"
+                state = x, y, z, yaw, speed
+                seen[number] = Sighting(name, ActorKind(kind), (0.0, 0.0, length, width), state, 0)
         return seen
+
+    def _ego(self, snapshot: Snapshot) -> Sighting:
+        ego, vehicle = snapshot.ego, self._simulation.vehicle
+        box = vehicle.centre_offset, float(vehicle.body[:, 1].mean()), vehicle.length, vehicle.width
+        x, y, z = ego.pose.position.tolist()
+        state = x, y, z, ego.pose.yaw, float(ego.velocity[0])
+        return Sighting(EGO, ActorKind.CAR, box, state, ego.placements)

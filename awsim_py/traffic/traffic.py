@@ -148,6 +148,12 @@ class Traffic(Stateful):
         """m from the autopilot's centre to its goal, or inf while that is not on its route."""
         return self._goal_odometer - float(self._fleet.vehicles["odometer"][EGO_ROW])
 
+    def hasten_ego(self, speed: float) -> None:
+        """Let the autopilot go this fast until it next leaves the traffic, whatever the limit."""
+        lane = self._fleet.routes["lane"][EGO_ROW, 0]
+        limit = self._survey.graph.sources[lane].speed_limit
+        self._fleet.vehicles["haste"][EGO_ROW] = max(speed / limit, 1.0)
+
     def remove_ego(self) -> None:
         self._fleet.vehicles["alive"][[EGO_ROW, shadow_of(self._fleet, EGO_ROW)]] = False
 

@@ -21,6 +21,8 @@ from awsim_py.vehicle.ego import HOLD, Ego
 
 GAIN = 1.5
 """1/s."""
+_CRUISE_GAIN = 1.0
+"""1/s."""
 _JERK, _BRAKING_JERK = 3.0, 12.0
 _STEERING_RATE = 1.5
 """rad/s."""
@@ -43,7 +45,8 @@ class Autopilot(Stateful):
         """m by which the ego is off its path."""
         self.at_dead_end = self.at_goal = False
 
-    def drive(self) -> Command:
+    def drive(self, cruise: float = math.inf, stops_at_goal: bool = True) -> Command:
+        """It goes no faster than `cruise`, in m/s."""
         ego, vehicle, coming = self._ego, self._ego.vehicle, self._ego.steering.coming
         pose, speed = ego.status.pose, max(ego.speed, 0.0)
         wheel_base = vehicle.wheel_base + _UNDERSTEER * speed**2
@@ -56,9 +59,9 @@ class Autopilot(Stateful):
         ]
         advice = self._traffic.advise(point, self._arm + travel - vehicle.centre_offset, speed)
         self.offset, self.at_dead_end = abs(advice.offset), advice.at_dead_end and not ego.speed
-        to_goal = self._traffic.to_goal() + vehicle.centre_offset
+        to_goal = self._traffic.to_goal() + vehicle.centre_offset if stops_at_goal else math.inf
         self.at_goal = to_goal < _AT_GOAL_M and not ego.speed
-        wanted = min(advice.acceleration, _stopping(speed, to_goal))
+        wanted = min(advice.acceleration, _stopping(speed, to_goal), _cruising(speed, cruise))
         return Command(
             steering_angle=ego.steering.command_for(self._steering(advice, yaw, wheel_base)),
             acceleration=ego.pedal.command_for(self._pedal(wanted)),
@@ -84,6 +87,11 @@ class Autopilot(Stateful):
         pedal = self._acceleration - GRAVITY * math.sin(ego.pitch)
         # Downhill the brakes hold until the pedal is touched.
         return max(pedal, 0.01) if abs(ego.speed) < STANDSTILL else pedal
+
+
+def _cruising(speed: float, cruise: float) -> float:
+    """The most m/s² with which it settles at the speed `cruise`."""
+    return max(_CRUISE_GAIN * (cruise - speed), -_FIRM_BRAKING) if cruise else -_ARRIVAL_BRAKING
 
 
 def _stopping(speed: float, metres: float) -> float:

@@ -107,22 +107,25 @@ def read_xml(path: Path) -> Any:
     return root
 
 
-def _document(path: Path) -> _Document:
+def version_of(path: Path) -> tuple[int, ...]:
+    """It changes when the file does. It is empty if there is none, which reading it will say."""
     try:
         status = path.stat()
     except (OSError, ValueError):
-        return _parsed.__wrapped__(path, ())  # Reading it names the cause.
-    if not path.is_file():
+        return ()
+    return status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
+def _document(path: Path) -> _Document:
+    if (version := version_of(path)) and not path.is_file():
         raise InputError(f"{path}: is not a regular file. Give a scenario's file.")
-    return _parsed(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+    return _parsed(path, version)
 
 
 @functools.lru_cache(maxsize=256)
 def _parsed(path: Path, version: tuple[int, ...]) -> _Document:
-    if path.suffix.lower() in (".yaml", ".yml"):
+    if path.suffix.lower() not in (".xosc", ".xml"):
         return _read_yaml(path)
-    if path.suffix.lower() == ".json":
-        return _Document("native", None, {})
     root = _from_xml(read_xml(path), path)
     if root.tag != ROOT:
         raise InputError(f"{root.where}: this is no {ROOT} file. Give a scenario.")

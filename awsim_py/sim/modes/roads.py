@@ -36,22 +36,28 @@ logger = logging.getLogger(__name__)
 
 
 class RoadMode(Mode):
-    STATE = ("ego", "traffic", "start", "ego_labels", "_has_arrived")
+    STATE = (
+        "ego", "traffic", "start", "ego_labels", "_has_arrived", "cruise", "ignores_limits",
+        "stops_at_goal",
+    )  # fmt: skip
     survey: Survey
 
     def __init__(
-        self, settings: Settings, world: World, ids: Iterator[int], survey: Survey | None = None
+        self,
+        settings: Settings,
+        world: World,
+        ids: Iterator[int],
+        survey: Survey | None = None,
+        pose: Pose | None = None,
     ) -> None:
-        """`survey` is an earlier one of the same map."""
+        """`survey` is an earlier one of the same map, and `pose` where a scenario's file starts."""
         side = settings.traffic.driving_side
         self.survey = survey = survey or Survey(world.network, world.surface, side)
         self._settings, self.world, self.locator = settings, world, Locator(world, survey.graph)
         vehicle, is_guided = _choose_vehicle(settings, survey), settings.has_autopilot
-        start = self.start = (
-            self.locator.find(settings.scenario_start, "scenario.start")
-            if settings.scenario_start
-            else choose_start(survey, settings)
-        )
+        start = self.start = self._first_place(pose)
+        self.cruise, self.ignores_limits, self.stops_at_goal = math.inf, False, True
+        """What a scenario asks of the autopilot. The first is a speed, which it does not exceed."""
         self._envelope = Envelope(vehicle.length, vehicle.width, 0.0, 0.0)
         guided = self._envelope if is_guided else None
         # Autoware Core passes nothing, and a scenario's actors heed nobody.
@@ -72,7 +78,7 @@ class RoadMode(Mode):
         self._has_arrived = False
         self._keep_to_road(is_guided)
         self.ego.place(start.position, start.yaw, Command())
-        if is_guided and not self._enter_traffic(start):
+        if is_guided and not self._enter_traffic(start) and pose is None:
             raise InputError(
                 "ego.start: the autopilot has no room to set off there. Start elsewhere."
             )
@@ -91,21 +97,30 @@ class RoadMode(Mode):
         self._has_arrived &= not is_on
         self._keep_to_road(is_on)
         if not is_on:
-            self._leave_traffic()
+            self.leave_traffic()
 
     def autopilot(self, tick: int, bodies: Records) -> Command:
         if self.traffic.is_deciding(tick) and not self._has_arrived:
             self._take_stock(tick)
-        return self._autopilot.drive() if self._autopilot else halt(self.ego)
+        if self._autopilot is None:
+            return halt(self.ego)
+        if self.ignores_limits and self.traffic.is_deciding(tick):
+            self.traffic.hasten_ego(self.cruise)
+        return self._autopilot.drive(self.cruise, self.stops_at_goal)
 
     def move_ego(self, to: Start) -> None:
-        self._leave_traffic()
+        self.leave_traffic()
         self.ego.place(to.position, to.yaw, Command())
 
     def set_ego_motion(self, pose: Pose, speed: float, yaw_rate: float) -> None:
         if math.dist(pose.position, self.ego.status.pose.position) > ASTRAY_M:
-            self._leave_traffic()
+            self.leave_traffic()
         super().set_ego_motion(pose, speed, yaw_rate)
+
+    def leave_traffic(self) -> None:
+        """The autopilot enters it again wherever it next finds the ego."""
+        self.traffic.remove_ego()
+        self._autopilot = None
 
     def head_for(self, goal: Start) -> None:
         navigation = Navigation(self.survey, goal)
@@ -152,6 +167,15 @@ class RoadMode(Mode):
         if self._autopilot:
             self._autopilot.restore(state["autopilot"])
 
+    def _first_place(self, pose: Pose | None) -> Start:
+        settings = self._settings
+        if settings.scenario_start:
+            return self.locator.find(settings.scenario_start, "scenario.start")
+        if pose is None or settings.ego.start is not None:
+            return choose_start(self.survey, settings)
+        x, y, z = pose.position
+        return start_at(self.survey.graph, x, y, pose.yaw, "the ego's start", z)
+
     def _new_autopilot(self) -> Autopilot:
         return Autopilot(self.ego, self.traffic, self._settings.clock.step_ns / 1e9)
 
@@ -174,7 +198,7 @@ class RoadMode(Mode):
                 "at its goal" if self._autopilot.at_goal else "at the road's end",
             )
             self._has_arrived = True
-            self._leave_traffic()
+            self.leave_traffic()
         elif self._autopilot.at_dead_end and self._may_restart() and self._restart():
             logger.warning(
                 "At %.1f s the road ended, so the ego is back at its start. "
@@ -196,10 +220,6 @@ class RoadMode(Mode):
         if has_room := self.traffic.place_ego(at.lane, station, is_there):
             self._autopilot = self._autopilot or self._new_autopilot()
         return has_room
-
-    def _leave_traffic(self) -> None:
-        self.traffic.remove_ego()
-        self._autopilot = None
 
     def _keep_to_road(self, keeps: bool) -> None:
         self.ego.keeps_to_road, self.ego_labels = keeps, self._guided_labels if keeps else ANY_LABEL

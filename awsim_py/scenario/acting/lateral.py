@@ -1,0 +1,180 @@
+"""Actions that move an entity across the lanes."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from awsim_py.core.errors import InputError
+from awsim_py.scenario.acting.distances import Measure, distance, error_to
+from awsim_py.scenario.acting.dynamics import (
+    PEAK_ACCELERATION,
+    Dynamics,
+    Shape,
+    clamp,
+    eased,
+    spring,
+)
+from awsim_py.scenario.acting.entities import NO_ACTION, Entity, Limits, PathMotion
+from awsim_py.scenario.acting.moving import check_present, facing, go_on, keep_to, own_spot, spot_of
+from awsim_py.scenario.acting.private import Manoeuvre
+
+if TYPE_CHECKING:
+    from awsim_py.scenario.acting.stage import Stage
+
+_ACROSS_ROAD = Measure("road", "lateral")
+_REACHED_M = 0.01
+_MERGING_M = 20.0
+
+
+@dataclass(frozen=True)
+class ChangeLane(Manoeuvre):
+    dynamics: Dynamics
+    lane: str | int
+    """An id or, with a `reference`, how many lanes to the left of that entity's."""
+    reference: str
+    offset: float
+
+    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
+        lanes, spot = stage.lanes, spot_of(stage, check_present(entity))
+        if isinstance(self.lane, str):
+            key = lanes.named(self.lane, spot)
+        else:
+            other = stage.present(self.reference)
+            its = own_spot(stage, other)
+            key = lanes.beside(its.key, self.lane * facing(stage, other, its))
+        keep_to(stage, entity, spot := lanes.abreast(spot, key))
+        metres = entity.along * (self.offset - spot.offset)
+        shape, by_distance = self.dynamics.shape, self.dynamics.dimension == "distance"
+        shift = _Shifting(action, shape, metres, self.dynamics.extent(metres), by_distance)
+        _begin(stage, entity, shift)
+
+
+@dataclass(frozen=True)
+class ChangeOffset(Manoeuvre):
+    shape: Shape
+    most_acceleration: float
+    offset: float
+    """In the direction of t from the lane's centre or, with a `reference`, to that one's left."""
+    reference: str
+    is_continuous: bool
+
+    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
+        keep_to(stage, entity, own_spot(stage, check_present(entity)))
+        if not math.isfinite(metres := self.to_go(stage, entity)):
+            raise InputError(f"no lanes join '{entity.name}' and '{self.reference}'.")
+        seconds = math.sqrt(PEAK_ACCELERATION[self.shape] * abs(metres) / self.most_acceleration)
+        shift = _Shifting(action, self.shape, metres, seconds, False, is_driven=False)
+        shift.then = self if self.is_continuous else None
+        _begin(stage, entity, shift)
+
+    def to_go(self, stage: "Stage", entity: Entity) -> float:
+        """m to its left."""
+        if not self.reference:
+            return entity.along * (self.offset - spot_of(stage, entity).offset)
+        other = stage.entities[self.reference]
+        same_way = math.copysign(1, math.cos(other.heading - entity.heading))
+        apart = distance(stage, entity, other, _ACROSS_ROAD) if other.is_present else math.nan
+        return apart + same_way * self.offset
+
+
+def merge(entity: Entity) -> PathMotion:
+    """Back to the middle of the lane that it has had to go on beside."""
+    assert entity.spot
+    return _Shifting(NO_ACTION, "cubic", -entity.along * entity.spot.offset, _MERGING_M, True)
+
+
+def _begin(stage: "Stage", entity: Entity, shift: "_Shifting") -> None:
+    if not shift.extent:
+        go_on(stage, entity, 0.0, shift.metres)
+        entity.placements += abs(shift.metres) > _REACHED_M
+    stage.steer(entity, shift if shift.extent or shift.then else None)
+
+
+@dataclass
+class _Shifting(PathMotion):
+    shape: Shape
+    metres: float
+    """To its left, in all."""
+    extent: float
+    by_distance: bool
+    """`extent` is in metres along the lane, and not seconds."""
+    is_driven: bool = True
+    """Its speed is shared between along and across. Otherwise the shift is added, as in esmini."""
+    then: ChangeOffset | None = None
+    """What it goes on keeping to."""
+    done: float = 0.0
+    """Of `extent`."""
+
+    def step(self, stage: "Stage", entity: Entity, metres: float) -> bool:
+        if self.done >= self.extent and self.then:
+            aside = self.then.to_go(stage, entity)
+            go_on(stage, entity, metres, aside if math.isfinite(aside) else 0.0)
+            return False
+        progress = abs(metres) if self.by_distance else stage.dt
+        aside = self._aside(progress)
+        if self.by_distance and metres:
+            progress *= abs(metres) / math.hypot(metres, aside)
+        elif self.is_driven and abs(aside) > abs(metres):
+            progress *= abs(metres / aside)
+        (_advance if self.is_driven else go_on)(stage, entity, metres, self._aside(progress))
+        self.done += progress + 1e-12
+        is_done = self.done >= self.extent or entity.dead_end_s is not None
+        if is_done:
+            go_on(stage, entity, 0.0)
+        return is_done and not self.then
+
+    def _aside(self, progress: float) -> float:
+        before, after = (eased(self.shape, (self.done + by) / self.extent) for by in (0, progress))
+        return self.metres * (after - before)
+
+
+@dataclass(frozen=True)
+class KeepLateralDistance(Manoeuvre):
+    other: str
+    measure: Measure
+    gap: float
+    side: Literal[-1, 0, 1]
+    """1 if the other is to be on its left, -1 if on its right, and 0 if where it is now."""
+    is_continuous: bool
+    limits: Limits | None
+    """With none, it is put there at once."""
+
+    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
+        keep_to(stage, entity, own_spot(stage, check_present(entity)))
+        apart = distance(stage, entity, stage.present(self.other), self.measure)
+        if math.isnan(apart):
+            raise InputError(f"no lanes join '{entity.name}' and '{self.other}'.")
+        motion = _KeepingAside(action, self, self.side or int(math.copysign(1, apart)))
+        stage.steer(entity, motion)
+        entity.placements += self.limits is None
+        if self.limits is None and motion.step(stage, entity, 0.0):
+            stage.steer(entity, None)
+
+
+@dataclass
+class _KeepingAside(PathMotion):
+    deed: KeepLateralDistance
+    side: int
+    speed: float = 0.0
+    """m/s to its left."""
+
+    def step(self, stage: "Stage", entity: Entity, metres: float) -> bool:
+        deed, other, dt = self.deed, stage.entities[self.deed.other], stage.dt
+        go_on(stage, entity, 0.0)  # Its box is measured as it lies along the lane.
+        error = error_to(stage, entity, other, deed.measure, deed.gap, self.side)
+        error = error if other.is_present and math.isfinite(error) else 0.0
+        if deed.limits is None:
+            go_on(stage, entity, 0.0, error)
+            go_on(stage, entity, metres)
+            return not deed.is_continuous
+        most, top = deed.limits.acceleration, min(deed.limits.speed, abs(entity.speed))
+        if math.isfinite(most):
+            self.speed += clamp(spring(error, self.speed, most), -most, most) * dt
+        self.speed = clamp(self.speed if math.isfinite(most) else error / dt, -top, top)
+        _advance(stage, entity, metres, self.speed * dt)
+        return not deed.is_continuous and abs(error - self.speed * dt) < _REACHED_M
+
+
+def _advance(stage: "Stage", entity: Entity, metres: float, aside: float) -> None:
+    """The speed is along its way, so what goes sideways is lost to its way along the lane."""
+    go_on(stage, entity, math.copysign(math.sqrt(max(metres**2 - aside**2, 0.0)), metres), aside)

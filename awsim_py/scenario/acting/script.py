@@ -1,0 +1,59 @@
+"""A scenario file once it has been read: all that a `Stage` needs to play it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from awsim_py.core.errors import InputError
+from awsim_py.scenario.acting.entities import Body
+from awsim_py.scenario.acting.signals import Controller
+from awsim_py.scenario.acting.values import Value
+from awsim_py.scenario.storyboard.elements import Action, Cue, Storyboard
+
+if TYPE_CHECKING:
+    from awsim_py.scenario.acting.stage import Stage
+
+
+@dataclass(frozen=True)
+class Cited(Action):
+    """An action that knows its place in the file. If it cannot be done, the scenario fails."""
+
+    action: Action
+    where: str
+
+    def start(self, stage: "Stage", cue: Cue) -> None:
+        try:
+            self.action.start(stage, cue)
+        except InputError as error:
+            if stage.is_setting_up:
+                raise type(error)(f"{self.where}: {error}") from None
+            stage.refusals.append(f"At {stage.time_s:.2f} s, {self.where}: {error}")
+
+
+@dataclass
+class Script:
+    is_tier4: bool
+    files: list[Path]
+    """Every file that was read. The map is not."""
+    map: Path | None = None
+    map_fault: str = ""
+    """Why the map that it names cannot be found. That matters only if no other is given."""
+    bodies: dict[str, Body] = field(default_factory=dict)
+    ego: str = ""
+    """The entity that carries the sensors, if there is a vehicle."""
+    leaves_ego_to_autoware: bool = False
+    values: list[Value] = field(default_factory=list)
+    """Those that its parameters and variables start with."""
+    controllers: dict[str, Controller] = field(default_factory=dict)
+    init: list[Cited] = field(default_factory=list)
+    storyboard: Storyboard = field(default_factory=Storyboard)
+    can_succeed: bool = False
+    """It has an `exitSuccess`, so no other ending passes."""
+    watches_road_edges: bool = False
+    checks: list[tuple[str, Callable[["Stage"], object]]] = field(default_factory=list)
+    """For places in the file, what raises an InputError if they do not fit the map."""
+    notes: list[str] = field(default_factory=list)
+    """What is read and has no effect."""
+    unmet: list[str] = field(default_factory=list)
+    """What an outside driving stack would have to be given or asked, and is not."""
