@@ -52,7 +52,10 @@ skip_standstill: true
     assert all(50 <= metres <= 200 for metres in fogs)
     assert len({each.traffic.mix["bus"] for each in found}) == 12
     assert all(each.traffic.mix["car"] == 10 and each.skip_standstill for each in found)
-    assert planned(tmp_path, text.replace("high: 12", "high: 13").upper())[:12] == found
+    assert (
+        planned(tmp_path, text.replace("high: 12", "high: 13").replace("Random", "RANDOM"))[:12]
+        == found
+    )
 
 
 def test_a_mount_moves_along_the_vehicles_axes_and_takes_its_children_along(tmp_path):
