@@ -1,6 +1,5 @@
 """The map again, in a form that Autoware's loader accepts and places where we do."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -13,7 +12,7 @@ from awsim_py.maps.lanelet2.osm import Member, Relation, Way
 from awsim_py.maps.lanelet2.placement import PlacedMap
 from awsim_py.maps.lanelet2.tags import KMH
 from awsim_py.maps.network import Lane
-from awsim_py.maps.projector import Projector
+from awsim_py.maps.projector import MapOrigin, Projector
 
 _NEEDS = {
     "traffic_light": ("refers",),
@@ -33,6 +32,12 @@ _NEEDS = {
 }
 """The regulatory elements that the loader knows, and the roles without which it refuses the map."""
 _PLACE_TAGS = ("local_x", "local_y", "ele", "mgrs_code")
+_NOWHERE = Projector(
+    projector_type="TransverseMercator",
+    map_origin=MapOrigin(latitude=0, longitude=0),
+    scale_factor=1,
+)
+"""Gives a Local map latitudes and longitudes, without which Lanelet2 and JOSM see one point."""
 
 
 def projector_yaml(projector: Projector) -> str:
@@ -88,22 +93,24 @@ def _drivable(tags: Mapping[str, str], lane: Lane) -> dict[str, str]:
 
 def _nodes(placed: PlacedMap) -> Iterator[Any]:
     points = np.array(list(placed.positions.values()))
-    is_local = not placed.projector.georeferenced
-    geodetic = (
-        points * (math.nan, math.nan, 1) if is_local else placed.projector.to_geodetic(points)
-    )
-    for node, (x, y, _), (latitude, longitude, height) in zip(
+    projector = placed.projector if placed.projector.georeferenced else _NOWHERE
+    geodetic = projector.to_geodetic(points)
+    is_local = placed.projector.projector_type == "Local"
+    for node, (x, y, z), (latitude, longitude, height) in zip(
         placed.positions, points, geodetic, strict=True
     ):
-        lat, lon = ("" if is_local else f"{degrees:.12f}" for degrees in (latitude, longitude))
+        lat, lon = (
+            f"{value:.12f}" if np.isfinite(value) else "" for value in (latitude, longitude)
+        )
         element = etree.Element("node", id=str(node), lat=lat, lon=lon)
         tags = {
             key: value
             for key, value in placed.document.nodes[node].tags.items()
             if key not in _PLACE_TAGS
         }
+        ele = z if is_local else height
         _add_tags(
-            element, tags | {"local_x": f"{x:.4f}", "local_y": f"{y:.4f}", "ele": f"{height:.4f}"}
+            element, tags | {"local_x": f"{x:.4f}", "local_y": f"{y:.4f}", "ele": f"{ele:.4f}"}
         )
         yield element
 
