@@ -13,6 +13,7 @@ from awsim_py.core.state import Stateful
 from awsim_py.traffic.network.graph import CYCLING, NONE, LaneGraph
 from awsim_py.traffic.network.kinds import KINDS, Kind
 from awsim_py.traffic.network.roads import Roads, Survey
+from awsim_py.traffic.network.sides import motorways
 from awsim_py.traffic.settings import RouteSpawner
 from awsim_py.traffic.vehicles.driving import try_to_enter
 from awsim_py.traffic.vehicles.fleet import Fleet, move_to, shadow_of, start_route
@@ -24,6 +25,8 @@ OUT_OF_SIGHT_M = 60.0
 _NEAREST_M = 12.0
 VEHICLES, CYCLISTS = "vehicles", "cyclists"
 _TRIES_AT_START = 200
+_MOSTLY_STREETS = 2 / 3
+"""Of the lanes' length. With less, the streets get no more than their share of the vehicles."""
 _CYCLING_SPEEDS = (12.5 / 3.6, 22 / 3.6)
 
 
@@ -85,6 +88,7 @@ class Spawner(Stateful):
     ) -> None:
         self._graph, self._ids, self._rng = survey.graph, ids, rng
         self._turns, self._time_s = Turns(survey.graph, survey.tracks), 0.0
+        self._is_street = ~motorways(self._graph)
         self.use(roads, motions)
         self._is_entrance = np.array([not before for before in self._graph.predecessors])
         self.pools = {VEHICLES: Pool(), CYCLISTS: Pool()}
@@ -96,6 +100,8 @@ class Spawner(Stateful):
         self._odds = roads.lanes["usable"].copy()
         self._odds[:, CYCLING] *= roads.lanes["liking"][:, CYCLING]
         self._cumulative = (self._odds * lengths[:, None]).cumsum(axis=0).T.copy()
+        usable = self._odds * lengths[:, None]
+        self._street_shares = usable[self._is_street].sum(axis=0) / usable.sum(axis=0).clip(1e-9)
 
     def add_route(self, spawner: RouteSpawner, script: int, rows: slice) -> None:
         self._routes.append((spawner, script, rows))
@@ -212,8 +218,10 @@ class Spawner(Stateful):
         if not entrances.size or self._rng.random() < 0.5:
             return False
         lane = int(self._rng.choice(entrances))
-        return self._is_far(lane, 0.0, ego_position, OUT_OF_SIGHT_M) and self._try(
-            fleet, row, kind, lane, 0.0
+        return (
+            self._is_far(lane, 0.0, ego_position, OUT_OF_SIGHT_M)
+            and not self._is_crowded(fleet, pool, lane, column)
+            and self._try(fleet, row, kind, lane, 0.0)
         )
 
     def _try_anywhere(
@@ -227,7 +235,16 @@ class Spawner(Stateful):
         lane = int(np.searchsorted(cumulative, along))
         rear = self._graph.lengths[lane] - (cumulative[lane] - along) / self._odds[lane, column]
         is_far = ego_position is None or self._is_far(lane, rear, ego_position, distance)
-        return is_far and self._try(fleet, row, kind, lane, rear)
+        is_open = is_far and not self._is_crowded(fleet, pool, lane, column)
+        return is_open and self._try(fleet, row, kind, lane, rear)
+
+    def _is_crowded(self, fleet: Fleet, pool: Pool, lane: int, column: int) -> bool:
+        """Vehicles leave a motorway so much sooner that the streets' queues would collect all."""
+        share = self._street_shares[column]
+        if share > _MOSTLY_STREETS or not self._is_street[lane]:
+            return False
+        rows = pool.rows[self._motions["id"][pool.rows] != 0]
+        return bool(self._is_street[fleet.routes["lane"][rows, 0]].sum() > share * len(pool.rows))
 
     def _is_far(self, lane: int, station: float, position: Floats, distance: float) -> bool:
         point = self._graph.points[self._graph.sample_at(np.array(lane), np.array(station))]
