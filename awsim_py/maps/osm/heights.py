@@ -24,7 +24,7 @@ _GRADE, _GRADE_AT_JUNCTIONS, _JUNCTION_M = 0.06, 0.01, 12.0
 _SPACING_M, _RAMP_M = 8.0, 350.0
 _BESIDE_M, _ALONG_M = 14.0, 60.0
 """The clearance holds this near to the other way, as far as this from where they cross."""
-_DIG_COST, _CLIMB_COST, _TOO_STEEP_COST, _TOO_LOW_COST = 3.0, 8.0, 300.0, 3000.0
+_DIG_COST, _CLIMB_COST, _TOO_STEEP_COST, _TOO_LOW_COST = 10.0, 8.0, 300.0, 3000.0
 """For a metre, where raising one node by a metre costs 1."""
 
 

@@ -24,7 +24,7 @@ _SIDEWAYS = 2.5
 """m/s², where a road only runs on."""
 _STEP_M, _STEPS, _STEPS_RUNNING_ON = 1.5, 5, 20
 _STEPS_AT_RAMPS, _KEPT_AT_RAMPS_M = 50, 10.0
-_LEAST_LENGTH_M, _STUB_M = 2.0, 5.0
+_LEAST_LENGTH_M, _STUB_M, _PARTED_M = 2.0, 5.0, 15.0
 _HANDLES = np.array(list(itertools.product((1.0, 0.7, 1.4, 0.4, 1.9), repeat=2)))
 """Lengths of a Bézier curve's two handles, as multiples of those that make a circular arc."""
 
@@ -110,6 +110,7 @@ def lay_junctions(net: Net, roads: dict[Edge, Road], notes: Notes) -> dict[str, 
         for node in (street.roads[0].edge.start, street.roads[0].edge.end)
     )
     junctions = {node: Junction(count > 2) for node, count in arms.items()}
+    _uncross(net.connections, roads)
     for connections in _side_by_side([*net.connections, *_tapers(net.connections)]):
         first, junction = connections[0], junctions[connections[0].source.end]
         is_fast = min(first.source.speed, first.target.speed) > FAST
@@ -154,6 +155,27 @@ def _shortcuts(tight: Bundle, junctions: dict[str, Junction]) -> Iterator[Bundle
                     one, target=other.target, target_lane=other.target_lane, is_straight=False
                 )
                 yield Bundle(first.source, second.target, [both], runs_on=False)
+
+
+def _uncross(connections: list[Connection], roads: dict[Edge, Road]) -> None:
+    """netconvert may mistake which of two roads that part slowly lies on the kerb's side."""
+    leaving = defaultdict(list)
+    for connection in connections:
+        leaving[connection.source].append(connection)
+
+    def from_kerb(connection: Connection) -> tuple[float, int]:
+        source, target = roads[connection.source], roads[connection.target]
+        start, leaving, _ = source.frame(source.street.length)
+        point, heading, _ = target.frame(min(target.street.length, _PARTED_M))
+        way = (
+            point + 0.5j * heading * target.offsets[0] - start - 0.5j * leaving * source.offsets[0]
+        )
+        return -np.sign(source.offsets[0]) * float(np.angle(way / leaving)), connection.target_lane
+
+    for own in leaving.values():
+        lanes = sorted(connection.source_lane for connection in own)
+        for connection, lane in zip(sorted(own, key=from_kerb), lanes, strict=True):
+            connection.source_lane = lane
 
 
 def _tapers(connections: list[Connection]) -> list[Connection]:

@@ -17,7 +17,6 @@ from awsim_py.core.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.maps.lanelet2.osm import Relation, Side, Tags, Way, number
 from awsim_py.maps.lanelet2.tags import KMH
-from awsim_py.maps.osm.clusters import signalled_clusters
 from awsim_py.maps.osm.extract import Extract, xy
 from awsim_py.maps.osm.heights import with_heights
 from awsim_py.maps.osm.road_types import ROAD_TYPES, RoadType
@@ -26,7 +25,7 @@ MOST_LANES = 16
 _LONGEST_S = 900
 _JUNCTION_M, _STUB_M = 45.0, 1.0
 _OPTIONS = """
-    --osm-files roads.osm --type-files types.xml --node-files joins.xml --output-file net.xml --precision 4
+    --osm-files roads.osm --type-files types.xml --output-file net.xml --precision 4
     --xml-validation never --offset.disable-normalization --output.original-names
     --osm.elevation --osm.turn-lanes --geometry.remove --geometry.max-grade.fix false
     --junctions.join --default.junctions.radius 5 --rectangular-lane-cut --no-turnarounds
@@ -120,7 +119,6 @@ def _build(extract: Extract, roads: list[Way], heights: dict[int, float], side: 
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "roads.osm").write_bytes(_roads_xml(extract, roads, heights, numbers))
         Path(scratch, "types.xml").write_bytes(_types_xml())
-        Path(scratch, "joins.xml").write_bytes(_joins_xml(extract, numbers))
         log = _run(command + ["--lefthand"] * (side == "left"), scratch, extract.document.name)
         root = etree.parse(Path(scratch, "net.xml")).getroot()
     ids = {text: original for (_, original), text in numbers.items()}
@@ -166,13 +164,6 @@ def _types_xml() -> bytes:
             "oneway": int(kind.is_one_way),
         }
         etree.SubElement(root, "type", {key: str(value) for key, value in values.items()})
-    return bytes(etree.tostring(root))
-
-
-def _joins_xml(extract: Extract, ids: dict[tuple[str, int], str]) -> bytes:
-    root = etree.Element("nodes")
-    for nodes in signalled_clusters(extract):
-        etree.SubElement(root, "join", nodes=" ".join(ids["node", node] for node in nodes))
     return bytes(etree.tostring(root))
 
 

@@ -89,6 +89,7 @@ class Rules:
             self._crosswalks[street][station] = self._crosswalk(street, station)
 
     def _crosswalk(self, street: Street, station: float) -> int:
+        """With no regulatory element: the plain Lanelet2 library refuses Autoware's for it."""
         road = street.roads[0]
         left, right = (
             self._writer.way(
@@ -98,10 +99,7 @@ class Rules:
             for ahead in (-_CROSSWALK_M / 2, _CROSSWALK_M / 2)
         )
         tags = {"subtype": "crosswalk", "one_way": "no", "participant:pedestrian": "yes"}
-        crosswalk = self._writer.lanelet(left, right, **tags)
-        crossed = [lanelet for own in street.roads for lanelet in own.lanelets]
-        self._writer.regulation("crosswalk", [("refers", crosswalk)], crossed)
-        return crosswalk
+        return self._writer.lanelet(left, right, **tags)
 
     def _signed_roads(
         self, node: int, tags: Tags, net: Net, junctions: dict[str, Junction]

@@ -20,6 +20,6 @@ def driving_side(latitude: float, longitude: float) -> Side:
     table = files("tzdata.zoneinfo").joinpath("zone.tab").read_text("utf-8")
     rows = (line.split("\t") for line in table.splitlines() if not line.startswith("#"))
     country = next((row[0] for row in rows if row[2] == zone), None)
-    # Northern Vietnam has kept Bangkok's time, and so lies in its zone.
-    is_vietnam = zone == "Asia/Bangkok" and (longitude > 105.7 or latitude > 20.5)
+    # Northern Vietnam lies in Bangkok's zone. A line through Laos parts it from Thailand.
+    is_vietnam = zone == "Asia/Bangkok" and latitude + longitude > 123
     return "left" if country in _KEEP_LEFT.split() and not is_vietnam else "right"
