@@ -1,5 +1,6 @@
 """The folder in which a dataset is put together. It outlives an interrupted export."""
 
+import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from awsim_py.core.errors import InputError
+from awsim_py.datasets.export.workers import RECEIPT_FILE
 from awsim_py.datasets.folders import check_free, make, write_file
 from awsim_py.datasets.scratch import LOCK_FILE, PREFIX
 
@@ -15,6 +17,8 @@ INDEX_FILE = "dataset.json"
 """It is the last to appear."""
 
 _MARK_FILE, _MOVING_FILE = ".awsim_py-export", "moving"
+
+logger = logging.getLogger(__name__)
 
 
 class Workshop:
@@ -42,7 +46,11 @@ class Workshop:
                     f"{self._out}: holds {others[0].name}, and is never overwritten. Move that "
                     "away to go on with the export that was begun there, or name a new folder."
                 )
-            yield
+            try:
+                yield
+            except BaseException:
+                self._leave()
+                raise
 
     @contextmanager
     def assembly(self) -> Iterator[Path]:
@@ -56,6 +64,12 @@ class Workshop:
             entry.rename(self._out / entry.name)
         (self._folder / _MOVING_FILE).unlink()
         shutil.rmtree(self._folder)
+
+    def _leave(self) -> None:
+        if any(self.episodes.glob(f"*/{RECEIPT_FILE}")) or (self._folder / _MOVING_FILE).exists():
+            logger.info("What is done is kept, and an export to %s goes on from there.", self._out)
+        else:
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     def _take_back(self) -> None:
         """What an export that was killed in its last step had moved out already."""

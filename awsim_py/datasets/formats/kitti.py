@@ -18,6 +18,7 @@ from awsim_py.core.geometry import Pose, rotation_from_rpy, wrap_angle
 from awsim_py.datasets.formats.exporter import ExportedEpisode, Exporter, link_file, link_tree
 from awsim_py.datasets.formats.omissions import report_readings, report_sensors
 from awsim_py.datasets.formats.pairing import pair, stamp_of, stamps_by_sensor
+from awsim_py.datasets.formats.png import write_png
 from awsim_py.datasets.formats.reading import Moment, Recorded
 from awsim_py.datasets.frames import Reading, box_corners
 
@@ -138,7 +139,8 @@ def _write_frame(
     shared = [file("velodyne", "bin")]
     for number, camera in enumerate(cameras, 2):
         shared.append(file(f"image_{number}", "png"))
-        moment[camera].picture().save(shared[-1], compress_level=1)
+        picture = moment[camera].picture()
+        write_png(shared[-1], picture.size, 3, [np.asarray(picture)])
     for part, kind in (("semantic", np.uint8), ("instance", np.uint16)):
         if part in left.parts:
             Image.fromarray(left.pixels(part).astype(kind)).save(

@@ -16,7 +16,7 @@ STEERING_RATIO = 15.0
 _ODOMETRY = "/awsim/ground_truth/localization/kinematic_state"
 _GRAVITY = 9.80665
 _SLOWEST_TURN_M_S = 0.1
-_MOTION = np.dtype(
+MOTION = np.dtype(
     [
         ("utime", "i8"),
         ("pos", "f8", 3),
@@ -45,7 +45,7 @@ def read_motion(recorded: Recorded) -> Records:
             rows.append((_utime(message.header.stamp), _xyz(pose.position), turn, *rates, 0.0))
         else:
             steering.append((_utime(message.stamp), message.steering_tire_angle))
-    motion = np.array(rows, _MOTION)
+    motion = np.array(rows, MOTION)
     if steering:
         motion["tyre_angle"] = np.interp(motion["utime"], *np.transpose(steering))
     else:
@@ -78,7 +78,8 @@ def write_can_bus(motion: Records, folder: Path, scene: str) -> None:
     }
     files: dict[str, Any] = {"meta": {}}
     for name, (hz, columns) in kinds.items():
-        _, rows = np.unique((times - times[0]) // (10**6 // hz), return_index=True)
+        # On whole multiples of the period, as key frames are.
+        _, rows = np.unique(times // (10**6 // hz), return_index=True)
         taken = {key: column[rows].round(6) for key, column in columns.items()}
         lists = {key: column.tolist() for key, column in (taken | {"utime": times[rows]}).items()}
         files[name] = [

@@ -58,7 +58,7 @@ class NuScenesExporter(Exporter):
         check_splits(splits)
 
     def export(self, recorded: Recorded, folder: Path) -> int:
-        if not (count := _write_scene(recorded, folder / "scene")):
+        if not (count := _write_scene(recorded, folder / "scene", keeps_unseen=True)):
             raise recorded.lacks(
                 "scan and pictures with one stamp", "a longer --duration, and equal output_hz"
             )
@@ -71,7 +71,8 @@ class NuScenesExporter(Exporter):
 
     def export_episode(self, recorded: Recorded, folder: Path) -> int:
         np.save(folder / _MOTION, read_motion(recorded))
-        return _write_scene(recorded, folder)
+        # The devkit scores no box that is without a point, and nuScenes labels no such object.
+        return _write_scene(recorded, folder, keeps_unseen=False)
 
     def finish(self, episodes: Sequence[ExportedEpisode], folder: Path) -> None:
         sites, start_us = dict[str | None, Site](), _HOUR_US
@@ -96,9 +97,9 @@ class NuScenesExporter(Exporter):
             (folder / version / "splits.json").write_text(json.dumps(lists, indent=1))
 
 
-def _write_scene(recorded: Recorded, folder: Path) -> int:
+def _write_scene(recorded: Recorded, folder: Path, keeps_unseen: bool) -> int:
     with open_tables(folder / "tables", SCENE_TABLES) as tables:
-        scene = Scene(recorded.rectified(), folder, tables)
+        scene = Scene(recorded.rectified(), folder, tables, keeps_unseen)
         scene.write()
         stamps = [row["timestamp"] for row in tables["sample_data"].ends.values()]
     if scene.samples:
