@@ -30,7 +30,7 @@ class Split:
         (self.category,) = self.coco.getCatIds(catNms=[category])
         self.images = self.coco.loadImgs(self.coco.getImgIds())
         files = (Image.open(folder / image["file_name"]) for image in self.images)
-        pixels = np.stack([file.resize((WIDTH, HEIGHT)) for file in files])
+        pixels = np.stack([np.asarray(file.resize((WIDTH, HEIGHT))) for file in files])
         self.pictures = torch.from_numpy(pixels).permute(0, 3, 1, 2)
         self.scales = torch.tensor(
             [[image["width"] / WIDTH, image["height"] / HEIGHT] * 2 for image in self.images]
