@@ -37,7 +37,7 @@ setup(
     package_data={
         NAME: ["py.typed"],
         f"{NAME}.ros": ["interfaces/*.cmake", "interfaces/*/*/*.*", "profiles/*.xml"],
-        f"{NAME}.sensors.lidar": ["*.yaml", "packets/*.yaml"],
+        f"{NAME}.sensors.lidar": ["*.yaml"],
         f"{NAME}.settings": ["kits/*.yaml"],
         f"{NAME}.sweeps.report": ["*.html", "*.css", "*.js"],
     },
@@ -52,6 +52,7 @@ setup(
         # numba imports it where it is installed, and fails on Ubuntu 22.04's, which colcon brings.
         "coverage>=7.6.1",
         "filelock>=3.12",
+        "isal>=1.6",
         "lxml>=5",
         "mcap>=1.2",
         "mujoco>=3.13",
