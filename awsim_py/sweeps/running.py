@@ -40,7 +40,7 @@ Player = Callable[[Settings, Job], Outcome]
 
 def play_alone(settings: Settings, job: Job) -> Outcome:
     """With no sensors, scenery or ROS."""
-    if settings.autoware or settings.driver == "commands":
+    if _needs_a_stack(settings):
         raise InputError(
             f"{job.variant.source.scenario}: its settings leave the ego to a stack. Add --ego "
             "commands or --autoware to run it live, or --ego autopilot."
@@ -82,6 +82,11 @@ def file_digest(path: Path | str) -> str:
         return ""
 
 
+def _needs_a_stack(settings: Settings) -> bool:
+    is_scripted = settings.scenario and settings.scenario.moves_ego
+    return settings.autoware or (settings.driver == "commands" and not is_scripted)
+
+
 def _run(job: Job, play: Player) -> Result:
     settings, is_kept = job.setup.settings(job.variant), job.replays != "none"
     inputs = input_files(job.variant, settings) if is_kept else []
@@ -96,7 +101,7 @@ def _run(job: Job, play: Player) -> Result:
         notes=list(script.notes) if script else [],
         trace_csv=trace_csv(outcome.trace) if job.trace else "",
         files=files,
-        is_repeatable=driver.__module__.startswith("awsim_py.") and settings.driver != "commands",
+        is_repeatable=driver.__module__.startswith("awsim_py.") and not _needs_a_stack(settings),
     )
     if job.replays == "all" or (is_kept and not outcome.passed):
         replay, roads = packed_replay(outcome, drive, network)

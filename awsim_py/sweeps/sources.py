@@ -6,9 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from awsim_py.core.errors import InputError
-from awsim_py.core.schema import hint, read_yaml_mapping
-from awsim_py.scenario.formats.documents import declarations, language_of, read_document, read_xml
-from awsim_py.sweeps.distributions import Distribution
+from awsim_py.core.schema import MOST_TEXT_BYTES, hint, read_yaml_mapping
+from awsim_py.scenario.formats.documents import (
+    ROOT,
+    declarations,
+    language_of,
+    read_document,
+    read_xml,
+)
+from awsim_py.sweeps.distributions import distribution_axes, varied_scenario
 from awsim_py.sweeps.values import Axis
 
 _SUFFIXES = (".xosc", ".xml", ".yaml", ".yml")
@@ -58,42 +64,45 @@ def _scenarios_in(folder: Path) -> list[Path]:
         for path in sorted(folder.rglob("*"))
         if path.suffix.lower() in _SUFFIXES
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
+        and (path.is_file() or not path.exists())
         and _is_scenario(path)
     ]
 
 
 def _is_scenario(path: Path) -> bool:
     """Catalogs and other programs' files are not. A broken one that may be is, to be reported."""
-    if path.suffix.lower() != ".xosc" and path.is_file():
-        # Without its zeros, UTF-16 is searched like any other text.
-        has_sign = _SIGN_OF_A_SCENARIO.search(path.read_bytes().replace(b"\0", b""))
-        is_recording = path.name == "settings.yaml" and path.with_name("metadata.yaml").exists()
-        if not has_sign or is_recording:
-            return False
+    if path.name == "settings.yaml" and path.with_name("metadata.yaml").exists():
+        return False  # It is a recording's.
     try:
-        if path.suffix.lower() == ".xml" and read_xml(path).tag != "OpenSCENARIO":
+        if path.suffix.lower() != ".xosc" and not _mentions_a_scenario(path):
+            return False
+        if path.suffix.lower() == ".xml" and not read_xml(path).tag.endswith(ROOT):
             return False
         if language_of(path) == "native":
             values = read_yaml_mapping(path).items()
             return any(str(key).lower() == "scenario" and isinstance(v, dict) for key, v in values)
         return all(child.tag != "Catalog" for child in read_document(path).children)
-    except InputError:
+    except (InputError, OSError):
         return True
+
+
+def _mentions_a_scenario(path: Path) -> bool:
+    with path.open("rb") as file:
+        # Without its zeros, UTF-16 is searched like any other text.
+        return bool(_SIGN_OF_A_SCENARIO.search(file.read(MOST_TEXT_BYTES).replace(b"\0", b"")))
 
 
 def _read(path: Path) -> tuple[Source, list[Axis]]:
     distribution = None
-    if language_of(path) == "openscenario":
-        element = read_xml(path).find("ParameterValueDistribution")
-        distribution = None if element is None else Distribution(path, element)
-    scenario = distribution.scenario if distribution else path.absolute()
+    if language_of(path) != "native":
+        distribution = next(read_document(path).find("ParameterValueDistribution"), None)
+    scenario = varied_scenario(distribution) if distribution else path.absolute()
     if language_of(scenario) == "native":
         source, modifiers = Source(path, scenario, is_native=True), dict[str, list[str]]()
     else:
         parameters, modifiers = declarations(scenario)
         source = Source(path, scenario, False, (*parameters, *modifiers), _whole_numbers(scenario))
-    axes = distribution.axes(source.whole_numbers) if distribution else []
+    axes = distribution_axes(distribution, source.whole_numbers) if distribution else []
     varied = {name for axis in axes for assignment in axis for name in assignment}
     if unknown := sorted(varied - {*source.declared}):
         remedy = hint(unknown[0], [*source.declared]) if source.declared else "Declare it there."
@@ -106,9 +115,9 @@ def _read(path: Path) -> tuple[Source, list[Axis]]:
 
 def _whole_numbers(scenario: Path) -> tuple[str, ...]:
     return tuple(
-        declaration.attributes.get("name", "")
-        for section in read_document(scenario).children
-        if section.tag == "ParameterDeclarations"
-        for declaration in section.children
+        declaration.attributes.get("name", "").lstrip("$")
+        for declaration in read_document(scenario).find(
+            "ParameterDeclarations", "ParameterDeclaration"
+        )
         if declaration.attributes.get("parameterType") in _WHOLE_TYPES
     )

@@ -11,7 +11,7 @@ from awsim_py.core.cache import digest_of, source_digest
 from awsim_py.datasets.folders import write_file
 from awsim_py.sweeps.journal import Journal
 from awsim_py.sweeps.options import Setup
-from awsim_py.sweeps.report.tables import check_trace_file
+from awsim_py.sweeps.report.tables import clear_trace
 from awsim_py.sweeps.results import Result, Row
 from awsim_py.sweeps.running import Job, file_digest
 from awsim_py.sweeps.variants import Variant
@@ -41,14 +41,15 @@ class Sweep:
         jobs = [self._job(number, each, is_few) for number, each in enumerate(variants, first)]
         ended, left = dict[int, Result](), []
         for job in jobs:
+            if self.journal and (earlier := self.journal.find(_key(job))):
+                ended[job.number], self.resumed = earlier, self.resumed + 1
+                continue
+            if job.trace:
+                clear_trace(job.trace)
             if refusal := job.variant.source.refusal:
                 ended[job.number] = Result("error", refusal, is_refused=True)
-            elif earlier := self.journal and self.journal.find(_key(job)):
-                ended[job.number], self.resumed = earlier, self.resumed + 1
             else:
                 left.append(job)
-                if job.trace:
-                    check_trace_file(job.trace)
         endings = run_jobs(left, self.workers()) if left else iter(())
         for job in jobs:
             while job.number not in ended:

@@ -64,16 +64,17 @@ def trace_csv(trace: Trace) -> str:
     return _csv([_TRACE_HEADER, *lines])
 
 
-def check_trace_file(path: Path) -> None:
-    """Only an earlier trace is replaced."""
+def clear_trace(path: Path) -> None:
+    """An earlier run's must not pass for this one's, and any other file is left alone."""
     make(path.parent)
-    if not path.exists():
-        return
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.readline(100).strip() in (b"", ",".join(_TRACE_HEADER).encode()):
-                return
-    raise InputError(f"{path}: exists already, and is no trace. Name another file.")
+    if path.exists() and not (path.is_file() and _is_trace(path)):
+        raise InputError(f"{path}: exists already, and is no trace. Name another file.")
+    path.unlink(missing_ok=True)
+
+
+def _is_trace(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.readline(100) in (b"", _csv([_TRACE_HEADER]).encode())
 
 
 def junit_xml(rows: Sequence[Row], setup: Setup) -> bytes:
