@@ -7,6 +7,7 @@
   <maintainer email="maintainers@example.org">awsim_py maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
@@ -36,6 +37,7 @@
   <exec_depend>autoware_sensing_msgs</exec_depend>
   <exec_depend>autoware_vehicle_msgs</exec_depend>
   <exec_depend>radar_msgs</exec_depend>
+  <exec_depend>simulation_interfaces</exec_depend>
   <exec_depend>velodyne_msgs</exec_depend>
   <exec_depend>ament_cmake</exec_depend>
   <exec_depend>rosidl_default_generators</exec_depend>
