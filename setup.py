@@ -40,6 +40,7 @@ setup(
         f"{NAME}.sensors.lidar": ["*.yaml"],
         f"{NAME}.settings": ["kits/*.yaml"],
         f"{NAME}.sweeps.report": ["*.html", "*.css", "*.js"],
+        f"{NAME}.viewer": ["page/*.*"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
@@ -121,7 +122,7 @@ setup(
             "tzfpy",
             "velodyne-decoder",
         ],
-        "viewer": ["viser>=1.1"],
+        "viewer": ["viser>=1.1", "websockets>=15"],
         "draco": ["DracoPy>=2"],
         "osm": ["eclipse-sumo>=1.21", "osmium>=4", "tzdata", "tzfpy>=1"],
         "gym": ["gymnasium>=1"],

@@ -2,6 +2,7 @@
 
 _EXTRAS = {
     "viser": ("viewer", "viser>=1.1"),
+    "websockets": ("viewer", "websockets>=15"),
     "ray": ("ray", "ray>=2.30"),
     "sumo": ("osm", "eclipse-sumo>=1.21"),
     "osmium": ("osm", "osmium>=4"),
