@@ -100,7 +100,8 @@ def _scenario(_given: _Given) -> Rows:
 
 
 def _maps(given: _Given) -> Rows:
-    for path in given.maps or [None]:
+    paths: Sequence[Path | None] = given.maps
+    for path in paths or [None]:
         figure = map_reading.measure(path)
         text = (
             f"Reading {figure.name}, {figure.lane_km:.1f} km of lanes: {figure.cpu_s:.2f} s of CPU."

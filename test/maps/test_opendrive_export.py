@@ -25,7 +25,7 @@ from awsim_py.maps.reader import MAP_FILE, PROJECTOR_FILE, load_map, load_placed
 pytestmark = pytest.mark.slow
 
 SAMPLES = {path.stem: path for path in sorted(SHARED.rglob("*.xodr"))}
-JUDGED = ["Town01", "soderleden"]
+JUDGED = ["Town01", "route_strategy_test_road_LHT", "soderleden", "parking_demo"]
 
 
 def signalled(rule="RHT"):
@@ -98,6 +98,16 @@ def test_traffic_drives_through_a_signalled_junction(rule):
     judge, _ = soak_without_ego(str(signalled(rule)), seed=1, minutes=3)
     assert judge.verdict() == {}
     assert judge.metres > 3000
+
+
+def test_a_leaning_motorcycle_passes_a_cyclist_clear_of_oncoming_buses():
+    lanes = [section(lane(1, width=3), lane(-1, width=3))]
+    network = loaded(road("1", length=250, shape=element("arc", curvature=0.02), lanes=lanes))
+    mix = {"motorcycle": 1, "bus": 1}
+    judge = Judge(network)
+    for snapshot in frames_of(traffic_on(network, 1, npcs=8, cyclists=3, mix=mix), 240):
+        judge.watch(snapshot)
+    assert judge.verdict() == {}
 
 
 def test_cars_park_in_driving_lanes_only_when_asked_to():

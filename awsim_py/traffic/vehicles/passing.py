@@ -62,6 +62,9 @@ _LEAST_GAIN = 1.5
 _LONGEST_M, _LONGEST_S = 250.0, 16.0
 _PAST_M = 2.5
 _YIELDING_BRAKING = 1.5
+_LEAN = 0.18
+"""m that a rider leans for each m/s² in a bend."""
+_TWO_WHEELS_M = 1.0
 _CYCLIST_WIDTH_M = 0.64
 
 
@@ -139,9 +142,10 @@ def _try_passing(roads: Roads, fleet: Fleet, row: int, passed: Passed) -> bool:
             left = max(left, side["cycling"] + _CYCLIST_WIDTH_M / 2)
             right = min(right, side["cycling"] - _CYCLIST_WIDTH_M / 2)
     margin = 0.02 * length + bend * length**2 / 10 + (0.15 if vehicle["guided"] else 0.0)
+    if vehicle["size"][WIDTH] < _TWO_WHEELS_M:
+        margin += _LEAN * bend * speed**2
     plan = _Plan(passed, speed, returns, free_until, margin)
-    # A cyclist leans by this much in the bend.
-    half = vehicle["size"][WIDTH] / 2 + margin + 0.18 * bend * passed.speed**2
+    half = vehicle["size"][WIDTH] / 2 + margin + _LEAN * bend * passed.speed**2
     asked = 0.0
     for clearance in CYCLIST_CLEARANCES_M if passed.speed else OBSTACLE_CLEARANCES_M:
         for sign in (roads.offside, -roads.offside):
