@@ -19,6 +19,9 @@ class SnapshotSource:
         """Watchers are called in the order in which they came, on the simulation's thread."""
         self._watchers.append(watcher)
 
+    def unwatch(self, watcher: Watcher) -> None:
+        self._watchers.remove(watcher)
+
     def keep(self, span_ticks: int) -> None:
         """From now on `past` reaches back at least this far."""
         self._past = deque(self._past, max(span_ticks + 1, self._past.maxlen or 0))

@@ -66,12 +66,14 @@ class LiveRun(ExitStack):
         if self._remote:
             # The bag gets its own copies of the sensors: they give the same readings, whereas
             # best-effort topics could lose some.
-            outlets += map(Outlet, streams if open_bag else [])
+            outlets += map(Outlet, streams)
         else:
             self._nodes += [sensors[stream.name] for stream in streams]
             outlets += [sensors[stream.name].outlet(stream, settings) for stream in streams]
-        interruptible(lambda: warm_up([outlet.stream for outlet in outlets], simulation.snapshot))
-        bag = open_bag(simulation, [outlet.stream for outlet in outlets]) if open_bag else None
+        self._streams = [outlet.stream for outlet in outlets]
+        used = [one.stream for one in outlets if open_bag or one.publishers or one.send]
+        interruptible(lambda: warm_up(used, simulation.snapshot))
+        bag = open_bag(simulation, self._streams) if open_bag else None
         self._pipeline = self.enter_context(closing(Pipeline(simulation.source, outlets, bag)))
         self._environment.watch_graph(topics)
 
@@ -83,13 +85,19 @@ class LiveRun(ExitStack):
         self._nodes.append(self._own(OperatorNode(self.simulation, trip)))
         self.simulation.source.watch(trip.watch)
 
+    def record(self, open_bag: OpenBag | None) -> None:
+        """End the recording, if there is one, and begin this one. Call it between ticks."""
+        self._pipeline.record(open_bag(self.simulation, self._streams) if open_bag else None)
+
     def gauges(self) -> Gauges:
         return Gauges(
             self.simulation, lambda: self._pipeline.readings | self._clock.followers.readings()
         )
 
-    def run(self, stop: threading.Event) -> bool:
-        """Returns whether `stop` ended it."""
+    def run(
+        self, stop: threading.Event, goes_again: Callable[[threading.Event], bool] = lambda _: False
+    ) -> bool:
+        """Returns whether `stop` cut it short. At its end, `goes_again` may reset it for more."""
         self._stop, simulation = stop, self.simulation
         with (
             spinning(self._nodes, stop),
@@ -102,8 +110,10 @@ class LiveRun(ExitStack):
                 self.idle()
             simulation.start_at(self._clock.choose_start(stop))
             self._environment.report(self.gauges())
-            self._clock.run(self, simulation.pace, self.settings.duration, stop)
-            return stop.is_set()
+            while True:
+                self._clock.run(self, simulation.pace, self.settings.duration, stop)
+                if (was_stopped := stop.is_set()) or not goes_again(stop):
+                    return was_stopped
 
     def between_ticks(self) -> bool:
         self.simulation.carry_out_requests()

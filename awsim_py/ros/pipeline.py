@@ -14,7 +14,7 @@ from rclpy.serialization import serialize_message
 from awsim_py.core.clock import NANOSECONDS
 from awsim_py.core.snapshot import Past, Snapshot
 from awsim_py.core.source import SnapshotSource
-from awsim_py.ros.streams import Message, Stream, Topic
+from awsim_py.ros.streams import Message, Stream, Topic, first_tick
 
 Sink = Callable[[Topic, int, bytes], None]
 """Takes a topic, a time in ns and a serialised message."""
@@ -73,9 +73,17 @@ class Pipeline:
         self._unwritten: list[tuple[int, _Results]] = []
         # SQLite must be opened, written and closed on one thread.
         self._open = ExitStack()
-        self._sink = self._writer.submit(lambda: bag and self._open.enter_context(bag)).result()
+        self._sink: Sink | None = None
+        self.record(bag)
         source.keep(max((outlet.stream.span_ticks for outlet in self._outlets), default=0))
         source.watch(self._feed)
+
+    def record(self, bag: AbstractContextManager[Sink] | None) -> None:
+        """Close the bag that is open, if any, and go on with this one. Call it between ticks."""
+        self.flush()
+        self._sink, self._is_bag_new = None, True
+        self._writer.submit(self._open.close).result()
+        self._sink = self._writer.submit(lambda: bag and self._open.enter_context(bag)).result()
 
     def flush(self) -> None:
         self._hand_over()
@@ -96,6 +104,9 @@ class Pipeline:
     def _feed(self, snapshot: Snapshot) -> None:
         """Waits for a slow stream that is more than a period behind."""
         results: _Results = []
+        if self._sink and self._is_bag_new and snapshot.tick:
+            results += self._missed_latched(snapshot)
+            self._is_bag_new = False
         for outlet in self._outlets:
             if not outlet.stream.is_due(snapshot):
                 continue
@@ -112,6 +123,15 @@ class Pipeline:
             self._hand_over()
             while self._writes and (self._writes[0].done() or len(self._writes) > _WRITES_PENDING):
                 self._writes.popleft().result()
+
+    def _missed_latched(self, snapshot: Snapshot) -> _Results:
+        """A bag that begins late needs what went out once at the start, such as `/tf_static`."""
+        return [
+            self._emit(Outlet(stream), latched, [snapshot])
+            for stream in (outlet.stream for outlet in self._outlets)
+            if stream.fires is first_tick and not stream.is_due(snapshot)
+            if (latched := [topic for topic in stream.outputs if topic.latched])
+        ]
 
     def _hand_over(self) -> None:
         if self._sink and self._unwritten:

@@ -86,6 +86,18 @@ class Press(Request):
     key: Key
 
 
+class Hold(Request):
+    """The pedals and the wheel, from keys whose release is known or from a gamepad.
+
+    They stay so until the next one. With nothing held, it takes the car from nobody.
+    """
+
+    throttle: float = Field(default=0.0, ge=0, le=1)
+    brake: float = Field(default=0.0, ge=0, le=1)
+    steering: float = Field(default=0.0, ge=-1, le=1)
+    """Positive to the left."""
+
+
 class Tilt(Frozen):
     """It makes a place exact: its x, y, z and yaw hold, whatever the ground and whoever is there.
 
@@ -214,12 +226,21 @@ class CrossRoad(Request):
     """m/s, straight across the nearest road to its far side."""
 
 
+class Errand(Request):
+    """Work that must be done between two ticks, such as beginning a recording."""
+
+    work: Callable[[], None]
+    """It refuses by raising an InputError."""
+
+
 class RequestQueue:
     """Any thread puts requests in. The simulation's own carries them out, between two ticks."""
 
     def __init__(self) -> None:
         self._waiting: deque[tuple[Request, str, Future[str]]] = deque()
         self.is_closed = False
+        self.on_refusal: list[Callable[[str, str], None]] = []
+        """Called on any thread, with the source and the reason."""
 
     def __bool__(self) -> bool:
         return bool(self._waiting)
@@ -243,14 +264,25 @@ class RequestQueue:
         try:
             return self.put(validate(kind, values), source)
         except InputError as error:
-            return refusal(source, str(error))
+            return refusal(source, self._told(source, str(error)))
 
     def carry_out(self, handle: Callable[[Request], None]) -> None:
         for _ in range(len(self._waiting)):
             request, source, outcome = self._waiting[0]
             if not outcome.cancelled():
-                outcome.set_result(attempt(handle, request, source))
+                doer = _run_errand if isinstance(request, Errand) else handle
+                outcome.set_result(self._told(source, attempt(doer, request, source)))
             self._waiting.popleft()
+
+    def _told(self, source: str, reason: str) -> str:
+        for callback in self.on_refusal if reason else ():
+            callback(source, reason)
+        return reason
+
+
+def _run_errand(errand: Request) -> None:
+    assert isinstance(errand, Errand)
+    errand.work()
 
 
 def attempt(handle: Callable[[Request], None], request: Request, source: str) -> str:

@@ -1,4 +1,7 @@
-"""Driving by AWSIM's keys. Terminals report no release, so a press lasts a moment, and repeats."""
+"""Driving by AWSIM's keys. Terminals report no release, so a `press` lasts a moment, and repeats.
+
+A browser knows what is held down, and says so with `hold`.
+"""
 
 import math
 from dataclasses import replace
@@ -24,18 +27,20 @@ _INDICATORS = {"1": Lamps.LEFT, "2": Lamps.RIGHT, "3": Lamps.NONE, "4": Lamps.NO
 _SIDEWAYS = 4.0
 """m/s² at the most lock that the keys give."""
 _NOTCHES = 6
-_CENTRING_S = 0.4
+_CENTRING_S, _TURNING_S = 0.4, 0.7
+"""For the wheel to come back from full lock, and to get there under a key that is held."""
 
 
 class Keyboard(Stateful):
     """It takes over in the ego's present gear, and brakes to a stop unless a key says otherwise."""
 
-    STATE = ("_command", "_pedal", "_pedal_s", "_lock", "_lock_s")
+    STATE = ("_command", "_pedal", "_pedal_s", "_lock", "_lock_s", "_held_pedal", "_held_lock")
 
     def __init__(self, ego: Ego, dt: float) -> None:
         self._ego, self._dt = ego, dt
         self._command = Command(gear=ego.status.gear, mode=ControlMode.MANUAL)
         self._pedal, self._pedal_s, self._lock, self._lock_s = HOLD, math.inf, 0.0, 0.0
+        self._held_pedal = self._held_lock = 0.0
 
     def press(self, key: Key) -> None:
         if key in _PEDALS:
@@ -48,15 +53,26 @@ class Keyboard(Stateful):
             side = 1 if key == "left" else -1
             self._lock = side * min(max(side * self._lock, 0) + 1 / _NOTCHES, 1)
             self._lock_s = _PRESS_S
-        if self._pedal == HOLD:
+        if self._pedal == HOLD and not self._held_pedal:
             self._pedal_s = 0.0
+
+    def hold(self, throttle: float, brake: float, steering: float) -> None:
+        """Shares of the most. The brake wins over the throttle, which takes the car out of P."""
+        pedal = _PEDALS["down"] * brake or _PEDALS["up"] * throttle
+        if pedal != self._held_pedal or self._pedal == HOLD:  # Steering does not undo a Space.
+            self._pedal, self._pedal_s = pedal, math.inf if pedal else 0.0
+        self._held_pedal, self._held_lock = pedal, steering
+        if pedal > 0 and self._command.gear == Gear.PARK:
+            self._command = replace(self._command, gear=Gear.DRIVE)
 
     def drive(self) -> Command:
         """Call it once a tick."""
         vehicle, speed = self._ego.vehicle, self._ego.speed
         self._pedal_s, self._lock_s = self._pedal_s - self._dt, self._lock_s - self._dt
         if self._lock_s < 0:
-            self._lock = math.copysign(max(abs(self._lock) - self._dt / _CENTRING_S, 0), self._lock)
+            away = self._held_lock - self._lock
+            turn = self._dt / (_CENTRING_S if away * self._lock < 0 else _TURNING_S)
+            self._lock += min(max(away, -turn), turn)
         most = min(
             math.atan2(_SIDEWAYS * vehicle.wheel_base, speed**2), vehicle.max_steer_angle_rad
         )

@@ -37,7 +37,7 @@ class Wanderer(Stateful):
 
     def leave_goal(self) -> None:
         """Wander on, if it has arrived."""
-        if self._has_arrived():
+        if self.has_arrived():
             self.destination = None
 
     def drive(self, time_s: float, loose: Floats) -> Command:
@@ -46,7 +46,7 @@ class Wanderer(Stateful):
         if time_s > self._goal_until or math.dist(pose.position[:2], self._goal) < self._sight:
             self._goal = self._rng.uniform(-0.8, 0.8, 2) * self._terrain.half_m
             self._goal_until = time_s + _GIVE_UP_S
-        if self._has_arrived():
+        if self.has_arrived():
             self._moved_at = time_s
             return Command(twist=(0.0, 0.0))
         self._goal = self._goal if self.destination is None else self.destination
@@ -71,7 +71,7 @@ class Wanderer(Stateful):
             speed = self._cruise * free[best] * (1 - 0.4 * abs(_BENDS[best]))
         return Command(twist=(float(speed), float(speed * self._tightest * _BENDS[best])))
 
-    def _has_arrived(self) -> bool:
+    def has_arrived(self) -> bool:
         here = self._ego.status.pose.position[:2]
         return self.destination is not None and math.dist(here, self.destination) < _ARRIVED_M
 

@@ -32,8 +32,7 @@ class Recorder:
         self._destination, self._simulation, self._streams = destination, simulation, streams
         self._topics, self._fired = all_topics(streams), [0] * len(streams)
         self._settings_yaml, self._calibrations = replayable(simulation.settings)
-        self._summary = Summary(self._settings_yaml)
-        simulation.source.watch(self._count)
+        self._summary = Summary(self._settings_yaml, len(simulation.collisions))
 
     @contextmanager
     def open(self) -> Iterator[Sink]:
@@ -47,9 +46,13 @@ class Recorder:
                 write(topic.name, time_ns, data)
                 self._summary.take(topic.name, time_ns, data)
 
-            yield sink
+            self._simulation.source.watch(self._count)
+            try:
+                yield sink
+            finally:
+                self._simulation.source.unwatch(self._count)
         expected = {
-            topic.name: None if topic.is_event else fired
+            topic.name: None if topic.is_event else max(fired, int(topic.latched))
             for stream, fired in zip(self._streams, self._fired, strict=True)
             for topic in stream.outputs
         }

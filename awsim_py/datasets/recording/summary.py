@@ -42,7 +42,9 @@ class _Spread(Generic[Item]):
 class Summary:
     """`take` gets every message, and `watch` every snapshot if there are any."""
 
-    def __init__(self, settings_yaml: str) -> None:
+    def __init__(self, settings_yaml: str, earlier_collisions: int = 0) -> None:
+        """`earlier_collisions` is how many the run had before the recording began."""
+        self._earlier_collisions = earlier_collisions
         self._settings = settings = parse_yaml(settings_yaml, "settings")
         parts = parts_by_topic(settings)
         kinds = {name: sensor["kind"] for name, sensor in settings["sensors"].items()}
@@ -105,7 +107,9 @@ class Summary:
             values |= {
                 "distance_m": round(self._metres, 1),
                 "actors_by_class": dict(self._classes.most_common()),
-                "collisions": [collision._asdict() for collision in simulation.collisions],
+                "collisions": [
+                    each._asdict() for each in simulation.collisions[self._earlier_collisions :]
+                ],
                 "route": self._route.items,
             }
         if simulation and (credit := simulation.world.network.attribution):

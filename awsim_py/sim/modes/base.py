@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,11 @@ _JUMP_M = 5.0
 """Further than the ego drives in a tick."""
 
 
+class Goal(NamedTuple):
+    place: Start
+    is_reached: bool
+
+
 def new_ego(settings: Settings, world: World, vehicle: VehicleSettings) -> Ego:
     grip = Grip(settings.physics, settings.terrain.friction)
     return Ego(world, vehicle, grip, settings.clock.step_ns / 1e9)
@@ -61,6 +67,11 @@ class Mode(Stateful, ABC):
     @abstractmethod
     def head_for(self, goal: Start) -> None:
         """The autopilot drives there and stays, once it is on."""
+
+    @property
+    @abstractmethod
+    def goal(self) -> Goal | None:
+        """The autopilot's."""
 
     @property
     def traffic(self) -> Traffic:

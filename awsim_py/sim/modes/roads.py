@@ -14,7 +14,7 @@ from awsim_py.physics.probes import ANY_LABEL
 from awsim_py.scenario.places import Locator
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.sim.modes.base import Mode, new_ego
+from awsim_py.sim.modes.base import Goal, Mode, new_ego
 from awsim_py.sim.modes.itinerary import choose_start, head_for_destination
 from awsim_py.traffic.kerbside import Surroundings
 from awsim_py.traffic.network.kinds import Envelope
@@ -130,6 +130,11 @@ class RoadMode(Mode):
             raise InputError("goal: no road leads there from where the ego is. Choose another.")
         self.traffic.navigate(navigation)
         self._has_arrived = False
+
+    @property
+    def goal(self) -> Goal | None:
+        navigation = self.traffic.navigation
+        return Goal(navigation.goal, self._has_arrived) if navigation else None
 
     @property
     def traffic(self) -> Traffic:

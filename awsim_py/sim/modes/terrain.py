@@ -14,7 +14,8 @@ from awsim_py.scenario.places import Locator
 from awsim_py.scene.terrain import SHAPES, Terrain
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.sim.modes.base import Mode, new_ego
+from awsim_py.sim.modes.base import Goal, Mode, new_ego
+from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.start import Start
 from awsim_py.traffic.traffic import DECISION_INTERVAL_S
 from awsim_py.vehicle.command import Command
@@ -56,6 +57,13 @@ class TerrainMode(Mode):
 
     def head_for(self, goal: Start) -> None:
         self._wanderer.destination = goal.position[:2]
+
+    @property
+    def goal(self) -> Goal | None:
+        if (plan := self._wanderer.destination) is None:
+            return None
+        place = Start(np.append(plan, self.world.standing_height(plan)), 0.0, NONE, 0.0, False)
+        return Goal(place, self._wanderer.has_arrived())
 
     def _start(self, settings: Settings, terrain: Terrain) -> Start:
         if settings.scenario_start:
