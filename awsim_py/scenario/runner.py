@@ -33,6 +33,11 @@ class Runner(Stateful):
         """Those that have fired, in that order."""
         return self.director.firings
 
+    @property
+    def is_waiting(self) -> bool:
+        """For the ego to move."""
+        return not (self.has_begun or self._may_begin)
+
     def begin(self) -> None:
         """Wait no longer for the ego to move. Any thread may call it."""
         self._may_begin = True

@@ -66,7 +66,7 @@ class Cast(Stateful):
     def act(self) -> None:
         """Pass on to the simulation what the storyboard has changed since the last tick."""
         stage, ego = self.stage, self.stage.ego
-        if stage.environment is not self._environment:
+        if stage.environment != self._environment:
             self._show_environment(stage.environment)
         if (aspects := stage.signals.aspects.tobytes()) != self._aspects:
             self._aspects, lights = aspects, self._mode.world.network.traffic_lights
@@ -98,11 +98,8 @@ class Cast(Stateful):
         if not (entity and entity.is_present):
             return
         self._mode.leave_traffic()
-        speed, has_jumped = (
-            entity.speed * self.stage.has_begun,
-            entity.placements != self._placements,
-        )
-        self._placements = entity.placements
+        speed = 0.0 if self.stage.is_waiting else entity.speed
+        has_jumped, self._placements = entity.placements != self._placements, entity.placements
         ego.set_motion(pose_of(entity), speed, entity.yaw_rate, entity.acceleration, has_jumped)
         bend = entity.yaw_rate / speed if abs(speed) > _STANDING else 0.0
         ego.status = replace(
@@ -134,7 +131,7 @@ class Cast(Stateful):
             entity = stage.entities[name]
             heeded = entity.shows_to_traffic and stage.is_in_way(entity) if for_traffic else True
             if entity.is_present and heeded and (for_traffic or entity.shows_to_sensors):
-                rows.append(_row(number, entity, stage.has_begun))
+                rows.append(_row(number, entity, not stage.is_waiting))
         return np.array(rows, ACTOR)
 
     def obstacles(self) -> Iterator[Obstacle]:
@@ -153,14 +150,13 @@ class Cast(Stateful):
                 f"{self.stage.script.files[0]}: the ego reverses, which the autopilot cannot. "
                 "Use --ego scenario, or a driver of your own."
             )
-        ego, sets_off = self._mode.ego, self._evaluator.scenario.begins == "at_once"
-        if entity.speed and sets_off:
-            ego.set_motion(ego.status.pose, entity.speed)
+        if entity.speed and not self.stage.is_waiting:
+            self._mode.ego.set_motion(self._mode.ego.status.pose, entity.speed)
         self.follow_ego()
         entity.last_speed = entity.speed
 
     def _instruct_driver(self, ego: Entity) -> None:
-        """TIER IV's ego stops at its goal, and waits without one. Any other drives on."""
+        """TIER IV's ego keeps to the limits and waits at its goal. Others have the file's speed."""
         stage, mode, is_tier4 = self.stage, self._mode, self.stage.script.is_tier4
         if ego.goals and mode.traffic.is_deciding(stage.tick):
             self._tick_off_goals(ego)
@@ -171,10 +167,10 @@ class Cast(Stateful):
                 mode.head_for(self._start_at(ego.goals[0]))
             elif self._has_autopilot:
                 mode.traffic.navigate(None)
-        wanted = math.inf if ego.wanted_speed is None else ego.wanted_speed
+        wanted = math.inf if is_tier4 or ego.wanted_speed is None else ego.wanted_speed
         most = min(ego.body.limits.speed, ego.habits.limits.speed if ego.habits else math.inf)
         mode.cruise = min(wanted, most) if ego.goals or not is_tier4 else 0.0
-        mode.ignores_limits = not is_tier4 and ego.wanted_speed is not None
+        mode.ignores_limits = math.isfinite(wanted)
         mode.stops_at_goal = is_tier4 and len(ego.goals) == 1
 
     def _tick_off_goals(self, ego: Entity) -> None:

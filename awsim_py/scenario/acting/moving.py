@@ -100,10 +100,11 @@ def go_on(stage: "Stage", entity: Entity, metres: float, aside: float = 0.0) -> 
     entity.spot = Spot(key, s, offset)
     _take_frame(entity, new, math.atan(sideways / metres) if metres else 0.0)
     if is_blocked and entity.dead_end_s is None:
-        entity.dead_end_s = stage.time_s
-    elif not is_blocked and (metres or low < s < high):
+        entity.dead_end_s = stage.time_s  # An event has this tick to move it on at its speed.
+    elif is_blocked:
+        entity.speed = 0.0
+    elif metres or low < s < high:
         entity.dead_end_s = None
-    entity.speed *= not is_blocked
     return has_hopped
 
 

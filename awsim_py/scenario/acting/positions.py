@@ -156,15 +156,15 @@ class RelativeLanePosition(RelativePosition):
     def find(self, stage: "Stage") -> Placement:
         entity, lanes = stage.present(self.entity), stage.lanes
         spot = own_spot(stage, entity)._replace(offset=0.0)
-        along = facing(stage, entity, spot)
-        way, steps = (along, math.ceil(abs(self.ds)) or 1) if self.is_along_lane else (1, 1)
-        route = list(entity.route)
+        way, steps, route = 1, 1, list(entity.route)
+        if self.is_along_lane:
+            way, steps = facing(stage, entity, spot), math.ceil(abs(self.ds)) or 1
         for _ in range(min(steps, 100_000)):
             stretch = lanes.frame(*spot).stretch if self.is_along_lane else 1.0
             spot, sign = _walked(stage, spot, way * self.ds / steps / stretch, route)
-            way, along = way * sign, along * sign
+            way *= sign
         spot = lanes.abreast(spot, lanes.beside(spot.key, way * self.lanes))
-        forward = lanes.runs_forward(spot.key) if self.is_along_lane else along > 0
+        forward = lanes.runs_forward(spot.key) if self.is_along_lane else way > 0
         return at_spot(stage, spot._replace(offset=way * self.offset), forward)
 
 

@@ -34,8 +34,8 @@ _AXES: dict[str, Axis] = {
     "cartesianDistance": "euclidean",
 }
 _ROUTINGS = "undefined", "shortest", "fastest", "leastIntersections", "assignedRoute"
-_EQUAL_M = 0.01
-"""TIER IV's files test distances for equality, which depends on how lanelets are smoothed."""
+_EQUAL_M = 0.05
+"""TIER IV's files test distances for equality, which depends on smoothing and on slopes."""
 
 
 def read_trigger(element: Element) -> Trigger:
