@@ -59,6 +59,11 @@ def test_the_mask_is_whole_across_its_bands(tmp_path):
     assert len(rows) == 3701 * 41
 
 
+def test_a_ring_is_not_paved_within(tmp_path):
+    write_mask(tmp_path / "mask.png", [shapely.box(1, 1, 9, 9) - shapely.box(3, 3, 7, 7)], (10, 10))
+    assert np.array(Image.open(tmp_path / "mask.png"))[50, [20, 50, 80]].tolist() == [255, 0, 255]
+
+
 def test_a_crossroads_has_its_lanes_lights_and_lines(tmp_path):
     site = Site(str(crossroads(True, "signals", arm=70.0)), [np.zeros(2)])
     write_locations([site], tmp_path)
@@ -82,6 +87,14 @@ def test_a_crossroads_has_its_lanes_lights_and_lines(tmp_path):
         for after in layers["connectivity"][row["token"]]["outgoing"]:
             assert paths[after][0]["start_pose"][:2] == pytest.approx(points[-1], abs=0.15)
     assert sum(len(row["outgoing"]) for row in layers["connectivity"].values()) == 24
+
+
+def test_a_two_way_lanelet_is_two_lanes_and_no_junction(tmp_path):
+    site = Site(str(roads([(0, 0), (50, 0)], one_way="no")), [np.zeros(2)])
+    write_locations([site], tmp_path)
+    layers, _ = expansion(tmp_path, site.location)
+    ends = [followed(layers["arcline_path_3"][row["token"]])[-1] for row in layers["lane"]]
+    assert ends + site.origin == pytest.approx(np.array([(50, 0), (0, 0)]), abs=0.02)
 
 
 def test_a_fifth_map_lies_beside_the_first(tmp_path):

@@ -1,11 +1,11 @@
 """PNG files of 8-bit pixels. Pillow takes longer over one than a camera does to render it."""
 
 import struct
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from isal import isal_zlib
 
 from awsim_py.core.arrays import Ints
 
@@ -20,12 +20,12 @@ def write_png(path: Path, size: tuple[int, int], channels: int, bands: Iterable[
     with path.open("wb") as file:
 
         def chunk(kind: bytes, data: bytes) -> None:
-            check = zlib.crc32(data, zlib.crc32(kind))
+            check = isal_zlib.crc32(data, isal_zlib.crc32(kind))
             file.writelines([struct.pack(">I", len(data)), kind, data, struct.pack(">I", check)])
 
         file.write(b"\x89PNG\r\n\x1a\n")
         chunk(b"IHDR", struct.pack(">2I5B", *size, 8, _COLOUR_TYPES[channels], 0, 0, 0))
-        packer, above = zlib.compressobj(1), np.zeros(size[0] * channels, np.uint8)
+        packer, above = isal_zlib.compressobj(1), np.zeros(size[0] * channels, np.uint8)
         for band in bands:
             rows = band.reshape(len(band), -1)
             stored = np.empty((len(rows), 1 + len(above)), np.uint8)

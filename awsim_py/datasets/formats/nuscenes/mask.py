@@ -14,10 +14,18 @@ _BAND_PIXELS = 2**22
 
 
 def write_mask(path: Path, ground: Sequence[shapely.Polygon], size_m: Sequence[int]) -> None:
-    """Its lower left corner is the origin. Holes in the polygons are filled."""
+    """Its lower left corner is the origin."""
     width, height = (PIXELS_PER_M * int(side) for side in size_m)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_png(path, (width, height), 1, map(np.asarray, _bands(ground, width, height)))
+    pieces = [piece for polygon in ground for piece in _without_holes(polygon)]
+    write_png(path, (width, height), 1, map(np.asarray, _bands(pieces, width, height)))
+
+
+def _without_holes(polygon: shapely.Polygon) -> list[shapely.Polygon]:
+    """Pillow fills them. A lane that is a whole ring has one."""
+    if not polygon.interiors:
+        return [polygon]
+    return list(shapely.get_parts(shapely.constrained_delaunay_triangles(polygon)))
 
 
 def _bands(ground: Sequence[shapely.Polygon], width: int, height: int) -> Iterator[Image.Image]:

@@ -1,6 +1,6 @@
 """The part of a road network that a dataset's drives come near, as shapes in plan."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,8 @@ _SEAM_M = 0.05
 class DrivenLane(NamedTuple):
     """Its (n, 3) lines run the way that it is driven."""
 
-    strip: Strip
+    id: int
+    """Both directions of a two-way lanelet have the same."""
     left: Floats
     right: Floats
     centre: Floats
@@ -81,7 +82,7 @@ class Streets:
         for one, other in shapely.STRtree(outlines).query(outlines, "intersects").T:
             shared = outlines[one].intersection(outlines[other])
             is_much = shared.area > _SHARED_IN_A_JUNCTION * outlines[one].area
-            if is_much and lanes[one].strip is not lanes[other].strip:
+            if is_much and lanes[one].id != lanes[other].id:
                 heights = [_height(lanes[each].centre, shared.centroid) for each in (one, other)]
                 found |= {indices[one]} if np.ptp(heights) < LEVEL_GAP_M else set()
         return found
@@ -91,15 +92,11 @@ def _height(centre: Floats, place: shapely.Point) -> float:
     return float(centre[np.linalg.norm(centre[:, :2] - (place.x, place.y), axis=1).argmin(), 2])
 
 
-def _driven_lanes(network: RoadNetwork) -> list[DrivenLane]:
-    rows = [(lane.strip, lane.reverse, list(lane.successors)) for lane in network.lanes]
+def _driven_lanes(network: RoadNetwork) -> Iterator[DrivenLane]:
+    rows = [(lane.strip, list(lane.successors)) for lane in network.lanes]
     for link in network.links:
-        rows[link.source][2].append(len(rows) if link.strip else link.target)
-        rows += [(link.strip, False, [link.target])] if link.strip else []
-    lanes = []
-    for strip, is_reversed, successors in rows:
-        left, right, centre = strip.left.points, strip.right.points, strip.centre
-        if is_reversed:
-            left, right, centre = right[::-1], left[::-1], centre[::-1]
-        lanes.append(DrivenLane(strip, left, right, centre, between(left, right), (*successors,)))
-    return lanes
+        rows[link.source][1].append(len(rows) if link.strip else link.target)
+        rows += [(link.strip, [link.target])] if link.strip else []
+    for strip, successors in rows:
+        left, right = strip.left.points, strip.right.points
+        yield DrivenLane(strip.id, left, right, strip.centre, between(left, right), (*successors,))
