@@ -69,6 +69,11 @@ class Driving(Stateful):
                 self._hand_over(self.automatic if request.key == "c" else MANUAL)
                 if self._keyboard:
                     self._keyboard.press(request.key)
+            case requests.Hold():
+                if request.throttle or request.brake or request.steering:
+                    self._hand_over(MANUAL)
+                if self._keyboard:
+                    self._keyboard.hold(request.throttle, request.brake, request.steering)
             case requests.MoveEgo(exact=None):
                 self._keyboard = self._keyboard and Keyboard(self._mode.ego, self._dt)
 
