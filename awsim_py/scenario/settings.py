@@ -19,6 +19,8 @@ from awsim_py.scenario.requests import (
 )
 
 EGO = "ego"
+LONGEST_S = 1800.0
+"""Simulated seconds, for a run that must end and is given no duration."""
 
 
 class NearEgo(Frozen):

@@ -7,9 +7,11 @@ from typing import Any
 from awsim_py.core.schema import validate
 from awsim_py.scenario.acting.dynamics import clamp
 from awsim_py.scenario.acting.entities import Body
+from awsim_py.scenario.acting.script import Script
+from awsim_py.scenario.acting.values import TimeIs
 from awsim_py.scenario.formats.errors import Refusals
 from awsim_py.scenario.formats.reading import read_script
-from awsim_py.scenario.settings import ScenarioSettings
+from awsim_py.scenario.settings import LONGEST_S, ScenarioSettings
 
 
 def scenario_layer(own: dict[str, Any]) -> dict[str, Any]:
@@ -29,10 +31,22 @@ def scenario_layer(own: dict[str, Any]) -> dict[str, Any]:
     begins = "when_ego_moves" if own.get("autoware") and script.ego and not moves_ego else "at_once"
     return {
         "map": script.map and str(script.map.absolute()),
+        "duration": _duration(script),
         "traffic": {"npcs": 0, "pedestrians": 0},
         "ego": ego,
         "scenario": {"name": _name(given.file), "moves_ego": moves_ego, "begins": begins},
     }
+
+
+def _duration(script: Script) -> float | None:
+    """For one that is to stop at a time beyond the usual limit. A still later time means never."""
+    conditions = (one for group in script.storyboard.root.stop for one in group)
+    times = (
+        one.test.comparison.value + one.delay_s
+        for one in conditions
+        if isinstance(one.test, TimeIs)
+    )
+    return max((time + 1 for time in times if LONGEST_S <= time <= 4 * LONGEST_S), default=None)
 
 
 def _name(path: Path) -> str:

@@ -10,6 +10,7 @@ from awsim_py.scenario.acting.verdict import FileEvaluator
 from awsim_py.scenario.formats.documents import version_of
 from awsim_py.scenario.outcome import Outcome, TraceBuilder
 from awsim_py.scenario.red_lights import RedLights
+from awsim_py.scenario.settings import LONGEST_S
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.sim.bare_world import BareWorld
@@ -21,8 +22,7 @@ from awsim_py.sim.simulation import Simulation
 from awsim_py.sim.tracing import Tracer, trace_ticks
 from awsim_py.traffic.network.roads import Survey
 
-LONGEST_S = 1800.0
-"""Simulated seconds, for a run that is given no duration."""
+__all__ = ["LONGEST_S", "check_scenario", "network_of", "run_scenario"]
 
 
 @dataclass

@@ -27,6 +27,7 @@ from xosc_files import (
 from awsim_py.core.errors import InputError
 from awsim_py.scenario.formats.errors import ConstraintError, Refusals
 from awsim_py.scenario.formats.openscenario.expressions import evaluate
+from awsim_py.settings.scenario_files import scenario_settings
 from awsim_py.sim.scenario_runs import check_scenario
 
 
@@ -74,6 +75,7 @@ def test_a_parameter_that_is_given_reaches_those_that_follow_from_it():
     text = scenario(head=parameters(kph=36, v="${$kph / 3.6}"), seconds=1, Ego=start(10, "$v"))
     assert Run(text).at(1).speed == pytest.approx(10)
     assert Run(text, None, {"kph": "72"}).at(1).speed == pytest.approx(20)
+    assert Run(text, None, {"kph": "${3.6 * 3}"}).at(1).speed == pytest.approx(3)
     with pytest.raises(InputError, match="Did you mean 'kph'"):
         settings_of(text, parameters={"kmh": "1"})
 
@@ -167,6 +169,13 @@ def test_only_the_egos_controller_may_be_activated():
     assert Run(scenario(bodies={"Ego": controlled}, seconds=0, Ego=first)).outcome.passed
     text = scenario(bodies={"Other": controlled}, Ego=start(50), Other=first)
     assert "'Other' is left to a controller" in refusals(text)[0]
+    text = scenario(bodies={"Other": controlled}, Ego=start(50), Other="")
+    assert "ScenarioObject: it is left to a controller" in refusals(text)[0]
+
+
+@pytest.mark.parametrize(("stops_s", "duration"), [(60, None), (3600, 3601), (1e6, None)])
+def test_a_long_scenario_is_given_the_time_that_it_names(stops_s, duration):
+    assert scenario_settings(saved(scenario(seconds=stops_s, Ego=start(10)))).duration == duration
 
 
 def test_another_map_can_stand_in_for_one_that_is_missing():

@@ -64,7 +64,7 @@ class ChangeOffset(Manoeuvre):
             raise InputError(f"no lanes join '{entity.name}' and '{self.reference}'.")
         seconds = math.sqrt(PEAK_ACCELERATION[self.shape] * abs(metres) / self.most_acceleration)
         shift = _Shifting(action, self.shape, metres, seconds, False, is_driven=False)
-        shift.then = self if self.is_continuous else None
+        shift.then = self if self.is_continuous and self.reference else None
         _begin(stage, entity, shift)
 
     def to_go(self, stage: "Stage", entity: Entity) -> float:

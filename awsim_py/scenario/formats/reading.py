@@ -6,7 +6,8 @@ from typing import Any
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import hint
-from awsim_py.scenario.acting.script import Script
+from awsim_py.scenario.acting.private import PrivateAction
+from awsim_py.scenario.acting.script import Cited, Script
 from awsim_py.scenario.formats.documents import (
     Node,
     declarations,
@@ -59,7 +60,9 @@ def _declared(
         advice = hint(name, known) if known else "It declares none."
         raise InputError(f"{path}: has no parameter or modifier '{name}'. {advice}")
     root = Element(modified(path, parameters), Scope(), Reading(Script(is_tier4, [path]), packages))
-    declare(root, {name: value for name, value in parameters.items() if name not in modifiers})
+    declare(
+        root, {name: value for name, value in parameters.items() if name not in modifiers}, True
+    )
     return root
 
 
@@ -97,6 +100,19 @@ def _read_parts(root: Element) -> None:
         _read_road_network(network)
     read_entities(root)
     read_storyboard(root.child("Storyboard"))
+    _check_controllers(root)
+
+
+def _check_controllers(root: Element) -> None:
+    """An entity that has one and no action of its own stands for another program, such as SUMO."""
+    reading, script = root.reading, root.reading.script
+    cited = [*script.init, *(element.action for element in script.storyboard.elements)]
+    actions = (one.action for one in cited if isinstance(one, Cited))
+    directed = {name for one in actions if isinstance(one, PrivateAction) for name in one.actors}
+    for element in root.child("Entities").all("ScenarioObject"):
+        if element.label() in reading.controlled - directed - {script.ego}:
+            fault = element.fault("it is left to a controller, which is not supported.")
+            reading.refusals.append(str(fault))
 
 
 def _read_road_network(element: Element) -> None:

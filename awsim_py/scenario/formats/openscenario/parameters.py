@@ -17,8 +17,13 @@ _CATALOG_SUFFIXES = (".xosc", ".xml", ".yaml", ".yml")
 _MOST_NESTING = 40
 
 
-def declare(owner: Element, given: Mapping[str, Value] | None = None) -> None:
-    """Its ParameterDeclarations, into its scope. `given` values win over theirs."""
+def declare(
+    owner: Element, given: Mapping[str, Value] | None = None, are_raw: bool = False
+) -> None:
+    """Its ParameterDeclarations, into its scope. `given` values win over theirs.
+
+    If those `are_raw`, each may be an expression, as if it were written in the file.
+    """
     given, declared = dict(given or {}), owner.scope.parameters
     lists = owner.all("ParameterDeclarations")
     elements = [one for listed in lists for one in listed.all("ParameterDeclaration")]
@@ -26,6 +31,8 @@ def declare(owner: Element, given: Mapping[str, Value] | None = None) -> None:
         name, kind = name_in(element, "name"), element.choice("parameterType", TYPES)
         element.has("value")
         try:
+            if are_raw and name in given:
+                given[name] = element.resolved(str(given[name]))
             value = as_type(given[name], kind) if name in given else element.typed("value", kind)
         except InputError as error:
             raise element.fault(f"{name}: {error}") if name in given else error from None
