@@ -54,7 +54,7 @@ def recover(bag: Annotated[Path, Argument(help="The folder of a recording.")]) -
 
 @app.command()
 def batch(
-    plan: Annotated[Path, Argument(help="A YAML file: see docs/datasets.md.")],
+    plan: Annotated[Path, Argument(help="A YAML file: see docs/batches.md.")],
     out: Annotated[
         Path, Option(metavar="DIR", help="A new folder, or an earlier batch's to go on.")
     ],

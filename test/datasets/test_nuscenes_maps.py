@@ -119,14 +119,14 @@ def test_a_car_on_a_circle_feels_its_pull_and_gravity(tmp_path):
     motion = np.zeros(101, MOTION)
     motion["utime"], motion["xyzw"] = 10**9 + np.arange(101) * 10**4, (0, 0, 0, 1)
     motion["vel"], motion["rotation_rate"], motion["tyre_angle"] = (10, 0, 0), (0, 0, 0.2), 0.05
-    write_can_bus(motion, tmp_path, "scene-0001")
+    write_can_bus(motion, tmp_path, "scene-0001", 10**9 + 250_000)
 
     def messages(name):
         return json.loads((tmp_path / f"scene-0001_{name}.json").read_text())
 
     pose = messages("pose")[1]
     assert list(pose) == ["accel", "orientation", "pos", "rotation_rate", "utime", "vel"]
-    assert (pose["utime"], pose["orientation"]) == (10**9 + 20_000, [1, 0, 0, 0])
+    assert (pose["utime"], pose["orientation"]) == (10**9 + 10_000, [1, 0, 0, 0])
     assert pose["accel"] == pytest.approx([0, 2, 9.80665])
     assert messages("steeranglefeedback")[0]["value"] == pytest.approx(0.75)
     assert [row["vehicle_speed"] for row in messages("vehicle_monitor")] == [36] * 3

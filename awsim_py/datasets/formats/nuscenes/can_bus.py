@@ -57,7 +57,7 @@ def read_motion(recorded: Recorded) -> Records:
     return motion
 
 
-def write_can_bus(motion: Records, folder: Path, scene: str) -> None:
+def write_can_bus(motion: Records, folder: Path, scene: str, key_frame_us: int) -> None:
     """`motion` has the dataset's positions and times, and at least two rows."""
     times, rates = motion["utime"], motion["rotation_rate"]
     accel, turns = _felt_acceleration(motion), np.roll(motion["xyzw"], 1, axis=1)
@@ -78,8 +78,8 @@ def write_can_bus(motion: Records, folder: Path, scene: str) -> None:
     }
     files: dict[str, Any] = {"meta": {}}
     for name, (hz, columns) in kinds.items():
-        # On whole multiples of the period, as key frames are.
-        _, rows = np.unique(times // (10**6 // hz), return_index=True)
+        # In step with a key frame, so that loaders find a message at each.
+        _, rows = np.unique((times - key_frame_us) // (10**6 // hz), return_index=True)
         taken = {key: column[rows].round(6) for key, column in columns.items()}
         lists = {key: column.tolist() for key, column in (taken | {"utime": times[rows]}).items()}
         files[name] = [

@@ -134,7 +134,8 @@ def _write_can_bus(member: _Member, folder: Path) -> None:
     if len(motion := np.load(member.folder / _MOTION)) > 1:
         motion["pos"] -= member.origin
         motion["utime"] += member.delay_us
-        write_can_bus(motion, folder / "can_bus", member.name)
+        first_us = next(rows_of(member.folder / "tables/sample.json"))["timestamp"]
+        write_can_bus(motion, folder / "can_bus", member.name, first_us + member.delay_us)
 
 
 def _write_version(
