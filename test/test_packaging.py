@@ -176,6 +176,7 @@ def test_package_xml_names_only_keys_that_rosdep_knows():
     released = {f"autoware_{name}_msgs" for name in ("control", "perception", "sensing", "vehicle")}
     assert keys & set(generation.packages()) == released | {
         "radar_msgs",
+        "simulation_interfaces",
         "tf2_msgs",
         "velodyne_msgs",
     }

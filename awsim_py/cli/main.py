@@ -49,7 +49,13 @@ def run(
     storage: options.BagStorage = options.Storage.MCAP,
     compress: options.Compress = False,
     network: Annotated[
-        bool, Option("--network", help="Let standalone DDS and UDP packets leave loopback.")
+        bool, Option("--network", help="Let standalone DDS, UDP packets and ZeroMQ leave loopback.")
+    ] = False,
+    scenario_simulator: Annotated[
+        bool,
+        Option(
+            "--scenario-simulator", help="Serve scenario_simulator_v2, by default on port 5555."
+        ),
     ] = False,
     viewer: Annotated[bool, Option(help="Serve the cockpit to a browser.")] = False,
     junit: options.Junit = None,
@@ -59,10 +65,17 @@ def run(
     from awsim_py.cli.simulate import run_live
     from awsim_py.datasets.recording.bag import Destination
 
+    bag = Destination(record, storage.value, compress) if record else None
+    if scenario_simulator:
+        from awsim_py.cli.scenario_simulator import DEFAULTS, serve_scenario_simulator
+
+        assignments = [*DEFAULTS, *(context.params["assignments"] or ())]
+        settings = options.settings_from(context.params | {"assignments": assignments})
+        serve_scenario_simulator(settings, context.obj, processes, bag, network, viewer)
+        return
     settings = options.settings_from(context.params)
     if context.params["scenario"]:
         settings = with_scenario_goal(settings)
-    bag = Destination(record, storage.value, compress) if record else None
     run_live(settings, context.obj, processes.value, bag, network, viewer)
 
 

@@ -1,6 +1,7 @@
 """Makes ROS importable, whether it comes from a sourced install or from wheels."""
 
 import ctypes
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -12,6 +13,9 @@ from awsim_py.ros.setup import generation
 
 PROFILES = Path(__file__).with_name("profiles")
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+_OPTIONAL = ("simulation_interfaces",)
+
+logger = logging.getLogger(__name__)
 
 
 def prepare(progress: Callable[[list[str]], Iterable[str]] = iter) -> None:
@@ -33,7 +37,13 @@ def prepare(progress: Callable[[list[str]], Iterable[str]] = iter) -> None:
     # In the order of their names, each comes after those that it uses.
     if absent := [package for package in missing if not generation.is_whole(missing[package])]:
         for package in progress(absent):
-            generation.generate(package)
+            try:
+                generation.generate(package)
+            except SetupError as error:
+                if package not in _OPTIONAL:
+                    raise
+                logger.warning("%s Only its own services need it.", error)
+                del missing[package]
     for prefix in missing.values():
         sys.path.append(str(prefix / generation.PYTHON_FOLDER))
         # ROS opens type support by file name, which finds a library that is already loaded.

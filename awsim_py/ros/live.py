@@ -1,5 +1,6 @@
 """A live run: the nodes of this process, wired to the simulation's snapshots."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -9,9 +10,10 @@ from typing import Literal, TypeVar
 from rclpy.node import Node
 
 from awsim_py.core.waiting import interruptible
-from awsim_py.ros.catalogue import all_topics, sensor_streams
+from awsim_py.ros.catalogue import CLOCK, all_topics, sensor_streams
 from awsim_py.ros.nodes.clock import ClockNode
 from awsim_py.ros.nodes.environment import EnvironmentNode
+from awsim_py.ros.nodes.joystick import Joystick
 from awsim_py.ros.nodes.sensor import SensorNode
 from awsim_py.ros.nodes.udp import check_addresses
 from awsim_py.ros.nodes.vehicle_input import VehicleInputNode
@@ -23,6 +25,7 @@ from awsim_py.scenario.trip import Trip
 from awsim_py.settings.root import Settings
 from awsim_py.sim.gauges import Gauges
 from awsim_py.sim.simulation import Simulation
+from awsim_py.vehicle.command import Command
 
 OpenBag = Callable[[Simulation, list[Stream]], AbstractContextManager[Sink]]
 Processes = Literal["one", "many", "external"]
@@ -31,6 +34,10 @@ AnyNode = TypeVar("AnyNode", bound=Node)
 
 _CHECK_TICKS = 20
 _SHOW_S = 0.5
+_SERVICE_THREADS = 4
+"""A step holds one until it is done, and must leave others for a pause or a cancellation."""
+
+logger = logging.getLogger(__name__)
 
 
 class LiveRun(ExitStack):
@@ -56,10 +63,13 @@ class LiveRun(ExitStack):
         self._environment = self._own(EnvironmentNode())
         self.simulation = simulation = self._environment.load(settings)
         self._input = self._own(VehicleInputNode(simulation, self._clock.repeat_time))
+        if settings.joy.device:
+            Joystick(settings.joy, simulation).listen(self._input)
+        self._standard = self._standard_services()
 
         streams = sensor_streams(simulation.settings, simulation.world)
         outlets = [*self._clock.outlets, *self._environment.outlets]
-        topics = all_topics([*(outlet.stream for outlet in outlets), *streams])
+        self._topics = all_topics([*(outlet.stream for outlet in outlets), *streams])
         self._nodes, self._shown_at = [self._clock, self._input], 0.0
         self._trip: Trip | None = None
         self._remote = self._remote_sensors(processes, ["--network"] * network + [*ros_arguments])
@@ -75,7 +85,6 @@ class LiveRun(ExitStack):
         interruptible(lambda: warm_up(used, simulation.snapshot))
         bag = open_bag(simulation, self._streams) if open_bag else None
         self._pipeline = self.enter_context(closing(Pipeline(simulation.source, outlets, bag)))
-        self._environment.watch_graph(topics)
 
     def operate(self, trip: Trip) -> None:
         """Have Autoware make this trip. The run then ends with it."""
@@ -99,9 +108,14 @@ class LiveRun(ExitStack):
     ) -> bool:
         """Returns whether `stop` cut it short. At its end, `goes_again` may reset it for more."""
         self._stop, simulation = stop, self.simulation
+        if simulation.pace.time_source:
+            self._clock.give_way()
+            self._topics.remove(CLOCK)
+        self._environment.watch_graph(self._topics)
         with (
             spinning(self._nodes, stop),
             spinning([self._environment], stop),
+            spinning(self._standard, stop, _SERVICE_THREADS),
             closing(simulation.requests),
         ):
             # Time stands at zero until every sensor has answered the first snapshot.
@@ -122,10 +136,11 @@ class LiveRun(ExitStack):
             self._shown_at = time.monotonic()
         return not (self.simulation.is_over or (self._trip and self._trip.is_over))
 
-    def fixed_update(self) -> None:
+    def fixed_update(self, instead: Command | None = None) -> int:
         command = self._input.take(self.simulation.snapshot.time_ns, self._stop)
-        if self.simulation.advance(command).tick % _CHECK_TICKS == 0:
+        if self.simulation.advance(instead or command).tick % _CHECK_TICKS == 0:
             self.idle()
+        return self.simulation.snapshot.time_ns
 
     def idle(self) -> None:
         self._environment.build_scene()
@@ -135,6 +150,23 @@ class LiveRun(ExitStack):
     def _own(self, node: AnyNode) -> AnyNode:
         self.callback(node.destroy_node)
         return node
+
+    def _end(self) -> None:
+        self._stop.set()
+
+    def _standard_services(self) -> list[Node]:
+        """Empty if their package is absent or of an unknown version, which must not stop a run."""
+        try:
+            from awsim_py.ros.nodes.simulation_interfaces import node  # noqa: PLC0415
+
+            made = node.SimulationInterfacesNode(self.simulation, self._end)
+        except (ImportError, AttributeError) as error:
+            logger.warning(
+                "The services of simulation_interfaces are off. They need its version 1 or 2: %s",
+                error,
+            )
+            return []
+        return [self._own(made)]
 
     def _remote_sensors(
         self, processes: Processes, arguments: Sequence[str]

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import MultiThreadedExecutor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
@@ -37,9 +37,10 @@ def ros_context(ros_arguments: Sequence[str]) -> Iterator[None]:
 
 
 @contextmanager
-def spinning(nodes: Sequence[Node], stop: threading.Event) -> Iterator[None]:
-    """Run the nodes' callbacks on a thread. If one raises, `stop` is set and it is raised here."""
-    executor, done = SingleThreadedExecutor(), threading.Event()
+def spinning(nodes: Sequence[Node], stop: threading.Event, threads: int = 1) -> Iterator[None]:
+    """Run the nodes' callbacks on threads. If one raises, `stop` is set and it is raised here."""
+    executor = MultiThreadedExecutor(threads) if threads > 1 else SingleThreadedExecutor()
+    done = threading.Event()
     for node in nodes:
         executor.add_node(node)
 

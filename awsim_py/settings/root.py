@@ -20,6 +20,7 @@ from awsim_py.scene.terrain_settings import TerrainSettings
 from awsim_py.scene.weather import Hour, WeatherSettings
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.kinds import SENSOR_KINDS, UnavailableSettings
+from awsim_py.settings.control import JoySettings, ScenarioSimulatorSettings
 from awsim_py.traffic.settings import TrafficSettings
 from awsim_py.vehicle.drivers import DRIVERS
 from awsim_py.vehicle.settings import EgoSettings, VehicleSettings
@@ -87,6 +88,8 @@ class Settings(Frozen):
     scenario: ScenarioSettings | None = None
     """See [Scenarios](scenarios.md)."""
     viewer: ViewerSettings = ViewerSettings()
+    joy: JoySettings = JoySettings()
+    scenario_simulator: ScenarioSimulatorSettings = ScenarioSimulatorSettings()
     frames: dict[str, Frame] = Field(default_factory=dict, max_length=MOST_FRAMES)
     sensors: dict[str, SerializeAsAny[SensorSettings]] = Field(default_factory=dict, max_length=64)
 

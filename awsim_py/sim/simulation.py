@@ -91,9 +91,13 @@ class Simulation:
 
     def start_at(self, time_ns: int) -> None:
         """Set the time of tick 0, before the first step."""
-        self._start_ns = time_ns
+        self._start_ns, self._resets_ns = time_ns, 0
         self._observe(0)
         self.source.publish(self.snapshot)
+
+    def stamp_next_tick(self, time_ns: int) -> None:
+        """For another program's clock. The tick is as long as ever, and later ones follow on."""
+        self._start_ns += time_ns - self._step_ns - self.snapshot.time_ns
 
     def state(self) -> State:
         """All that decides how the run goes on, given the same requests and commands."""

@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from typing import Protocol
+from typing import Any, Protocol
 
 from rclpy.node import Node
 from rclpy.time import Time
@@ -15,7 +15,9 @@ from awsim_py.ros.catalogue import CLOCK, CLOCK_STREAM
 from awsim_py.ros.pipeline import Outlet
 from awsim_py.ros.remote.followers import Followers
 from awsim_py.ros.remote.internal import HEARTBEAT_S, PROGRESS, Progress
-from awsim_py.sim.pace import Pace
+from awsim_py.ros.streams import Message
+from awsim_py.sim.pace import Pace, TimeSource
+from awsim_py.vehicle.command import Command
 
 _REPORT_SLOWING_S = 10.0
 _LONGEST_WAIT_S = 0.02
@@ -28,7 +30,8 @@ class Loop(Protocol):
     def between_ticks(self) -> bool:
         """False ends the run."""
 
-    def fixed_update(self) -> None: ...
+    def fixed_update(self, instead: Command | None = None) -> int:
+        """Returns the new time in ns. `instead` takes the place of the command from ROS."""
 
     def idle(self) -> None:
         """While time stands still."""
@@ -72,6 +75,9 @@ class ClockNode(Node):
         end_ns = self._now_ns + self._settings.ticks(duration) * step_ns if duration else math.inf
         self._pacer = Pacer(self._settings.fixed_timestep, time.monotonic())
         self._reported_at, self._reported_loss = time.monotonic(), 0.0
+        if pace.time_source:
+            self._follow(pace.time_source, loop, pace, duration, stop)
+            return
         while self._now_ns < end_ns and not stop.is_set() and loop.between_ticks():
             is_stepping = pace.paused
             if pace.paused and not pace.steps:
@@ -83,6 +89,33 @@ class ClockNode(Node):
                 self._wait_for_followers(loop, stop, finishing=False)
                 self._report_slowing()
         self._wait_for_followers(loop, stop, finishing=True)
+
+    def give_way(self) -> None:
+        """From now on, publish `/clock` only while no other node does."""
+        for outlet in self.outlets:
+            outlet.publishers[CLOCK] = _UnlessRivalled(self, outlet.publishers[CLOCK])
+
+    def _follow(
+        self,
+        source: TimeSource,
+        loop: Loop,
+        pace: Pace,
+        duration: float | None,
+        stop: threading.Event,
+    ) -> None:
+        """During a pause, the other program is kept waiting."""
+        ticks_left = self._settings.ticks(duration) if duration else math.inf
+
+        def tick(instead: Command | None) -> None:
+            nonlocal ticks_left
+            self._now_ns = loop.fixed_update(instead)
+            pace.steps, ticks_left = max(pace.steps - 1, 0), ticks_left - 1
+
+        while ticks_left > 0 and not stop.is_set() and loop.between_ticks():
+            if pace.paused and not pace.steps:
+                self._stand_still(loop, stop)
+            else:
+                source(tick, _LONGEST_WAIT_S)
 
     def _is_due(self, pace: Pace, stop: threading.Event) -> bool:
         """It waits a short while for the next tick's time."""
@@ -140,3 +173,15 @@ class ClockNode(Node):
         with self._outside_changed:
             self._outside_ns = time_ns
             self._outside_changed.notify()
+
+
+class _UnlessRivalled:
+    """A publisher that is silent while its topic has another."""
+
+    def __init__(self, node: Node, publisher: Any) -> None:
+        self._node, self._publisher = node, publisher
+        self.get_subscription_count = publisher.get_subscription_count
+
+    def publish(self, message: Message) -> None:
+        if self._node.count_publishers(self._publisher.topic_name) <= 1:
+            self._publisher.publish(message)

@@ -1,0 +1,1 @@
+"""Ways to control a run that are not ROS."""

@@ -1,0 +1,1 @@
+"""The services and the action of ROS 2's standard `simulation_interfaces`, as requests."""
