@@ -17,7 +17,7 @@ class ScenarioSimulatorSettings(Frozen):
 
 class JoySettings(Frozen):
     device: Literal["g29", "xbox", "xbox_bluetooth"] | None = None
-    """The [wheel or pad](steering.md#wheels-and-pads). Unset: none is listened to."""
+    """The [wheel or pad](control.md#wheels-and-pads). Unset: none is listened to."""
     topic: TopicName = "/joy"
     """Of sensor_msgs/Joy."""
     steering_axis: Index | None = None
