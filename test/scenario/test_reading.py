@@ -143,6 +143,7 @@ def test_a_catalogs_entry_takes_parameters():
             "no event",
         ),
         ({"stop": by_entity("StandStill", who=("Eggo",), duration=1)}, "EntityRef", "mean 'Ego'"),
+        ({"Other": speed(5)}, "ScenarioObject", "no action puts 'Other' anywhere"),
         ({"roads": "nowhere.xodr"}, "LogicFile", "there is no map"),
         ({"roads": "/dev/null"}, "LogicFile", "there is no map"),
         ({"roads": None}, "LanePosition", "names no map"),

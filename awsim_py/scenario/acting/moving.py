@@ -108,22 +108,6 @@ def go_on(stage: "Stage", entity: Entity, metres: float, aside: float = 0.0) -> 
     return has_hopped
 
 
-def tow(tractor: Entity, trailer: Entity, is_lined_up: bool = False) -> None:
-    """The trailer's axle heads for the hitch, and so cuts corners."""
-    hitch, arm = tractor.body.hitch, trailer.body.coupler
-    x, y = (
-        tractor.x + hitch * math.cos(tractor.heading),
-        tractor.y + hitch * math.sin(tractor.heading),
-    )
-    heading = (
-        tractor.heading if is_lined_up or not arm else math.atan2(y - trailer.y, x - trailer.x)
-    )
-    x, y = x - arm * math.cos(heading), y - arm * math.sin(heading)
-    z = tractor.z + (arm - hitch) * math.sin(tractor.pitch)
-    set_pose(trailer, x, y, z, heading, tractor.pitch, tractor.roll)
-    trailer.is_present, trailer.speed = tractor.is_present, tractor.speed
-
-
 def settle(stage: "Stage", entity: Entity) -> None:
     """Bring one that is off its lane to the height of the road under it."""
     if stage.has_lanes and not stage.lanes.is_flat:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from awsim_py.scenario.acting.entities import Entity, Habits, Limits
 from awsim_py.scenario.acting.moving import put
 from awsim_py.scenario.acting.positions import Position
+from awsim_py.scenario.acting.trailers import hitch, line_up
 from awsim_py.scenario.storyboard.elements import Action, Cue
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Teleport(Deed):
         if entity.is_present and not stage.is_setting_up:
             stage.steer(entity, None)
         put(stage, entity, place)
-        stage.line_up_trailers(entity)
+        line_up(stage, entity)
 
 
 class Delete(Deed):
@@ -102,7 +103,7 @@ class Hitch(Deed):
     """Empty to let go of the one that it has."""
 
     def start(self, stage: "Stage", entity: Entity, action: int) -> None:
-        stage.hitch(entity, self.trailer)
+        hitch(stage, entity, self.trailer)
 
 
 class WalkStraight(Deed):

@@ -25,12 +25,12 @@ from awsim_py.scenario.acting.moving import (
     go_on,
     join_lane,
     own_spot,
-    tow,
 )
 from awsim_py.scenario.acting.opendrive_lanes import OpenDriveLanes
 from awsim_py.scenario.acting.positions import Position
 from awsim_py.scenario.acting.script import Cited, Script
 from awsim_py.scenario.acting.signals import Signals
+from awsim_py.scenario.acting.trailers import hitch, line_up, tow
 from awsim_py.scenario.acting.values import Environment
 from awsim_py.scenario.formats.errors import Refusals
 from awsim_py.scenario.outcome import Sighting
@@ -210,25 +210,6 @@ class Stage(Runner):
         if old:
             self.director.interrupt(old.action, self)
 
-    def hitch(self, tractor: Entity, trailer: str) -> None:
-        if tractor.trailer:
-            self.entities[tractor.trailer].is_towed = False
-            self._release(self.entities[tractor.trailer])
-        tractor.trailer, towed = "", trailer
-        while towed and towed != tractor.name:
-            towed = self.entities[towed].trailer
-        if towed or (trailer and self.entities[trailer].is_towed):
-            raise InputError(f"'{trailer}' is towed already, or tows '{tractor.name}'.")
-        if trailer:
-            tractor.trailer, self.entities[trailer].is_towed = trailer, True
-
-    def line_up_trailers(self, tractor: Entity) -> None:
-        while tractor.trailer:
-            trailer = self.entities[tractor.trailer]
-            tow(tractor, trailer, is_lined_up=True)
-            trailer.placements += 1
-            tractor = trailer
-
     def last_for(self, action: int, seconds: float) -> None:
         if seconds:
             self._timers[action] = self.time_s + seconds - 1e-9
@@ -263,7 +244,7 @@ class Stage(Runner):
     def _release(self, entity: Entity) -> None:
         """It keeps to whichever lane it is on."""
         had_motion, entity.path_motion, entity.slip = entity.path_motion, None, 0.0
-        if (had_motion or entity.body.coupler) and entity.is_present and not entity.frame:
+        if had_motion and entity.is_present and not entity.frame:
             join_lane(self, entity)
 
     def _speed_up(self, entity: Entity) -> float:
@@ -296,7 +277,7 @@ class Stage(Runner):
 
     def _set_up(self) -> None:
         for entity in self.entities.values():
-            self.hitch(entity, entity.body.trailer)
+            hitch(self, entity, entity.body.trailer)
         self.signals.step(0.0)
         pending = self.script.init
         while pending:
@@ -313,7 +294,7 @@ class Stage(Runner):
         for entity in self.entities.values():
             entity.last_speed = entity.speed
             if not entity.is_towed:
-                self.line_up_trailers(entity)
+                line_up(self, entity)
 
 
 def _lanes_of(network: RoadNetwork) -> Lanes:

@@ -6,7 +6,8 @@ from typing import Any
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import hint
-from awsim_py.scenario.acting.private import PrivateAction
+from awsim_py.scenario.acting.journeys import AssignRoute, FollowTrajectory
+from awsim_py.scenario.acting.private import Hitch, PrivateAction, Teleport
 from awsim_py.scenario.acting.script import Cited, Script
 from awsim_py.scenario.formats.documents import (
     Node,
@@ -100,19 +101,33 @@ def _read_parts(root: Element) -> None:
         _read_road_network(network)
     read_entities(root)
     read_storyboard(root.child("Storyboard"))
-    _check_controllers(root)
+    _check_entities(root)
 
 
-def _check_controllers(root: Element) -> None:
-    """An entity that has one and no action of its own stands for another program, such as SUMO."""
+def _check_entities(root: Element) -> None:
+    """One that takes part and is never put anywhere would be missing without a word."""
     reading, script = root.reading, root.reading.script
     cited = [*script.init, *(element.action for element in script.storyboard.elements)]
-    actions = (one.action for one in cited if isinstance(one, Cited))
-    directed = {name for one in actions if isinstance(one, PrivateAction) for name in one.actors}
+    actions = [one.action for one in cited if isinstance(one, Cited)]
+    deeds = [
+        (name, one.deed) for one in actions if isinstance(one, PrivateAction) for name in one.actors
+    ]
+    placed = {
+        name for name, deed in deeds if isinstance(deed, Teleport | FollowTrajectory | AssignRoute)
+    }
+    placed |= {deed.trailer for _, deed in deeds if isinstance(deed, Hitch)}
+    placed |= {body.trailer for body in script.bodies.values()}
     for element in root.child("Entities").all("ScenarioObject"):
-        if element.label() in reading.controlled - directed - {script.ego}:
-            fault = element.fault("it is left to a controller, which is not supported.")
-            reading.refusals.append(str(fault))
+        if (name := element.label()) in placed or reading.refusals:
+            continue
+        if name in reading.controlled - {script.ego}:
+            why = "it is left to a controller, which is not supported."
+            reading.refusals.append(str(element.fault(why)))
+        elif not script.is_tier4 and name in (script.ego, *dict(deeds)):
+            why = f"no action puts '{name}' anywhere. Give it a TeleportAction."
+            reading.refusals.append(str(element.fault(why)))
+        else:
+            element.note(f"no action puts '{name}' anywhere, so it takes no part.")
 
 
 def _read_road_network(element: Element) -> None:

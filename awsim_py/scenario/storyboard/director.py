@@ -180,7 +180,10 @@ class Director(Stateful):
             holds = True
             for condition in group:
                 test, memory = condition.test, self._memories[condition.number]
-                value = self._is_in(test, memory) if type(test) is InPhase else test.holds(stage)  # type: ignore[union-attr]
+                if isinstance(test, InPhase):
+                    value = self._is_in(test, memory)
+                else:
+                    value = test.holds(stage)
                 if condition.delay_s or condition.edge != "none":
                     value = memory.filtered(condition, value, stage.time_s)
                 holds = holds and value
