@@ -58,8 +58,8 @@ def drive_live(
     on_ready: Callable[[Simulation], None] = lambda _: None,
 ) -> tuple[Simulation, Trip | None, bool]:
     """Also returns whether it was stopped. `on_ready` is called before the first tick."""
-    if viewer and not find_spec("viser"):
-        raise SetupError("--viewer needs the 'viewer' extra: pip install 'viser>=1.1'.")
+    if viewer and not find_spec("websockets"):
+        raise SetupError("--viewer needs the 'viewer' extra: pip install 'websockets>=15'.")
     clear_report(settings)
     prepare_ros()
     from awsim_py.datasets.recording.recorder import Recorder
@@ -81,16 +81,16 @@ def drive_live(
     configure_dds(leave_loopback=network)
     with LiveRun() as live:
         live.build(settings, ros_arguments, processes, open_bag if bag else None, network)
-        if viewer:
-            from awsim_py.viewer.cockpit import cockpit
-
-            address = live.enter_context(cockpit(live.simulation, live.gauges()))
-            logger.info("The cockpit is at %s", address)
         _introduce(live.settings, live.simulation.world.network)
         if trip := plan_trip(live.simulation):
             live.operate(trip)
         if settings.autoware:
             introduce_autoware(live.simulation)
+        playback = None
+        if viewer:
+            from awsim_py.viewer.cockpit import open_cockpit
+
+            playback = live.enter_context(open_cockpit(live, bag, can_repeat=not trip)).playback
         on_ready(live.simulation)
         stop = stop_on_signals()
         with (
@@ -98,7 +98,7 @@ def drive_live(
             StatusLine(settings.duration, settings.clock.fixed_timestep) as status,
         ):
             live.simulation.source.watch(status.on_tick)
-            was_stopped = live.run(stop)
+            was_stopped = live.run(stop, playback.goes_again if playback else None)
     if bag:
         logger.info("Recorded to %s.", bag.folder)
     if trip:

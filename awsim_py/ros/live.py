@@ -1,6 +1,7 @@
 """A live run: the nodes of this process, wired to the simulation's snapshots."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -104,10 +105,16 @@ class LiveRun(ExitStack):
         )
 
     def run(
-        self, stop: threading.Event, goes_again: Callable[[threading.Event], bool] = lambda _: False
+        self, stop: threading.Event, goes_again: Callable[[threading.Event], bool] | None = None
     ) -> bool:
-        """Returns whether `stop` cut it short. At its end, `goes_again` may reset it for more."""
-        self._stop, simulation = stop, self.simulation
+        """Returns whether `stop` cut it short.
+
+        At its end, `goes_again` may reset it for more. Its duration then counts from each reset.
+        """
+        self._stop, simulation, duration = stop, self.simulation, self.settings.duration
+        self._last_tick: float = math.inf
+        if goes_again and duration:
+            self._last_tick, duration = self.settings.clock.ticks(duration), None
         if simulation.pace.time_source:
             self._clock.give_way()
             self._topics.remove(CLOCK)
@@ -125,8 +132,8 @@ class LiveRun(ExitStack):
             simulation.start_at(self._clock.choose_start(stop))
             self._environment.report(self.gauges())
             while True:
-                self._clock.run(self, simulation.pace, self.settings.duration, stop)
-                if (was_stopped := stop.is_set()) or not goes_again(stop):
+                self._clock.run(self, simulation.pace, duration, stop)
+                if (was_stopped := stop.is_set()) or not (goes_again and goes_again(stop)):
                     return was_stopped
 
     def between_ticks(self) -> bool:
@@ -134,7 +141,8 @@ class LiveRun(ExitStack):
         if self.simulation.pace.paused and time.monotonic() > self._shown_at + _SHOW_S:
             self._environment.show_standstill(latched_too=not self._shown_at)
             self._shown_at = time.monotonic()
-        return not (self.simulation.is_over or (self._trip and self._trip.is_over))
+        is_over = self.simulation.is_over or self.simulation.snapshot.tick >= self._last_tick
+        return not (is_over or (self._trip and self._trip.is_over))
 
     def fixed_update(self, instead: Command | None = None) -> int:
         command = self._input.take(self.simulation.snapshot.time_ns, self._stop)

@@ -83,7 +83,8 @@ class Pipeline:
         self.flush()
         self._sink, self._is_bag_new = None, True
         self._writer.submit(self._open.close).result()
-        self._sink = self._writer.submit(lambda: bag and self._open.enter_context(bag)).result()
+        if bag:
+            self._sink = self._writer.submit(self._open.enter_context, bag).result()
 
     def flush(self) -> None:
         self._hand_over()

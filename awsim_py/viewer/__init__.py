@@ -1,1 +1,1 @@
-"""The cockpit: the simulation in a browser, through viser. It is an optional extra."""
+"""The cockpit: the simulation in a browser. It needs the `viewer` extra."""

@@ -1,157 +1,105 @@
-"""The cockpit's server. A thread of its own draws the latest snapshot, and skips the others."""
+"""The cockpit of a live run: what all its browsers share."""
 
-import contextlib
-import io
-import ipaddress
+import json
 import logging
-import socket
-import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, get_args
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
-import numpy as np
-import viser
+from awsim_py.core.waiting import interruptible
+from awsim_py.datasets.recording.bag import Destination
+from awsim_py.ros.live import LiveRun
+from awsim_py.scenario import requests
+from awsim_py.viewer import dashboard
+from awsim_py.viewer.guidance import Guide
+from awsim_py.viewer.notices import Notices
+from awsim_py.viewer.painter import Painter
+from awsim_py.viewer.playback import Playback, has_story
+from awsim_py.viewer.saving import Saving
+from awsim_py.viewer.server import serving
+from awsim_py.viewer.session import attend
+from awsim_py.viewer.view import Look, Shot
 
-from awsim_py.core.errors import InputError
-from awsim_py.core.snapshot import Snapshot
-from awsim_py.scenario.requests import Press
-from awsim_py.sim.gauges import Gauges
-from awsim_py.sim.simulation import Simulation
-from awsim_py.vehicle.keys import Key
-from awsim_py.viewer.dashboard import dashboard, rates
-from awsim_py.viewer.panel import Panel
-from awsim_py.viewer.previews import Previews
-from awsim_py.viewer.view import View, Viewpoint
-
-_FRAME_S = 1 / 15
-_FRAMES_A_PREVIEW = 3
-_BUSIEST = 0.2
-"""The most of its time that the thread works. On a busy machine it draws less often."""
-_PINNED_S = 1.0
-"""The driving keys turn viser's camera too, so after one it is held in place this long."""
+_REQUESTS: dict[str, tuple[type[requests.Request], str]] = {
+    "pause": (requests.Pause, "Pausing"),
+    "step": (requests.Step, "The step"),
+    "reset": (requests.Reset, "The reset"),
+    "time_scale": (requests.SetTimeScale, "The time scale"),
+    "driver": (requests.SetDriver, "The change of driver"),
+    "press": (requests.Press, "The key"),
+    "hold": (requests.Hold, "The key"),
+    "npcs": (requests.SetNpcs, "The number of vehicles"),
+    "weather": (requests.SetWeather, "The weather"),
+    "sensor": (requests.SwitchSensor, "The sensor's switch"),
+    "remove": (requests.Remove, "Removing"),
+    "regenerate": (requests.Regenerate, "The new terrain"),
+}
+"""By the page's name for it: a request, and what a refusal calls it."""
 
 logger = logging.getLogger(__name__)
 
 
-class _Server(viser.ViserServer):
-    def request_share_url(self, verbose: bool = True) -> None:
-        """viser would open a tunnel to the internet for any browser that asks."""
+class Cockpit:
+    def __init__(
+        self, live: LiveRun, bag: Destination | None, can_repeat: bool, thread: Executor
+    ) -> None:
+        self.simulation = simulation = live.simulation
+        self.painter, self.guide = Painter(simulation, thread), Guide(simulation)
+        self.notices, self._gauges = Notices(simulation), live.gauges()
+        self._saving = Saving(live, bag)
+        self.playback: Playback | None = None
+        self._errands: dict[str, tuple[Callable[[], None], str]] = {
+            "record": (self._saving.start_recording, "Recording"),
+            "stop_recording": (self._saving.stop_recording, "Stopping the recording"),
+            "save": (self._saving.save_scenario, "Saving the scenario"),
+        }
+        if has_story(simulation.settings):
+            self.playback = Playback(simulation, can_repeat)
+            self._errands["run_again"] = self.playback.run_again, "Running again"
+            self._errands["finish"] = self.playback.finish, "Finishing"
 
+    def greeting(self) -> str:
+        more = {"type": "fixtures", "previews": list(self.painter.previews.choices)}
+        return json.dumps(dashboard.fixtures(self.simulation) | more)
 
-@contextlib.contextmanager
-def cockpit(simulation: Simulation, gauges: Gauges) -> Iterator[str]:
-    """Gives its address."""
-    host, done = simulation.settings.viewer.host, threading.Event()
-    check_host(host)
-    with contextlib.redirect_stdout(io.StringIO()):
-        server = _Server(host, simulation.settings.viewer.port, "awsim_py", verbose=False)
-    try:
-        with ThreadPoolExecutor(1, "cockpit") as thread:
-            drawing = thread.submit(_Cockpit(server, simulation, gauges).draw, done)
-            drawing.add_done_callback(_report_fault)
-            try:
-                yield f"http://{f'[{host}]' if ':' in host else host}:{server.get_port()}"
-            finally:
-                done.set()
-    finally:
-        with contextlib.redirect_stdout(io.StringIO()):
-            server.stop()
-
-
-def _report_fault(drawing: Future[None]) -> None:
-    if fault := drawing.exception():
-        logger.error("The cockpit has stopped, and the simulation goes on without it: %r", fault)
-
-
-def check_host(host: str) -> None:
-    try:
-        family, *_, address = socket.getaddrinfo(host, 0, type=socket.SOCK_STREAM)[0]
-        with socket.socket(family) as trial:
-            trial.bind(address)
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"viewer.host: this machine cannot listen on '{host}': {error}.") from None
-    if not ipaddress.ip_address(address[0]).is_loopback:
-        logger.warning(
-            "The cockpit listens on %s, beyond loopback. It has no password, so whoever can reach "
-            "it can steer the simulation.",
-            host,
-        )
-
-
-class _Cockpit:
-    def __init__(self, server: viser.ViserServer, simulation: Simulation, gauges: Gauges) -> None:
-        self._server, self._simulation, self._gauges, gui = server, simulation, gauges, server.gui
-        gui.configure_theme(
-            control_layout="fixed", show_logo=False, show_share_button=False, dark_mode=True
-        )
-        self._view = View(server.scene, simulation.world, simulation.vehicle)
-        self._previews = Previews(simulation.settings, simulation.world)
-        picture = self._previews.picture(simulation.snapshot)
-        self._picture = None if picture is None else gui.add_image(picture, format="jpeg")
-        self._dashboard = gui.add_html("")
-        self._viewpoint = gui.add_dropdown("View", get_args(Viewpoint))
-        self._panel, self._pinned_until = Panel(gui, simulation), 0.0
-        self._previewed: Snapshot | None = None
-        server.initial_camera.position, server.initial_camera.look_at = self._view.eye("Follow")
-        server.initial_camera.near, server.initial_camera.far = 0.5, 3000.0
-        self._viewpoint.on_update(lambda _: self._aim_cameras())
-        server.scene.on_click()(self._on_click)
-        for key in get_args(Key):
-            self._add_key(key)
-        self._show(simulation.snapshot, with_previews=True)
-
-    def draw(self, done: threading.Event) -> None:
-        frame, work_s = 0, 0.0
-        while not done.wait(max(_FRAME_S - work_s, work_s / _BUSIEST - work_s)):
-            frame, started = frame + 1, time.monotonic()
-            if self._server.get_clients():
-                self._show(self._simulation.snapshot, frame % _FRAMES_A_PREVIEW == 0)
-            # A mean, since frames with previews take longer than the others.
-            work_s += (time.monotonic() - started - work_s) / 4
-
-    def _show(self, snapshot: Snapshot, with_previews: bool) -> None:
-        if self._view.world is not self._simulation.world:
-            self._view.enter(self._simulation.world)
-        with self._server.atomic():
-            self._view.show(snapshot, self._viewpoint.value)
-        if time.monotonic() < self._pinned_until:
-            self._aim_cameras()
-        if not with_previews:
-            return
+    def readouts(self, selected: int | None) -> dict[str, Any]:
         speeds = self._gauges.read(time.monotonic())
-        self._dashboard.content = dashboard(snapshot, speeds)
-        self._panel.rates.content = rates(speeds)
-        self._panel.refresh()
-        if snapshot is not self._previewed:
-            self._previewed, cloud = snapshot, self._previews.cloud(snapshot)
-            detections = self._previews.detections(snapshot)
-            with self._server.atomic():
-                self._view.show_cloud(*cloud)
-                self._view.show_detections(*detections)
-            if self._picture and (picture := self._previews.picture(snapshot)) is not None:
-                self._picture.image = picture
+        return dashboard.readouts(self.simulation, speeds, self.guide.guidance()) | {
+            "selected": dashboard.selection(self.simulation, selected),
+            "saving": self._saving.shown(),
+            "scenario": self.playback and self.playback.shown(),
+        }
 
-    def _aim_cameras(self) -> None:
-        if self._viewpoint.value != "Free":
-            for client in self._server.get_clients().values():
-                with client.atomic():
-                    client.camera.position, client.camera.look_at = self._view.eye(
-                        self._viewpoint.value
-                    )
+    def shot(self, look: Look, pixels: int) -> Shot:
+        simulation = self.simulation
+        return Shot(simulation.world, simulation.vehicle, simulation.snapshot, look, pixels)
 
-    def _add_key(self, key: Key) -> None:
-        async def press(_event: Any) -> None:
-            self._simulation.requests.put(Press(key=key), "A key")
-            self._pinned_until = time.monotonic() + _PINNED_S
+    def order(self, name: str, values: dict[str, Any]) -> Future[str]:
+        """As `RequestQueue.put`, for what a control of the page asks."""
+        if name in self._errands:
+            return self.run_errand(*self._errands[name])
+        if values.get("weather") == "custom":
+            values = values | {"weather": self.simulation.settings.weather}
+        kind, deed = _REQUESTS[name]
+        return self.simulation.requests.ask(deed, kind, **values)
 
-        hotkey: Any = {"space": key}.get(key, f"arrow{key}" if len(key) > 1 else key.upper())
-        self._server.gui.add_command(f"Driving key: {key}", hotkey=hotkey).on_trigger(press)
+    def run_errand(self, work: Callable[[], None], deed: str) -> Future[str]:
+        return self.simulation.requests.put(requests.Errand(work=work), deed)
 
-    def _on_click(self, event: viser.SceneClickEvent) -> None:
-        if self._panel.wants_clicks:
-            eye, way = self._view.in_map(np.array(event.ray_origin), np.array(event.ray_direction))
-            (distance,) = self._view.world.cast_rays(eye, way).distances
-            if distance < np.inf:
-                self._panel.click(eye + distance * way / np.linalg.norm(way), event.client)
+
+@contextmanager
+def open_cockpit(live: LiveRun, bag: Destination | None, can_repeat: bool) -> Iterator[Cockpit]:
+    """`bag` is one that the run records from its start. Autoware's trip cannot be repeated."""
+    where = live.settings.viewer
+    with ThreadPoolExecutor(1, "painter") as thread:
+        cockpit = Cockpit(live, bag, can_repeat, thread)
+        # The renderer loads now, and not beside a running clock.
+        interruptible(cockpit.shot(Look(), Look().pixels).draw)
+        with serving(where.host, where.port, partial(attend, cockpit)) as address:
+            logger.info("The cockpit is at %s", address)
+            if cockpit.playback:
+                logger.info("The scenario waits until you press Start there.")
+            yield cockpit

@@ -1,204 +1,139 @@
-"""The 3D view. To follow the ego it moves the world, so the user can still orbit and zoom."""
+"""The 3D view. The cameras' renderer draws it, so it shows the world just as they see it."""
 
-from typing import Literal
+import functools
+import math
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
-import viser
+from pydantic import Field
 
-from awsim_py.core.actors import ActorKind
-from awsim_py.core.arrays import Floats, Ints
-from awsim_py.core.geometry import Pose, quaternion, quaternions, rotation_from_rpy
-from awsim_py.core.snapshot import Snapshot
-from awsim_py.scene.figures import pose_figures
-from awsim_py.scene.materials import Material
-from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, NO_LAMP, Colour
-from awsim_py.scene.render.stage import lit_lamps
-from awsim_py.scene.signal_bars import SignalBars
+from awsim_py.core.arrays import Floats
+from awsim_py.core.geometry import Pose, rotation_from_rpy
+from awsim_py.core.labels import Label
+from awsim_py.core.schema import Frozen
+from awsim_py.core.snapshot import Snapshot, Weather
+from awsim_py.scene.render.darkroom import Imaging
+from awsim_py.scene.render.facets import optics_of
+from awsim_py.scene.render.lens import Lens
+from awsim_py.scene.render.renderer import Images, Renderer
+from awsim_py.scene.render.stage import Stage
 from awsim_py.scene.world import World
 from awsim_py.vehicle.settings import VehicleSettings
-from awsim_py.viewer.glb import glb_of
+from awsim_py.viewer.sketch import Pen, Sketch
 
-Viewpoint = Literal["Follow", "Bird's eye", "Free"]
+MOST_PIXELS = 1920 * 1080
 
-_SKY, _EGO_PAINT, _UNLIT = (170, 200, 235), (255, 140, 25), (60, 60, 60)
-_USUAL_PAINT = (225, 228, 232)
-_PAINTS: dict[int, Colour] = {
-    ActorKind.CAR: (190, 40, 40),
-    ActorKind.HATCHBACK: (60, 110, 210),
-    ActorKind.TAXI: (236, 200, 44),
-    ActorKind.BUS: (60, 150, 110),
-    ActorKind.PEDESTRIAN: (230, 80, 180),
-    ActorKind.SUV: (90, 96, 106),
-    ActorKind.ESTATE: (130, 170, 200),
-    ActorKind.COUPE: (130, 60, 160),
-    ActorKind.KEI: (170, 210, 160),
-    ActorKind.PICKUP: (150, 130, 100),
-    ActorKind.MOTORCYCLE: (40, 200, 220),
-    ActorKind.BICYCLE: (90, 220, 70),
-}
-"""One for each kind, since a model's copies are drawn together."""
-_DOPPLER_COLOURS = np.array([(0, 255, 255), (255, 255, 255), (255, 0, 200)], np.uint8)
-"""Of what approaches, stands still and recedes."""
-_STILL_M_S = 0.5
-_SIGHT_M = 600.0
-_PAINTED = (Material.BODYWORK, Material.CLOTH)
+_OPTICAL = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
+"""An optical frame's axes, in a frame whose x looks the same way."""
+_VERTICAL_FOV_RAD = math.radians(52)
+_CAR_M = 4.9
+_ABOVE_WEATHER_M = 40.0
+_IMAGING = Imaging("standard", 1, True, 0.0, 0.0, 0.0, 0.0)
 
 
-class View:
-    """Its nodes hang from `/world`, in metres about the network's origin."""
+class Look(Frozen):
+    """What one browser wants to see."""
 
-    def __init__(self, scene: viser.SceneApi, world: World, vehicle: VehicleSettings) -> None:
-        self._scene, self._vehicle = scene, vehicle
-        scene.set_background_image(np.full((2, 2, 3), _SKY, np.uint8))
-        scene.configure_default_lights(enabled=False, cast_shadow=False)
-        scene.configure_environment_map(None)
-        scene.add_light_hemisphere(
-            "/sky", ground_color=(150, 150, 150), intensity=1.6, position=(0, 0, 1)
-        )
-        self._root = scene.add_frame("/world", show_axes=False)
-        scene.add_light_directional("/world/sun", intensity=1.5, position=(-4e4, -6e4, 9e4))
-        self._anchor = Pose.identity()
-        """The viewer's own frame, seen from the network's origin."""
-        self._models: dict[int, viser.BatchedGlbHandle] = {}
-        self._cloud = scene.add_point_cloud(
-            "/world/cloud",
-            np.zeros((0, 3)),
-            np.zeros((0, 3), np.uint8),
-            point_size=0.06,
-            point_shading="flat",
-        )
-        self._detections = scene.add_point_cloud(
-            "/world/detections",
-            np.zeros((0, 3)),
-            np.zeros((0, 3), np.uint8),
-            point_size=0.4,
-            point_shape="diamond",
-            precision="float32",
-            point_shading="flat",
-        )
-        self.enter(world)
-        # Not in a batch, which a slow browser draws a frame later than it moves the world.
-        self._ego, (low, high) = scene.add_frame("/world/ego", show_axes=False), vehicle.body
-        scene.add_glb(
-            "/world/ego/body",
-            self._glb(world.models.ego_in_pictures, _EGO_PAINT),
-            scale=tuple((high - low).tolist()),
-            position=(low + high) * (0.5, 0.5, 0),
-            cast_shadow=False,
-            receive_shadow=False,
-        )
-
-    def enter(self, world: World) -> None:
-        self.world, mesh = world, world.scenery.mesh
-        lamps = mesh.faces["lamp"]
-        is_bulb = (lamps != NO_LAMP) & (lamps % LAMPS_PER_LIGHT != NIGHT_LAMP)
-        colours = np.where(is_bulb[:, None], _UNLIT, mesh.faces["colour"])
-        self._scene.add_glb(
-            "/world/scenery",
-            glb_of(mesh.triangles, colours),
-            cast_shadow=False,
-            receive_shadow=False,
-        )
-        self._bulbs = mesh[np.flatnonzero(is_bulb)]
-        self._bars = SignalBars(world.network)
-        self._lit = b""
-
-    def eye(self, viewpoint: Viewpoint) -> tuple[Floats, Floats]:
-        """Where a camera stands and what it looks at, in the viewer's own frame."""
-        scale = max(self._vehicle.length, 1.5) / 4.9
-        if viewpoint == "Bird's eye":
-            return np.array([0, -1, 130 * scale]), np.zeros(3)
-        return scale * np.array([-11.0, 0, 6]), scale * np.array([7.0, 0, 0])
-
-    def in_map(self, eye: Floats, direction: Floats) -> tuple[Floats, Floats]:
-        """A ray of the viewer's own frame."""
-        anchor = self._anchor
-        return (
-            self.world.network.origin + anchor.position + anchor.rotation @ eye,
-            anchor.rotation @ direction,
-        )
-
-    def show(self, snapshot: Snapshot, viewpoint: Viewpoint) -> None:
-        pose = Pose(
-            snapshot.ego.pose.position - self.world.network.origin, snapshot.ego.pose.rotation
-        )
-        _put(self._ego, pose)
-        if viewpoint != "Free":
-            turn = rotation_from_rpy(0, 0, pose.yaw if viewpoint == "Follow" else 0)
-            self._anchor = Pose(pose.position, turn)
-            _put(self._root, self._anchor.inverse)
-        self._show_actors(snapshot)
-        self._show_signals(snapshot)
-
-    def show_cloud(self, points: Floats, intensities: Ints, sensor: Pose) -> None:
-        """(n, 3) in the frame of a sensor that has this pose in the map."""
-        warmth = np.minimum(intensities / 80, 1)[:, None]
-        self._cloud.points = points
-        self._cloud.colors = ((1 - warmth) * (0, 120, 255) + warmth * (255, 230, 0)).astype(
-            np.uint8
-        )
-        _put(self._cloud, Pose(sensor.position - self.world.network.origin, sensor.rotation))
-
-    def show_detections(self, points: Floats, range_rates: Floats) -> None:
-        """A radar's (n, 3) points in the map, and their m/s over the ground."""
-        ways = np.digitize(range_rates, (-_STILL_M_S, _STILL_M_S))
-        self._detections.points = (points - self.world.network.origin).astype(np.float32)
-        self._detections.colors = _DOPPLER_COLOURS[ways]
-
-    def _show_actors(self, snapshot: Snapshot) -> None:
-        world = self.world
-        figures = pose_figures([snapshot], world.models, world.network.origin, _SIGHT_M, None)
-        # One pose serves all of a kind, or each would need a batch of its own.
-        models = world.models.plain_numbers(figures.actors)
-        turns = np.roll(quaternions(figures.actors["rpy"]), 1, axis=1)
-        for model in {*models.tolist(), *self._models}:
-            rows = models == model
-            batch = self._models.get(model) or self._add_model(
-                model, figures.actors["kind"][rows][0]
-            )
-            batch.batched_wxyzs = turns[rows].astype(np.float32)
-            batch.batched_positions = figures.positions[0, rows].astype(np.float32)
-            batch.batched_scales = figures.actors["size"][rows].astype(np.float32)
-
-    def _glb(self, model: int, paint: Colour) -> bytes:
-        mesh = self.world.models.mesh_of(model)
-        tints = np.where(np.isin(mesh.faces["material"], _PAINTED)[:, None], paint, 255) / 255
-        return glb_of(mesh.triangles, mesh.faces["colour"] * tints)
-
-    def _add_model(self, model: int, kind: int) -> viser.BatchedGlbHandle:
-        self._models[model] = batch = self._scene.add_batched_glb(
-            f"/world/actors/{model}",
-            self._glb(model, _PAINTS.get(kind, _USUAL_PAINT)),
-            np.zeros((0, 4), np.float32),
-            np.zeros((0, 3), np.float32),
-            batched_scales=np.zeros((0, 3), np.float32),
-            lod="off",
-            cast_shadow=False,
-            receive_shadow=False,
-        )
-        return batch
-
-    def _show_signals(self, snapshot: Snapshot) -> None:
-        """The lit bulbs, and a bar across each stop line, which shows from above too."""
-        lit = lit_lamps(snapshot, is_dark=False)
-        if lit.tobytes() == self._lit or not len(snapshot.aspects):
-            return
-        self._lit = lit.tobytes()
-        bulbs = self._bulbs[np.flatnonzero(lit[self._bulbs.faces["lamp"]])]
-        points = np.concatenate(
-            [bulbs.triangles.mean(axis=1), self._bars.dots - self.world.network.origin]
-        )
-        colours = np.concatenate([bulbs.faces["colour"], self._bars.dot_colours(snapshot.aspects)])
-        self._scene.add_point_cloud(
-            "/world/signals",
-            points,
-            colours.astype(np.uint8),
-            point_size=0.45,
-            point_shape="circle",
-            precision="float32",
-            point_shading="flat",
-        )
+    viewpoint: Literal["follow", "driver", "birds_eye", "free"] = "follow"
+    turn: float = 0.0
+    """rad, from the ego's heading or, where the view does not turn with it, from east."""
+    dip: float = Field(default=0.3, ge=-1.6, le=1.6)
+    """rad below the horizon."""
+    distance: float = Field(default=12.0, ge=0, le=800)
+    """To what it looks at, in m for an ego as long as a car."""
+    target: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """Of the free view, in the map."""
+    width: int = Field(default=64, ge=16, le=20_000)
+    height: int = Field(default=64, ge=16, le=20_000)
+    pixels: int = Field(default=MOST_PIXELS, ge=10_000, le=MOST_PIXELS)
+    """The most that a moving picture has."""
+    shows_points: bool = False
+    shows_detections: bool = False
+    preview: str = ""
+    selected: int | None = None
 
 
-def _put(node: viser.SceneNodeHandle, pose: Pose) -> None:
-    node.position, node.wxyz = pose.position, np.roll(quaternion(pose.rotation), 1)
+class Hit(NamedTuple):
+    point: Floats
+    """(3,) in the map. It means nothing for the sky."""
+    label: Label
+    actor: int
+    """Its id, or 0."""
+
+
+@dataclass(frozen=True)
+class Shot:
+    """One picture of the view. It is kept, so that a click meets what the user saw."""
+
+    world: World
+    vehicle: VehicleSettings
+    snapshot: Snapshot
+    look: Look
+    pixels: int
+
+    @property
+    def heading(self) -> float:
+        turns_with_ego = self.look.viewpoint in ("follow", "driver")
+        return self.look.turn + self.snapshot.ego.pose.yaw * turns_with_ego
+
+    @property
+    def scale(self) -> float:
+        return max(self.vehicle.length, 1.5) / _CAR_M
+
+    @property
+    def target(self) -> Floats:
+        """(3,) in the map."""
+        if self.look.viewpoint == "free":
+            return np.array(self.look.target)
+        pose = self.snapshot.ego.pose
+        middle = pose.position + pose.rotation[:, 0] * self.vehicle.centre_offset
+        return np.asarray(middle + np.array([0, 0, 2.2 * self.scale]))
+
+    @functools.cached_property
+    def camera(self) -> Pose:
+        """Its optical frame in the map."""
+        look, vehicle = self.look, self.vehicle
+        if look.viewpoint == "driver":
+            seat = np.array([vehicle.centre_offset + 0.17 * vehicle.length, 0, vehicle.body[1, 2]])
+            turn = rotation_from_rpy(0, look.dip, look.turn)
+            return self.snapshot.ego.pose @ Pose(seat * (1, 1, 0.92), turn @ _OPTICAL)
+        turn = rotation_from_rpy(0, look.dip, self.heading)
+        eye = self.target - turn[:, 0] * look.distance * self.scale
+        if self.world.terrain:
+            eye[2] = max(eye[2], self.world.standing_height(eye[:2]) + 0.5)
+        return Pose(eye, turn @ _OPTICAL)
+
+    @functools.cached_property
+    def lens(self) -> Lens:
+        look = self.look
+        share = min(math.sqrt(self.pixels / (look.width * look.height)), 1)
+        width, height = (max(round(side * share), 16) for side in (look.width, look.height))
+        focal = height / 2 / math.tan(_VERTICAL_FOV_RAD / 2)
+        return Lens(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+    def draw(self) -> Pen:
+        """Its sketch has the picture, and no marks yet."""
+        images = self._render("colour", "depth")
+        return Pen(Sketch(images.colour), self.camera, self.lens, images.depth)
+
+    def pick(self, across: float, down: float) -> Hit:
+        """What is at these shares of the picture's width and height."""
+        lens, images = self.lens, self._render("depth", "labels", "instances")
+        column, row = int(across * (lens.width - 1) + 0.5), int(down * (lens.height - 1) + 0.5)
+        way = np.array([(column - lens.cx) / lens.fx, (row - lens.cy) / lens.fy, 1.0])
+        depth = np.nan_to_num(images.depth[row, column], posinf=0.0)
+        point = self.camera.position + self.camera.rotation @ way * depth
+        return Hit(point, Label(images.labels[row, column]), int(images.instances[row, column]))
+
+    def _render(self, *layers: str) -> Images:
+        now = self.snapshot
+        if self.camera.position[2] > now.ego.pose.position[2] + _ABOVE_WEATHER_M:
+            now = replace(now, weather=Weather(hour=now.weather.hour))  # Fog would hide it all.
+        renderer = _renderer(self.world.stage, self.lens, self.vehicle)
+        return renderer.render(self.camera, now, layers).images
+
+
+@functools.lru_cache(maxsize=4)
+def _renderer(stage: Stage, lens: Lens, vehicle: VehicleSettings) -> Renderer:
+    return Renderer(stage, optics_of(lens), vehicle.body, True, _IMAGING)

@@ -19,7 +19,7 @@ def without(module, *arguments, folder):
 @pytest.mark.parametrize(
     ("module", "arguments", "words"),
     [
-        ("viser", ["run", "--viewer"], "pip install 'viser"),
+        ("websockets", ["run", "--viewer"], "pip install 'websockets"),
         ("ray", ["batch", "plan.yaml", "--out=out", "--ray=auto"], "pip install 'ray"),
         ("kiss_icp", ["bench", "Odometry"], "pip install 'kiss-icp'"),
         ("sumo", ["bench", "traffic"], "of the 'bench' extra"),

@@ -320,9 +320,10 @@ def test_the_cockpit_shows_detections_in_the_map_until_the_radar_is_switched_off
     now = among(
         moving(simulation.snapshot, 0, yaw=math.pi / 2), actor(0, 40, yaw=math.pi / 2, speed=3)
     )
-    points, rates = previews.detections(now)
-    assert points[rates > 2.9][:, 1].min() == pytest.approx(35, abs=0.2)
-    assert not len(previews.detections(dataclasses.replace(now, silent={"radar"}))[0])
+    ((points, colours, _),) = previews.detections(now)
+    recedes = (colours == (255, 0, 200)).all(axis=1)
+    assert points[recedes][:, 1].min() == pytest.approx(35, abs=0.2)
+    assert not previews.detections(dataclasses.replace(now, silent={"radar"}))
 
 
 def test_a_tilted_actor_is_hit_within_its_box():

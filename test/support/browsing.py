@@ -1,4 +1,4 @@
-"""The cockpit in headless Chromium, with software graphics and no network but loopback."""
+"""A page in headless Chromium, with no GPU and no network but loopback."""
 
 import io
 import os
@@ -8,14 +8,15 @@ from contextlib import contextmanager
 import numpy as np
 from harness import DEADLINE_S
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 _FLAGS = [
-    "--use-angle=swiftshader",
-    "--enable-unsafe-swiftshader",
+    "--disable-gpu",
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+
+expect.set_options(timeout=DEADLINE_S * 1000)
 
 
 def find_chromium():
@@ -25,24 +26,23 @@ def find_chromium():
 
 @contextmanager
 def browse(address, width=900, height=900):
+    """The page's scripts must throw nothing."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=_FLAGS)
-        # Software graphics draw without pause, so a quarter of the pixels spares a whole core.
+        # A quarter of the pixels spares the simulator and the browser much drawing.
         page = browser.new_page(
             viewport={"width": width, "height": height}, device_scale_factor=0.5
         )
+        errors = []
+        page.on("pageerror", lambda error: errors.append(str(error)))
         page.set_default_timeout(DEADLINE_S * 1000)
         page.goto(address)
         yield page
         browser.close()
+        assert not errors
 
 
 def pixels(page):
     return np.asarray(Image.open(io.BytesIO(page.screenshot(scale="css"))).convert("RGB")).astype(
         int
     )
-
-
-def choose(page, label, option):
-    page.get_by_label(label, exact=True).first.click()
-    page.get_by_role("option", name=option, exact=True).click()
