@@ -1,4 +1,4 @@
-"""Runs a command on a two-node Ray cluster, and kills one node while an episode records on it."""
+"""Runs a command on a two-node Ray cluster. A batch loses the node on which an episode records."""
 
 import fcntl
 import os
@@ -36,6 +36,8 @@ if __name__ == "__main__":
     try:
         second = cluster.add_node(**options)
         batch = subprocess.Popen([*sys.argv[1:], "--ray", cluster.address])
+        if sys.argv[2] != "batch":
+            sys.exit(batch.wait(2 * DEADLINE_S))
         worker = wait_until(lambda: batch.poll() is not None or recording_on(second), "an episode")
         if batch.poll() is None:
             worker.kill()
