@@ -8,7 +8,7 @@ import numpy as np
 
 from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Bools, Floats
-from awsim_py.scenario.storyboard.director import Firing
+from awsim_py.scenario.storyboard.engine import Firing
 
 __all__ = ["Collision", "Finding", "Firing", "Outcome", "Sighting", "Trace", "TraceBuilder"]
 

@@ -5,23 +5,23 @@ from typing import ClassVar
 
 from awsim_py.core.state import Stateful
 from awsim_py.scenario.requests import Request, attempt
-from awsim_py.scenario.storyboard.director import Director, Firing
 from awsim_py.scenario.storyboard.elements import Storyboard
+from awsim_py.scenario.storyboard.engine import Firing, StoryboardEngine
 
 MOVING = 0.1
 """m/s. An ego that is faster has set off."""
 
 
 class Runner(Stateful):
-    """What all languages share. Each has its own subclass, which is its storyboard's stage."""
+    """What all languages share. Each has its own subclass, which is its storyboard's player."""
 
     STATE: ClassVar[tuple[str, ...]] = (
-        "director", "refusals", "time_s", "has_begun", "_may_begin", "_due",
+        "engine", "refusals", "time_s", "has_begun", "_may_begin", "_due",
     )  # fmt: skip
 
     def __init__(self, storyboard: Storyboard, waits: bool) -> None:
         """If it `waits`, it begins when the ego first moves."""
-        self.director = Director(storyboard)
+        self.engine = StoryboardEngine(storyboard)
         self.refusals: list[str] = []
         self.time_s = 0.0
         """Since the scenario began."""
@@ -31,7 +31,7 @@ class Runner(Stateful):
     @property
     def events(self) -> list[Firing]:
         """Those that have fired, in that order."""
-        return self.director.firings
+        return self.engine.firings
 
     @property
     def is_waiting(self) -> bool:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from awsim_py.core.schema import validate
-from awsim_py.scenario.acting.dynamics import clamp
-from awsim_py.scenario.acting.entities import Body
-from awsim_py.scenario.acting.script import Script
-from awsim_py.scenario.acting.values import TimeIs
 from awsim_py.scenario.formats.errors import Refusals
 from awsim_py.scenario.formats.reading import read_script
+from awsim_py.scenario.runtime.dynamics import clamp
+from awsim_py.scenario.runtime.entities import Body
+from awsim_py.scenario.runtime.script import Script
+from awsim_py.scenario.runtime.values import TimeIs
 from awsim_py.scenario.settings import LONGEST_S, ScenarioSettings
 
 

@@ -6,17 +6,17 @@ from functools import cached_property
 from awsim_py.core.actors import ACTOR_CLASSES, ActorKind, Behaviour
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.reader import roadless_network
-from awsim_py.scenario.acting.verdict import FileEvaluator
 from awsim_py.scenario.formats.documents import version_of
 from awsim_py.scenario.outcome import Outcome, TraceBuilder
 from awsim_py.scenario.red_lights import RedLights
+from awsim_py.scenario.runtime.verdict import FileEvaluator
 from awsim_py.scenario.settings import LONGEST_S
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
 from awsim_py.sim.bare_world import BareWorld
-from awsim_py.sim.cast import pose_of
 from awsim_py.sim.collisions import CollisionLog
 from awsim_py.sim.loading import load_world
+from awsim_py.sim.playback import pose_of
 from awsim_py.sim.scenario_setup import open_scenario_file
 from awsim_py.sim.simulation import Simulation
 from awsim_py.sim.tracing import Tracer, trace_ticks
@@ -76,24 +76,28 @@ def network_of(settings: Settings) -> RoadNetwork:
 
 
 def _play_alone(settings: Settings, ticks: int) -> Outcome:
-    """The stage, tick for tick as `Simulation.advance` steps it."""
+    """The player, tick for tick as `Simulation.advance` steps it."""
     evaluator = open_scenario_file(settings, network_of(settings))
     assert evaluator
-    stage, step_ns, collisions = evaluator.runner, settings.clock.step_ns, CollisionLog()
-    rows, period, lights = TraceBuilder(stage.script.ego), trace_ticks(step_ns), _Lights(settings)
+    player, step_ns, collisions = evaluator.runner, settings.clock.step_ns, CollisionLog()
+    rows, period, lights = TraceBuilder(player.script.ego), trace_ticks(step_ns), _Lights(settings)
     hit: list[str] = []
     for tick in range(ticks + 1):
         if tick:
-            stage.move()
-            hit = collisions.note(stage.time_s, touching) if (touching := stage.touching()) else []
+            player.move()
+            hit = (
+                collisions.note(player.time_s, touching) if (touching := player.touching()) else []
+            )
         evaluator.judge(hit)
-        is_over = stage.is_over
+        is_over = player.is_over
         if hit or is_over or tick % period == 0 or tick == ticks:
-            rows.add(tick * step_ns / 1e9, stage.sightings())
+            rows.add(tick * step_ns / 1e9, player.sightings())
             lights.watch(evaluator)
         if is_over:
             break
-    return Outcome(evaluator.findings(), stage.events, collisions.entries, lights.run, rows.build())
+    return Outcome(
+        evaluator.findings(), player.events, collisions.entries, lights.run, rows.build()
+    )
 
 
 class _Lights:

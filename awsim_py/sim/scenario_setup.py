@@ -2,14 +2,14 @@
 
 from awsim_py.core.errors import InputError
 from awsim_py.maps.network import RoadNetwork
-from awsim_py.scenario.acting.stage import Stage
-from awsim_py.scenario.acting.verdict import FileEvaluator
 from awsim_py.scenario.evaluator import Evaluator, NativeEvaluator
 from awsim_py.scenario.formats.errors import Refusals
 from awsim_py.scenario.formats.native import NativeRunner
 from awsim_py.scenario.formats.reading import read_script
 from awsim_py.scenario.placing import Placer
 from awsim_py.scenario.requests import Spawn
+from awsim_py.scenario.runtime.player import Player
+from awsim_py.scenario.runtime.verdict import FileEvaluator
 from awsim_py.scenario.settings import ScenarioSettings
 from awsim_py.settings.root import Settings
 from awsim_py.sim.conditions import Conditions
@@ -30,14 +30,14 @@ def open_scenario_file(settings: Settings, network: RoadNetwork) -> FileEvaluato
     if is_driven and not script.ego:
         raise InputError(f"{scenario.file}: it has no vehicle to drive. Use --ego scenario.")
     waits = is_driven and scenario.begins != "at_once"
-    stage = Stage(
+    player = Player(
         script, network if settings.map else None, settings.clock.step_ns, is_driven, waits
     )
-    if is_driven and not stage.entities[script.ego].is_present:
+    if is_driven and not player.entities[script.ego].is_present:
         raise InputError(
             f"{scenario.file}: its Init puts '{script.ego}' nowhere. Teleport it there."
         )
-    return FileEvaluator(scenario, stage)
+    return FileEvaluator(scenario, player)
 
 
 def set_up_scenario(

@@ -14,7 +14,6 @@ from awsim_py.scenario.requests import Request, RequestQueue
 from awsim_py.scene.models.looks import LOOKS
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.sim.cast import Cast
 from awsim_py.sim.collisions import Collision
 from awsim_py.sim.pace import Pace
 from awsim_py.sim.state import Subsystems
@@ -71,12 +70,9 @@ class Simulation:
         """One tick. `given` is the latest command from outside, for a driver that takes them."""
         parts, tick = self.subsystems, self.snapshot.tick + 1
         self._act_out_scenario()
-        if parts.cast:
-            hit = self._move_cast(tick, parts.cast, given or Command())
-        else:
-            command = parts.driving.command(self.snapshot, given or Command())
-            hit = self._note_collisions(tick, self._move_ego_and_bodies(command))
-            parts.mode.ego.observe(command, collided=bool(hit))
+        is_carried = bool(parts.playback and parts.playback.step())
+        touching = self._carry_ego() if is_carried else self._drive_ego(given or Command())
+        hit = self._note_collisions(tick, touching)
         parts.scripted.step()
         parts.mode.step_signals(tick)
         parts.mode.step_traffic(tick, parts.obstacles())
@@ -140,39 +136,40 @@ class Simulation:
     def _act_out_scenario(self) -> None:
         if self.evaluator:
             self.evaluator.runner.act(self.handle)
-        if self.subsystems.cast:
-            self.subsystems.cast.act()
+        if self.subsystems.playback:
+            self.subsystems.playback.act()
 
-    def _move_cast(self, tick: int, cast: Cast, given: Command) -> list[str]:
-        """A scenario file's entities, with the ego. Returns what that has begun to touch."""
-        parts, ego, is_carried = self.subsystems, self.subsystems.mode.ego, cast.carries_ego
-        cast.stage.move()
-        if is_carried:
-            before = ego.rigid.copy()
-            cast.carry_ego()
-            touching = parts.contacts.step(before, ego.rigid, True, self._road_users, 0)
-        else:
-            command = cast.limited(parts.driving.command(self.snapshot, given))
-            touching = self._move_ego_and_bodies(command)
-            ego.observe(command, collided=False)
-            cast.follow_ego()
-        if hit := self._note_collisions(tick, touching + cast.stage.touching()):
-            ego.status = replace(ego.status, collided=True)
-        return hit
-
-    def _move_ego_and_bodies(self, command: Command) -> list[str]:
-        """Returns what the ego is touching."""
+    def _drive_ego(self, given: Command) -> list[str]:
+        """By its driver's command, among the loose bodies. Returns what it is touching."""
         parts, ego = self.subsystems, self.subsystems.mode.ego
-        before = ego.rigid.copy()
+        command, before = parts.driving.command(self.snapshot, given), ego.rigid.copy()
+        if parts.playback:
+            command = parts.playback.limited(command)
         ego.step(command, parts.conditions.weather)
-        return parts.contacts.step(
+        touching = parts.contacts.step(
             before, ego.rigid, ego.is_held, self._road_users, parts.mode.ego_labels
         )
+        ego.observe(command, collided=False)
+        if parts.playback:
+            parts.playback.follow_ego()
+        return touching
+
+    def _carry_ego(self) -> list[str]:
+        """To where a scenario's file has it, through anything. Returns what it is touching."""
+        parts, ego = self.subsystems, self.subsystems.mode.ego
+        assert parts.playback
+        before = ego.rigid.copy()
+        parts.playback.carry_ego()
+        return parts.contacts.step(before, ego.rigid, True, self._road_users, 0)
 
     def _note_collisions(self, tick: int, touching: list[str]) -> list[str]:
-        """Returns what the ego has begun to touch."""
-        time_s = (self._resets_ns + tick * self._step_ns) / 1e9
-        return self.subsystems.collisions.note(time_s, touching)
+        """With a scenario file's entities too. Returns what the ego has begun to touch."""
+        parts, ego = self.subsystems, self.subsystems.mode.ego
+        if parts.playback:
+            touching = touching + parts.playback.player.touching()
+        if hit := parts.collisions.note((self._resets_ns + tick * self._step_ns) / 1e9, touching):
+            ego.status = replace(ego.status, collided=True)
+        return hit
 
     def _observe(self, tick: int) -> None:
         """Make `snapshot`. It changes no subsystem."""
@@ -183,7 +180,7 @@ class Simulation:
             tick,
             self._start_ns + self._resets_ns + tick * self._step_ns,
             parts.mode.ego.status,
-            _joined(actors, parts.cast.rows()) if parts.cast else actors,
+            _joined(actors, parts.playback.rows()) if parts.playback else actors,
             parts.mode.aspects,
             parts.conditions.weather,
             self.world.settings.seed,

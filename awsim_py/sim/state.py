@@ -16,13 +16,13 @@ from awsim_py.scenario.requests import Move, Regenerate, Remove, Request
 from awsim_py.scenario.scripted_actors import ScriptedActors
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
-from awsim_py.sim.cast import Cast, pose_of
 from awsim_py.sim.collisions import CollisionLog
 from awsim_py.sim.conditions import Conditions
 from awsim_py.sim.driving import Driving
 from awsim_py.sim.modes.base import Mode
 from awsim_py.sim.modes.roads import RoadMode
 from awsim_py.sim.modes.terrain import TerrainMode
+from awsim_py.sim.playback import Playback, pose_of
 from awsim_py.sim.scenario_setup import open_scenario_file, set_up_scenario
 from awsim_py.traffic.network.roads import Survey
 from awsim_py.traffic.vehicles.obstacles import Obstacle
@@ -33,7 +33,7 @@ class Subsystems(Stateful):
 
     STATE = (
         "seed", "ids", "conditions", "collisions", "mode", "contacts", "scripted", "placer",
-        "driving", "evaluator", "cast",
+        "driving", "evaluator", "playback",
     )  # fmt: skip
 
     def __init__(self, settings: Settings, world: World, survey: Survey | None = None) -> None:
@@ -41,13 +41,15 @@ class Subsystems(Stateful):
         self._settings, self.seed, self.ids = settings, settings.seed, ActorIds()
         self.conditions, self.collisions = Conditions(settings), CollisionLog()
         self.evaluator: Evaluator | None
-        self.cast: Cast | None = None
+        self.playback: Playback | None = None
         if from_file := open_scenario_file(settings, world.network):
             ego = from_file.runner.ego
             pose = pose_of(ego) if ego and ego.is_driven else None
             self._enter(roads := RoadMode(settings, world, self.ids, survey, pose))
             self.evaluator = from_file
-            self.cast = Cast(from_file, roads, self.conditions, self.ids, settings.has_autopilot)
+            self.playback = Playback(
+                from_file, roads, self.conditions, self.ids, settings.has_autopilot
+            )
         else:
             self._enter(
                 TerrainMode(settings, world)
@@ -57,15 +59,20 @@ class Subsystems(Stateful):
             self.evaluator = set_up_scenario(settings, self.mode, self.placer, self.conditions)
         self.mode.populate(self.obstacles())
 
+    @property
+    def cast(self) -> Playback | None:
+        """The former name of `playback`."""
+        return self.playback
+
     def obstacles(self) -> Iterator[Obstacle]:
         """All but the ego that follows no traffic rules."""
         yield from map(_obstacle, self.contacts.actors)
         yield from self.scripted.obstacles()
-        yield from self.cast.obstacles() if self.cast else ()
+        yield from self.playback.obstacles() if self.playback else ()
 
     def handle(self, request: Request, now: Snapshot) -> None:
         """Each subsystem acts on those that concern it. After an InputError nothing has changed."""
-        entities = self.cast.numbers.values() if self.cast else ()
+        entities = self.playback.numbers.values() if self.playback else ()
         match request:
             case Regenerate():
                 self.regenerate(now.world_seed + 1)
@@ -90,8 +97,8 @@ class Subsystems(Stateful):
         """Raise every actor's id."""
         for subsystem in (self.ids, self.mode, self.contacts, self.scripted):
             subsystem.renumber(by)
-        if self.cast:
-            self.cast.renumber(by)
+        if self.playback:
+            self.playback.renumber(by)
 
     def state(self) -> State:
         return super().state() | {"world_seed": self.mode.world.settings.seed}

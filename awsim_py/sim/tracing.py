@@ -46,8 +46,11 @@ class Tracer:
     def _start(self) -> None:
         vehicle, survey = self._simulation.vehicle, self._simulation.subsystems.mode.survey
         self._lights = survey and RedLights(survey.graph, vehicle.length - vehicle.rear_overhang)
-        cast = self._simulation.subsystems.cast
-        self._rows, self._red_lights = TraceBuilder(cast.stage.script.ego if cast else _EGO_KEY), 0
+        playback = self._simulation.subsystems.playback
+        self._rows, self._red_lights = (
+            TraceBuilder(playback.player.script.ego if playback else _EGO_KEY),
+            0,
+        )
 
     def _add_row(self, snapshot: Snapshot) -> None:
         self._red_lights += bool(self._lights and self._lights.watch(snapshot) is not None)
@@ -57,8 +60,10 @@ class Tracer:
         """A file's entities go by their names, and other actors by their ids."""
         parts = self._simulation.subsystems
         seen: dict[int | str, Sighting] = {}
-        seen.update(parts.cast.stage.sightings() if parts.cast else {_EGO_KEY: self._ego(snapshot)})
-        entities = set(parts.cast.numbers.values() if parts.cast else ())
+        seen.update(
+            parts.playback.player.sightings() if parts.playback else {_EGO_KEY: self._ego(snapshot)}
+        )
+        entities = set(parts.playback.numbers.values() if parts.playback else ())
         if entities.issuperset(snapshot.actors["id"].tolist()):
             return seen
         names = {number: name for name, number in parts.ids.named.items()}

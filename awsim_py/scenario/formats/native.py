@@ -11,7 +11,7 @@ from awsim_py.scenario.places import Locator
 from awsim_py.scenario.requests import ChangeSpeed, Request, SwitchSensor
 from awsim_py.scenario.runner import Runner
 from awsim_py.scenario.settings import EGO, Event, FailSensor, ScenarioSettings, Trigger
-from awsim_py.scenario.storyboard.elements import Action, Cue, Storyboard, Test
+from awsim_py.scenario.storyboard.elements import Action, Activation, Storyboard, Test
 
 logger = logging.getLogger(__name__)
 
@@ -31,8 +31,8 @@ class NativeRunner(Runner):
     @property
     def unfired(self) -> list[int]:
         """The numbers of those events."""
-        events = (one for one in self.director.storyboard.elements if one.kind == "event")
-        return [at for at, event in enumerate(events) if not self.director.has_run(event.number)]
+        events = (one for one in self.engine.storyboard.elements if one.kind == "event")
+        return [at for at, event in enumerate(events) if not self.engine.has_run(event.number)]
 
     def watch(self, snapshot: Snapshot, run_s: float) -> None:
         """Call it after every tick, from tick 0. `run_s` is that tick's time."""
@@ -40,7 +40,7 @@ class NativeRunner(Runner):
             self._set_actors_going(run_s)
         if self.has_begun:
             self._snapshot, self.time_s = snapshot, run_s - self._began_s
-            self.director.step(self)
+            self.engine.step(self)
 
     def is_busy(self, action: int) -> bool:
         return False
@@ -67,8 +67,8 @@ class NativeRunner(Runner):
 class _After(Test):
     time_s: float
 
-    def holds(self, stage: NativeRunner) -> bool:
-        return stage.time_s + 1e-9 >= self.time_s
+    def holds(self, player: NativeRunner) -> bool:
+        return player.time_s + 1e-9 >= self.time_s
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,9 @@ class _Near(Test):
     """None is the ego's centre."""
     within_m: float
 
-    def holds(self, stage: NativeRunner) -> bool:
-        place = stage.centre_of(EGO) if self.place is None else self.place
-        return math.dist(stage.centre_of(self.actor), place) <= self.within_m
+    def holds(self, player: NativeRunner) -> bool:
+        place = player.centre_of(EGO) if self.place is None else self.place
+        return math.dist(player.centre_of(self.actor), place) <= self.within_m
 
 
 @dataclass(frozen=True)
@@ -88,19 +88,19 @@ class _Requests(Action):
     number: int
     event: Event
 
-    def start(self, stage: NativeRunner, cue: Cue) -> None:
-        logger.info("At %.2f s the scenario's event %d fires.", stage.time_s, self.number)
+    def start(self, player: NativeRunner, activation: Activation) -> None:
+        logger.info("At %.2f s the scenario's event %d fires.", player.time_s, self.number)
         source = f"scenario.events.{self.number}"
         for action in self.event.do:
             for deed in action.deeds:
                 if isinstance(deed, Request):
-                    stage.request(deed, source, action.delay_s)
+                    player.request(deed, source, action.delay_s)
                     continue
                 assert isinstance(deed, FailSensor)
-                stage.request(SwitchSensor(sensor=deed.sensor, on=False), source, action.delay_s)
+                player.request(SwitchSensor(sensor=deed.sensor, on=False), source, action.delay_s)
                 if deed.duration_s:
                     mended = SwitchSensor(sensor=deed.sensor, on=True)
-                    stage.request(mended, source, action.delay_s + deed.duration_s)
+                    player.request(mended, source, action.delay_s + deed.duration_s)
 
 
 def _storyboard(scenario: ScenarioSettings, locator: Locator) -> Storyboard:

@@ -6,9 +6,6 @@ from typing import Any
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import hint
-from awsim_py.scenario.acting.journeys import AssignRoute, FollowTrajectory
-from awsim_py.scenario.acting.private import Hitch, PrivateAction, Teleport
-from awsim_py.scenario.acting.script import Cited, Script
 from awsim_py.scenario.formats.documents import (
     Node,
     declarations,
@@ -27,6 +24,9 @@ from awsim_py.scenario.formats.openscenario.parameters import (
 )
 from awsim_py.scenario.formats.openscenario.scopes import Scope
 from awsim_py.scenario.formats.openscenario.storyboard import read_storyboard
+from awsim_py.scenario.runtime.journeys import AssignRoute, FollowTrajectory
+from awsim_py.scenario.runtime.private import ActorsAction, Hitch, Teleport
+from awsim_py.scenario.runtime.script import Cited, Script
 
 __all__ = ["Script", "check_constraints", "read_script"]
 
@@ -109,13 +109,22 @@ def _check_entities(root: Element) -> None:
     reading, script = root.reading, root.reading.script
     cited = [*script.init, *(element.action for element in script.storyboard.elements)]
     actions = [one.action for one in cited if isinstance(one, Cited)]
-    deeds = [
-        (name, one.deed) for one in actions if isinstance(one, PrivateAction) for name in one.actors
+    directed = [
+        (name, one.private_action)
+        for one in actions
+        if isinstance(one, ActorsAction)
+        for name in one.actors
     ]
     placed = {
-        name for name, deed in deeds if isinstance(deed, Teleport | FollowTrajectory | AssignRoute)
+        name
+        for name, private_action in directed
+        if isinstance(private_action, Teleport | FollowTrajectory | AssignRoute)
     }
-    placed |= {deed.trailer for _, deed in deeds if isinstance(deed, Hitch)}
+    placed |= {
+        private_action.trailer
+        for _, private_action in directed
+        if isinstance(private_action, Hitch)
+    }
     placed |= {body.trailer for body in script.bodies.values()}
     for element in root.child("Entities").all("ScenarioObject"):
         if (name := element.label()) in placed or reading.refusals:
@@ -123,7 +132,7 @@ def _check_entities(root: Element) -> None:
         if name in reading.controlled - {script.ego}:
             why = "it is left to a controller, which is not supported."
             reading.refusals.append(str(element.fault(why)))
-        elif not script.is_tier4 and name in (script.ego, *dict(deeds)):
+        elif not script.is_tier4 and name in (script.ego, *dict(directed)):
             why = f"no action puts '{name}' anywhere. Give it a TeleportAction."
             reading.refusals.append(str(element.fault(why)))
         else:

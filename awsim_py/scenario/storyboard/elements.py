@@ -1,4 +1,4 @@
-"""A storyboard as it is written. It never changes: the `Director` holds the state of a run.
+"""A storyboard as it is written. It never changes: the `StoryboardEngine` holds the state of a run.
 
 Conditions and actions are those of the language that it was read from. The storyboard knows only
 that the first hold or not, and that the second start, and may go on for a while.
@@ -26,7 +26,7 @@ class Phase(Enum):
     SKIP = "skipTransition"
 
 
-class Stage(Protocol):
+class Player(Protocol):
     """What the conditions look at and the actions change."""
 
     time_s: float
@@ -39,15 +39,15 @@ class Stage(Protocol):
 
 class Test(ABC):
     @abstractmethod
-    def holds(self, stage: Any) -> bool: ...
+    def holds(self, player: Any) -> bool: ...
 
 
 class Action(ABC):
     @abstractmethod
-    def start(self, stage: Any, cue: "Cue") -> None: ...
+    def start(self, player: Any, activation: "Activation") -> None: ...
 
 
-class Cue(NamedTuple):
+class Activation(NamedTuple):
     """Which action starts, and why."""
 
     action: int
@@ -59,7 +59,7 @@ class EntityTest(Test):
     """One that is about some entities."""
 
     @abstractmethod
-    def satisfied_by(self, stage: Any) -> list[str]: ...
+    def satisfied_by(self, player: Any) -> list[str]: ...
 
 
 @dataclass

@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable
 from typing import Literal, get_args
 
-from awsim_py.scenario.acting import conditions, values
-from awsim_py.scenario.acting.conditions import Direction, Probe, Target
-from awsim_py.scenario.acting.distances import Axis, Measure, System
-from awsim_py.scenario.acting.values import Comparison
 from awsim_py.scenario.formats.openscenario import global_actions, tier4
 from awsim_py.scenario.formats.openscenario.elements import Element
 from awsim_py.scenario.formats.openscenario.entities import entities_in, entities_of_type, entity_in
 from awsim_py.scenario.formats.openscenario.parameters import RULES
 from awsim_py.scenario.formats.openscenario.positions import needs_lanes, read_position
+from awsim_py.scenario.runtime import conditions, values
+from awsim_py.scenario.runtime.conditions import Direction, Probe, Target
+from awsim_py.scenario.runtime.distances import Axis, Measure, System
+from awsim_py.scenario.runtime.values import Comparison
 from awsim_py.scenario.storyboard.elements import (
     Condition,
     Edge,

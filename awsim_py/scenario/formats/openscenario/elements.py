@@ -10,8 +10,6 @@ from typing import Any, TypeVar
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import hint
-from awsim_py.scenario.acting.script import Script
-from awsim_py.scenario.acting.values import Value
 from awsim_py.scenario.formats.documents import Node
 from awsim_py.scenario.formats.errors import ConstraintError
 from awsim_py.scenario.formats.openscenario.expressions import evaluate
@@ -22,6 +20,8 @@ from awsim_py.scenario.formats.openscenario.scopes import (
     as_text,
     as_type,
 )
+from awsim_py.scenario.runtime.script import Script
+from awsim_py.scenario.runtime.values import Value
 
 Read = TypeVar("Read")
 Word = TypeVar("Word", bound=str)

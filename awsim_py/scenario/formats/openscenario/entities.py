@@ -5,12 +5,12 @@ import re
 
 from awsim_py.core.actors import ActorKind
 from awsim_py.core.schema import hint
-from awsim_py.scenario.acting.entities import Axles, Body, Box, EntityType, Limits
-from awsim_py.scenario.acting.private import PrivateAction
-from awsim_py.scenario.acting.script import Cited
 from awsim_py.scenario.formats.openscenario import tier4
 from awsim_py.scenario.formats.openscenario.elements import Element
 from awsim_py.scenario.formats.openscenario.parameters import inline_or_entry
+from awsim_py.scenario.runtime.entities import Axles, Body, Box, EntityType, Limits
+from awsim_py.scenario.runtime.private import ActorsAction
+from awsim_py.scenario.runtime.script import Cited
 
 MOST_ENTITIES = 1000
 _TYPES: dict[str, EntityType] = {
@@ -95,8 +95,8 @@ def _scenario_object(element: Element, name: str = "") -> str:
     script.bodies[name] = body = _body(inline_or_entry(element, *_TYPES), name)
     controllers = [one for one in element.all("ObjectController") if one.node.children]
     if script.is_tier4 and body.type != "miscellaneous":
-        deed = tier4.read_controller(controllers[0] if controllers else None, name)
-        script.init.append(Cited(PrivateAction(deed, (name,)), element.node.where))
+        private_action = tier4.read_controller(controllers[0] if controllers else None, name)
+        script.init.append(Cited(ActorsAction(private_action, (name,)), element.node.where))
         return name
     for controller in controllers:
         reading.controlled.add(name)

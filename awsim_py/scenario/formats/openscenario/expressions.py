@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from awsim_py.core.errors import InputError
-from awsim_py.scenario.acting.values import Value
+from awsim_py.scenario.runtime.values import Value
 
 _REFERENCE = re.compile(r"\$((?:::)?\w+(?:::\w+)*)")
 _CONSTANTS: dict[str, Value] = {"pi": math.pi, "true": True, "false": False}

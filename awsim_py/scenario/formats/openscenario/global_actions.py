@@ -9,14 +9,14 @@ from typing import Literal
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import hint
 from awsim_py.core.snapshot import Aspect
-from awsim_py.scenario.acting import private
-from awsim_py.scenario.acting.signals import Controller, EnterPhase, Phase, ShowAspect, aspect_of
-from awsim_py.scenario.acting.values import Environment, SetEnvironment, SetValue, Slot
 from awsim_py.scenario.formats.openscenario.elements import Element
 from awsim_py.scenario.formats.openscenario.entities import entities_in
 from awsim_py.scenario.formats.openscenario.parameters import inline_or_entry, name_in
 from awsim_py.scenario.formats.openscenario.positions import read_position
 from awsim_py.scenario.formats.openscenario.tier4 import read_signal
+from awsim_py.scenario.runtime import private
+from awsim_py.scenario.runtime.signals import Controller, EnterPhase, Phase, ShowAspect, aspect_of
+from awsim_py.scenario.runtime.values import Environment, SetEnvironment, SetValue, Slot
 from awsim_py.scenario.storyboard.elements import Action
 
 _NIGHT_LUX = 50.0
@@ -124,8 +124,8 @@ def _entity(element: Element) -> Action:
     if child.tag == "DeleteEntityAction":
         if element.reading.script.ego in names:
             child.note("the ego's sensors stay where it is deleted.")
-        return private.PrivateAction(private.Delete(), names)
-    return private.PrivateAction(private.Teleport(read_position(child.child("Position"))), names)
+        return private.ActorsAction(private.Delete(), names)
+    return private.ActorsAction(private.Teleport(read_position(child.child("Position"))), names)
 
 
 def _value(element: Element) -> Action:

@@ -6,11 +6,11 @@ from typing import get_args
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import hint
-from awsim_py.scenario.acting.values import Rule, Value, compared
 from awsim_py.scenario.formats.documents import Node, language_of, read_document
 from awsim_py.scenario.formats.errors import ConstraintError
 from awsim_py.scenario.formats.openscenario.elements import Element, Reading
 from awsim_py.scenario.formats.openscenario.scopes import TYPES, Parameter, as_text, as_type
+from awsim_py.scenario.runtime.values import Rule, Value, compared
 
 RULES: tuple[Rule, ...] = get_args(Rule)
 _CATALOG_SUFFIXES = (".xosc", ".xml", ".yaml", ".yml")

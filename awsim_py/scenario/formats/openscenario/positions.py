@@ -3,31 +3,31 @@
 import math
 from collections.abc import Callable
 
-from awsim_py.scenario.acting import positions, trajectories
-from awsim_py.scenario.acting.positions import Orientation, Position, Route
-from awsim_py.scenario.acting.stage import Stage
-from awsim_py.scenario.acting.trajectories import Segment, Trajectory, Vertex
 from awsim_py.scenario.formats.openscenario.elements import Element
 from awsim_py.scenario.formats.openscenario.entities import entity_in
 from awsim_py.scenario.formats.openscenario.parameters import inline_or_entry
+from awsim_py.scenario.runtime import positions, trajectories
+from awsim_py.scenario.runtime.player import Player
+from awsim_py.scenario.runtime.positions import Orientation, Position, Route
+from awsim_py.scenario.runtime.trajectories import Segment, Trajectory, Vertex
 
 _LONGEST_M = 100_000.0
 
 
-def check(element: Element, test: Callable[[Stage], object]) -> None:
+def check(element: Element, test: Callable[[Player], object]) -> None:
     """Have it tried before the run."""
     element.reading.script.checks.append((element.node.where, test))
 
 
 def needs_lanes(element: Element) -> None:
-    check(element, lambda stage: stage.lanes)
+    check(element, lambda player: player.lanes)
 
 
 def read_position(element: Element) -> Position:
     """`element` is a Position, or another of its type."""
     position = element.one_of(_POSITIONS)
     if position.is_fixed:
-        check(element.child(*_POSITIONS), lambda stage: stage.place(position))
+        check(element.child(*_POSITIONS), lambda player: player.place(position))
     return position
 
 
@@ -42,7 +42,7 @@ def read_route(owner: Element) -> Route:
             waypoint.note("the shortest way is taken, whatever the strategy.")
     places = tuple(read_position(waypoint.child("Position")) for waypoint in waypoints)
     route = Route(places, element.flag("closed", False))
-    check(element, route.spans if route.is_fixed else lambda stage: stage.lanes)
+    check(element, route.spans if route.is_fixed else lambda player: player.lanes)
     return route
 
 
@@ -51,7 +51,7 @@ def read_trajectory(owner: Element) -> Trajectory:
     trajectory = element.child("Shape").one_of(_SHAPES, element.flag("closed", False))
     # TIER IV's times count from one vertex to the next, so they need not grow.
     if trajectory.is_fixed and not element.reading.script.is_tier4:
-        check(element, lambda stage: trajectory.path(stage, None))
+        check(element, lambda player: trajectory.path(player, None))
     return trajectory
 
 

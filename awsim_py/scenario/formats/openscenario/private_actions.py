@@ -5,13 +5,6 @@ from collections.abc import Callable
 from typing import Literal, get_args
 
 from awsim_py.core.snapshot import Lamps
-from awsim_py.scenario.acting import journeys, lateral, longitudinal, private, synchronizing
-from awsim_py.scenario.acting.distances import Axis, Measure, System
-from awsim_py.scenario.acting.dynamics import Dimension, Dynamics, Shape
-from awsim_py.scenario.acting.entities import Limits
-from awsim_py.scenario.acting.longitudinal import SpeedTarget
-from awsim_py.scenario.acting.private import Deed
-from awsim_py.scenario.acting.trajectories import Polyline
 from awsim_py.scenario.formats.openscenario import tier4
 from awsim_py.scenario.formats.openscenario.elements import Element
 from awsim_py.scenario.formats.openscenario.entities import entity_in, read_limits
@@ -21,6 +14,13 @@ from awsim_py.scenario.formats.openscenario.positions import (
     read_route,
     read_trajectory,
 )
+from awsim_py.scenario.runtime import journeys, lateral, longitudinal, private, synchronizing
+from awsim_py.scenario.runtime.distances import Axis, Measure, System
+from awsim_py.scenario.runtime.dynamics import Dimension, Dynamics, Shape
+from awsim_py.scenario.runtime.entities import Limits
+from awsim_py.scenario.runtime.longitudinal import SpeedTarget
+from awsim_py.scenario.runtime.private import PrivateAction
+from awsim_py.scenario.runtime.trajectories import Polyline
 
 Actors = tuple[str, ...]
 Side = Literal[-1, 0, 1]
@@ -39,7 +39,7 @@ _LAMPS = {
 }
 
 
-def read_private(element: Element, actors: Actors) -> Deed:
+def read_private(element: Element, actors: Actors) -> PrivateAction:
     """`element` is a PrivateAction."""
     child = element.child(*_GROUPS, *_ACTIONS, *_OF_CONTROLLERS)
     if child.tag in _OF_CONTROLLERS:
@@ -60,7 +60,7 @@ def _relative_speed(element: Element, entity: str) -> SpeedTarget:
     return SpeedTarget(element.number("value"), entity, is_factor)
 
 
-def _speed(element: Element) -> Deed:
+def _speed(element: Element) -> PrivateAction:
     dynamics = _dynamics(element.child("SpeedActionDynamics"))
     target = element.child("SpeedActionTarget").child("AbsoluteTargetSpeed", "RelativeTargetSpeed")
     if target.tag == "AbsoluteTargetSpeed":
@@ -74,7 +74,7 @@ def _constraints(owner: Element) -> Limits | None:
     return None if limits == Limits() else limits
 
 
-def _speed_profile(element: Element) -> Deed:
+def _speed_profile(element: Element) -> PrivateAction:
     entries = tuple(
         (entry.number("speed"), entry.number("time", least=0) if entry.has("time") else None)
         for entry in element.all("SpeedProfileEntry")
@@ -91,7 +91,7 @@ def _measure(element: Element, axis: Axis) -> Measure:
     return Measure(system, axis, element.flag("freespace"))
 
 
-def _distance(element: Element) -> Deed:
+def _distance(element: Element) -> PrivateAction:
     is_in_seconds = element.has("timeGap")
     if is_in_seconds == element.has("distance"):
         raise element.fault("give it a distance or a timeGap, and not both.")
@@ -106,7 +106,7 @@ def _distance(element: Element) -> Deed:
     )
 
 
-def _lane_change(element: Element) -> Deed:
+def _lane_change(element: Element) -> PrivateAction:
     needs_lanes(element)
     dynamics = _dynamics(element.child("LaneChangeActionDynamics"))
     target = element.child("LaneChangeTarget").child("AbsoluteTargetLane", "RelativeTargetLane")
@@ -116,7 +116,7 @@ def _lane_change(element: Element) -> Deed:
     return lateral.ChangeLane(dynamics, target.integer("value"), entity_in(target), offset)
 
 
-def _lane_offset(element: Element) -> Deed:
+def _lane_offset(element: Element) -> PrivateAction:
     needs_lanes(element)
     dynamics, tags = element.child("LaneOffsetActionDynamics"), ("Absolute", "Relative")
     target = element.child("LaneOffsetTarget").child(*(f"{tag}TargetLaneOffset" for tag in tags))
@@ -129,7 +129,7 @@ def _lane_offset(element: Element) -> Deed:
     )
 
 
-def _lateral_distance(element: Element) -> Deed:
+def _lateral_distance(element: Element) -> PrivateAction:
     needs_lanes(element)
     return lateral.KeepLateralDistance(
         entity_in(element),
@@ -141,7 +141,7 @@ def _lateral_distance(element: Element) -> Deed:
     )
 
 
-def _synchronize(element: Element) -> Deed:
+def _synchronize(element: Element) -> PrivateAction:
     master, final = entity_in(element, "masterEntityRef"), element.optional("FinalSpeed")
     return synchronizing.Synchronize(
         master,
@@ -167,7 +167,7 @@ def _final_speed(owner: Element, master: str) -> synchronizing.FinalSpeed:
     )
 
 
-def _acquire(element: Element) -> Deed:
+def _acquire(element: Element) -> PrivateAction:
     needs_lanes(element)
     scope = element.scope
     while scope.parent and tier4.GOAL_MODIFICATION not in scope.parameters:
@@ -177,7 +177,7 @@ def _acquire(element: Element) -> Deed:
     return journeys.AcquirePosition(read_position(element.child("Position")))
 
 
-def _trajectory(element: Element) -> Deed:
+def _trajectory(element: Element) -> PrivateAction:
     trajectory = read_trajectory(element.optional("TrajectoryRef") or element)
     element.child("TrajectoryFollowingMode").choice("followingMode", _MODES)
     given, timing = element.child("TimeReference").optional("Timing", "None"), None
@@ -192,12 +192,12 @@ def _trajectory(element: Element) -> Deed:
     return journeys.FollowTrajectory(trajectory, timing, first_s)
 
 
-def _visibility(element: Element) -> Deed:
+def _visibility(element: Element) -> PrivateAction:
     element.ignore("graphics")
     return private.SetVisibility(element.flag("sensors"), element.flag("traffic"))
 
 
-def _light(element: Element) -> Deed:
+def _light(element: Element) -> PrivateAction:
     light = element.child("LightType").child("VehicleLight", "UserDefinedLight")
     state = element.child("LightState")
     light.ignore()
@@ -211,15 +211,15 @@ def _light(element: Element) -> Deed:
     )
 
 
-def _animation(element: Element) -> Deed:
+def _animation(element: Element) -> PrivateAction:
     element.ignore()
     element.note("it is not shown.")
     return private.SwitchLamps(0, False, element.number("animationDuration", 0, 0))
 
 
-def _controller(element: Element, actors: Actors) -> Deed:
+def _controller(element: Element, actors: Actors) -> PrivateAction:
     """The ego's stands for whoever drives it. No other can be run."""
-    reading, deed = element.reading, None
+    reading, private_action = element.reading, None
     parts = element.all(*_OF_CONTROLLERS, "AssignControllerAction", "OverrideControllerValueAction")
     for part in parts if element.tag == "ControllerAction" else [element]:
         if part.tag == "OverrideControllerValueAction":
@@ -228,12 +228,14 @@ def _controller(element: Element, actors: Actors) -> Deed:
             ):
                 raise part.fault("an active override of the pedals or the wheel is not supported.")
         elif part.tag == "AssignControllerAction" and reading.script.is_tier4:
-            deed = tier4.read_controller(part.optional("ObjectController") or part, "".join(actors))
+            private_action = tier4.read_controller(
+                part.optional("ObjectController") or part, "".join(actors)
+            )
         else:
             reading.controlled.update(actors if part.tag == "AssignControllerAction" else ())
             _check_activation(part, actors)
         part.ignore()
-    return deed or private.Nothing()
+    return private_action or private.Nothing()
 
 
 def _check_activation(element: Element, actors: Actors) -> None:
@@ -247,12 +249,12 @@ def _check_activation(element: Element, actors: Actors) -> None:
 
 
 _OF_CONTROLLERS = "ControllerAction", "ActivateControllerAction"
-_ACTIONS: dict[str, Callable[[Element], Deed]] = {
+_ACTIONS: dict[str, Callable[[Element], PrivateAction]] = {
     "TeleportAction": lambda element: private.Teleport(read_position(element.child("Position"))),
     "SynchronizeAction": _synchronize,
     "VisibilityAction": _visibility,
 }
-_GROUPS: dict[str, dict[str, Callable[[Element], Deed]]] = {
+_GROUPS: dict[str, dict[str, Callable[[Element], PrivateAction]]] = {
     "LongitudinalAction": {
         "SpeedAction": _speed,
         "SpeedProfileAction": _speed_profile,

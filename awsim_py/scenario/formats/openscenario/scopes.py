@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import hint
-from awsim_py.scenario.acting.values import Value
+from awsim_py.scenario.runtime.values import Value
 from awsim_py.scenario.storyboard.elements import Element
 
 TYPES = (

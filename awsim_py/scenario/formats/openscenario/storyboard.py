@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from awsim_py.scenario.acting.private import PrivateAction, Teleport
-from awsim_py.scenario.acting.script import Cited
 from awsim_py.scenario.formats.openscenario.conditions import read_trigger
 from awsim_py.scenario.formats.openscenario.elements import Element
 from awsim_py.scenario.formats.openscenario.entities import entities_in
@@ -12,6 +10,8 @@ from awsim_py.scenario.formats.openscenario.global_actions import read_global
 from awsim_py.scenario.formats.openscenario.parameters import declare, entered
 from awsim_py.scenario.formats.openscenario.private_actions import read_private
 from awsim_py.scenario.formats.openscenario.tier4 import read_command
+from awsim_py.scenario.runtime.private import ActorsAction, Teleport
+from awsim_py.scenario.runtime.script import Cited
 from awsim_py.scenario.storyboard import elements
 from awsim_py.scenario.storyboard.elements import Kind, Priority, Trigger
 
@@ -51,7 +51,9 @@ def _named_by(private: Element) -> tuple[tuple[str, ...], bool]:
 
 
 def _is_teleport(cited: Cited) -> bool:
-    return isinstance(cited.action, PrivateAction) and isinstance(cited.action.deed, Teleport)
+    return isinstance(cited.action, ActorsAction) and isinstance(
+        cited.action.private_action, Teleport
+    )
 
 
 def _part(element: Element, parent: elements.Element, kind: Kind) -> elements.Element:
@@ -122,7 +124,7 @@ def _action(element: Element, actors: Actors) -> Cited:
     if element.tag == "UserDefinedAction":
         return Cited(read_command(element.child("CustomCommandAction")), node.where)
     names, adds_triggering = actors()
-    return Cited(PrivateAction(read_private(element, names), names, adds_triggering), node.where)
+    return Cited(ActorsAction(read_private(element, names), names, adds_triggering), node.where)
 
 
 def _runs(element: Element) -> int:

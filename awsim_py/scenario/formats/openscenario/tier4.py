@@ -7,14 +7,14 @@ import math
 import re
 from typing import Literal
 
-from awsim_py.scenario.acting import conditions, private
-from awsim_py.scenario.acting.entities import Limits
-from awsim_py.scenario.acting.positions import LanePosition, Orientation
-from awsim_py.scenario.acting.signals import ShowAspect, aspect_of
-from awsim_py.scenario.acting.values import Comparison, Exit, Wait
 from awsim_py.scenario.formats.openscenario.elements import Element
 from awsim_py.scenario.formats.openscenario.parameters import RULES, inline_or_entry
 from awsim_py.scenario.formats.openscenario.scopes import as_number, as_text
+from awsim_py.scenario.runtime import conditions, private
+from awsim_py.scenario.runtime.entities import Limits
+from awsim_py.scenario.runtime.positions import LanePosition, Orientation
+from awsim_py.scenario.runtime.signals import ShowAspect, aspect_of
+from awsim_py.scenario.runtime.values import Comparison, Exit, Wait
 from awsim_py.scenario.storyboard.elements import Action, Test
 
 _USUAL = {"maxSpeed": math.inf, "maxAcceleration": 3.0, "maxDeceleration": 5.0}
@@ -34,10 +34,10 @@ _SUBJECTS: dict[
 GOAL_MODIFICATION = "RoutingAction__allow_goal_modification"
 
 
-def read_controller(owner: Element | None, entity: str) -> private.Deed:
-    """`owner` has the controller within it. With none, the entity has the usual habits."""
+def read_controller(owner: Element | None, entity: str) -> private.PrivateAction:
+    """`owner` has the controller within it. With none, the entity has the usual behaviour."""
     if owner is None:
-        return private.SetHabits(Limits(*_USUAL.values()), False)
+        return private.SetBehaviour(Limits(*_USUAL.values()), False)
     owner.ignore("name")
     controller = inline_or_entry(owner, "Controller")
     controller.ignore()
@@ -64,7 +64,7 @@ def read_controller(owner: Element | None, entity: str) -> private.Deed:
     ]
     if name.startswith("do_nothing_plugin/"):
         limits = [0.0, math.inf, math.inf]
-    return private.SetHabits(Limits(*limits), is_blind)
+    return private.SetBehaviour(Limits(*limits), is_blind)
 
 
 def read_command(element: Element) -> Action:
@@ -83,7 +83,7 @@ def read_command(element: Element) -> Action:
         return Wait(as_number(arguments[0]))
     if name == "WalkStraightAction":
         names = tuple(_entity(element, one) for one in arguments)
-        return private.PrivateAction(private.WalkStraight(), names)
+        return private.ActorsAction(private.WalkStraight(), names)
     if name == "V2ITrafficSignalStateAction" and len(arguments) > 1:
         return ShowAspect(read_signal(element, f"{arguments[0]} v2i"), aspect_of(arguments[1]))
     if name.endswith("TrafficSignalV2IFeatureAction@v1"):
@@ -95,7 +95,7 @@ def read_command(element: Element) -> Action:
 def read_signal(element: Element, name: str) -> str:
     """An id, which may be followed by a channel such as `v2i`. It is checked against the map."""
     signal, *channel = name.split() if element.reading.script.is_tier4 else [name]
-    check = element.node.where, lambda stage: stage.lanes.lights(signal)
+    check = element.node.where, lambda player: player.lanes.lights(signal)
     element.reading.script.checks.append(check)
     if channel in ([], ["conventional"]):
         return signal

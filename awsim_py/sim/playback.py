@@ -11,10 +11,10 @@ from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import Pose, rotation_from_rpy
 from awsim_py.core.snapshot import ACTOR, Aspect, Gear, Lamps
 from awsim_py.core.state import Stateful
-from awsim_py.scenario.acting.entities import Entity, Placement
-from awsim_py.scenario.acting.moving import own_spot, set_pose
-from awsim_py.scenario.acting.values import Environment
-from awsim_py.scenario.acting.verdict import FileEvaluator
+from awsim_py.scenario.runtime.entities import Entity, Placement
+from awsim_py.scenario.runtime.moving import own_spot, set_pose
+from awsim_py.scenario.runtime.values import Environment
+from awsim_py.scenario.runtime.verdict import FileEvaluator
 from awsim_py.scenario.scripted_actors import as_obstacles
 from awsim_py.sim.conditions import Conditions
 from awsim_py.sim.modes.roads import RoadMode
@@ -31,7 +31,7 @@ def pose_of(entity: Entity) -> Pose:
     return Pose(np.array([entity.x, entity.y, entity.z]), rotation)
 
 
-class Cast(Stateful):
+class Playback(Stateful):
     """Sensors and the traffic see the entities, but nothing is ever pushed by one."""
 
     STATE = ("numbers", "_environment", "_aspects", "_placements", "_goals")
@@ -44,14 +44,14 @@ class Cast(Stateful):
         ids: Iterator[int],
         has_autopilot: bool,
     ) -> None:
-        self._evaluator, self.stage = evaluator, evaluator.runner
+        self._evaluator, self.player = evaluator, evaluator.runner
         self._mode, self._conditions, self._has_autopilot = mode, conditions, has_autopilot
-        names = (name for name in self.stage.entities if name != self.stage.script.ego)
+        names = (name for name in self.player.entities if name != self.player.script.ego)
         self.numbers = dict(zip(names, ids, strict=False))
         """The actor id of each entity but the ego."""
         self._environment, self._aspects = Environment(), b""
         self._goals: list[Placement] = []
-        ego = self.stage.ego
+        ego = self.player.ego
         self._placements = ego.placements if ego else 0
         if ego and ego.is_present:
             self._set_ego_off(ego)
@@ -60,15 +60,15 @@ class Cast(Stateful):
     @property
     def carries_ego(self) -> bool:
         """The scenario moves it on this tick, and no driver."""
-        ego = self.stage.ego
+        ego = self.player.ego
         return not (ego and ego.is_driven) or ego.path_motion is not None
 
     def act(self) -> None:
         """Pass on to the simulation what the storyboard has changed since the last tick."""
-        stage, ego = self.stage, self.stage.ego
-        if stage.environment != self._environment:
-            self._show_environment(stage.environment)
-        if (aspects := stage.signals.aspects.tobytes()) != self._aspects:
+        player, ego = self.player, self.player.ego
+        if player.environment != self._environment:
+            self._show_environment(player.environment)
+        if (aspects := player.signals.aspects.tobytes()) != self._aspects:
             self._aspects, lights = aspects, self._mode.world.network.traffic_lights
             for light, aspect in zip(lights, aspects, strict=False):
                 self._mode.traffic.signals.force(light.id, Aspect(aspect), "scenario.file")
@@ -81,24 +81,30 @@ class Cast(Stateful):
         try:
             self._instruct_driver(ego)
         except InputError as error:
-            if not stage.tick:
-                raise InputError(f"{stage.script.files[0]}: {error}") from None
-            stage.refusals.append(f"At {stage.time_s:.2f} s, {error}")
+            if not player.tick:
+                raise InputError(f"{player.script.files[0]}: {error}") from None
+            player.refusals.append(f"At {player.time_s:.2f} s, {error}")
+
+    def step(self) -> bool:
+        """Move the entities through one tick. Returns whether the ego's was among them."""
+        carries_ego = self.carries_ego
+        self.player.move()
+        return carries_ego
 
     def limited(self, command: Command) -> Command:
         """To the performance that the file gives the ego."""
-        limits = self.stage.entities[self.stage.script.ego].body.limits
+        limits = self.player.entities[self.player.script.ego].body.limits
         most = limits.acceleration if abs(self._mode.ego.speed) < limits.speed else 0.0
         pedal = min(max(command.acceleration, -limits.deceleration), most)
         return command if pedal == command.acceleration else replace(command, acceleration=pedal)
 
     def carry_ego(self) -> None:
         """Put it where its entity is."""
-        entity, ego = self.stage.ego, self._mode.ego
+        entity, ego = self.player.ego, self._mode.ego
         if not (entity and entity.is_present):
             return
         self._mode.leave_traffic()
-        speed = 0.0 if self.stage.is_waiting else entity.speed
+        speed = 0.0 if self.player.is_waiting else entity.speed
         has_jumped, self._placements = entity.placements != self._placements, entity.placements
         ego.set_motion(pose_of(entity), speed, entity.yaw_rate, entity.acceleration, has_jumped)
         bend = entity.yaw_rate / speed if abs(speed) > _STANDING else 0.0
@@ -112,26 +118,26 @@ class Cast(Stateful):
 
     def follow_ego(self) -> None:
         """Bring its entity to where its driver has taken it."""
-        stage, status = self.stage, self._mode.ego.status
-        entity = stage.entities[stage.script.ego]
+        player, status = self.player, self._mode.ego.status
+        entity = player.entities[player.script.ego]
         (x, y, z), turn = status.pose.position.tolist(), status.pose.rotation.tolist()
         metres, heading = math.hypot(x - entity.x, y - entity.y), entity.heading
         angles = math.atan2(turn[1][0], turn[0][0]), -math.asin(turn[2][0]), math.asin(turn[2][1])
         set_pose(entity, x, y, z, *angles)
         speed, entity.lamps = float(status.velocity[0]), int(status.lamps)
         entity.speed = speed if abs(speed) > _STANDING else 0.0
-        if stage.has_begun:
-            stage.note_motion(entity, min(metres, abs(entity.speed) * stage.dt * 2), heading)
+        if player.has_begun:
+            player.note_motion(entity, min(metres, abs(entity.speed) * player.dt * 2), heading)
             entity.acceleration = float(status.acceleration[0])
 
     def rows(self, for_traffic: bool = False) -> Records:
         """The ACTOR rows of those that sensors see, or that the traffic does."""
-        stage, rows = self.stage, []
+        player, rows = self.player, []
         for name, number in self.numbers.items():
-            entity = stage.entities[name]
-            heeded = entity.shows_to_traffic and stage.is_in_way(entity) if for_traffic else True
+            entity = player.entities[name]
+            heeded = entity.shows_to_traffic and player.is_in_way(entity) if for_traffic else True
             if entity.is_present and heeded and (for_traffic or entity.shows_to_sensors):
-                rows.append(_row(number, entity, not stage.is_waiting))
+                rows.append(_row(number, entity, not player.is_waiting))
         return np.array(rows, ACTOR)
 
     def obstacles(self) -> Iterator[Obstacle]:
@@ -147,18 +153,18 @@ class Cast(Stateful):
             return
         if self._has_autopilot and min(entity.speed, entity.wanted_speed or 0.0) < 0:
             raise InputError(
-                f"{self.stage.script.files[0]}: the ego reverses, which the autopilot cannot. "
+                f"{self.player.script.files[0]}: the ego reverses, which the autopilot cannot. "
                 "Use --ego scenario, or a driver of your own."
             )
-        if entity.speed and not self.stage.is_waiting:
+        if entity.speed and not self.player.is_waiting:
             self._mode.ego.set_motion(self._mode.ego.status.pose, entity.speed)
         self.follow_ego()
         entity.last_speed = entity.speed
 
     def _instruct_driver(self, ego: Entity) -> None:
         """TIER IV's ego keeps to the limits and waits at its goal. Others have the file's speed."""
-        stage, mode, is_tier4 = self.stage, self._mode, self.stage.script.is_tier4
-        if ego.goals and mode.traffic.is_deciding(stage.tick):
+        player, mode, is_tier4 = self.player, self._mode, self.player.script.is_tier4
+        if ego.goals and mode.traffic.is_deciding(player.tick):
             self._tick_off_goals(ego)
         if ego.goals != self._goals:
             self._goals = list(ego.goals)
@@ -168,18 +174,18 @@ class Cast(Stateful):
             elif self._has_autopilot:
                 mode.traffic.navigate(None)
         wanted = math.inf if is_tier4 or ego.wanted_speed is None else ego.wanted_speed
-        most = min(ego.body.limits.speed, ego.habits.limits.speed if ego.habits else math.inf)
+        most = min(ego.body.limits.speed, ego.behaviour.limits.speed if ego.behaviour else math.inf)
         mode.cruise = min(wanted, most) if ego.goals or not is_tier4 else 0.0
         mode.ignores_limits = math.isfinite(wanted)
         mode.stops_at_goal = is_tier4 and len(ego.goals) == 1
 
     def _tick_off_goals(self, ego: Entity) -> None:
-        stage, goal = self.stage, ego.goals[0]
-        if len(ego.goals) > 1 or (self._has_autopilot and not stage.script.is_tier4):
-            if own_spot(stage, ego).key.road == stage.located(goal).key.road:
+        player, goal = self.player, ego.goals[0]
+        if len(ego.goals) > 1 or (self._has_autopilot and not player.script.is_tier4):
+            if own_spot(player, ego).key.road == player.located(goal).key.road:
                 del ego.goals[0]
         elif not ego.speed and math.hypot(goal.x - ego.x, goal.y - ego.y) < _AT_GOAL_M:
-            ego.goals, ego.arrived_s = [], stage.time_s
+            ego.goals, ego.arrived_s = [], player.time_s
 
     def _start_at(self, place: Entity | Placement) -> Start:
         has_heading = isinstance(place, Entity) or place.has_heading or place.spot

@@ -1,4 +1,4 @@
-"""A scenario file once it has been read: all that a `Stage` needs to play it."""
+"""A scenario file once it has been read: all that a `Player` needs to play it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from awsim_py.core.errors import InputError
-from awsim_py.scenario.acting.entities import Body
-from awsim_py.scenario.acting.signals import Controller
-from awsim_py.scenario.acting.values import Value
-from awsim_py.scenario.storyboard.elements import Action, Cue, Storyboard
+from awsim_py.scenario.runtime.entities import Body
+from awsim_py.scenario.runtime.signals import Controller
+from awsim_py.scenario.runtime.values import Value
+from awsim_py.scenario.storyboard.elements import Action, Activation, Storyboard
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,13 @@ class Cited(Action):
     action: Action
     where: str
 
-    def start(self, stage: "Stage", cue: Cue) -> None:
+    def start(self, player: "Player", activation: Activation) -> None:
         try:
-            self.action.start(stage, cue)
+            self.action.start(player, activation)
         except InputError as error:
-            if stage.is_setting_up:
+            if player.is_setting_up:
                 raise type(error)(f"{self.where}: {error}") from None
-            stage.refusals.append(f"At {stage.time_s:.2f} s, {self.where}: {error}")
+            player.refusals.append(f"At {player.time_s:.2f} s, {self.where}: {error}")
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Script:
     can_succeed: bool = False
     """It has an `exitSuccess`, so no other ending passes."""
     watches_road_edges: bool = False
-    checks: list[tuple[str, Callable[["Stage"], object]]] = field(default_factory=list)
+    checks: list[tuple[str, Callable[["Player"], object]]] = field(default_factory=list)
     """For places in the file, what raises an InputError if they do not fit the map."""
     notes: list[str] = field(default_factory=list)
     """What is read and has no effect."""

@@ -13,7 +13,7 @@ from scipy.spatial import cKDTree
 from awsim_py.core.errors import InputError
 from awsim_py.maps import polyline
 from awsim_py.maps.network import RoadNetwork, Strip
-from awsim_py.scenario.acting.lanes import Frame, LaneEnd, LaneKey, Lanes, Neighbour, Spot
+from awsim_py.scenario.runtime.lanes import Frame, LaneEnd, LaneKey, Lanes, Neighbour, Spot
 
 _RESOLUTION_M = 2.0
 _NEAREST = 24

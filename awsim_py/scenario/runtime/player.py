@@ -6,9 +6,12 @@ from typing import NamedTuple
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import wrap_angle
 from awsim_py.maps.network import RoadNetwork
-from awsim_py.scenario.acting.cruising import cruise
-from awsim_py.scenario.acting.distances import encloses, touches
-from awsim_py.scenario.acting.entities import (
+from awsim_py.scenario.formats.errors import Refusals
+from awsim_py.scenario.outcome import Sighting
+from awsim_py.scenario.runner import Runner
+from awsim_py.scenario.runtime.cruising import cruise
+from awsim_py.scenario.runtime.distances import encloses, touches
+from awsim_py.scenario.runtime.entities import (
     NO_ACTION,
     STILL,
     Entity,
@@ -16,26 +19,23 @@ from awsim_py.scenario.acting.entities import (
     Placement,
     SpeedMotion,
 )
-from awsim_py.scenario.acting.lanelet_lanes import LaneletLanes
-from awsim_py.scenario.acting.lanes import Lanes, Spot
-from awsim_py.scenario.acting.lateral import merge
-from awsim_py.scenario.acting.moving import (
+from awsim_py.scenario.runtime.lanelet_lanes import LaneletLanes
+from awsim_py.scenario.runtime.lanes import Lanes, Spot
+from awsim_py.scenario.runtime.lateral import merge
+from awsim_py.scenario.runtime.moving import (
     AbsentError,
     check_present,
     go_on,
     join_lane,
     own_spot,
 )
-from awsim_py.scenario.acting.opendrive_lanes import OpenDriveLanes
-from awsim_py.scenario.acting.positions import Position
-from awsim_py.scenario.acting.script import Cited, Script
-from awsim_py.scenario.acting.signals import Signals
-from awsim_py.scenario.acting.trailers import hitch, line_up, tow
-from awsim_py.scenario.acting.values import Environment
-from awsim_py.scenario.formats.errors import Refusals
-from awsim_py.scenario.outcome import Sighting
-from awsim_py.scenario.runner import Runner
-from awsim_py.scenario.storyboard.elements import Cue
+from awsim_py.scenario.runtime.opendrive_lanes import OpenDriveLanes
+from awsim_py.scenario.runtime.positions import Position
+from awsim_py.scenario.runtime.script import Cited, Script
+from awsim_py.scenario.runtime.signals import Signals
+from awsim_py.scenario.runtime.trailers import hitch, line_up, tow
+from awsim_py.scenario.runtime.values import Environment
+from awsim_py.scenario.storyboard.elements import Activation
 
 _latest_lanes: list[Lanes] = []
 
@@ -45,7 +45,7 @@ class Verdict(NamedTuple):
     reason: str
 
 
-class Stage(Runner):
+class Player(Runner):
     """A tick is `move`, and then `decide`. Actions and conditions call the rest."""
 
     STATE = (
@@ -92,7 +92,7 @@ class Stage(Runner):
 
     @property
     def is_over(self) -> bool:
-        return bool(self.verdict or self.refusals) or self.director.is_complete
+        return bool(self.verdict or self.refusals) or self.engine.is_complete
 
     def move(self) -> None:
         """Take every entity to the end of the tick, but an ego that its driver moves."""
@@ -122,7 +122,7 @@ class Stage(Runner):
         if self.script.watches_road_edges:
             self._watch_road_edges()
         try:
-            self.director.step(self)
+            self.engine.step(self)
         except InputError as error:
             self.refusals.append(f"At {self.time_s:.2f} s a condition had no answer: {error}")
 
@@ -200,7 +200,7 @@ class Stage(Runner):
             self.steer(entity, None)
         old, entity.speed_motion = entity.speed_motion, motion
         if old:
-            self.director.interrupt(old.action, self)
+            self.engine.interrupt(old.action, self)
 
     def steer(self, entity: Entity, motion: PathMotion | None) -> None:
         """The same for its way."""
@@ -208,7 +208,7 @@ class Stage(Runner):
         self._release(entity)
         entity.path_motion = motion
         if old:
-            self.director.interrupt(old.action, self)
+            self.engine.interrupt(old.action, self)
 
     def last_for(self, action: int, seconds: float) -> None:
         if seconds:
@@ -220,7 +220,7 @@ class Stage(Runner):
         if action != NO_ACTION:
             event = self.script.storyboard.lineage(action)[1]
             cause = f"in the event '{event.name}'" if event.name else "in an event"
-            if names := self.director.causes.get(event.number):
+            if names := self.engine.causes.get(event.number):
                 cause += f", on {' and '.join(map(repr, names))}"
         command = "exitSuccess" if passes else "exitFailure"
         reason = f"At {self.time_s:.2f} s it reached {command}, {cause}."
@@ -253,8 +253,8 @@ class Stage(Runner):
         if motion:
             if motion.step(self, entity):
                 entity.speed_motion = None
-        elif entity.habits and not (entity.path_motion and entity.path_motion.sets_speed):
-            cruise(self, entity, entity.habits)
+        elif entity.behaviour and not (entity.path_motion and entity.path_motion.sets_speed):
+            cruise(self, entity, entity.behaviour)
         return (before + entity.speed) / 2 * self.dt
 
     def _watch_road_edges(self) -> None:
@@ -285,7 +285,7 @@ class Stage(Runner):
             waiting: list[tuple[Cited, AbsentError]] = []
             for action in pending:
                 try:
-                    action.start(self, Cue(NO_ACTION))
+                    action.start(self, Activation(NO_ACTION))
                 except AbsentError as error:
                     waiting.append((action, error))
             if len(waiting) == len(pending):

@@ -9,18 +9,18 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.errors import InputError
-from awsim_py.scenario.acting.cruising import cruising_speed
-from awsim_py.scenario.acting.entities import Entity, Placement
-from awsim_py.scenario.acting.following import FollowingPath, FollowingTimes
-from awsim_py.scenario.acting.lanes import LaneKey
-from awsim_py.scenario.acting.moving import check_present, own_spot, put
-from awsim_py.scenario.acting.paths import path_through, row_of
-from awsim_py.scenario.acting.positions import Position, Route, spans_through
-from awsim_py.scenario.acting.private import Deed
-from awsim_py.scenario.acting.trajectories import Polyline, Trajectory
+from awsim_py.scenario.runtime.cruising import cruising_speed
+from awsim_py.scenario.runtime.entities import Entity, Placement
+from awsim_py.scenario.runtime.following import FollowingPath, FollowingTimes
+from awsim_py.scenario.runtime.lanes import LaneKey
+from awsim_py.scenario.runtime.moving import check_present, own_spot, put
+from awsim_py.scenario.runtime.paths import path_through, row_of
+from awsim_py.scenario.runtime.positions import Position, Route, spans_through
+from awsim_py.scenario.runtime.private import PrivateAction
+from awsim_py.scenario.runtime.trajectories import Polyline, Trajectory
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 _WALKING_PACE = 1.0
 """m/s, for one that must get along a trajectory and has no speed to do it at."""
@@ -30,47 +30,47 @@ _LAPS = 200
 
 
 @dataclass(frozen=True)
-class AssignRoute(Deed):
+class AssignRoute(PrivateAction):
     route: Route
 
-    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
-        places = self._place(stage, entity)
-        keys = [span.key for span in self.route.spans(stage)]
+    def start(self, player: "Player", entity: Entity, action: int) -> None:
+        places = self._place(player, entity)
+        keys = [span.key for span in self.route.spans(player)]
         entity.lap = tuple(keys) if self.route.is_closed else ()
-        roads, here = [key.road for key in keys], own_spot(stage, entity).key.road
+        roads, here = [key.road for key in keys], own_spot(player, entity).key.road
         if here in roads:
             entity.route = keys[roads.index(here) :]
             return
         entity.route = keys
         with suppress(InputError):  # Other actions may yet bring it there.
-            entity.route = _way_to(stage, entity, places[0]) + keys
+            entity.route = _way_to(player, entity, places[0]) + keys
 
-    def advise(self, stage: "Stage", entity: Entity, action: int) -> None:
-        places = self._place(stage, entity)
-        roads = [span.key.road for span in self.route.spans(stage)]
-        here = own_spot(stage, entity).key.road
+    def advise(self, player: "Player", entity: Entity, action: int) -> None:
+        places = self._place(player, entity)
+        roads = [span.key.road for span in self.route.spans(player)]
+        here = own_spot(player, entity).key.road
         behind = set(roads[: roads.index(here) + 1] if here in roads else ())
-        ahead = [one for one in places[:-1] if stage.located(one).key.road not in behind]
+        ahead = [one for one in places[:-1] if player.located(one).key.road not in behind]
         entity.goals, entity.arrived_s = [*ahead, places[-1]], None
 
-    def _place(self, stage: "Stage", entity: Entity) -> list[Placement]:
+    def _place(self, player: "Player", entity: Entity) -> list[Placement]:
         """One that is nowhere yet starts at the first."""
-        places = [stage.place(waypoint) for waypoint in self.route.waypoints]
+        places = [player.place(waypoint) for waypoint in self.route.waypoints]
         if not entity.is_present:
-            put(stage, entity, places[0])
+            put(player, entity, places[0])
         return places
 
 
 @dataclass(frozen=True)
-class AcquirePosition(Deed):
+class AcquirePosition(PrivateAction):
     position: Position
 
-    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
-        entity.route = _way_to(stage, check_present(entity), stage.place(self.position))
+    def start(self, player: "Player", entity: Entity, action: int) -> None:
+        entity.route = _way_to(player, check_present(entity), player.place(self.position))
         entity.lap = ()
 
-    def advise(self, stage: "Stage", entity: Entity, action: int) -> None:
-        entity.goals, entity.arrived_s = [stage.place(self.position)], None
+    def advise(self, player: "Player", entity: Entity, action: int) -> None:
+        entity.goals, entity.arrived_s = [player.place(self.position)], None
 
 
 class Timing(NamedTuple):
@@ -80,15 +80,15 @@ class Timing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class FollowTrajectory(Deed):
+class FollowTrajectory(PrivateAction):
     """The entity is put at the trajectory's start."""
 
     trajectory: Trajectory
     timing: Timing | None
     first_s: float
 
-    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
-        path, closed = self.trajectory.path(stage, entity), self.trajectory.is_closed
+    def start(self, player: "Player", entity: Entity, action: int) -> None:
+        path, closed = self.trajectory.path(player, entity), self.trajectory.is_closed
         if not 0 <= self.first_s <= path.length + 0.01:
             raise InputError(f"initialDistanceOffset is beyond its {path.length:.1f} m.")
         at, before = path.piece_at(path.stations, self.first_s), (entity.x, entity.y)
@@ -96,32 +96,32 @@ class FollowTrajectory(Deed):
             piece, share = at if self.first_s else (0, 0.0)
             skipped = share * (path.times[piece + 1] - path.times[piece])
             skipped += path.times[piece] - path.times[0]
-            origin_s = self.timing.offset + (0 if self.timing.is_absolute else stage.time_s)
+            origin_s = self.timing.offset + (0 if self.timing.is_absolute else player.time_s)
             origin_s -= skipped * self.timing.scale
             is_loop = closed and math.dist(path.poses[-2][:2], path.poses[-1][:2]) < 1e-6
             timed = FollowingTimes(action, path, 0.0, False, is_loop, origin_s, self.timing.scale)
-            stage.pace(entity, None)
-            stage.steer(entity, timed)
-            time = (stage.time_s - origin_s) / self.timing.scale
+            player.pace(entity, None)
+            player.steer(entity, timed)
+            time = (player.time_s - origin_s) / self.timing.scale
             if time >= path.times[0] or not entity.is_present:
-                timed.stand_at(stage, entity, max(time, path.times[0]))
+                timed.stand_at(player, entity, max(time, path.times[0]))
                 entity.speed *= time >= path.times[0]
         else:
             faces_back = math.cos(path.pose_in(*at, False)[3] - path.course_in(*at)) < -1e-6
             reverses = entity.speed < 0 or (faces_back and not entity.speed)
-            stage.steer(
+            player.steer(
                 entity, motion := FollowingPath(action, path, self.first_s, reverses, closed)
             )
-            motion.stand(stage, entity, *at)
+            motion.stand(player, entity, *at)
         entity.placements += math.dist(before, (entity.x, entity.y)) > 0.01
         entity.is_present = True
 
-    def advise(self, stage: "Stage", entity: Entity, action: int) -> None:
+    def advise(self, player: "Player", entity: Entity, action: int) -> None:
         """The driver is to go to its end, by the lanes."""
-        path = self.trajectory.path(stage, entity)
-        if stage.is_setting_up:
-            self.start(stage, entity, action)
-            stage.steer(entity, None)
+        path = self.trajectory.path(player, entity)
+        if player.is_setting_up:
+            self.start(player, entity, action)
+            player.steer(entity, None)
             entity.wanted_speed = entity.speed or entity.wanted_speed
         x, y, z = path.poses[-1][:3]
         end = Placement(x, y, z, path.course(path.length), has_heading=True)
@@ -129,7 +129,7 @@ class FollowTrajectory(Deed):
 
 
 @dataclass(frozen=True)
-class DriveThrough(Deed):
+class DriveThrough(PrivateAction):
     """TIER IV's way with a trajectory: from where the entity is, and in place of any driver.
 
     A relative time counts from the last vertex that had one.
@@ -138,24 +138,24 @@ class DriveThrough(Deed):
     polyline: Polyline
     timing: Timing | None
 
-    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
+    def start(self, player: "Player", entity: Entity, action: int) -> None:
         here = Placement(check_present(entity).x, entity.y, entity.z, entity.heading)
-        places = [stage.place(vertex.position) for vertex in self.polyline.vertices]
+        places = [player.place(vertex.position) for vertex in self.polyline.vertices]
         times = [vertex.time if self.timing else None for vertex in self.polyline.vertices]
         laps = _LAPS if self.polyline.is_closed else 1
         places, times = [here, *places * laps], [0.0, *times * laps]
         table = np.array([row_of(place._replace(has_heading=False), None) for place in places])
         stations = np.array(path_through(table, False).stations)
         if stations[-1] < 1e-3:
-            stage.steer(entity, None)
+            player.steer(entity, None)
             return
-        table[:, -1] = self._times(stage, entity, stations, times)
+        table[:, -1] = self._times(player, entity, stations, times)
         path = path_through(table, False)
-        stage.pace(entity, None)
-        stage.steer(entity, FollowingTimes(action, path, 0.0, False, False, stage.time_s, 1.0))
+        player.pace(entity, None)
+        player.steer(entity, FollowingTimes(action, path, 0.0, False, False, player.time_s, 1.0))
 
     def _times(
-        self, stage: "Stage", entity: Entity, stations: Floats, given: list[float | None]
+        self, player: "Player", entity: Entity, stations: Floats, given: list[float | None]
     ) -> Floats:
         """None is sooner than the vehicle can make. After the last it goes at its usual speed."""
         times, last, timing = np.full(len(given), math.nan), 0, self.timing or Timing(False, 1, 0)
@@ -163,16 +163,16 @@ class DriveThrough(Deed):
         for at, time in enumerate(given):
             if at and time is not None:
                 due = time * timing.scale + timing.offset
-                due += -stage.time_s if timing.is_absolute else times[last]
+                due += -player.time_s if timing.is_absolute else times[last]
                 least = (stations[at] - stations[last]) / min(entity.body.limits.speed, _FASTEST)
                 times[at], last = max(due, times[last] + least), at
         if last < len(given) - 1:
-            speed = max(cruising_speed(stage, entity), abs(entity.speed), _WALKING_PACE)
+            speed = max(cruising_speed(player, entity), abs(entity.speed), _WALKING_PACE)
             times[-1] = times[last] + (stations[-1] - stations[last]) / speed
         return times
 
 
-def _way_to(stage: "Stage", entity: Entity, goal: Placement) -> list[LaneKey]:
+def _way_to(player: "Player", entity: Entity, goal: Placement) -> list[LaneKey]:
     pose = entity.x, entity.y, entity.z, entity.heading, 0.0, 0.0
-    here = Placement(*pose, own_spot(stage, entity), has_heading=True)
-    return [span.key for span in spans_through(stage, [here, goal])]
+    here = Placement(*pose, own_spot(player, entity), has_heading=True)
+    return [span.key for span in spans_through(player, [here, goal])]

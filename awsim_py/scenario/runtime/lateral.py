@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from awsim_py.core.errors import InputError
-from awsim_py.scenario.acting.distances import Measure, distance, error_to
-from awsim_py.scenario.acting.dynamics import (
+from awsim_py.scenario.runtime.distances import Measure, distance, error_to
+from awsim_py.scenario.runtime.dynamics import (
     PEAK_ACCELERATION,
     Dynamics,
     Shape,
@@ -14,12 +14,19 @@ from awsim_py.scenario.acting.dynamics import (
     eased,
     spring,
 )
-from awsim_py.scenario.acting.entities import NO_ACTION, Entity, Limits, PathMotion
-from awsim_py.scenario.acting.moving import check_present, facing, go_on, keep_to, own_spot, spot_of
-from awsim_py.scenario.acting.private import Manoeuvre
+from awsim_py.scenario.runtime.entities import NO_ACTION, Entity, Limits, PathMotion
+from awsim_py.scenario.runtime.moving import (
+    check_present,
+    facing,
+    go_on,
+    keep_to,
+    own_spot,
+    spot_of,
+)
+from awsim_py.scenario.runtime.private import Manoeuvre
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 _ACROSS_ROAD = Measure("road", "lateral")
 _REACHED_M = 0.01
@@ -34,19 +41,19 @@ class ChangeLane(Manoeuvre):
     reference: str
     offset: float
 
-    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
-        lanes, spot = stage.lanes, spot_of(stage, check_present(entity))
+    def start(self, player: "Player", entity: Entity, action: int) -> None:
+        lanes, spot = player.lanes, spot_of(player, check_present(entity))
         if isinstance(self.lane, str):
             key = lanes.named(self.lane, spot)
         else:
-            other = stage.present(self.reference)
-            its = own_spot(stage, other)
-            key = lanes.beside(its.key, self.lane * facing(stage, other, its))
-        keep_to(stage, entity, spot := lanes.abreast(spot, key))
+            other = player.present(self.reference)
+            its = own_spot(player, other)
+            key = lanes.beside(its.key, self.lane * facing(player, other, its))
+        keep_to(player, entity, spot := lanes.abreast(spot, key))
         metres = entity.along * (self.offset - spot.offset)
         shape, by_distance = self.dynamics.shape, self.dynamics.dimension == "distance"
         shift = _Shifting(action, shape, metres, self.dynamics.extent(metres), by_distance)
-        _begin(stage, entity, shift)
+        _begin(player, entity, shift)
 
 
 @dataclass(frozen=True)
@@ -58,22 +65,22 @@ class ChangeOffset(Manoeuvre):
     reference: str
     is_continuous: bool
 
-    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
-        keep_to(stage, entity, own_spot(stage, check_present(entity)))
-        if not math.isfinite(metres := self.to_go(stage, entity)):
+    def start(self, player: "Player", entity: Entity, action: int) -> None:
+        keep_to(player, entity, own_spot(player, check_present(entity)))
+        if not math.isfinite(metres := self.to_go(player, entity)):
             raise InputError(f"no lanes join '{entity.name}' and '{self.reference}'.")
         seconds = math.sqrt(PEAK_ACCELERATION[self.shape] * abs(metres) / self.most_acceleration)
         shift = _Shifting(action, self.shape, metres, seconds, False, is_driven=False)
         shift.then = self if self.is_continuous and self.reference else None
-        _begin(stage, entity, shift)
+        _begin(player, entity, shift)
 
-    def to_go(self, stage: "Stage", entity: Entity) -> float:
+    def to_go(self, player: "Player", entity: Entity) -> float:
         """m to its left."""
         if not self.reference:
-            return entity.along * (self.offset - spot_of(stage, entity).offset)
-        other = stage.entities[self.reference]
+            return entity.along * (self.offset - spot_of(player, entity).offset)
+        other = player.entities[self.reference]
         same_way = math.copysign(1, math.cos(other.heading - entity.heading))
-        apart = distance(stage, entity, other, _ACROSS_ROAD) if other.is_present else math.nan
+        apart = distance(player, entity, other, _ACROSS_ROAD) if other.is_present else math.nan
         return apart + same_way * self.offset
 
 
@@ -83,11 +90,11 @@ def merge(entity: Entity) -> PathMotion:
     return _Shifting(NO_ACTION, "cubic", -entity.along * entity.spot.offset, _MERGING_M, True)
 
 
-def _begin(stage: "Stage", entity: Entity, shift: "_Shifting") -> None:
+def _begin(player: "Player", entity: Entity, shift: "_Shifting") -> None:
     if not shift.extent:
-        go_on(stage, entity, 0.0, shift.metres)
+        go_on(player, entity, 0.0, shift.metres)
         entity.placements += abs(shift.metres) > _REACHED_M
-    stage.steer(entity, shift if shift.extent or shift.then else None)
+    player.steer(entity, shift if shift.extent or shift.then else None)
 
 
 @dataclass
@@ -105,22 +112,22 @@ class _Shifting(PathMotion):
     done: float = 0.0
     """Of `extent`."""
 
-    def step(self, stage: "Stage", entity: Entity, metres: float) -> bool:
+    def step(self, player: "Player", entity: Entity, metres: float) -> bool:
         if self.done >= self.extent and self.then:
-            aside = self.then.to_go(stage, entity)
-            go_on(stage, entity, metres, aside if math.isfinite(aside) else 0.0)
+            aside = self.then.to_go(player, entity)
+            go_on(player, entity, metres, aside if math.isfinite(aside) else 0.0)
             return False
-        progress = abs(metres) if self.by_distance else stage.dt
+        progress = abs(metres) if self.by_distance else player.dt
         aside = self._aside(progress)
         if self.by_distance and metres:
             progress *= abs(metres) / math.hypot(metres, aside)
         elif self.is_driven and abs(aside) > abs(metres):
             progress *= abs(metres / aside)
-        (_advance if self.is_driven else go_on)(stage, entity, metres, self._aside(progress))
+        (_advance if self.is_driven else go_on)(player, entity, metres, self._aside(progress))
         self.done += progress + 1e-12
         is_done = self.done >= self.extent or entity.dead_end_s is not None
         if is_done:
-            go_on(stage, entity, 0.0)
+            go_on(player, entity, 0.0)
         return is_done and not self.then
 
     def _aside(self, progress: float) -> float:
@@ -139,42 +146,51 @@ class KeepLateralDistance(Manoeuvre):
     limits: Limits | None
     """With none, it is put there at once."""
 
-    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
-        keep_to(stage, entity, own_spot(stage, check_present(entity)))
-        apart = distance(stage, entity, stage.present(self.other), self.measure)
+    def start(self, player: "Player", entity: Entity, action: int) -> None:
+        keep_to(player, entity, own_spot(player, check_present(entity)))
+        apart = distance(player, entity, player.present(self.other), self.measure)
         if math.isnan(apart):
             raise InputError(f"no lanes join '{entity.name}' and '{self.other}'.")
         motion = _KeepingAside(action, self, self.side or int(math.copysign(1, apart)))
-        stage.steer(entity, motion)
+        player.steer(entity, motion)
         entity.placements += self.limits is None
-        if self.limits is None and motion.step(stage, entity, 0.0):
-            stage.steer(entity, None)
+        if self.limits is None and motion.step(player, entity, 0.0):
+            player.steer(entity, None)
 
 
 @dataclass
 class _KeepingAside(PathMotion):
-    deed: KeepLateralDistance
+    private_action: KeepLateralDistance
     side: int
     speed: float = 0.0
     """m/s to its left."""
 
-    def step(self, stage: "Stage", entity: Entity, metres: float) -> bool:
-        deed, other, dt = self.deed, stage.entities[self.deed.other], stage.dt
-        go_on(stage, entity, 0.0)  # Its box is measured as it lies along the lane.
-        error = error_to(stage, entity, other, deed.measure, deed.gap, self.side)
+    def step(self, player: "Player", entity: Entity, metres: float) -> bool:
+        private_action, other, dt = (
+            self.private_action,
+            player.entities[self.private_action.other],
+            player.dt,
+        )
+        go_on(player, entity, 0.0)  # Its box is measured as it lies along the lane.
+        error = error_to(
+            player, entity, other, private_action.measure, private_action.gap, self.side
+        )
         error = error if other.is_present and math.isfinite(error) else 0.0
-        if deed.limits is None:
-            go_on(stage, entity, 0.0, error)
-            go_on(stage, entity, metres)
-            return not deed.is_continuous
-        most, top = deed.limits.acceleration, min(deed.limits.speed, abs(entity.speed))
+        if private_action.limits is None:
+            go_on(player, entity, 0.0, error)
+            go_on(player, entity, metres)
+            return not private_action.is_continuous
+        most, top = (
+            private_action.limits.acceleration,
+            min(private_action.limits.speed, abs(entity.speed)),
+        )
         if math.isfinite(most):
             self.speed += clamp(spring(error, self.speed, most), -most, most) * dt
         self.speed = clamp(self.speed if math.isfinite(most) else error / dt, -top, top)
-        _advance(stage, entity, metres, self.speed * dt)
-        return not deed.is_continuous and abs(error - self.speed * dt) < _REACHED_M
+        _advance(player, entity, metres, self.speed * dt)
+        return not private_action.is_continuous and abs(error - self.speed * dt) < _REACHED_M
 
 
-def _advance(stage: "Stage", entity: Entity, metres: float, aside: float) -> None:
+def _advance(player: "Player", entity: Entity, metres: float, aside: float) -> None:
     """The speed is along its way, so what goes sideways is lost to its way along the lane."""
-    go_on(stage, entity, math.copysign(math.sqrt(max(metres**2 - aside**2, 0.0)), metres), aside)
+    go_on(player, entity, math.copysign(math.sqrt(max(metres**2 - aside**2, 0.0)), metres), aside)

@@ -9,11 +9,11 @@ import numpy as np
 from awsim_py.core.errors import InputError
 from awsim_py.core.snapshot import Aspect
 from awsim_py.core.state import Stateful
-from awsim_py.scenario.acting.lanes import Lanes
-from awsim_py.scenario.storyboard.elements import Action, Cue, Test
+from awsim_py.scenario.runtime.lanes import Lanes
+from awsim_py.scenario.storyboard.elements import Action, Activation, Test
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 _COLOURS = {
     Aspect.RED: ("red", "stop"),
@@ -126,11 +126,11 @@ class ShowAspect(Action, Test):
     signal: str
     aspect: Aspect
 
-    def start(self, stage: "Stage", cue: Cue) -> None:
-        stage.signals.show(self.signal, self.aspect)
+    def start(self, player: "Player", activation: Activation) -> None:
+        player.signals.show(self.signal, self.aspect)
 
-    def holds(self, stage: "Stage") -> bool:
-        return stage.signals.shown.get(self.signal, Aspect.DARK) == self.aspect
+    def holds(self, player: "Player") -> bool:
+        return player.signals.shown.get(self.signal, Aspect.DARK) == self.aspect
 
 
 @dataclass(frozen=True)
@@ -140,8 +140,8 @@ class EnterPhase(Action, Test):
     controller: str
     phase: int
 
-    def start(self, stage: "Stage", cue: Cue) -> None:
-        stage.signals.enter(self.controller, self.phase, stage.time_s)
+    def start(self, player: "Player", activation: Activation) -> None:
+        player.signals.enter(self.controller, self.phase, player.time_s)
 
-    def holds(self, stage: "Stage") -> bool:
-        return stage.signals.phases[self.controller] == self.phase
+    def holds(self, player: "Player") -> bool:
+        return player.signals.phases[self.controller] == self.phase

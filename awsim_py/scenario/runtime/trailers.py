@@ -4,32 +4,32 @@ import math
 from typing import TYPE_CHECKING
 
 from awsim_py.core.errors import InputError
-from awsim_py.scenario.acting.entities import Entity
-from awsim_py.scenario.acting.moving import join_lane, set_pose
+from awsim_py.scenario.runtime.entities import Entity
+from awsim_py.scenario.runtime.moving import join_lane, set_pose
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 
-def hitch(stage: "Stage", tractor: Entity, trailer: str) -> None:
+def hitch(player: "Player", tractor: Entity, trailer: str) -> None:
     """It lets go of the one that it has. `trailer` may be empty."""
     if tractor.trailer:
-        old = stage.entities[tractor.trailer]
+        old = player.entities[tractor.trailer]
         old.is_towed = False
-        join_lane(stage, old)
+        join_lane(player, old)
     tractor.trailer, towed = "", trailer
     while towed and towed != tractor.name:
-        towed = stage.entities[towed].trailer
-    if towed or (trailer and stage.entities[trailer].is_towed):
+        towed = player.entities[towed].trailer
+    if towed or (trailer and player.entities[trailer].is_towed):
         raise InputError(f"'{trailer}' is towed already, or tows '{tractor.name}'.")
     if trailer:
-        tractor.trailer, stage.entities[trailer].is_towed = trailer, True
+        tractor.trailer, player.entities[trailer].is_towed = trailer, True
 
 
-def line_up(stage: "Stage", tractor: Entity) -> None:
+def line_up(player: "Player", tractor: Entity) -> None:
     """Put all that it tows straight behind it."""
     while tractor.trailer:
-        trailer = stage.entities[tractor.trailer]
+        trailer = player.entities[tractor.trailer]
         tow(tractor, trailer, is_lined_up=True)
         trailer.placements += 1
         tractor = trailer

@@ -4,13 +4,13 @@ import math
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from awsim_py.core.geometry import wrap_angle
-from awsim_py.scenario.acting.entities import Box, Entity, Located
-from awsim_py.scenario.acting.following import FollowingPath
-from awsim_py.scenario.acting.moving import spot_of
-from awsim_py.scenario.acting.routing import Changes, chart_between
+from awsim_py.scenario.runtime.entities import Box, Entity, Located
+from awsim_py.scenario.runtime.following import FollowingPath
+from awsim_py.scenario.runtime.moving import spot_of
+from awsim_py.scenario.runtime.routing import Changes, chart_between
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 System = Literal["entity", "lane", "road", "trajectory", "world"]
 Axis = Literal["longitudinal", "lateral", "euclidean"]
@@ -35,13 +35,13 @@ class Bearing(NamedTuple):
     other_turn: float
 
 
-def distance(stage: "Stage", own: Entity, other: Located, measure: Measure) -> float:
+def distance(player: "Player", own: Entity, other: Located, measure: Measure) -> float:
     """Negative if `other` is behind or, if lateral, to the right. NaN if no lanes join them."""
     if measure.axis == "euclidean":
         dx, dy = other.x - own.x, other.y - own.y
         metres = clearance(own, other) if measure.freespace else math.hypot(dx, dy)
         return math.copysign(metres, dx * math.cos(own.heading) + dy * math.sin(own.heading))
-    if (found := bearing(stage, own, other, measure)) is None:
+    if (found := bearing(player, own, other, measure)) is None:
         return math.nan
     is_lateral = measure.axis == "lateral"
     if not measure.freespace:
@@ -51,10 +51,10 @@ def distance(stage: "Stage", own: Entity, other: Located, measure: Measure) -> f
 
 
 def error_to(
-    stage: "Stage", own: Entity, other: Entity, measure: Measure, wanted: float, side: int
+    player: "Player", own: Entity, other: Entity, measure: Measure, wanted: float, side: int
 ) -> float:
     """How far `own` must go forwards or to its left, to have `other` that far to its `side`."""
-    if (found := bearing(stage, own, other, measure)) is None:
+    if (found := bearing(player, own, other, measure)) is None:
         return math.nan
     is_lateral = measure.axis == "lateral"
     if not measure.freespace:
@@ -63,11 +63,11 @@ def error_to(
     return apart - side * (wanted + reach)
 
 
-def closing_speed(stage: "Stage", own: Entity, other: Located, measure: Measure) -> float:
+def closing_speed(player: "Player", own: Entity, other: Located, measure: Measure) -> float:
     """How fast `distance` shrinks."""
     speed, slip = (other.speed, other.slip) if isinstance(other, Entity) else (0.0, 0.0)
     frame = measure._replace(system="entity") if measure.axis == "euclidean" else measure
-    if (found := bearing(stage, own, other, frame)) is None:
+    if (found := bearing(player, own, other, frame)) is None:
         return math.nan
     if measure.axis == "euclidean":
         towards = math.atan2(found.left, found.ahead)
@@ -79,9 +79,9 @@ def closing_speed(stage: "Stage", own: Entity, other: Located, measure: Measure)
     return own_part - speed * math.cos(found.other_turn + slip - towards)
 
 
-def bearing(stage: "Stage", own: Entity, other: Located, measure: Measure) -> Bearing | None:
+def bearing(player: "Player", own: Entity, other: Located, measure: Measure) -> Bearing | None:
     if measure.system in ("lane", "road"):
-        return _along_lanes(stage, own, other, measure)
+        return _along_lanes(player, own, other, measure)
     if measure.system == "trajectory":
         return _along_trajectory(own, other)
     return _in_axes(own, other, own.heading if measure.system == "entity" else 0.0)
@@ -153,8 +153,8 @@ def _in_axes(own: Located, other: Located, heading: float) -> Bearing:
     return Bearing(dx * cos + dy * sin, dy * cos - dx * sin, *turns)
 
 
-def _along_lanes(stage: "Stage", own: Entity, other: Located, measure: Measure) -> Bearing | None:
-    lanes, here, there = stage.lanes, spot_of(stage, own), spot_of(stage, other)
+def _along_lanes(player: "Player", own: Entity, other: Located, measure: Measure) -> Bearing | None:
+    lanes, here, there = player.lanes, spot_of(player, own), spot_of(player, other)
     if (chart := chart_between(lanes, here, there, measure.changes)) is None:
         return None
     first = own.frame or lanes.frame(*here)
@@ -166,7 +166,7 @@ def _along_lanes(stage: "Stage", own: Entity, other: Located, measure: Measure) 
         ds -= (first.t - here.offset) * wrap_angle(second.heading - first.heading)
     own_turn = own.heading - first.heading
     other_turn = other.heading - second.heading + math.pi * (chart.sign < 0)
-    if math.cos(own_turn + own.slip) >= 0 or stage.script.is_tier4:
+    if math.cos(own_turn + own.slip) >= 0 or player.script.is_tier4:
         return Bearing(ds, dt, own_turn, other_turn)
     return Bearing(-ds, -dt, own_turn + math.pi, other_turn + math.pi)
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from awsim_py.core.geometry import wrap_angle
-from awsim_py.scenario.acting.entities import Entity, PathMotion
-from awsim_py.scenario.acting.moving import go_on, join_lane, set_pose, settle
-from awsim_py.scenario.acting.paths import Path
+from awsim_py.scenario.runtime.entities import Entity, PathMotion
+from awsim_py.scenario.runtime.moving import go_on, join_lane, set_pose, settle
+from awsim_py.scenario.runtime.paths import Path
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 
 @dataclass
@@ -21,25 +21,25 @@ class FollowingPath(PathMotion):
     """It backs along the path."""
     is_closed: bool
 
-    def step(self, stage: "Stage", entity: Entity, metres: float) -> bool:
+    def step(self, player: "Player", entity: Entity, metres: float) -> bool:
         self.s += -metres if self.reverses else metres
         if self.is_closed and self.path.length:
             self.s %= self.path.length
-        self.stand(stage, entity, *self.path.piece_at(self.path.stations, self.s))
+        self.stand(player, entity, *self.path.piece_at(self.path.stations, self.s))
         if self.is_closed or -1e-9 <= self.s < self.path.length - 1e-9:
             return False
-        return self._leave(stage, entity)
+        return self._leave(player, entity)
 
-    def stand(self, stage: "Stage", entity: Entity, piece: int, share: float) -> None:
+    def stand(self, player: "Player", entity: Entity, piece: int, share: float) -> None:
         set_pose(entity, *self.path.pose_in(piece, share, self.reverses))
         course = self.path.course_in(piece, share)
         entity.slip = wrap_angle(course - entity.heading + math.pi * self.reverses)
         if not self.path.has_heights:
-            settle(stage, entity)
+            settle(player, entity)
 
-    def _leave(self, stage: "Stage", entity: Entity) -> bool:
+    def _leave(self, player: "Player", entity: Entity) -> bool:
         entity.slip = 0.0
-        join_lane(stage, entity)
+        join_lane(player, entity)
         return True
 
 
@@ -54,21 +54,21 @@ class FollowingTimes(FollowingPath):
     def sets_speed(self) -> bool:
         return True
 
-    def step(self, stage: "Stage", entity: Entity, metres: float) -> bool:
+    def step(self, player: "Player", entity: Entity, metres: float) -> bool:
         times = self.path.times
-        time = (stage.time_s - self.origin_s) / self.scale
+        time = (player.time_s - self.origin_s) / self.scale
         if time < times[0] - 1e-9:
-            go_on(stage, entity, metres)
+            go_on(player, entity, metres)
             return False
         if self.is_closed and times[-1] > times[0]:
             time = times[0] + (time - times[0]) % (times[-1] - times[0])
-        self.stand_at(stage, entity, time)
-        return not self.is_closed and time >= times[-1] - 1e-9 and self._leave(stage, entity)
+        self.stand_at(player, entity, time)
+        return not self.is_closed and time >= times[-1] - 1e-9 and self._leave(player, entity)
 
-    def stand_at(self, stage: "Stage", entity: Entity, time: float) -> None:
+    def stand_at(self, player: "Player", entity: Entity, time: float) -> None:
         times, stations = self.path.times, self.path.stations
         piece, share = self.path.piece_at(times, time)
-        self.stand(stage, entity, piece, share)
+        self.stand(player, entity, piece, share)
         metres = stations[piece + 1] - stations[piece]
         self.s, seconds = stations[piece] + share * metres, times[piece + 1] - times[piece]
         if seconds:

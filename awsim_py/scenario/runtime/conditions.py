@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Literal
 
 from awsim_py.core.geometry import wrap_angle
 from awsim_py.core.snapshot import Lamps
-from awsim_py.scenario.acting.distances import Measure, System, closing_speed, distance, touches
-from awsim_py.scenario.acting.entities import STILL, Entity, Located
-from awsim_py.scenario.acting.following import FollowingPath
-from awsim_py.scenario.acting.moving import AbsentError, facing, own_spot, spot_of
-from awsim_py.scenario.acting.positions import Position
-from awsim_py.scenario.acting.routing import chart_between
-from awsim_py.scenario.acting.values import Comparison
+from awsim_py.scenario.runtime.distances import Measure, System, closing_speed, distance, touches
+from awsim_py.scenario.runtime.entities import STILL, Entity, Located
+from awsim_py.scenario.runtime.following import FollowingPath
+from awsim_py.scenario.runtime.moving import AbsentError, facing, own_spot, spot_of
+from awsim_py.scenario.runtime.positions import Position
+from awsim_py.scenario.runtime.routing import chart_between
+from awsim_py.scenario.runtime.values import Comparison
 from awsim_py.scenario.storyboard.elements import EntityTest
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 Direction = Literal["longitudinal", "lateral", "vertical"]
 Target = str | Position
@@ -30,7 +30,7 @@ _SLACK_S = 1e-6
 
 class Probe(ABC):
     @abstractmethod
-    def holds(self, stage: "Stage", entity: Entity) -> bool: ...
+    def holds(self, player: "Player", entity: Entity) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -40,20 +40,20 @@ class ByEntity(EntityTest):
     """An entity, or the members of a selection, of which any one will do."""
     needs_all: bool
 
-    def holds(self, stage: "Stage") -> bool:
-        entities, probe = stage.entities, self.probe
+    def holds(self, player: "Player") -> bool:
+        entities, probe = player.entities, self.probe
         for group in self.groups:
             holds = False
             for name in group:
                 entity = entities[name]
-                holds = (entity.is_present and probe.holds(stage, entity)) or holds
+                holds = (entity.is_present and probe.holds(player, entity)) or holds
             if holds != self.needs_all:
                 return holds
         return self.needs_all
 
-    def satisfied_by(self, stage: "Stage") -> list[str]:
-        entities = (stage.entities[name] for group in self.groups for name in group)
-        return [one.name for one in entities if one.is_present and self.probe.holds(stage, one)]
+    def satisfied_by(self, player: "Player") -> list[str]:
+        entities = (player.entities[name] for group in self.groups for name in group)
+        return [one.name for one in entities if one.is_present and self.probe.holds(player, one)]
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ class Speed(Probe):
     other: str = ""
     """If there is one, its speed is taken off, and the directions are its own."""
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
-        other = stage.entities[self.other] if self.other else None
+    def holds(self, player: "Player", entity: Entity) -> bool:
+        other = player.entities[self.other] if self.other else None
         if other and not other.is_present:
             return False
         if self.direction is None:
@@ -79,11 +79,11 @@ class Acceleration(Probe):
     comparison: Comparison
     direction: Direction | None
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
+    def holds(self, player: "Player", entity: Entity) -> bool:
         along, across = entity.acceleration, entity.speed * entity.yaw_rate
         parts = {"longitudinal": along, "lateral": across, "vertical": 0.0}
         # A size is never negative, so whoever compares with 0 or less means speeding up or braking.
-        is_signed = self.comparison.value <= 0 or stage.script.is_tier4
+        is_signed = self.comparison.value <= 0 or player.script.is_tier4
         whole = along if is_signed else math.hypot(along, across)
         return self.comparison.holds(parts[self.direction] if self.direction else whole)
 
@@ -92,7 +92,7 @@ class Acceleration(Probe):
 class StandsStill(Probe):
     seconds: float
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
+    def holds(self, player: "Player", entity: Entity) -> bool:
         return abs(entity.speed) < STILL and entity.still_s >= self.seconds - _SLACK_S
 
 
@@ -100,7 +100,7 @@ class StandsStill(Probe):
 class HasTravelled(Probe):
     metres: float
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
+    def holds(self, player: "Player", entity: Entity) -> bool:
         return entity.travelled >= self.metres - 1e-9
 
 
@@ -108,27 +108,27 @@ class HasTravelled(Probe):
 class AtEndOfRoad(Probe):
     seconds: float
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
+    def holds(self, player: "Player", entity: Entity) -> bool:
         since_s = entity.dead_end_s
-        return since_s is not None and stage.time_s - since_s >= self.seconds - _SLACK_S
+        return since_s is not None and player.time_s - since_s >= self.seconds - _SLACK_S
 
 
 @dataclass(frozen=True)
 class OffRoad(Probe):
     seconds: float
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
+    def holds(self, player: "Player", entity: Entity) -> bool:
         since_s = entity.off_road_s
-        return since_s is not None and stage.time_s - since_s >= self.seconds - _SLACK_S
+        return since_s is not None and player.time_s - since_s >= self.seconds - _SLACK_S
 
 
 @dataclass(frozen=True)
 class Collides(Probe):
     others: tuple[str, ...]
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
+    def holds(self, player: "Player", entity: Entity) -> bool:
         for name in self.others:
-            other = stage.entities[name]
+            other = player.entities[name]
             if other is not entity and other.is_present and touches(entity, other):
                 return True
         return False
@@ -141,11 +141,11 @@ class Distance(Probe):
     comparison: Comparison
     is_signed: bool = False
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
-        if (other := _found(stage, self.target)) is None:
+    def holds(self, player: "Player", entity: Entity) -> bool:
+        if (other := _found(player, self.target)) is None:
             return False
-        metres = distance(stage, entity, other, self.measure)
-        if math.isnan(metres) and not stage.script.is_tier4:
+        metres = distance(player, entity, other, self.measure)
+        if math.isnan(metres) and not player.script.is_tier4:
             metres = math.inf
         return self.comparison.holds(metres if self.is_signed else abs(metres))
 
@@ -154,10 +154,10 @@ class Distance(Probe):
 class Headway(Distance):
     """It has one only to what is ahead, and only while it moves forwards."""
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
-        if (other := _found(stage, self.target)) is None or entity.speed < STILL:
+    def holds(self, player: "Player", entity: Entity) -> bool:
+        if (other := _found(player, self.target)) is None or entity.speed < STILL:
             return False
-        metres = distance(stage, entity, other, self.measure)
+        metres = distance(player, entity, other, self.measure)
         return metres >= 0 and self.comparison.holds(metres / entity.speed)
 
 
@@ -165,11 +165,11 @@ class Headway(Distance):
 class TimeToCollision(Distance):
     """It has one only to what it is closing on."""
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
-        if (other := _found(stage, self.target)) is None:
+    def holds(self, player: "Player", entity: Entity) -> bool:
+        if (other := _found(player, self.target)) is None:
             return False
-        speed = closing_speed(stage, entity, other, self.measure)
-        metres = abs(distance(stage, entity, other, self.measure))
+        speed = closing_speed(player, entity, other, self.measure)
+        metres = abs(distance(player, entity, other, self.measure))
         return speed > STILL and self.comparison.holds(metres / speed)
 
 
@@ -182,17 +182,17 @@ class Angle(Probe):
     other: str = ""
     """If there is one, the angle is from the entity's to that one's."""
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
-        angle = self._of(stage, entity)
+    def holds(self, player: "Player", entity: Entity) -> bool:
+        angle = self._of(player, entity)
         if self.other:
-            other = stage.entities[self.other]
-            angle = self._of(stage, other) - angle if other.is_present else math.nan
+            other = player.entities[self.other]
+            angle = self._of(player, other) - angle if other.is_present else math.nan
         return math.isfinite(angle) and abs(wrap_angle(angle - self.angle)) <= self.tolerance + 1e-9
 
-    def _of(self, stage: "Stage", entity: Entity) -> float:
+    def _of(self, player: "Player", entity: Entity) -> float:
         angle: float = getattr(entity, self.axis)
         if self.system in ("road", "lane"):
-            return angle - float(getattr(stage.lanes.frame(*spot_of(stage, entity)), self.axis))
+            return angle - float(getattr(player.lanes.frame(*spot_of(player, entity)), self.axis))
         if self.system == "trajectory" and self.axis == "heading":
             if not isinstance(motion := entity.path_motion, FollowingPath):
                 return math.nan
@@ -210,16 +210,16 @@ class HasClearance(Probe):
     freespace: bool
     has_opposite_lanes: bool
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
-        if self.lane_ranges and not (stage.script.is_tier4 or self._has_a_lane(stage, entity)):
+    def holds(self, player: "Player", entity: Entity) -> bool:
+        if self.lane_ranges and not (player.script.is_tier4 or self._has_a_lane(player, entity)):
             return False
-        others = (stage.entities[name] for name in self.others if name != entity.name)
-        return not any(self._is_near(stage, entity, other) for other in others if other.is_present)
+        others = (player.entities[name] for name in self.others if name != entity.name)
+        return not any(self._is_near(player, entity, other) for other in others if other.is_present)
 
-    def _has_a_lane(self, stage: "Stage", entity: Entity) -> bool:
+    def _has_a_lane(self, player: "Player", entity: Entity) -> bool:
         """A lane that is not there is not clear."""
-        lanes, here = stage.lanes, own_spot(stage, entity)
-        along, counts = facing(stage, entity, here), [0]
+        lanes, here = player.lanes, own_spot(player, entity)
+        along, counts = facing(player, entity, here), [0]
         for side in (1, -1):
             key = here.key
             while beside := [one.key for one in lanes.neighbours(key) if one.side == side]:
@@ -230,20 +230,20 @@ class HasClearance(Probe):
                 counts.append((max(counts) if side > 0 else min(counts)) + side)
         return any(low <= along * at <= high for low, high in self.lane_ranges for at in counts)
 
-    def _is_near(self, stage: "Stage", entity: Entity, other: Entity) -> bool:
-        lanes, here, there = stage.lanes, own_spot(stage, entity), own_spot(stage, other)
+    def _is_near(self, player: "Player", entity: Entity, other: Entity) -> bool:
+        lanes, here, there = player.lanes, own_spot(player, entity), own_spot(player, other)
         if (chart := chart_between(lanes, here, there, "any")) is None:
             return False
         same_way = (lanes.runs_forward(here.key) == lanes.runs_forward(there.key)) == (
             chart.sign > 0
         )
-        along = facing(stage, entity, here)
+        along = facing(player, entity, here)
         count = along * chart.lanes
         in_range = any(low <= count <= high for low, high in self.lane_ranges)
         if not ((same_way or self.has_opposite_lanes) and (in_range or not self.lane_ranges)):
             return False
-        metres = distance(stage, entity, other, Measure("road", "longitudinal", self.freespace))
-        return -self.behind <= metres * (along if stage.script.is_tier4 else 1) <= self.ahead
+        metres = distance(player, entity, other, Measure("road", "longitudinal", self.freespace))
+        return -self.behind <= metres * (along if player.script.is_tier4 else 1) <= self.ahead
 
 
 @dataclass(frozen=True)
@@ -253,8 +253,10 @@ class HeadingError(Probe):
     place: Position | None
     comparison: Comparison
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
-        lane = stage.place(self.place) if self.place else stage.lanes.frame(*spot_of(stage, entity))
+    def holds(self, player: "Player", entity: Entity) -> bool:
+        lane = (
+            player.place(self.place) if self.place else player.lanes.frame(*spot_of(player, entity))
+        )
         return self.comparison.holds(abs(wrap_angle(entity.heading - lane.heading)))
 
 
@@ -267,23 +269,23 @@ class Reports(Probe):
     """In capitals, without underscores."""
     is_equal: bool
 
-    def holds(self, stage: "Stage", entity: Entity) -> bool:
-        return (self._word(stage, entity) == self.word) == self.is_equal
+    def holds(self, player: "Player", entity: Entity) -> bool:
+        return (self._word(player, entity) == self.word) == self.is_equal
 
-    def _word(self, stage: "Stage", entity: Entity) -> str:
+    def _word(self, player: "Player", entity: Entity) -> str:
         if self.subject == "indicators":
             words = {Lamps.LEFT: "ENABLELEFT", Lamps.RIGHT: "ENABLERIGHT"}
             return words.get(Lamps(entity.lamps) & (Lamps.LEFT | Lamps.RIGHT), "DISABLE")
         if self.subject != "state":
             return "NORMAL" if self.subject == "minimum risk state" else "NONE"
-        if entity.arrived_s is not None and stage.time_s - entity.arrived_s < ARRIVED_S:
+        if entity.arrived_s is not None and player.time_s - entity.arrived_s < ARRIVED_S:
             return "ARRIVEDGOAL"
         return "DRIVING" if entity.goals else "WAITINGFORROUTE"
 
 
-def _found(stage: "Stage", target: Target) -> Located | None:
+def _found(player: "Player", target: Target) -> Located | None:
     try:
-        return stage.present(target) if isinstance(target, str) else stage.place(target)
+        return player.present(target) if isinstance(target, str) else player.place(target)
     except AbsentError:
         return None
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.errors import InputError
-from awsim_py.scenario.acting.entities import Entity
-from awsim_py.scenario.acting.moving import check_present
-from awsim_py.scenario.acting.paths import Path, clothoid, nurbs, path_through, row_of
-from awsim_py.scenario.acting.positions import Position
+from awsim_py.scenario.runtime.entities import Entity
+from awsim_py.scenario.runtime.moving import check_present
+from awsim_py.scenario.runtime.paths import Path, clothoid, nurbs, path_through, row_of
+from awsim_py.scenario.runtime.positions import Position
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 
 class Vertex(NamedTuple):
@@ -44,7 +44,7 @@ class Trajectory(ABC):
     def is_fixed(self) -> bool: ...
 
     @abstractmethod
-    def path(self, stage: "Stage", entity: Entity | None) -> Path:
+    def path(self, player: "Player", entity: Entity | None) -> Path:
         """For `entity` to follow from now."""
 
 
@@ -56,8 +56,8 @@ class Polyline(Trajectory):
     def is_fixed(self) -> bool:
         return all(vertex.position.is_fixed for vertex in self.vertices)
 
-    def path(self, stage: "Stage", entity: Entity | None) -> Path:
-        places = [stage.place(vertex.position) for vertex in self.vertices]
+    def path(self, player: "Player", entity: Entity | None) -> Path:
+        places = [player.place(vertex.position) for vertex in self.vertices]
         rows = [row_of(place, one.time) for place, one in zip(places, self.vertices, strict=True)]
         if self.is_closed or len(rows) == 1:
             rows.append(row_of(places[0], None))
@@ -71,8 +71,8 @@ class Nurbs(Polyline):
     knots: tuple[float, ...]
     order: int
 
-    def path(self, stage: "Stage", entity: Entity | None) -> Path:
-        places = [stage.place(vertex.position) for vertex in self.vertices]
+    def path(self, player: "Player", entity: Entity | None) -> Path:
+        places = [player.place(vertex.position) for vertex in self.vertices]
         rows = [row_of(place, one.time) for place, one in zip(places, self.vertices, strict=True)]
         weights = np.array([vertex.weight for vertex in self.vertices])
         table, courses = nurbs(np.array(rows), weights, self.knots, self.order)
@@ -89,11 +89,11 @@ class ClothoidSpline(Trajectory):
         starts = [segment.start for segment in self.segments]
         return bool(starts[0]) and all(start.is_fixed for start in starts if start)
 
-    def path(self, stage: "Stage", entity: Entity | None) -> Path:
+    def path(self, player: "Player", entity: Entity | None) -> Path:
         tables, courses, has_heights = list[Floats](), list[Floats](), False
         for segment in self.segments:
             if segment.start:
-                place = stage.place(segment.start)
+                place = player.place(segment.start)
                 (x, y, z, heading), has_heights = place[:4], has_heights or place.has_height
             elif entity and not tables:
                 x, y, z, heading = check_present(entity).x, entity.y, entity.z, entity.heading

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.scenario.acting.stage import Stage
 from awsim_py.scenario.evaluator import Evaluator
 from awsim_py.scenario.outcome import Finding
+from awsim_py.scenario.runtime.player import Player
 from awsim_py.scenario.settings import ScenarioSettings
 
 
 class FileEvaluator(Evaluator):
     STATE = ("runner", "goal", "_collision")
-    runner: Stage
+    runner: Player
 
-    def __init__(self, scenario: ScenarioSettings, stage: Stage) -> None:
-        self.scenario, self.runner, self.goal = scenario, stage, None
-        script = stage.script
+    def __init__(self, scenario: ScenarioSettings, player: Player) -> None:
+        self.scenario, self.runner, self.goal = scenario, player, None
+        script = player.script
         has_ego = script.leaves_ego_to_autoware or not (script.is_tier4 and scenario.moves_ego)
         self._minds_collisions = has_ego and scenario.expect.no_collision and not script.can_succeed
         self._collision = ""
@@ -44,15 +44,15 @@ class FileEvaluator(Evaluator):
         return findings + [Finding("events", "failed", why) for why in self.runner.refusals[:1]]
 
     def _ending(self) -> Finding:
-        stage = self.runner
-        if verdict := stage.verdict:
+        player = self.runner
+        if verdict := player.verdict:
             return Finding("verdict", "passed" if verdict.passes else "failed", verdict.reason)
-        if stage.director.is_complete:
-            words = f"At {stage.time_s:.2f} s it reached its stop trigger"
-            if stage.script.can_succeed:
+        if player.engine.is_complete:
+            words = f"At {player.time_s:.2f} s it reached its stop trigger"
+            if player.script.can_succeed:
                 return Finding("verdict", "failed", f"{words}, but no exitSuccess.")
             return Finding("completed", "passed", f"{words}.")
-        if not stage.has_begun:
+        if not player.has_begun:
             return Finding("completed", "failed", "It never began, as the ego never moved.")
-        words = f"The run was stopped at {stage.time_s:.2f} s, before the scenario's end."
-        return Finding("completed", "skipped" if stage.refusals else "failed", words)
+        words = f"The run was stopped at {player.time_s:.2f} s, before the scenario's end."
+        return Finding("completed", "skipped" if player.refusals else "failed", words)

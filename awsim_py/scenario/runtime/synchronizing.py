@@ -4,16 +4,16 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from awsim_py.scenario.acting.distances import Measure, distance
-from awsim_py.scenario.acting.entities import STILL, Entity, Placement, SpeedMotion
-from awsim_py.scenario.acting.following import FollowingPath
-from awsim_py.scenario.acting.longitudinal import SpeedTarget
-from awsim_py.scenario.acting.moving import check_present
-from awsim_py.scenario.acting.positions import Position
-from awsim_py.scenario.acting.private import Manoeuvre
+from awsim_py.scenario.runtime.distances import Measure, distance
+from awsim_py.scenario.runtime.entities import STILL, Entity, Placement, SpeedMotion
+from awsim_py.scenario.runtime.following import FollowingPath
+from awsim_py.scenario.runtime.longitudinal import SpeedTarget
+from awsim_py.scenario.runtime.moving import check_present
+from awsim_py.scenario.runtime.positions import Position
+from awsim_py.scenario.runtime.private import Manoeuvre
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 _ALONG_LANES = Measure("lane", "longitudinal")
 _NEAR_M = 3.0
@@ -36,16 +36,16 @@ class Synchronize(Manoeuvre):
     """m: the master's, and its own."""
     final: FinalSpeed | None
 
-    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
+    def start(self, player: "Player", entity: Entity, action: int) -> None:
         check_present(entity)
-        stage.present(self.master)
+        player.present(self.master)
         masters, own = (
-            _Approach(stage.place(position), tolerance)
+            _Approach(player.place(position), tolerance)
             for position, tolerance in zip(
                 (self.masters_place, self.own_place), self.tolerances, strict=True
             )
         )
-        stage.pace(entity, _Synchronizing(action, self.master, masters, own, self.final))
+        player.pace(entity, _Synchronizing(action, self.master, masters, own, self.final))
 
 
 @dataclass
@@ -55,11 +55,11 @@ class _Approach:
     on_path: tuple[int, float] | None = None
     """The action whose trajectory the entity follows, and the place's s on it."""
 
-    def to_go(self, stage: "Stage", entity: Entity) -> float:
+    def to_go(self, player: "Player", entity: Entity) -> float:
         """m until it is within the tolerance. Negative from then on."""
-        return self._along_its_way(stage, entity) - self.tolerance
+        return self._along_its_way(player, entity) - self.tolerance
 
-    def _along_its_way(self, stage: "Stage", entity: Entity) -> float:
+    def _along_its_way(self, player: "Player", entity: Entity) -> float:
         place, motion = self.place, entity.path_motion
         if isinstance(motion, FollowingPath):
             if not self.on_path or self.on_path[0] != motion.action:
@@ -68,7 +68,7 @@ class _Approach:
         dx, dy = place.x - entity.x, place.y - entity.y
         metres = dx * math.cos(entity.heading) + dy * math.sin(entity.heading)
         if math.hypot(dx, dy) > _NEAR_M and (entity.frame or entity.is_driven):
-            along = distance(stage, entity, place, _ALONG_LANES)
+            along = distance(player, entity, place, _ALONG_LANES)
             metres = along if math.isfinite(along) else math.copysign(math.hypot(dx, dy), metres)
         return -metres if entity.speed < -STILL else metres
 
@@ -81,16 +81,16 @@ class _Synchronizing(SpeedMotion):
     final: FinalSpeed | None
     is_steady: bool = False
 
-    def step(self, stage: "Stage", entity: Entity) -> bool:
-        master, dt = stage.entities[self.master], stage.dt
-        metres, masters_m = self.own.to_go(stage, entity), self.masters.to_go(stage, master)
+    def step(self, player: "Player", entity: Entity) -> bool:
+        master, dt = player.entities[self.master], player.dt
+        metres, masters_m = self.own.to_go(player, entity), self.masters.to_go(player, master)
         seconds = masters_m / abs(master.speed) if abs(master.speed) > STILL else math.inf
         is_done = metres <= 0 or masters_m <= 0 or seconds < dt
         if self.final is None:
             if not is_done:
                 entity.speed = _steadily(entity.speed, metres, seconds, dt)
             return is_done
-        last = abs(self.final.target.now(stage))
+        last = abs(self.final.target.now(player))
         steady_m = self.final.steady_m + self.final.steady_s * last
         steady_s = self.final.steady_s + (self.final.steady_m / last if last else 0.0)
         metres, seconds = metres - steady_m, seconds - steady_s

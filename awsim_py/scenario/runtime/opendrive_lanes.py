@@ -7,7 +7,7 @@ from awsim_py.core.errors import InputError
 from awsim_py.maps.network import RoadNetwork
 from awsim_py.maps.opendrive.coordinates import RoadCoordinates, RoadPosition
 from awsim_py.maps.opendrive.model import RoadLane
-from awsim_py.scenario.acting.lanes import Frame, LaneEnd, LaneKey, Lanes, Neighbour, Spot
+from awsim_py.scenario.runtime.lanes import Frame, LaneEnd, LaneKey, Lanes, Neighbour, Spot
 
 _BEYOND_END_M = 0.5
 """Files round a road's length."""

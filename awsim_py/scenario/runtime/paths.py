@@ -11,7 +11,7 @@ from scipy.interpolate import BSpline
 from awsim_py.core.arrays import Floats
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import wrap_angle
-from awsim_py.scenario.acting.entities import Placement
+from awsim_py.scenario.runtime.entities import Placement
 
 _SPACING_M = 0.1
 _MOST_POINTS = 100_000

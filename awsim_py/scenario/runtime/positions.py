@@ -11,14 +11,14 @@ import numpy as np
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import rotation_from_rpy
 from awsim_py.maps.opendrive.model import LaneSpan
-from awsim_py.scenario.acting.entities import Placement
-from awsim_py.scenario.acting.lanes import LaneKey, Spot
-from awsim_py.scenario.acting.moving import facing, own_spot
-from awsim_py.scenario.acting.routing import along_route, route_between, walk
+from awsim_py.scenario.runtime.entities import Placement
+from awsim_py.scenario.runtime.lanes import LaneKey, Spot
+from awsim_py.scenario.runtime.moving import facing, own_spot
+from awsim_py.scenario.runtime.routing import along_route, route_between, walk
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
-    from awsim_py.scenario.acting.trajectories import Trajectory
+    from awsim_py.scenario.runtime.player import Player
+    from awsim_py.scenario.runtime.trajectories import Trajectory
 
 
 class Orientation(NamedTuple):
@@ -50,8 +50,8 @@ class Position(ABC):
         return True
 
     @abstractmethod
-    def find(self, stage: "Stage") -> Placement:
-        """Before it is turned. Call `stage.place`, which also remembers the fixed ones."""
+    def find(self, player: "Player") -> Placement:
+        """Before it is turned. Call `player.place`, which also remembers the fixed ones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +60,8 @@ class WorldPosition(Position):
     y: float
     z: float | None
 
-    def find(self, stage: "Stage") -> Placement:
-        return _over_ground(stage, self.x, self.y, self.z, self.orientation.heading)
+    def find(self, player: "Player") -> Placement:
+        return _over_ground(player, self.x, self.y, self.z, self.orientation.heading)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +72,12 @@ class GeoPosition(Position):
     height: float
     """Above the road."""
 
-    def find(self, stage: "Stage") -> Placement:
-        projector = stage.lanes.network.projector
+    def find(self, player: "Player") -> Placement:
+        projector = player.lanes.network.projector
         if not projector.georeferenced:
-            raise InputError(f"{stage.lanes.network.name} has no place on the globe.")
+            raise InputError(f"{player.lanes.network.name} has no place on the globe.")
         ((x, y, _),) = projector.to_map(np.array([[self.latitude, self.longitude, 0.0]])).tolist()
-        place = _over_ground(stage, x, y, None, self.orientation.heading)
+        place = _over_ground(player, x, y, None, self.orientation.heading)
         return place._replace(z=place.z + self.height, has_height=bool(self.height))
 
 
@@ -87,8 +87,8 @@ class RoadPosition(Position):
     s: float
     t: float
 
-    def find(self, stage: "Stage") -> Placement:
-        return at_spot(stage, stage.lanes.on_road(self.road, self.s, self.t), True)
+    def find(self, player: "Player") -> Placement:
+        return at_spot(player, player.lanes.on_road(self.road, self.s, self.t), True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,11 +100,11 @@ class LanePosition(Position):
     s: float
     offset: float
 
-    def find(self, stage: "Stage") -> Placement:
-        spot = stage.lanes.on_lane(self.road, self.lane, self.s, self.offset)
+    def find(self, player: "Player") -> Placement:
+        spot = player.lanes.on_lane(self.road, self.lane, self.s, self.offset)
         if not spot.key.lane:
-            spot = _walked(stage, spot, 0.0, [])[0]
-        return at_spot(stage, spot, stage.lanes.runs_forward(spot.key))
+            spot = _walked(player, spot, 0.0, [])[0]
+        return at_spot(player, spot, player.lanes.runs_forward(spot.key))
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,13 +123,13 @@ class OffsetPosition(RelativePosition):
     offset: tuple[float, float, float]
     in_own_axes: bool
 
-    def find(self, stage: "Stage") -> Placement:
-        entity = stage.present(self.entity)
+    def find(self, player: "Player") -> Placement:
+        entity = player.present(self.entity)
         angles = entity.heading, entity.pitch, entity.roll
         turn = rotation_from_rpy(*angles[::-1]) if self.in_own_axes else np.eye(3)
         x, y, z = (turn @ self.offset + (entity.x, entity.y, entity.z)).tolist()
         if not self.offset[2]:
-            z = _over_ground(stage, x, y, z, entity.heading, is_on_road=True).z
+            z = _over_ground(player, x, y, z, entity.heading, is_on_road=True).z
         return Placement(x, y, z, *angles, has_height=bool(self.offset[2]))
 
 
@@ -138,11 +138,11 @@ class RelativeRoadPosition(RelativePosition):
     ds: float
     dt: float
 
-    def find(self, stage: "Stage") -> Placement:
-        entity = stage.present(self.entity)
-        spot, sign = _walked(stage, own_spot(stage, entity), self.ds, list(entity.route))
-        t = stage.lanes.frame(*spot).t + sign * self.dt
-        return at_spot(stage, stage.lanes.on_road(spot.key.road, spot.s, t), sign > 0)
+    def find(self, player: "Player") -> Placement:
+        entity = player.present(self.entity)
+        spot, sign = _walked(player, own_spot(player, entity), self.ds, list(entity.route))
+        t = player.lanes.frame(*spot).t + sign * self.dt
+        return at_spot(player, player.lanes.on_road(spot.key.road, spot.s, t), sign > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,19 +153,19 @@ class RelativeLanePosition(RelativePosition):
     is_along_lane: bool
     """`ds` is in metres of the lane, the way that the entity faces. So are the sides."""
 
-    def find(self, stage: "Stage") -> Placement:
-        entity, lanes = stage.present(self.entity), stage.lanes
-        spot = own_spot(stage, entity)._replace(offset=0.0)
+    def find(self, player: "Player") -> Placement:
+        entity, lanes = player.present(self.entity), player.lanes
+        spot = own_spot(player, entity)._replace(offset=0.0)
         way, steps, route = 1, 1, list(entity.route)
         if self.is_along_lane:
-            way, steps = facing(stage, entity, spot), math.ceil(abs(self.ds)) or 1
+            way, steps = facing(player, entity, spot), math.ceil(abs(self.ds)) or 1
         for _ in range(min(steps, 100_000)):
             stretch = lanes.frame(*spot).stretch if self.is_along_lane else 1.0
-            spot, sign = _walked(stage, spot, way * self.ds / steps / stretch, route)
+            spot, sign = _walked(player, spot, way * self.ds / steps / stretch, route)
             way *= sign
         spot = lanes.abreast(spot, lanes.beside(spot.key, way * self.lanes))
         forward = lanes.runs_forward(spot.key) if self.is_along_lane else way > 0
-        return at_spot(stage, spot._replace(offset=way * self.offset), forward)
+        return at_spot(player, spot._replace(offset=way * self.offset), forward)
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,9 +177,9 @@ class Route:
     def is_fixed(self) -> bool:
         return all(waypoint.is_fixed for waypoint in self.waypoints)
 
-    def spans(self, stage: "Stage") -> list[LaneSpan]:
-        places = [stage.place(waypoint) for waypoint in self.waypoints]
-        return spans_through(stage, places + places[: self.is_closed])
+    def spans(self, player: "Player") -> list[LaneSpan]:
+        places = [player.place(waypoint) for waypoint in self.waypoints]
+        return spans_through(player, places + places[: self.is_closed])
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,13 +196,13 @@ class RoutePosition(Position):
     def is_fixed(self) -> bool:
         return self.route.is_fixed
 
-    def find(self, stage: "Stage") -> Placement:
-        key, s, forward = along_route(self.route.spans(stage), self.metres)
+    def find(self, player: "Player") -> Placement:
+        key, s, forward = along_route(self.route.spans(player), self.metres)
         if self.lane is None:
-            return at_spot(stage, stage.lanes.on_road(key.road, s, self.aside), forward)
+            return at_spot(player, player.lanes.on_road(key.road, s, self.aside), forward)
         spot = Spot(key, s, 0.0)
-        spot = stage.lanes.abreast(spot, stage.lanes.named(self.lane, spot))
-        return at_spot(stage, spot._replace(offset=self.aside), forward)
+        spot = player.lanes.abreast(spot, player.lanes.named(self.lane, spot))
+        return at_spot(player, spot._replace(offset=self.aside), forward)
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,26 +215,26 @@ class TrajectoryPosition(Position):
     def is_fixed(self) -> bool:
         return self.trajectory.is_fixed
 
-    def find(self, stage: "Stage") -> Placement:
-        path = self.trajectory.path(stage, None)
+    def find(self, player: "Player") -> Placement:
+        path = self.trajectory.path(player, None)
         if not -0.01 <= self.s <= path.length + 0.01:
             raise InputError(f"the trajectory is {path.length:.1f} m long, so has no s={self.s:g}.")
         x, y, z, *_ = path.pose_in(*path.piece_at(path.stations, self.s), False)
         course = path.course(self.s)
         x, y = x - self.t * math.sin(course), y + self.t * math.cos(course)
-        place = _over_ground(stage, x, y, z, course, is_on_road=not path.has_heights)
+        place = _over_ground(player, x, y, z, course, is_on_road=not path.has_heights)
         return place._replace(heading=course)
 
 
-def at_spot(stage: "Stage", spot: Spot, forward: bool) -> Placement:
-    x, y, z, heading, pitch, roll, _, _ = stage.lanes.frame(*spot)
+def at_spot(player: "Player", spot: Spot, forward: bool) -> Placement:
+    x, y, z, heading, pitch, roll, _, _ = player.lanes.frame(*spot)
     angles = (heading, pitch, roll) if forward else (heading + math.pi, -pitch, -roll)
     return Placement(x, y, z, *angles, spot)
 
 
-def spans_through(stage: "Stage", places: list[Placement]) -> list[LaneSpan]:
+def spans_through(player: "Player", places: list[Placement]) -> list[LaneSpan]:
     """It sets off the way that the first faces, if that is stated, or else with the traffic."""
-    lanes, spots = stage.lanes, [place.spot or stage.located(place) for place in places]
+    lanes, spots = player.lanes, [place.spot or player.located(place) for place in places]
     forward = lanes.runs_forward(spots[0].key)
     if places[0].has_heading:
         forward = math.cos(places[0].heading - lanes.frame(*spots[0]).heading) >= 0
@@ -248,15 +248,15 @@ def spans_through(stage: "Stage", places: list[Placement]) -> list[LaneSpan]:
     return spans
 
 
-def _walked(stage: "Stage", spot: Spot, ds: float, route: list[LaneKey]) -> tuple[Spot, int]:
-    found = walk(stage.lanes, spot, ds, route)
+def _walked(player: "Player", spot: Spot, ds: float, route: list[LaneKey]) -> tuple[Spot, int]:
+    found = walk(player.lanes, spot, ds, route)
     if found.is_blocked:
         raise InputError("it is beyond the end of the road.")
     return found.spot, found.sign
 
 
 def _over_ground(
-    stage: "Stage",
+    player: "Player",
     x: float,
     y: float,
     z: float | None,
@@ -264,7 +264,7 @@ def _over_ground(
     is_on_road: bool = False,
 ) -> Placement:
     """With no z, or if it `is_on_road`, it has the height of the road nearest to it."""
-    if not stage.has_lanes or (z is not None and not is_on_road):
+    if not player.has_lanes or (z is not None and not is_on_road):
         return Placement(x, y, z or 0.0, 0.0, has_height=bool(z))
-    frame = stage.lanes.frame(*stage.lanes.locate(x, y, z, heading, None))
+    frame = player.lanes.frame(*player.lanes.locate(x, y, z, heading, None))
     return Placement(x, y, frame.z, 0.0)

@@ -5,10 +5,10 @@ import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from awsim_py.scenario.storyboard.elements import Action, Cue, Test
+from awsim_py.scenario.storyboard.elements import Action, Activation, Test
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 Value = bool | int | float | str
 Rule = Literal["equalTo", "notEqualTo", "greaterThan", "greaterOrEqual", "lessThan", "lessOrEqual"]
@@ -49,7 +49,7 @@ class Slot:
     """A parameter or a variable, and a value of its type. Both are set once all has been read."""
 
     number: int = -1
-    """In `Stage.values`."""
+    """In `Player.values`."""
     value: Value = 0
 
 
@@ -58,8 +58,8 @@ class HasValue(Test):
     slot: Slot
     rule: Rule
 
-    def holds(self, stage: "Stage") -> bool:
-        value, other = stage.values[self.slot.number], self.slot.value
+    def holds(self, player: "Player") -> bool:
+        value, other = player.values[self.slot.number], self.slot.value
         if self.rule == "equalTo" and type(value) is bool:
             return value == other
         return compared(value, self.rule, other)
@@ -70,20 +70,20 @@ class SetValue(Action):
     slot: Slot
     how: Literal["set", "add", "multiply"]
 
-    def start(self, stage: "Stage", cue: Cue) -> None:
-        old, new = stage.values[self.slot.number], self.slot.value
+    def start(self, player: "Player", activation: Activation) -> None:
+        old, new = player.values[self.slot.number], self.slot.value
         if self.how != "set":
             number = float(old) + float(new) if self.how == "add" else float(old) * float(new)
             new = int(number) if isinstance(old, int) and math.isfinite(number) else number
-        stage.values[self.slot.number] = new
+        player.values[self.slot.number] = new
 
 
 @dataclass(frozen=True)
 class TimeIs(Test):
     comparison: Comparison
 
-    def holds(self, stage: "Stage") -> bool:
-        return self.comparison.holds(stage.time_s)
+    def holds(self, player: "Player") -> bool:
+        return self.comparison.holds(player.time_s)
 
 
 @dataclass
@@ -105,32 +105,32 @@ class Environment:
 class SetEnvironment(Action):
     changes: Environment = field(default_factory=Environment)
 
-    def start(self, stage: "Stage", cue: Cue) -> None:
+    def start(self, player: "Player", activation: Activation) -> None:
         changes = {key: value for key, value in vars(self.changes).items() if value is not None}
         if self.changes.date_s is None:
             del changes["clock_runs"]
         else:
-            changes["date_s"] -= stage.time_s * self.changes.clock_runs
-        stage.environment = Environment(**vars(stage.environment) | changes)
+            changes["date_s"] -= player.time_s * self.changes.clock_runs
+        player.environment = Environment(**vars(player.environment) | changes)
 
 
 @dataclass(frozen=True)
 class DateIs(Test):
     comparison: Comparison
 
-    def holds(self, stage: "Stage") -> bool:
-        now = stage.environment
+    def holds(self, player: "Player") -> bool:
+        now = player.environment
         if now.date_s is None:
             return False
-        return self.comparison.holds(now.date_s + stage.time_s * now.clock_runs)
+        return self.comparison.holds(now.date_s + player.time_s * now.clock_runs)
 
 
 @dataclass(frozen=True)
 class Exit(Action):
     passes: bool
 
-    def start(self, stage: "Stage", cue: Cue) -> None:
-        stage.exit(self.passes, cue.action)
+    def start(self, player: "Player", activation: Activation) -> None:
+        player.exit(self.passes, activation.action)
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ class Wait(Action):
     seconds: float = 0.0
     message: str = ""
 
-    def start(self, stage: "Stage", cue: Cue) -> None:
+    def start(self, player: "Player", activation: Activation) -> None:
         if self.message:
-            logger.info("At %.2f s the scenario says: %s", stage.time_s, self.message)
-        stage.last_for(cue.action, self.seconds)
+            logger.info("At %.2f s the scenario says: %s", player.time_s, self.message)
+        player.last_for(activation.action, self.seconds)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from awsim_py.core.actors import ActorKind
-from awsim_py.scenario.acting.lanes import Frame, LaneKey, Spot
+from awsim_py.scenario.runtime.lanes import Frame, LaneKey, Spot
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 NO_ACTION = -1
 """The number of an action that is no part of the storyboard, such as one of `Init`."""
@@ -92,7 +92,7 @@ class SpeedMotion(ABC):
     action: int
 
     @abstractmethod
-    def step(self, stage: "Stage", entity: "Entity") -> bool:
+    def step(self, player: "Player", entity: "Entity") -> bool:
         """Set the speed for the end of this tick. Returns whether the action is done."""
 
 
@@ -103,7 +103,7 @@ class PathMotion(ABC):
     action: int
 
     @abstractmethod
-    def step(self, stage: "Stage", entity: "Entity", metres: float) -> bool:
+    def step(self, player: "Player", entity: "Entity", metres: float) -> bool:
         """Move it that far forwards. Returns whether the action is done."""
 
     @property
@@ -112,7 +112,7 @@ class PathMotion(ABC):
 
 
 @dataclass
-class Habits:
+class Behaviour:
     """How an entity of TIER IV's drives when no action tells it anything."""
 
     limits: Limits
@@ -167,7 +167,7 @@ class Entity:
     arrived_s: float | None = None
     wanted_speed: float | None = None
     """The last that an action asked for."""
-    habits: Habits | None = None
+    behaviour: Behaviour | None = None
     speed_motion: SpeedMotion | None = None
     path_motion: PathMotion | None = None
     trailer: str = ""

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import wrap_angle
-from awsim_py.scenario.acting.distances import Measure, distance, error_to
-from awsim_py.scenario.acting.dynamics import PEAK_RATE, Dynamics, Shape, clamp, eased, spring
-from awsim_py.scenario.acting.entities import Entity, Limits, SpeedMotion
-from awsim_py.scenario.acting.moving import check_present
-from awsim_py.scenario.acting.private import Deed, Manoeuvre
+from awsim_py.scenario.runtime.distances import Measure, distance, error_to
+from awsim_py.scenario.runtime.dynamics import PEAK_RATE, Dynamics, Shape, clamp, eased, spring
+from awsim_py.scenario.runtime.entities import Entity, Limits, SpeedMotion
+from awsim_py.scenario.runtime.moving import check_present
+from awsim_py.scenario.runtime.private import Manoeuvre, PrivateAction
 
 if TYPE_CHECKING:
-    from awsim_py.scenario.acting.stage import Stage
+    from awsim_py.scenario.runtime.player import Player
 
 _REACHED_M = 0.1
 
@@ -26,22 +26,22 @@ class SpeedTarget(NamedTuple):
     is_factor: bool = False
     """Or multiplies it."""
 
-    def now(self, stage: "Stage") -> float:
+    def now(self, player: "Player") -> float:
         if not self.entity:
             return self.value
-        speed = stage.entities[self.entity].speed
+        speed = player.entities[self.entity].speed
         return speed * self.value if self.is_factor else speed + self.value
 
 
 @dataclass(frozen=True)
-class ChangeSpeed(Deed):
+class ChangeSpeed(PrivateAction):
     dynamics: Dynamics
     target: SpeedTarget
     is_continuous: bool
 
-    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
+    def start(self, player: "Player", entity: Entity, action: int) -> None:
         first, limits, shape = entity.speed, entity.body.limits, self.dynamics.shape
-        last = entity.wanted_speed = _allowed(entity, self.target.now(stage))
+        last = entity.wanted_speed = _allowed(entity, self.target.now(player))
         if seconds := self.dynamics.extent(last - first):
             if self.dynamics.dimension == "distance":
                 seconds = _seconds_to_cover(seconds, first, last)
@@ -51,12 +51,12 @@ class ChangeSpeed(Deed):
         if not seconds:
             entity.speed = last
         target = self.target if self.is_continuous else SpeedTarget(last)
-        motion = _ChangingSpeed(action, shape, first, target, stage.time_s, seconds)
-        stage.pace(entity, motion if seconds or self.is_continuous else None)
+        motion = _ChangingSpeed(action, shape, first, target, player.time_s, seconds)
+        player.pace(entity, motion if seconds or self.is_continuous else None)
 
-    def advise(self, stage: "Stage", entity: Entity, action: int) -> None:
-        entity.wanted_speed = _allowed(entity, self.target.now(stage))
-        if stage.is_setting_up and not self.dynamics.extent(1.0):
+    def advise(self, player: "Player", entity: Entity, action: int) -> None:
+        entity.wanted_speed = _allowed(entity, self.target.now(player))
+        if player.is_setting_up and not self.dynamics.extent(1.0):
             entity.speed = entity.wanted_speed
 
 
@@ -69,15 +69,15 @@ class _ChangingSpeed(SpeedMotion):
     began_s: float
     seconds: float
 
-    def step(self, stage: "Stage", entity: Entity) -> bool:
-        share = (stage.time_s - self.began_s + 1e-9) / self.seconds if self.seconds else 1.0
-        last = _allowed(entity, self.target.now(stage))
+    def step(self, player: "Player", entity: Entity) -> bool:
+        share = (player.time_s - self.began_s + 1e-9) / self.seconds if self.seconds else 1.0
+        last = _allowed(entity, self.target.now(player))
         entity.speed = self.first + (last - self.first) * eased(self.shape, share)
         return share >= 1 and not self.target.entity
 
 
 @dataclass(frozen=True)
-class FollowSpeedProfile(Deed):
+class FollowSpeedProfile(PrivateAction):
     entries: tuple[tuple[float, float | None], ...]
     """Each is a speed, and the seconds since the one before or else None for as soon as can be."""
     limits: Limits | None
@@ -86,10 +86,10 @@ class FollowSpeedProfile(Deed):
     is_smooth: bool
     """It keeps to the limits, and not strictly to the times."""
 
-    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
+    def start(self, player: "Player", entity: Entity, action: int) -> None:
         limits = Limits(*map(min, self.limits or Limits(), entity.body.limits))
-        base = SpeedTarget(0.0, self.reference).now(stage)
-        times, speeds = [stage.time_s], [entity.speed]
+        base = SpeedTarget(0.0, self.reference).now(player)
+        times, speeds = [player.time_s], [entity.speed]
         for speed, seconds in self.entries:
             last = clamp(speed + base, -limits.speed, limits.speed)
             most = limits.acceleration if last > speeds[-1] else limits.deceleration
@@ -98,11 +98,11 @@ class FollowSpeedProfile(Deed):
             times, speeds = [*times, times[-1] + taken], [*speeds, last]
         entity.wanted_speed = speeds[-1]
         motion = _Profile(action, times, speeds, _blends(times, speeds, limits, self.is_smooth))
-        entity.speed = motion.speed_at(stage.time_s)
-        stage.pace(entity, motion)
+        entity.speed = motion.speed_at(player.time_s)
+        player.pace(entity, motion)
 
-    def advise(self, stage: "Stage", entity: Entity, action: int) -> None:
-        entity.wanted_speed = SpeedTarget(self.entries[-1][0], self.reference).now(stage)
+    def advise(self, player: "Player", entity: Entity, action: int) -> None:
+        entity.wanted_speed = SpeedTarget(self.entries[-1][0], self.reference).now(player)
 
 
 @dataclass
@@ -112,9 +112,9 @@ class _Profile(SpeedMotion):
     blends: list[tuple[float, float]]
     """At each corner: half the time over which it is rounded, and the change of acceleration."""
 
-    def step(self, stage: "Stage", entity: Entity) -> bool:
-        entity.speed = self.speed_at(stage.time_s)
-        return stage.time_s >= self.times[-1] + self.blends[-1][0] - 1e-9
+    def step(self, player: "Player", entity: Entity) -> bool:
+        entity.speed = self.speed_at(player.time_s)
+        return player.time_s >= self.times[-1] + self.blends[-1][0] - 1e-9
 
     def speed_at(self, time: float) -> float:
         times, speeds = self.times, self.speeds
@@ -164,45 +164,47 @@ class KeepDistance(Manoeuvre):
     limits: Limits | None
     """With none, it is put there at once."""
 
-    def start(self, stage: "Stage", entity: Entity, action: int) -> None:
-        other = stage.present(self.other)
-        apart = distance(stage, check_present(entity), other, self.measure)
+    def start(self, player: "Player", entity: Entity, action: int) -> None:
+        other = player.present(self.other)
+        apart = distance(player, check_present(entity), other, self.measure)
         if math.isnan(apart):
             raise InputError(f"no lanes join '{entity.name}' and '{other.name}'.")
         if not (entity.frame or entity.path_motion or self.measure.system == "entity"):
             # It points across the road, as a load on a roof may, and still goes along it.
             entity.slip = wrap_angle(other.heading - entity.heading)
         motion = _KeepingDistance(action, self, self.side or int(math.copysign(1, apart)))
-        stage.pace(entity, motion)
-        if self.limits is None and motion.step(stage, entity):
-            stage.pace(entity, None)
+        player.pace(entity, motion)
+        if self.limits is None and motion.step(player, entity):
+            player.pace(entity, None)
 
 
 @dataclass
 class _KeepingDistance(SpeedMotion):
-    deed: KeepDistance
+    private_action: KeepDistance
     side: int
     acceleration: float = 0.0
 
-    def step(self, stage: "Stage", entity: Entity) -> bool:
-        deed, other = self.deed, stage.entities[self.deed.other]
-        if not (other.is_present and math.isfinite(error := self._error(stage, entity, other))):
+    def step(self, player: "Player", entity: Entity) -> bool:
+        private_action, other = self.private_action, player.entities[self.private_action.other]
+        if not (other.is_present and math.isfinite(error := self._error(player, entity, other))):
             return False
-        if deed.limits:
-            self._approach(stage.dt, entity, other.speed, error, deed.limits)
-            return not deed.is_continuous and abs(error) < _REACHED_M
+        if private_action.limits:
+            self._approach(player.dt, entity, other.speed, error, private_action.limits)
+            return not private_action.is_continuous and abs(error) < _REACHED_M
         entity.placements += abs(error) > _REACHED_M
         for _ in range(10):  # On a bend, a metre of lane is not a metre of the measure.
             if not abs(error) > 1e-4:
                 break
-            stage.move_along(entity, error)
-            error = self._error(stage, entity, other)
+            player.move_along(entity, error)
+            error = self._error(player, entity, other)
         entity.speed = other.speed
-        return not deed.is_continuous
+        return not private_action.is_continuous
 
-    def _error(self, stage: "Stage", entity: Entity, other: Entity) -> float:
-        wanted = self.deed.gap * (abs(other.speed) if self.deed.is_in_seconds else 1.0)
-        return error_to(stage, entity, other, self.deed.measure, wanted, self.side)
+    def _error(self, player: "Player", entity: Entity, other: Entity) -> float:
+        wanted = self.private_action.gap * (
+            abs(other.speed) if self.private_action.is_in_seconds else 1.0
+        )
+        return error_to(player, entity, other, self.private_action.measure, wanted, self.side)
 
     def _approach(
         self, dt: float, entity: Entity, speed: float, error: float, limits: Limits

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from awsim_py.core.errors import InputError
 from awsim_py.core.geometry import wrap_angle
 from awsim_py.maps.opendrive.model import LaneSpan
-from awsim_py.scenario.acting.lanes import LaneEnd, LaneKey, Lanes, Spot
+from awsim_py.scenario.runtime.lanes import LaneEnd, LaneKey, Lanes, Spot
 
 Changes = Literal["none", "open", "any"]
 """The lane changes that a way may have."""
