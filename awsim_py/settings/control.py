@@ -2,12 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from awsim_py.core.schema import Frozen, TopicName
 from awsim_py.vehicle.keys import Key
 
 Index = Annotated[int, Field(ge=0, le=255)]
+TypedKey = Annotated[Key, BeforeValidator(lambda key: str(key).lower())]
+"""YAML reads the keys 1 to 4 as numbers."""
 
 
 class ScenarioSimulatorSettings(Frozen):
@@ -26,5 +28,5 @@ class JoySettings(Frozen):
     brake_axis: Index | None = None
     pedal_at_rest: Literal[-1, 1] | None = None
     """What a pedal's axis reads when it is released."""
-    buttons: dict[Index, Key] | None = None
-    """The key that each button stands for. Quote the keys "1" to "4"."""
+    buttons: dict[Index, TypedKey] | None = None
+    """The key that each button stands for."""

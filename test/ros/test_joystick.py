@@ -61,6 +61,6 @@ def test_untouched_pedals_and_broken_messages_take_nothing_over(simulation, capl
 
 
 def test_settings_replace_a_devices_axes_and_buttons(simulation):
-    settings = JoySettings(device="g29", throttle_axis=1, pedal_at_rest=1, buttons={2: "r"})
+    settings = JoySettings(device="g29", throttle_axis=1, pedal_at_rest=1, buttons={2: "R", 3: 1})
     Joystick(settings, simulation).take(joy([0, -1, 1, 1], button=2))
     assert drive(simulation, 1)[-1].ego.velocity[0] < -1

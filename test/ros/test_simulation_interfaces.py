@@ -250,7 +250,9 @@ def test_a_pad_on_the_joy_topic_drives_the_ego(remote):
         lambda: any(one.twist.twist.linear.x < -0.5 for one in listener.heard[ODOMETRY][-1:]),
         "reversing",
     )
-    timer.cancel()
+    timer.cancel()  # As if it were unplugged with the throttle down.
+    listener.until(lambda: abs(remote.state_of("ego").acceleration.linear.x) < 0.2, "coasting")
+    assert remote.state_of("ego").twist.linear.x < -0.5
 
 
 def test_quitting_ends_the_run(remote):

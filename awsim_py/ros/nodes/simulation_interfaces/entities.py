@@ -68,7 +68,7 @@ class Entity:
 def entities_of(simulation: Simulation) -> dict[str, Entity]:
     """By name, as they are now."""
     now, parts = simulation.snapshot, simulation.subsystems
-    named = parts.ids.named | (parts.cast.numbers if parts.cast else {})
+    named = parts.ids.named | (parts.playback.numbers if parts.playback else {})
     names = {
         number: name
         for name, number in named.items()
