@@ -1,6 +1,5 @@
 """The cockpit of a live run: what all its browsers share."""
 
-import json
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +21,7 @@ from awsim_py.viewer.saving import Saving
 from awsim_py.viewer.server import serving
 from awsim_py.viewer.session import attend
 from awsim_py.viewer.view import Look, Shot
+from awsim_py.viewer.wire import as_text
 
 _REQUESTS: dict[str, tuple[type[requests.Request], str]] = {
     "pause": (requests.Pause, "Pausing"),
@@ -62,8 +62,8 @@ class Cockpit:
             self._errands["finish"] = self.playback.finish, "Finishing"
 
     def greeting(self) -> str:
-        more = {"type": "fixtures", "previews": list(self.painter.previews.choices)}
-        return json.dumps(dashboard.fixtures(self.simulation) | more)
+        more = {"previews": list(self.painter.previews.choices)}
+        return as_text("fixtures", dashboard.fixtures(self.simulation) | more)
 
     def readouts(self, selected: int | None) -> dict[str, Any]:
         speeds = self._gauges.read(time.monotonic())

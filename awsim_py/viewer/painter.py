@@ -68,7 +68,7 @@ class Painter:
         if len(actor := snapshot.actors[snapshot.actors["id"] == look.selected]):
             pen.box(actor, f"{ActorKind(actor['kind'][0]).name.lower()} {look.selected}", _SELECTED)
         aim = {"target": shot.target.tolist(), "heading": shot.heading, "scale": shot.scale}
-        return pen.sketch.packed(type="view", viewpoint=look.viewpoint, **aim)
+        return pen.sketch.message("view", viewpoint=look.viewpoint, **aim)
 
     def _recent(
         self, read: Callable[..., list[Returns]], shot: Shot, is_still: bool

@@ -1,6 +1,5 @@
 """The cockpit's own light copies of the sensors. The real ones never wait for it."""
 
-import json
 import math
 from enum import Enum
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from awsim_py.sensors.camera import Camera, CameraSettings, Output
 from awsim_py.sensors.laser_scan import LaserScanner
 from awsim_py.settings.root import Settings
 from awsim_py.viewer.sketch import Pen, Sketch
+from awsim_py.viewer.wire import as_text
 
 _WIDTH, _PLAN_HEIGHT = 480, 360
 _MOST_POINTS, _MOST_DOTS = 30_000, 2000
@@ -73,8 +73,8 @@ class Previews:
         except Exception as error:  # A plugin may raise anything, and the page must stay usable.
             shown = {name: f"cannot be previewed: {error!r}"}
         if isinstance(shown, Sketch):
-            return shown.packed(type="preview", name=choice)
-        return json.dumps({"type": "reading", "name": choice, "rows": shown})
+            return shown.message("preview", name=choice)
+        return as_text("reading", {"name": choice, "rows": shown})
 
     def _preview(self, name: str, output: Output, snapshot: Snapshot) -> Sketch | dict[str, str]:
         if name in snapshot.silent:
@@ -84,7 +84,7 @@ class Previews:
         if sensor.settings.kind in _PLAN_REACH_M:
             return self._from_above(name, snapshot)
         values = sensor.arrays(sensor.read([snapshot])).items()
-        return {str(key): _as_text(value, 7 if key == "geodetic" else 3) for key, value in values}
+        return {str(key): _in_words(value, 7 if key == "geodetic" else 3) for key, value in values}
 
     def _on(self, kind: str, snapshot: Snapshot) -> list[str]:
         sensors = self._settings.sensors.items()
@@ -184,10 +184,10 @@ def _by_intensity(intensities: Floats) -> Ints:
     return np.asarray((1 - warmth) * (0, 120, 255) + warmth * (255, 230, 0), np.uint8)
 
 
-def _as_text(value: Any, decimals: int) -> str:
+def _in_words(value: Any, decimals: int) -> str:
     if isinstance(value, Enum):
         return str(value.name).lower()
     if isinstance(value, np.ndarray):
-        words = (_as_text(one, decimals) for one in value.flat[:_MOST_NUMBERS].tolist())
+        words = (_in_words(one, decimals) for one in value.flat[:_MOST_NUMBERS].tolist())
         return " ".join(words) + " …" * (value.size > _MOST_NUMBERS)
     return f"{value:.{decimals}f}" if isinstance(value, float) else str(value)[:200]

@@ -15,6 +15,7 @@ from awsim_py.core.snapshot import Snapshot
 from awsim_py.viewer.painter import PREVIEW_S
 from awsim_py.viewer.staging import Click, request_for
 from awsim_py.viewer.view import MOST_PIXELS, Look, Shot
+from awsim_py.viewer.wire import as_text
 
 if TYPE_CHECKING:
     from awsim_py.viewer.cockpit import Cockpit
@@ -75,10 +76,10 @@ class _Session:
         await self._connection.send(self._cockpit.greeting())
         while True:
             # Read first, so that the readouts show at least what these orders did.
-            state: dict[str, Any] = {"type": "state", "carried_out": self._carried_out}
+            state: dict[str, Any] = {"carried_out": self._carried_out}
             state["notices"] = news = notices.after(told)
             told = news[-1].number if news else told
-            text = json.dumps(state | self._cockpit.readouts(self._look.selected))
+            text = as_text("state", state | self._cockpit.readouts(self._look.selected))
             if text != last:
                 await self._connection.send(last := text)
             await asyncio.sleep(_READOUT_S)
@@ -123,7 +124,7 @@ class _Session:
             return
         hit = await self._painter.at_once(partial(self._shot.pick, click.across, click.down))
         if click.tool == "select":
-            await self._connection.send(json.dumps({"type": "picked", "id": hit.actor or None}))
+            await self._connection.send(as_text("picked", {"id": hit.actor or None}))
             return
         simulation = self._cockpit.simulation
         self._cockpit.run_errand(

@@ -1,19 +1,16 @@
 """A picture for the page, with marks that the browser draws over it at the screen's sharpness."""
 
-import io
 import itertools
-import json
-import struct
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from awsim_py.core.arrays import Bools, Floats, Ints, Records
 from awsim_py.core.geometry import BOX_CORNERS, Pose, box_centres, rotation_from_rpy
 from awsim_py.scene.mesh import Colour
 from awsim_py.scene.render.lens import Lens
+from awsim_py.viewer.wire import with_picture
 
 _EDGES = [
     pair
@@ -21,7 +18,6 @@ _EDGES = [
     if (BOX_CORNERS[pair[0]] != BOX_CORNERS[pair[1]]).sum() == 1
 ]
 _NEAREST_M = 0.3
-_JPEG_QUALITY = 82
 _DOT_RADII = np.array([0.0035, 0.009])
 """The least and the most, in heights of the picture."""
 
@@ -44,15 +40,9 @@ class Sketch:
         self.lines.append((colour, corners))
         self.texts.append((colour, (left + right) / 2, top, text))
 
-    def packed(self, **more: Any) -> bytes:
-        """The length of a JSON header, that header, and a JPEG."""
+    def message(self, kind: str, **more: Any) -> bytes:
         marks = {"dots": self.dots, "lines": self.lines, "texts": self.texts}
-        header, file = json.dumps(marks | more).encode(), io.BytesIO()
-        file.write(struct.pack("<I", len(header)) + header)
-        pixels = np.ascontiguousarray(self.pixels)
-        image = Image.frombytes("RGB", pixels.shape[1::-1], pixels.data, "raw", "BGR")
-        image.save(file, "JPEG", quality=_JPEG_QUALITY)
-        return file.getvalue()
+        return with_picture(kind, marks | more, self.pixels)
 
 
 @dataclass(frozen=True)
@@ -98,9 +88,8 @@ class Pen:
         corners = centre + BOX_CORNERS * size @ rotation_from_rpy(*actor["rpy"][0]).T
         for edge in _EDGES:
             self.line(corners[list(edge)], colour)
-        heights = (corners - self.camera.position) @ self.camera.rotation[:, 1]
         self.text(
-            centre + (heights.min() - heights.mean()) * self.camera.rotation[:, 1], text, colour
+            corners[self._projected(corners)[0][:, 1].argsort()[:2]].mean(axis=0), text, colour
         )
 
     def _projected(self, points: Floats) -> tuple[Floats, Floats]:

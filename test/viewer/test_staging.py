@@ -18,9 +18,11 @@ from awsim_py.settings.load import load_settings
 from awsim_py.sim.simulation import Simulation
 from awsim_py.viewer.guidance import Guide
 from awsim_py.viewer.notices import Notices
+from awsim_py.viewer.playback import Playback
 from awsim_py.viewer.previews import Previews
 from awsim_py.viewer.staging import Click, request_for, staged_settings
 from awsim_py.viewer.view import Hit, Look, Shot
+from awsim_py.viewer.wire import as_text
 
 pytestmark = pytest.mark.slow
 
@@ -120,6 +122,16 @@ def test_every_sensor_has_a_preview_and_those_with_labels_name_the_bus(kit):
         (length,) = struct.unpack_from("<I", message)
         texts = [text for *_, text in json.loads(message[4 : 4 + length])["texts"]]
         assert texts == ([] if sensors[name].kind == "laser_scan" else ["bus 1"]), choice
+
+
+def test_a_scenario_that_waits_for_the_ego_says_so():
+    simulation = on_street(scenario={"begins": "when_ego_moves", "goal": {"x": -40, "y": 1.75}})
+    playback = Playback(simulation, can_repeat=True)
+    shown = json.loads(as_text("state", playback.shown()))
+    assert (shown["is_waiting"], shown["has_begun"]) == (True, False)
+    drive(simulation, 1)
+    shown = json.loads(as_text("state", playback.shown()))
+    assert (shown["is_waiting"], shown["has_begun"]) == (False, True)
 
 
 def test_a_held_brake_stays_on_while_the_wheel_turns_and_steering_does_not_undo_a_stop():
