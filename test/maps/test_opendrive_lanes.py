@@ -226,6 +226,25 @@ def test_a_sign_overrules_the_lanes_limit_and_that_the_roads():
     assert lane_at(network, "1", 1, 80).speed_limit == pytest.approx(22.352, abs=1e-3)
 
 
+def limits_at(network, name, s):
+    return [round(lane_at(network, name, number, s).speed_limit * 3.6) for number in (-1, 1)]
+
+
+def test_a_speed_sign_that_names_no_lane_governs_its_own_side():
+    blank = element("validity", fromLane=0, toLane=0)
+    sign = signals(signal("9", 274, 60, -5, blank, orientation="-", value=30))
+    network = loaded(road("1", sign), road("2", sign, at=(0, 50, 0), lanes=[section(lane(1))]))
+    assert [limits_at(network, "1", s) for s in (40, 80)] == [[50, 50], [30, 50]]
+    assert lane_at(network, "2", 1, 40).speed_limit == pytest.approx(30 / 3.6, abs=1e-3)
+
+
+def test_a_speed_sign_counts_where_another_road_refers_to_it():
+    reference = signals(element("signalReference", id="9", s=50, t=5, orientation="-"))
+    sign = signals(signal("9", 274, 60, value=30))
+    network = loaded(road("2", reference, at=(0, 50, 0)), road("1", sign))
+    assert [limits_at(network, "2", s) for s in (20, 80)] == [[50, 30], [50, 50]]
+
+
 # Signals
 
 

@@ -95,7 +95,7 @@ class Approaches:
     def _stops(self, posted: Posted) -> Iterator[Stop]:
         own, references = posted.signal.placement, self._references[posted.signal.id]
         # A signal that is valid only for the centre lane leaves it to its references.
-        is_blank = bool(own.validity) and all(ends == (0, 0) for ends in own.validity)
+        is_blank = own.is_blank
         own = own._replace(validity=()) if is_blank else own
         for road, placement in (
             references if is_blank and references else [(posted.road, own), *references]

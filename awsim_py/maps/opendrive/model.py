@@ -129,6 +129,11 @@ class Placement(NamedTuple):
     validity: tuple[tuple[int, int], ...]
     """Ranges of lane ids."""
 
+    @property
+    def is_blank(self) -> bool:
+        """Valid only for the centre lane, as RoadRunner writes its signals."""
+        return set(self.validity) == {(0, 0)}
+
 
 @dataclass(frozen=True, eq=False)
 class Signal:

@@ -39,6 +39,7 @@ from awsim_py.maps.opendrive.roadside import (
     parse_signal,
 )
 from awsim_py.maps.opendrive.sections import parse_sections
+from awsim_py.maps.opendrive.speeds import with_referred_signs
 from awsim_py.maps.xml_stream import XmlFormat, top_elements
 
 MAX_TURNS = 20
@@ -70,7 +71,8 @@ def parse_opendrive(xml: bytes, name: str, notes: Notes, ignored: Notes | None =
             raise InputError(f"{name}: {which}, {error}.") from None
     if not parser.roads:
         raise InputError(f"{name}: holds no <road>. Give an OpenDRIVE file with roads.")
-    return RoadModel(name, parser.roads, parser.junctions, parser.controllers, parser.reference)
+    roads = with_referred_signs(parser.roads)
+    return RoadModel(name, roads, parser.junctions, parser.controllers, parser.reference)
 
 
 class _Parser:

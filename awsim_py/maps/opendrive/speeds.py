@@ -1,7 +1,8 @@
 """Speed limits: a sign's, else the lane's, else the road's."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from awsim_py.maps.opendrive.elements import speed_in
@@ -49,12 +50,32 @@ def speed_limit(road: Road, lane: RoadLane, s: float) -> float | None:
         for sign in road.signals
         if (s - sign.placement.s) * onward >= 0
         and is_speed_sign(sign)
-        and applies_to(sign.placement, lane)
+        and _governs(sign, road, lane)
     ]
     sign = max(passed, key=lambda sign: sign.placement.s * onward, default=None)
     own, general = in_force(lane.speeds, s), in_force(road.types, s)
     limits = (_signed(sign) if sign else None, own and own.speed, general and general.speed)
     return next((limit for limit in limits if limit), None)
+
+
+def with_referred_signs(roads: Mapping[str, Road]) -> dict[str, Road]:
+    """A speed sign counts at each `<signalReference>` to it as if it stood there too."""
+    signs = {x.id: x for road in roads.values() for x in road.signals if is_speed_sign(x)}
+    found = {}
+    for name, road in roads.items():
+        copies = [
+            replace(signs[x.signal], placement=x) for x in road.references if x.signal in signs
+        ]
+        found[name] = replace(road, signals=(*road.signals, *copies))
+    return found
+
+
+def _governs(sign: Signal, road: Road, lane: RoadLane) -> bool:
+    """RoadRunner's orientation is often the wrong way round, so its signs go by their side."""
+    if not sign.placement.is_blank:
+        return applies_to(sign.placement, lane)
+    beside = road.sections[road.section_at(sign.placement.s)].sides[sign.t > 0]
+    return (lane.id > 0) == (sign.t > 0) or not any(each.is_driven for each in beside)
 
 
 def _signed(sign: Signal) -> float | None:
