@@ -56,6 +56,15 @@ def test_a_recording_exports_whole(recording, tmp_path):
 
 
 @pytest.mark.slow
+def test_nuscenes_has_the_tokens_and_file_names_that_the_release_gave(tmp_path):
+    done("export", ROOT / "test/released/format_1", "--format=nuscenes", "--out", tmp_path)
+    (sample,) = json.loads((tmp_path / "v1.0-mini/sample.json").read_text())
+    assert sample["token"] == "7397c3278d8318c69c8af6ac63b3b143"
+    assert (tmp_path / "samples/CAM_FRONT/1b5f22b6__CAM_FRONT__100000.jpg").is_file()
+    assert (tmp_path / "maps/0abe56e49417524dfb0bbb075caecdd5.png").is_file()
+
+
+@pytest.mark.slow
 def test_a_recordings_settings_record_again(recording, tmp_path):
     """Equal drives are promised only within a release, so the topics and times are compared."""
     again = record(tmp_path / "again", "--config", recording / "settings.yaml")

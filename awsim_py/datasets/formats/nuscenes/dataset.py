@@ -58,7 +58,7 @@ class NuScenesExporter(Exporter):
         check_splits(splits)
 
     def export(self, recorded: Recorded, folder: Path) -> int:
-        if not (count := _write_scene(recorded, folder / "scene", keeps_unseen=True)):
+        if not (count := _write_scene(recorded, folder / "scene", is_alone=True)):
             raise recorded.lacks(
                 "scan and pictures with one stamp", "a longer --duration, and equal output_hz"
             )
@@ -72,7 +72,7 @@ class NuScenesExporter(Exporter):
     def export_episode(self, recorded: Recorded, folder: Path) -> int:
         np.save(folder / _MOTION, read_motion(recorded))
         # The devkit scores no box that is without a point, and nuScenes labels no such object.
-        return _write_scene(recorded, folder, keeps_unseen=False)
+        return _write_scene(recorded, folder, is_alone=False)
 
     def finish(self, episodes: Sequence[ExportedEpisode], folder: Path) -> None:
         sites, start_us = dict[str | None, Site](), _HOUR_US
@@ -97,9 +97,9 @@ class NuScenesExporter(Exporter):
             (folder / version / "splits.json").write_text(json.dumps(lists, indent=1))
 
 
-def _write_scene(recorded: Recorded, folder: Path, keeps_unseen: bool) -> int:
+def _write_scene(recorded: Recorded, folder: Path, is_alone: bool) -> int:
     with open_tables(folder / "tables", SCENE_TABLES) as tables:
-        scene = Scene(recorded.rectified(), folder, tables, keeps_unseen)
+        scene = Scene(recorded.rectified(), folder, tables, is_alone)
         scene.write()
         stamps = [row["timestamp"] for row in tables["sample_data"].ends.values()]
     if scene.samples:

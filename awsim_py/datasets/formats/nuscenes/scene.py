@@ -1,5 +1,6 @@
 """A recording as one scene: its files, and its rows in the recording's own positions and times."""
 
+import json
 import logging
 from collections.abc import Mapping
 from pathlib import Path
@@ -39,12 +40,17 @@ class Scene:
         recorded: Recorded,
         folder: Path,
         tables: Mapping[str, Table],
-        keeps_unseen: bool = True,
+        is_alone: bool = True,
     ) -> None:
-        """`keeps_unseen` annotates boxes that have no LiDAR or radar point too."""
-        self._keeps_unseen = keeps_unseen
+        """One that `is_alone` in its dataset is as in version 0.1.0: it has the same tokens and
+        file names, and boxes without a LiDAR or radar point too.
+        """
+        self._is_alone = is_alone
         self._recorded, self._folder, self._tables = recorded, folder, tables
         self.token = token(recorded.name, recorded.digest)
+        if is_alone:
+            self.token = token(json.dumps(recorded.settings, sort_keys=True))
+        self._file_prefix = self.token[: 8 if is_alone else 16]
         self.samples: list[str] = []
         self.route: list[list[float]] = []
         """The ego's place in the map at each key frame."""
@@ -108,7 +114,7 @@ class Scene:
         channel, microseconds = self._channels[sensor], stamp_ns // 1000
         own = token(self.token, channel, microseconds)
         name = "samples" if is_key else "sweeps"
-        name += f"/{channel}/{self.token[:16]}__{channel}__{microseconds}"
+        name += f"/{channel}/{self._file_prefix}__{channel}__{microseconds}"
         self._tables["ego_pose"].add({"token": own, "timestamp": microseconds} | placement(ego))
         row = {
             "token": own,
@@ -156,7 +162,7 @@ class Scene:
         scan, boxes = moment[self._recorded.main_lidar], list(boxes_of(self._recorded, moment))
         present = {entry["id"] for entry in scan.labels["objects"]}
         self._too_far |= present - {box.entry["id"] for box in boxes}
-        if not self._keeps_unseen:
+        if not self._is_alone:
             boxes = [box for box in boxes if box.lidar_points or box.count(radar_points)]
         for box in boxes:
             fields = {
