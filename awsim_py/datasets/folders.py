@@ -1,6 +1,6 @@
 """Output folders, which are never overwritten and never look finished before they are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,6 +9,12 @@ from awsim_py.datasets.scratch import PREFIX, clear_abandoned, scratch_folder
 
 ATTRIBUTION_FILE = "ATTRIBUTION.txt"
 """The credit that a map's licence asks for, in each folder that is made from such a map."""
+
+
+def credits_in(folders: Iterable[Path]) -> list[str]:
+    """Each once."""
+    files = (folder / ATTRIBUTION_FILE for folder in folders)
+    return sorted({file.read_text("utf-8").strip() for file in files if file.is_file()})
 
 
 def check_free(folder: Path) -> None:

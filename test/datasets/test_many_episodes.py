@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -17,7 +19,9 @@ from scipy.spatial.transform import Rotation
 from tiny import done, parked
 
 from awsim_py import InputError
+from awsim_py.datasets.export.job import splits_of
 from awsim_py.datasets.export.sources import find_sources
+from awsim_py.datasets.export.splits import Splitter
 from awsim_py.datasets.export.workshop import Workshop
 from awsim_py.datasets.formats.kitti import KittiExporter
 
@@ -212,6 +216,30 @@ def test_recordings_of_one_name_are_told_apart(batch, tmp_path):
     shutil.copytree(batch / "a", tmp_path / "A")
     sources = find_sources([batch / "a", tmp_path / "A"], KittiExporter())
     assert [source.name for source in sources] == ["a", "A-2"]
+
+
+def test_recordings_of_one_name_keep_their_splits_when_another_comes_first(batch, tmp_path):
+    folders = [tmp_path / f"day{day}/drive" for day in range(4)]
+    for seed, folder in zip((9, 1, 2, 2), folders, strict=True):
+        file = shutil.copytree(batch / "a", folder) / "settings.yaml"
+        file.write_text(re.sub("(?m)^seed: .*", f"seed: {seed}", file.read_text()))
+    before, after = (find_sources(folders[first:], KittiExporter()) for first in (1, 0))
+    assert len({source.key for source in after}) == 4
+    assert [source.key for source in after[1:]] == [source.key for source in before]
+    for seed in range(20):
+        # With both splits settled, each of the others goes by its own draw.
+        splitter = Splitter({"train": 0.5, "val": 0.5}, seed, kept={"t": "train", "v": "val"})
+        settled = [replace(before[0], name=key, key=key) for key in "tv"]
+        was, now = (list(splitter.assign(settled + each).values()) for each in (before, after))
+        assert was[-3:] == now[-3:]
+        assert now[-1] == now[-2]
+
+
+def test_an_export_keeps_the_splits_that_its_index_has(batch, kitti):
+    rows = json.loads((kitti / "dataset.json").read_text())["episodes"]
+    splitter = Splitter({"train": 1}, kept=splits_of(kitti))
+    splits = splitter.assign(find_sources([batch], KittiExporter()))
+    assert splits == {row["name"]: row["split"] for row in rows}
 
 
 def test_an_unfinished_export_is_kept_from_a_second_and_from_the_users_files(tmp_path):

@@ -6,10 +6,11 @@ import signal
 
 import pytest
 from harness import CLOUD, DEADLINE_S, awsim_py, payloads, read_bag, record, wait_until
-from networks import crossroads
+from networks import crossroads, saved
 from tiny import parked
 
-SCENE = ("--map", crossroads(True), "--npcs", 4, "--without", "camera")
+MAP = saved(crossroads(True).read_bytes().replace(b"<osm ", b'<osm attribution="By someone" '))
+SCENE = ("--map", MAP, "--npcs", 4, "--without", "camera")
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +35,9 @@ def check_recovery(folder, whole):
         assert {time_ns: kept[topic][time_ns] for time_ns in messages} == messages
     summary = json.loads((folder / "summary.json").read_text())
     assert summary["recovered"]
+    assert (
+        summary["attribution"] == (folder / "ATTRIBUTION.txt").read_text().strip() == "By someone"
+    )
     assert summary["messages"][CLOUD]["count"] == len(topics[CLOUD])
     assert not (folder / "UNFINISHED").exists()
 

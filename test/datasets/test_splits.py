@@ -18,7 +18,9 @@ MAPS = (None, "/maps/harbour/lanelet2_map.osm", "/maps/Hill.xodr")
 
 def episodes(seeds, maps=MAPS):
     return [
-        Source(Path(), f"{map_name(place)}-{seed}", seed, place, {"map": map_name(place)}, "")
+        Source(
+            Path(), *[f"{map_name(place)}-{seed}"] * 3, seed, place, {"map": map_name(place)}, ""
+        )
         for place, seed in itertools.product(maps, seeds)
     ]
 
@@ -93,6 +95,25 @@ def test_a_map_can_be_held_out_for_another_split():
     assert in_split(splits, "val")
     with pytest.raises(InputError, match="Did you mean 'harbour'"):
         Splitter(USUAL, held_out=["harbor"]).assign(episodes([1]))
+
+
+@pytest.mark.parametrize(
+    ("held_out", "kept", "words"),
+    [
+        (["hill", "test=hill"], {}, "held out for two splits"),
+        (["hill"], {"Hill.xodr-1": "train"}, "Hill.xodr-1 was in train"),
+        (["hill"], {"town-1": "val"}, "town-1 was in val"),
+    ],
+)
+def test_options_that_contradict_each_other_are_refused(held_out, kept, words):
+    with pytest.raises(InputError, match=words):
+        Splitter(USUAL, held_out=held_out, kept=kept).assign(episodes([1, 2]))
+
+
+def test_a_map_that_was_held_out_can_be_again():
+    before = Splitter(USUAL, held_out=["hill"]).assign(episodes([1]))
+    after = Splitter(USUAL, held_out=["hill"], kept=before).assign(episodes([1, 2]))
+    assert in_split(after, "val") == {"Hill.xodr-1", "Hill.xodr-2"}
 
 
 def test_scenes_get_the_devkits_names_while_they_last(caplog):

@@ -24,6 +24,7 @@ from awsim_py.datasets.formats.reading import Recorded
 from awsim_py.datasets.formats.t4 import T4Exporter
 
 RELEASED = Path(__file__).parents[1] / "released/format_1"
+CREDIT = "© Some contributors"
 LIDAR = {"kind": "lidar", "pattern": {"channels": 32, "step_deg": 1}}
 CAMERA = {"kind": "camera", "frame_id": "eye", "width": 320, "height": 240, "quality": "fast"}
 
@@ -55,6 +56,7 @@ def drives(tmp_path_factory):
     shutil.copy(signalled().path, folder / "signalled.osm")
     done("record", "--config", config, "--out", folder / "a")
     shutil.copytree(folder / "a", folder / "b")
+    (folder / "b/ATTRIBUTION.txt").write_text(CREDIT + "\n", "utf-8")
     return folder
 
 
@@ -181,6 +183,14 @@ def test_t4s_2d_labels_have_autowares_names_and_the_3d_instances(t4, drives):
     assert np.array_equal(mask, first_picture(drives).pixels("instance") > 0)
     y, x = np.nonzero(mask)
     assert truck["bbox"] == [x.min(), y.min(), x.max() + 1, y.max() + 1]
+
+
+@pytest.mark.slow
+def test_the_parts_that_are_passed_on_alone_carry_their_maps_credit(t4, coco):
+    assert (t4 / "b/0/input_bag/ATTRIBUTION.txt").read_text("utf-8") == CREDIT + "\n"
+    files = [json.loads(path.read_text()) for path in coco.glob("annotations/*")]
+    credits = {file["images"][0]["episode"]: file["info"].get("contributor") for file in files}
+    assert credits == {"a": None, "b": CREDIT}
 
 
 @pytest.mark.slow

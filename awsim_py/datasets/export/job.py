@@ -16,7 +16,7 @@ from awsim_py.datasets.export.sources import Source
 from awsim_py.datasets.export.splits import Splitter
 from awsim_py.datasets.export.workers import DATA_FOLDER, RECEIPT_FILE, SAMPLE_FILE, export_all
 from awsim_py.datasets.export.workshop import INDEX_FILE, Workshop
-from awsim_py.datasets.folders import ATTRIBUTION_FILE, staged, write_file
+from awsim_py.datasets.folders import ATTRIBUTION_FILE, credits_in, staged, write_file
 from awsim_py.datasets.formats.exporter import ExportedEpisode, Exporter
 from awsim_py.datasets.formats.reading import Recorded
 
@@ -38,10 +38,10 @@ def export_alone(exporter: Exporter, recording: Path, out: Path) -> int:
 
 
 def splits_of(dataset: Path) -> dict[str, str]:
-    """By episode, of an earlier export."""
+    """Of an earlier export, by `Source.key`."""
     try:
         rows = json.loads((dataset / INDEX_FILE).read_bytes())["episodes"]
-        return {row["name"]: row["split"] for row in rows}
+        return {row["key"]: row["split"] for row in rows}
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(
             f"{dataset}: has no {INDEX_FILE} that `export` wrote. Give a dataset that has splits."
@@ -105,7 +105,8 @@ class Export:
             )
         splits = self._splitter.assign([jobs[folder] for folder in receipts])
         return {
-            folder: {"name": source.name, "split": splits[source.name], "seed": source.seed}
+            folder: {"name": source.name, "key": source.key}
+            | {"split": splits[source.name], "seed": source.seed}
             | source.conditions
             | receipts[folder]
             for folder, source in jobs.items()
@@ -131,8 +132,6 @@ class Export:
 
 def _credit(recordings: Iterable[Path], folder: Path) -> list[str]:
     """Write and return what the licences of the recordings' maps ask for."""
-    files = (recording / ATTRIBUTION_FILE for recording in recordings)
-    texts = sorted({file.read_text("utf-8").strip() for file in files if file.is_file()})
-    if texts:
+    if texts := credits_in(recordings):
         write_file(folder / ATTRIBUTION_FILE, "".join(f"{text}\n" for text in texts))
     return texts

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,10 @@ class Source:
 
     folder: Path
     name: str
+    drive: str
+    """A digest of its folder's name, seed and conditions. No other source alters it."""
+    key: str
+    """`drive`, numbered among the sources that share that. Another dataset knows it by this."""
     seed: int
     map: str | None
     conditions: dict[str, str]
@@ -37,6 +42,7 @@ def find_sources(paths: Sequence[Path], exporter: Exporter) -> list[Source]:
     """Each recording once, by name. Of two with one name, the later gets a number."""
     folders = {folder.resolve(): folder for path in paths for folder in _recordings(path)}
     found: dict[str, Source] = {}
+    alike = Counter[str]()
     for folder in folders.values():
         exporter.check(recorded := Recorded(folder))
         name, number = recorded.name, 1
@@ -45,9 +51,12 @@ def find_sources(paths: Sequence[Path], exporter: Exporter) -> list[Source]:
             name = f"{recorded.name}-{number}"
         files = (file for file in sorted(folder.iterdir()) if file.is_file())
         stats = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        settings = recorded.settings
+        settings, conditions = recorded.settings, conditions_of(recorded.settings)
+        drive = digest_of(recorded.name, str(settings["seed"]), *conditions.values())[:16]
+        alike[drive] += 1
+        key = f"{drive}-{alike[drive]}"
         found[name.casefold()] = Source(
-            *(folder, name, settings["seed"], settings["map"], conditions_of(settings)),
+            *(folder, name, drive, key, settings["seed"], settings["map"], conditions),
             fingerprint=digest_of(name, recorded.digest, repr(stats)),
         )
     return [found[name] for name in sorted(found)]

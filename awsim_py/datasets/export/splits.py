@@ -43,12 +43,13 @@ class Splitter:
     held_out: Sequence[str] = ()
     """Each is `MAP` or `SPLIT=MAP`. That split, by default `val`, gets those maps and no other."""
     kept: Mapping[str, str] = field(default_factory=dict)
-    """The splits of an earlier dataset, by episode."""
+    """The splits of an earlier dataset, by `Source.key`."""
 
     def assign(self, sources: Sequence[Source]) -> dict[str, str]:
         """By episode. An `InputError` if a split would be empty."""
         held = self._held(sources)
-        fixed = {each.name: self.kept[each.name] for each in sources if each.name in self.kept}
+        fixed = {each.name: self.kept[each.key] for each in sources if each.key in self.kept}
+        _check_agreement(fixed, held)
         fixed |= held
         shares = {name: share for name, share in self.shares.items() if name not in held.values()}
         free = [source for source in sources if source.name not in fixed]
@@ -68,7 +69,7 @@ class Splitter:
         return splits
 
     def _draw(self, source: Source, purpose: str) -> float:
-        return random_stream(self.seed, f"split/{purpose}/{source.name}/{source.seed}").random()
+        return random_stream(self.seed, f"split/{purpose}/{source.drive}").random()
 
     def _drawn(self, source: Source, shares: Mapping[str, float]) -> str:
         left = self._draw(source, "")
@@ -103,8 +104,19 @@ class Splitter:
             if not (found := [source.name for source in sources if _is_on(source, place)]):
                 known = sorted({source.conditions["map"] for source in sources})
                 raise InputError(f"--hold-out: no episode is on '{place}'. {hint(place, known)}")
-            held |= dict.fromkeys(found, split)
+            if {held.setdefault(name, split) for name in found} != {split}:
+                raise InputError(f"--hold-out: '{place}' is held out for two splits. Choose one.")
         return held
+
+
+def _check_agreement(kept: Mapping[str, str], held: Mapping[str, str]) -> None:
+    """Either option would have to break its promise, and a map would be seen in training."""
+    for name, split in kept.items():
+        if held.get(name) != split and (name in held or split in held.values()):
+            raise InputError(
+                f"--keep-splits: {name} was in {split}, where --hold-out does not let it be. "
+                "Leave out one of the two options."
+            )
 
 
 def _is_on(source: Source, place: str) -> bool:

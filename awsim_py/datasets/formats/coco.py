@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from awsim_py import __version__
+from awsim_py.datasets.folders import credits_in
 from awsim_py.datasets.formats.exporter import ExportedEpisode, Exporter, link_tree
 from awsim_py.datasets.formats.objects_2d import (
     ACTOR_NAMES,
@@ -112,6 +113,8 @@ def _write_instances(episodes: Sequence[ExportedEpisode], path: Path) -> None:
         ),
     }
     info = {"description": "Simulated by awsim_py", "version": __version__}
+    if credits := credits_in(episode.source for episode in episodes):
+        info["contributor"] = " ".join(credits)
     with path.open("w") as file:
         file.write(f'{{"info": {json.dumps(info)}, "licenses": []')
         for name, rows in tables.items():

@@ -10,7 +10,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.datasets.folders import write_file
+from awsim_py.datasets.folders import ATTRIBUTION_FILE, write_file
 from awsim_py.datasets.recording.bag import Channel, Destination, open_bag
 from awsim_py.datasets.recording.replay import replayable
 from awsim_py.datasets.recording.summary import Summary
@@ -41,6 +41,9 @@ class Recorder:
         with open_bag(self._destination, channels, self._settings_yaml) as write:
             for name, content in self._calibrations.items():
                 write_file(self._destination.folder / name, content)
+            # Now and not with the summary, so that a recording that is killed has it too.
+            if credit := self._simulation.world.network.attribution:
+                write_file(self._destination.folder / ATTRIBUTION_FILE, credit + "\n")
 
             def sink(topic: Topic, time_ns: int, data: bytes) -> None:
                 write(topic.name, time_ns, data)

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from awsim_py.core.actors import ACTOR_CLASSES
 from awsim_py.core.schema import parse_yaml
 from awsim_py.core.snapshot import Snapshot
-from awsim_py.datasets.folders import ATTRIBUTION_FILE, write_file
+from awsim_py.datasets.folders import credits_in, write_file
 from awsim_py.datasets.frames import Reading, parts_by_topic
 from awsim_py.datasets.recording.bag import FORMAT_VERSION
 from awsim_py.datasets.recording.page import summary_page
@@ -112,9 +112,8 @@ class Summary:
                 ],
                 "route": self._route.items,
             }
-        if simulation and (credit := simulation.world.network.attribution):
-            values["attribution"] = credit
-            write_file(folder / ATTRIBUTION_FILE, credit + "\n")
+        if credits := credits_in([folder]):
+            values["attribution"] = credits[0]
         lanes = [lane.strip.centre for lane in simulation.world.network.lanes] if simulation else []
         frames = [reading for spread in self._frames.values() for reading in spread.items]
         write_file(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import validate
+from awsim_py.datasets.folders import ATTRIBUTION_FILE
 from awsim_py.datasets.formats.exporter import link_file
 from awsim_py.datasets.formats.reading import Recorded
 from awsim_py.datasets.map_folder import folder_for_autoware
@@ -15,7 +16,7 @@ from awsim_py.settings.released import with_its_world
 from awsim_py.settings.root import Settings
 from awsim_py.sim.loading import load_world
 
-_OF_A_BAG = ("*.mcap", "*.db3", "*.zstd", "*.yaml", "calibrations/*/*")
+_OF_A_BAG = ("*.mcap", "*.db3", "*.zstd", "*.yaml", "calibrations/*/*", ATTRIBUTION_FILE)
 _OF_A_MAP = ("*.osm", "*.yaml", "*.txt", "*.pcd", "*.pcd/*.pcd")
 _LARGE = (".mcap", ".db3", ".zstd", ".pcd")
 _OF_A_WORLD = ("map", "world", "terrain", "traffic")
