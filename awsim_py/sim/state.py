@@ -12,7 +12,7 @@ from awsim_py.core.state import State, Stateful
 from awsim_py.physics.contacts import Contacts
 from awsim_py.scenario.evaluator import Evaluator
 from awsim_py.scenario.placing import Placer
-from awsim_py.scenario.requests import Move, Regenerate, Remove, Request
+from awsim_py.scenario.requests import Move, MoveEgo, Regenerate, Remove, Request
 from awsim_py.scenario.scripted_actors import ScriptedActors
 from awsim_py.scene.world import World
 from awsim_py.settings.root import Settings
@@ -78,6 +78,8 @@ class Subsystems(Stateful):
                 self.regenerate(now.world_seed + 1)
             case Move(actor=int(number)) | Remove(id=int(number)) if number in entities:
                 raise InputError(f"Actor {number} is moved by the scenario file. Change it there.")
+            case MoveEgo() if self.playback and self.playback.carries_ego:
+                raise InputError("The ego is moved by the scenario file. Change it there.")
         for subsystem in (self.conditions, self.mode, self.scripted, self.placer, self.driving):
             subsystem.handle(request, now)
 
