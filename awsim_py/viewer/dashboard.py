@@ -51,7 +51,9 @@ def readouts(simulation: Simulation, speeds: Speeds, guidance: Guidance | None) 
         "steering": float(ego.steering_angle),
         "gear": ego.gear.name[0],
         "lamps": [name for name, lamp in _LAMPS.items() if ego.lamps & lamp],
-        "driver": "scenario" if parts.cast and parts.cast.carries_ego else parts.driving.name,
+        "driver": "scenario"
+        if parts.playback and parts.playback.carries_ego
+        else parts.driving.name,
         "actors": _nearby(now),
         "goal": guidance
         and {
@@ -73,7 +75,7 @@ def readouts(simulation: Simulation, speeds: Speeds, guidance: Guidance | None) 
 def selection(simulation: Simulation, number: int | None) -> dict[str, Any] | None:
     """None if there is no actor with this id."""
     parts, actors = simulation.subsystems, simulation.snapshot.actors
-    names = parts.ids.named | (parts.cast.numbers if parts.cast else {})
+    names = parts.ids.named | (parts.playback.numbers if parts.playback else {})
     for row in actors[actors["id"] == number]:
         kind = ActorKind(row["kind"])
         return {

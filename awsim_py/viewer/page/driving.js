@@ -13,8 +13,8 @@ const PRESSED = { " ": "space", r: "r", n: "n", p: "p", c: "c", 1: "1", 2: "2", 
 const BUTTONS = { 0: "d", 1: "r", 2: "space", 3: "c", 4: "1", 5: "2", 12: "3", 13: "4" };
 const BRAKE_TRIGGER = 6, THROTTLE_TRIGGER = 7, DEAD_ZONE = 0.12, POLL_MS = 30;
 const DRIVERS = {
-  autopilot: ["The autopilot drives.", "Arrows or WASD take over."],
-  commands: ["ROS commands drive.", "Arrows or WASD take over."],
+  autopilot: ["The autopilot drives.", "Press ↑ to take over."],
+  commands: ["ROS commands drive.", "Press ↑ to take over."],
   manual: ["You drive.", "C hands the car back."],
   scenario: ["The scenario drives.", ""],
 };
