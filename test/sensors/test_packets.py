@@ -52,6 +52,7 @@ def assert_same_points(scan, xyz, seconds, channels):
     [
         ("VelodyneVLP16", "strongest", 10, 75),
         ("VelodyneVLP16", "last", 20, 37),
+        ("VelodyneVLP16", "strongest", 16.66667, 45),
         ("VelodyneVLP16", "dual", 10, 150),
         ("VelodyneVLP32C", "strongest", 10, 150),
         ("VelodyneVLP32C", "dual", 10, 301),
@@ -60,12 +61,28 @@ def assert_same_points(scan, xyz, seconds, channels):
     ],
 )
 def test_velodyne_decoder_finds_our_cloud_in_the_packets(model, returns, hz, count):
-    library = pytest.importorskip("velodyne_decoder")
     scan = scan_of(model, returns=returns, output_hz=hz, ego_body="absent")
-    packets = library.PacketVector()
+    assert len(scan.packets.data) == count
+    assert_velodyne_decoder_agrees(scan, is_dual=returns == "dual")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["VLP16.yaml", "VLS128.yaml"])
+def test_velodyne_decoder_agrees_when_both_have_nebulas_calibration(shared, tmp_path, name):
+    # Nebula reads a VLS-128's ranges in steps of 4 mm, whatever its file says.
+    text = (shared / "lidar" / name).read_text().replace("resolution: 0.007", "resolution: 0.004")
+    (file := tmp_path / name).write_text(text)
+    assert_velodyne_decoder_agrees(scan_of(None, calibration=file), calibration=file)
+
+
+def assert_velodyne_decoder_agrees(scan, is_dual=False, calibration=None):
+    library = pytest.importorskip("velodyne_decoder")
+    config, packets = library.Config(timestamp_first_packet=True), library.PacketVector()
+    if calibration:
+        config.calibration = library.Calibration.read(str(calibration))
     for data, time_ns in zip(*scan.packets, strict=True):
         packets.append(library.VelodynePacket(time_ns / 1e9, data.tobytes()))
-    decoder = library.ScanDecoder(library.Config(timestamp_first_packet=True))
+    decoder = library.ScanDecoder(config)
     # It takes a VLS-128's rate of turn from the packet before, so its very first has none.
     warming = library.PacketVector()
     for packet in list(packets)[-3:]:
@@ -74,9 +91,8 @@ def test_velodyne_decoder_finds_our_cloud_in_the_packets(model, returns, hz, cou
     stamp, cloud = decoder.decode(packets, as_pcl_structs=True)
     seconds = cloud["time"].astype(float) + (stamp.device - scan.knots[0].time_ns / 1e9)
     points = assert_same_points(scan, xyz_of(cloud), seconds, cloud["ring"])
-    assert len(scan.packets.data) == count
     assert (cloud["intensity"] == points["intensity"]).all()
-    if returns == "dual":
+    if is_dual:
         is_last = np.isin(points["return_type"], (4, 6))
         assert is_last.any()
         assert ((cloud["return_type"] == int(library.ReturnMode.LAST.value)) == is_last).all()

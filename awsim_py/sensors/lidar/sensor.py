@@ -150,8 +150,9 @@ class Lidar(Sensor[LidarSettings, Scan]):
         self.pattern = pattern = self.encoder.pattern if self.encoder else pattern
         self.span_ticks = self.lag_ticks = site.gate.period_ticks * settings.distortion
         self._fired = 0.0, self._firing_of(pattern)
-        # The encoder knows a point's ray by its time.
-        period_ns = site.gate.period_s * 1e9 * bool(settings.distortion or self.encoder)
+        period_ns = site.gate.period_s * 1e9 * settings.distortion
+        if self.encoder:  # It knows a point's ray by its time, to the nanosecond.
+            period_ns = self.encoder.period_ns
         self._shots = np.zeros(pattern.rays["time"].size, echoes.SHOT)
         self._shots["slot"][pattern.packets.ravel()] = np.arange(pattern.packets.size)
         self._shots["time"] = (pattern.rays["time"] * period_ns).round()

@@ -69,7 +69,7 @@ class _Schedule:
 class Encoder:
     def __init__(self, device: Device, like: Pattern, returns: str, period_ns: int) -> None:
         """`like` has the range limits, and the beams in the order of the device's lasers."""
-        self.device, self._period_ns, beams = device, period_ns, like.beams
+        self.device, self.period_ns, beams = device, period_ns, like.beams
         self._echoes = echoes = 1 + (returns == "dual")
         self._schedule = schedule = _Schedule(device, echoes, period_ns)
         self._blank = self._blank_packets(RETURN_MODES[returns])
@@ -106,7 +106,7 @@ class Encoder:
         """The packets of the pattern's XYZIRCAEDT points, which gain their lasers' heights."""
         data, times_ns = self._blank.copy(), start_ns + self._schedule.stamps_ns
         _write(points, self._places, self._to_second_echo, 1 / self.device.unit_m, data.ravel())
-        before = start_ns // self._period_ns * len(data)
+        before = start_ns // self.period_ns * len(data)
         self.device.format.stamp(data.view(self.device.format.layout)[:, 0], times_ns, before)
         return Packets(data, times_ns)
 
@@ -118,7 +118,7 @@ class Encoder:
         # Blocks that are not in use have the last azimuth too, as drivers cut their scans by it.
         own = np.minimum(np.arange(azimuths.shape[1]) // echoes, steps.shape[1] - 1)
         azimuths[:], packets["return_mode"] = steps[:, own], return_mode
-        rpm, lasers = round(60e9 / self._period_ns), schedule.lasers[schedule.units == 0]
+        rpm, lasers = round(60e9 / self.period_ns), schedule.lasers[schedule.units == 0]
         constants = Constants(self.device.product, echoes, rpm, lasers.repeat(echoes))
         self.device.format.label(packets, constants)
         return packets.view(np.uint8).reshape(len(packets), -1)
