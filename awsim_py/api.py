@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import awsim_py
+from awsim_py.core.actors import ActorKind
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import hint, validate
 from awsim_py.core.snapshot import Aspect, Snapshot
@@ -50,12 +51,7 @@ class Simulator:
         config: str | Path | None = None,
         **keys: Any,
     ) -> None:
-        if not isinstance(settings, Mapping | None):
-            raise InputError(
-                f"{settings!r} is no dictionary of settings. Give a file as config=, or a map as "
-                "map=."
-            )
-        given = load_settings(Path(config) if config else None, {**(settings or {}), **keys})
+        given = load_settings(Path(config) if config else None, as_options(settings, keys))
         simulation = Simulation(given, load_world(given))
         self._open: Simulation | None = simulation
         self._settings = resolved = simulation.settings
@@ -152,7 +148,7 @@ class Simulator:
 
     def spawn(
         self,
-        kind: str,
+        kind: str | ActorKind,
         x: float,
         y: float,
         yaw: float = 0.0,
@@ -169,6 +165,7 @@ class Simulator:
         ids = self._simulation.subsystems.ids
         if name in (EGO, *ids.named):
             raise InputError(f"name: '{name}' is taken. Choose another, or remove that actor.")
+        kind = kind.name.lower() if isinstance(kind, ActorKind) else kind
         values = {"kind": kind, "speed": speed, "size": size, "name": name, "stays": True}
         self._ask(requests.Spawn, at=_place(x, y, yaw, z), **values)
         return ids.last
@@ -311,6 +308,14 @@ class Simulator:
         ticks = round(owed)
         self._owed_ticks = owed - ticks
         return ticks
+
+
+def as_options(settings: Mapping[str, Any] | None, keys: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(settings, Mapping | None):
+        raise InputError(
+            f"{settings!r} is no dictionary of settings. Give a file as config=, or a map as map=."
+        )
+    return {**(settings or {}), **keys}
 
 
 def _place(x: float, y: float, yaw: float, z: float | None) -> dict[str, Any]:

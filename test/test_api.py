@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from networks import ROOT, crossroads, roads
+from xosc_files import CROSSROADS, saved, scenario, start
 
 from awsim_py import ActorKind, Aspect, Command, Gear, Simulator
 from awsim_py.core.errors import InputError
@@ -136,7 +137,7 @@ def row_of(simulator, number):
 
 
 def test_a_spawned_actor_keeps_its_speed_and_heading_until_it_is_moved(simulator):
-    van = simulator.spawn("van", x=40, y=0, yaw=0.1, speed=3, size=(5, 2, 2.5))
+    van = simulator.spawn(ActorKind.VAN, x=40, y=0, yaw=0.1, speed=3, size=(5, 2, 2.5))
     simulator.step(seconds=2)
     row = row_of(simulator, van)
     assert row["position"][:2] == pytest.approx((40 + 6 * np.cos(0.1), 6 * np.sin(0.1)), abs=0.01)
@@ -194,6 +195,14 @@ def test_a_bad_call_is_refused_and_changes_nothing(simulator, call, message):
         call(simulator)
     assert simulator.snapshot.to_bytes() == before
     assert simulator.spawn("car", x=40, y=0) == 2
+
+
+@pytest.mark.slow
+def test_an_ego_that_a_scenario_file_moves_cannot_be_moved():
+    file = saved(scenario(roads=CROSSROADS, Ego=start(50, 8, road_id="W")))
+    simulator = Simulator({"world.buildings": False}, config=file, kit="none")
+    with pytest.raises(InputError, match="ego is moved by the scenario file"):
+        simulator.move("ego", speed=1)
 
 
 @pytest.mark.slow

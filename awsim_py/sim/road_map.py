@@ -158,10 +158,10 @@ class RoadMap:
         return self.route_along(lanes, first.station, last.station)
 
     def random_route(
-        self, start: LanePosition | Sequence[float], metres: float, rng: np.random.Generator
+        self, start: LanePosition | Sequence[float], metres: float, rng: np.random.Generator | int
     ) -> Route:
         """That long, unless every road ends sooner. It changes no lanes, and suits a car."""
-        first, survey = self._on_lane(start, "start"), self._survey
+        first, survey, rng = self._on_lane(start, "start"), self._survey, np.random.default_rng(rng)
         if not (isinstance(metres, Real) and 0 < metres <= _LONGEST_ROUTE_M):
             raise InputError(f"metres: give a length above 0, up to {_LONGEST_ROUTE_M:,.0f}.")
         graph, lanes, end = survey.graph, [first.lane], first.station + metres
@@ -176,8 +176,12 @@ class RoadMap:
             lanes.append(int(rng.choice(onward[merits == merits.max()])))
         return self.route_along(lanes, first.station, end)
 
-    def route_along(self, lanes: Sequence[int], start: float = 0.0, end: float = math.inf) -> Route:
+    def route_along(
+        self, lanes: Sequence[Lane | int], start: float = 0.0, end: float = math.inf
+    ) -> Route:
         """Through these lanes, from a station of the first to one of the last."""
+        if not all(isinstance(value, Real) and not math.isnan(value) for value in (start, end)):
+            raise InputError(f"start, end: {start!r}, {end!r} should be metres along a lane.")
         groups = self._abreast(lanes)
         lines, owners, stops, metres = list[Floats](), list[Ints](), [], 0.0
         for number, group in enumerate(groups):
@@ -233,9 +237,15 @@ class RoadMap:
 
     def _on_lane(self, place: LanePosition | Sequence[float], key: str) -> Start:
         if not isinstance(place, LanePosition):
-            if np.shape(place) not in ((2,), (3,)):
+            values = np.array(place, object)
+            if values.shape not in ((2,), (3,)):
                 raise InputError(f"{key}: give (x, y), (x, y, yaw) or what nearest_lane returns.")
-            place = self.nearest_lane(*place)
+            place = self.nearest_lane(*values)
+            if len(values) == 3 and abs(values[2]) > math.tau:
+                raise InputError(
+                    f"{key}: its third number is a yaw in radians, and {values[2]:g} is more than "
+                    "a turn. For a height, give what nearest_lane(x, y, z=z) returns."
+                )
         if abs(place.offset) > FURTHEST_FROM_LANE_M:
             raise InputError(
                 f"{key}: it is {abs(place.offset):,.0f} m from any lane. Give map coordinates."
@@ -243,12 +253,14 @@ class RoadMap:
         (position,) = polyline.at_stations(place.lane.centre, np.array([place.station]))
         return Start(position, place.yaw, place.lane.index, place.station)
 
-    def _abreast(self, indices: Sequence[int]) -> list[list[Lane]]:
+    def _abreast(self, lanes: Sequence[Lane | int]) -> list[list[Lane]]:
         """The lanes in groups. Within one, the route changes from each to the next."""
-        if not len(indices) or not all(index in range(len(self.lanes)) for index in indices):
-            raise InputError(f"lanes: give one or more indices below {len(self.lanes)}.")
-        groups = [[self.lanes[indices[0]]]]
-        for index in indices[1:]:
+        given = lanes if np.iterable(lanes) else ()
+        indices = [lane.index if isinstance(lane, Lane) else lane for lane in given]
+        if not indices or not all(index in range(len(self.lanes)) for index in indices):
+            raise InputError(f"lanes: list one or more lanes, or indices below {len(self.lanes)}.")
+        groups = [[self.lanes[int(indices[0])]]]
+        for index in map(int, indices[1:]):
             before = groups[-1][-1]
             if index in before.successors:
                 groups.append([self.lanes[index]])

@@ -65,3 +65,27 @@ def test_a_goal_behind_the_start_needs_a_way_round(crossing):
     assert route.lanes[0] is lane
     assert route.length > 2 * lane.length
     assert route.points[-1] == pytest.approx(lane.centre[20], abs=0.01)
+
+
+def test_a_route_can_be_drawn_from_a_seed_and_made_again_from_its_lanes(crossing):
+    start = crossing.nearest_lane(-100, 1.75)
+    drawn = crossing.random_route(start, 150, rng=3)
+    assert drawn.lanes == crossing.random_route(start, 150, np.random.default_rng(3)).lanes
+    again = crossing.route_along(drawn.lanes, start.station)
+    assert (again.lanes, again.points[0]) == (drawn.lanes, pytest.approx(drawn.points[0]))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda m: m.route((-100, 1.75, 40.0), (100, 1.75)), "start: its third number is a yaw"),
+        (lambda m: m.route((-100, 1.75), (100, (1, 2))), "should be numbers"),
+        (lambda m: m.route((-100, 1.75), 100), "goal: give"),
+        (lambda m: m.route_along(0), "lanes: list one or more"),
+        (lambda m: m.route_along([0.5]), "lanes: list one or more"),
+        (lambda m: m.route_along([0], np.nan), "start, end: nan"),
+    ],
+)
+def test_a_bad_route_is_refused(crossing, call, message):
+    with pytest.raises(InputError, match=message):
+        call(crossing)
