@@ -53,14 +53,17 @@ def test_gymnasiums_checker_passes():
 
 @pytest.mark.slow
 def test_every_sensor_of_a_kit_is_an_observation_within_its_space():
-    names = ["birds_eye", "lidar_top", "camera", "imu", "gnss", "pose", "vehicle_status"]
+    names = ["birds_eye", "lidar_top", "camera", "imu", "gnss", "pose", "vehicle_status", "radar"]
     small = {"sensors.camera": {"width": 64, "height": 48, "outputs": ["rgb", "depth"]}}
-    env = make(npcs=3, observation=names, settings=small, points={"lidar_top": 500})
+    more = {"sensors.radar.kind": "radar", "sensors.lidar_top.packets": "topic"}
+    env = make(npcs=3, observation=names, settings=small | more, points={"lidar_top": 500})
     for seen in (env.reset(seed=1)[0], env.step([0, 1])[0]):
         assert seen in env.observation_space
     assert seen["camera"]["rgb"].shape == (48, 64, 3)
     assert (seen["lidar_top"]["xyz"].shape, seen["lidar_top"]["count"]) == ((500, 3), 500)
     assert len(set(seen["lidar_top"]["channel"].tolist())) > 4
+    assert "packets" not in seen["lidar_top"]
+    assert 0 < seen["radar"]["count"] == np.count_nonzero(seen["radar"]["range"])
 
 
 def test_the_state_and_the_raster_show_a_car_ahead_and_someone_on_the_left(empty):
@@ -140,6 +143,8 @@ def test_bad_arguments_and_actions_are_refused(empty):
         ({"step_s": 0}, "step_s: 0"),
         ({"map": "terrain"}, "no lanes"),
         ({"npc": 3}, "npc"),
+        ({"settings": "own.yaml"}, "Give a file as config="),
+        ({"points": {"lidar": 5}}, "points: there is no 'lidar'"),
         ({"ego": {"driver": "autopilot"}}, "ego.driver"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
-from awsim_py.api import EGO, Simulator
+from awsim_py.api import EGO, Simulator, as_options
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import Frozen, hint, validate
 from awsim_py.core.snapshot import Gear
@@ -86,9 +86,10 @@ class DriveEnv(gymnasium.Env[Any, Any]):
         self._reward, self._ending, self.render_mode = reward, ending, self._given.render_mode
         self.metadata = self.metadata | {"render_fps": 1 / self._given.step_s}
 
-        options = {**(settings or {}), **keys, **({} if npcs is None else {"traffic.npcs": npcs})}
+        options = as_options(settings, keys) | ({} if npcs is None else {"traffic.npcs": npcs})
         wanted = load_settings(Path(config) if config else None, options, without=["all"])
         names = _observed(observation, wanted)
+        _check_known("points", self._given.points, list(wanted.sensors))
         options |= _fitted(wanted, names, self._given.step_s)
         self.simulator = Simulator(options, config=config)
         if not (wanted.ego.vehicle or self.simulator.map.suits_cars):
@@ -202,13 +203,16 @@ class DriveEnv(gymnasium.Env[Any, Any]):
 
 
 def _observed(observation: str | Sequence[str], settings: Settings) -> list[str]:
-    known = [*_BUILT_IN, *settings.sensors]
     is_list = isinstance(observation, list | tuple) and observation
     names = [str(name) for name in (observation if is_list else [observation])]
+    _check_known("observation", names, [*_BUILT_IN, *settings.sensors])
+    return names
+
+
+def _check_known(key: str, names: Iterable[str], known: list[str]) -> None:
     for name in names:
         if name not in known:
-            raise InputError(f"observation: there is no '{name}'. {hint(name, known)}")
-    return names
+            raise InputError(f"{key}: there is no '{name}'. {hint(name, known)}")
 
 
 def _fitted(wanted: Settings, observed: list[str], step_s: float) -> dict[str, Any]:

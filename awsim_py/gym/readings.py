@@ -11,6 +11,8 @@ from awsim_py.core.errors import InputError
 MOST_POINTS = {"lidar": 32_768, "radar": 512}
 """By the kind of a sensor whose readings vary in length."""
 _NO_RETURN, _LARGEST = 1e4, 1e9
+_FOR_DRIVERS = ("packets", "packet_times_ns")
+"""They have no row for each point, and would be padded to hundreds of times their size."""
 
 
 class Readings:
@@ -38,7 +40,9 @@ class Readings:
         return observed
 
     def _arrays(self, reading: Mapping[str, Any]) -> dict[str, Any]:
-        arrays = {key: np.asarray(value) for key, value in reading.items()}
+        arrays = {
+            key: np.asarray(value) for key, value in reading.items() if key not in _FOR_DRIVERS
+        }
         arrays = {key: array for key, array in arrays.items() if array.dtype.kind in "biuf"}
         if self._points:
             count = max((len(array) for array in arrays.values() if array.ndim), default=0)
