@@ -30,7 +30,7 @@ class Audience:
     def subscribe(self) -> None:
         """To whatever has appeared since the last call."""
         for topic, (type_name, *_) in self._node.get_topic_names_and_types():
-            if topic in self.types or topic.startswith(_NO_STREAMS):
+            if topic in self.types or topic.startswith(_NO_STREAMS) or "/_action/" in topic:
                 continue
             for publisher in self._node.get_publishers_info_by_topic(topic)[:1]:
                 package, _, name = type_name.split("/")
