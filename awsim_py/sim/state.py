@@ -59,11 +59,6 @@ class Subsystems(Stateful):
             self.evaluator = set_up_scenario(settings, self.mode, self.placer, self.conditions)
         self.mode.populate(self.obstacles())
 
-    @property
-    def cast(self) -> Playback | None:
-        """The former name of `playback`."""
-        return self.playback
-
     def obstacles(self) -> Iterator[Obstacle]:
         """All but the ego that follows no traffic rules."""
         yield from map(_obstacle, self.contacts.actors)
