@@ -11,10 +11,14 @@ from harness import CLOUD, read_bag
 from lxml import etree
 from networks import ROOT, crossroads, network_of
 from sweeping import CLOSING, column, scenario, table
+from typer.main import get_command
 
 from awsim_py import InputError
 from awsim_py.benchmarks.scenario import write_two_cars
+from awsim_py.cli.main import app
+from awsim_py.cli.options import settings_from
 from awsim_py.core.schema import dump_yaml
+from awsim_py.ros.setup import launching
 from awsim_py.sweeps.journal import Journal
 
 pytestmark = pytest.mark.slow
@@ -196,3 +200,12 @@ def test_without_a_stack_no_sensor_scenery_or_ros_is_loaded(cars):
     heavy = ("rclpy", "rosbags", "open3d", "viser", "ray", "awsim_py.ros", "awsim_py.scene.render")
     sensors = (f"awsim_py.sensors.{kind}" for kind in ("lidar", "camera", "gnss", "imu"))
     assert not {*heavy, *sensors} & set(result.stdout.split())
+
+
+def test_a_launch_file_plays_a_scenario_on_its_own_map(cars):
+    values = {name: default for name, (default, _) in launching.AUTOWARE_ARGUMENTS.items()}
+    arguments = launching.run_arguments(values | {"scenario": str(cars), "autoware": "true"})
+    context = get_command(app).commands["run"].make_context("run", arguments[1:])
+    settings = settings_from(context.params)
+    assert (settings.map, settings.scenario.file) == (cars.with_name("straight.xodr"), cars)
+    assert (settings.driver, settings.scenario.begins) == ("commands", "when_ego_moves")
