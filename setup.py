@@ -31,7 +31,7 @@ setup(
     cmdclass={"build_py": BuildWithSourceNote},
     name=NAME,
     version="0.1.0",
-    description="A ROS 2 driving and sensor simulator that builds its world from a Lanelet2 map",
+    description="A ROS 2 driving and sensor simulator that builds its world from a road map",
     license="Apache-2.0",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
     package_data={
@@ -122,7 +122,7 @@ setup(
             "tzfpy",
             "velodyne-decoder",
         ],
-        "viewer": ["viser>=1.1", "websockets>=15"],
+        "viewer": ["websockets>=15"],
         "draco": ["DracoPy>=2"],
         "osm": ["eclipse-sumo>=1.21", "osmium>=4", "tzdata", "tzfpy>=1"],
         "gym": ["gymnasium>=1"],

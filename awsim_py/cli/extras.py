@@ -1,7 +1,6 @@
 """What to say when a package cannot be imported."""
 
 _EXTRAS = {
-    "viser": ("viewer", "viser>=1.1"),
     "websockets": ("viewer", "websockets>=15"),
     "ray": ("ray", "ray>=2.30"),
     "sumo": ("osm", "eclipse-sumo>=1.21"),
