@@ -42,5 +42,5 @@ bench: setup
 # colcon needs a setuptools before 80.
 PIN := uv pip compile setup.py --quiet --universal --python-version 3.10 --no-header --no-annotate
 constraints:
-	$(PIN) --all-extras --no-extra perception --output-file constraints/standalone.txt
+	$(PIN) $(addprefix --extra=,standalone dev viewer bench colcon) --output-file constraints/standalone.txt
 	printf 'numpy<2\nsetuptools<80\n' | $(PIN) --extra dev --extra viewer --constraint - --output-file constraints/sourced-ros.txt
