@@ -1,6 +1,8 @@
 """Worlds, drives and exports on plain OpenStreetMap data."""
 
+import itertools
 import json
+import math
 
 import numpy as np
 import pytest
@@ -11,11 +13,20 @@ from soak import frames_of, traffic_on
 from tiny import done, parked
 
 from awsim_py import Simulator
+from awsim_py.core.actors import Tier
+from awsim_py.core.clock import ClockSettings
 from awsim_py.core.labels import Label
 from awsim_py.maps.lanelet2.export import autoware_osm
 from awsim_py.maps.reader import load_map, load_placed
+from awsim_py.maps.surface import RoadSurface
 from awsim_py.settings.load import load_settings
 from awsim_py.sim.loading import load_world
+from awsim_py.traffic.network.kinds import ENVELOPES
+from awsim_py.traffic.network.roads import Survey
+from awsim_py.traffic.settings import TrafficSettings
+from awsim_py.traffic.traffic import Traffic
+from awsim_py.traffic.vehicles import gridlock
+from awsim_py.traffic.vehicles.spawning import EGO_ROW
 
 pytestmark = pytest.mark.slow
 pytest.importorskip("tzfpy")
@@ -119,6 +130,42 @@ def test_traffic_flows_on_each_sample(shared, name):
     for snapshot in frames_of(traffic_on(network, 1, npcs=30, pedestrians=15), 240):
         judge.watch(snapshot)
     assert not judge.verdict()
+
+
+def tiny_roundabout():
+    """Five arms, of which the last is the longest. A vehicle claims its whole way round at once."""
+    sketch, bearings = Sketch(), np.exp(1j * np.arange(15) * math.tau / 15)
+    ring = [(round(6 * each.real, 3), round(6 * each.imag, 3)) for each in bearings]
+    sketch.road(*ring, ring[0], highway="residential", junction="roundabout")
+    for (x, y), scale in zip(ring[::3], (16, 16, 16, 16, 22), strict=True):
+        sketch.road((x, y), (scale * x, scale * y), highway="residential")
+    return sketch
+
+
+def test_taking_turns_at_a_tiny_roundabout_is_not_mistaken_for_gridlock(monkeypatch):
+    """The remedy takes claims from vehicles amid a junction, who may then block each other."""
+    network, broken_up = tiny_roundabout().load(), []
+    monkeypatch.setattr(gridlock, "_think_again", lambda _roads, _fleet, row: broken_up.append(row))
+    judge = Judge(network)
+    for snapshot in frames_of(traffic_on(network, 1, npcs=30, pedestrians=0), 300):
+        judge.watch(snapshot)
+    assert not broken_up
+    assert not judge.verdict()
+
+
+def test_the_autopilot_leaves_a_roundabout_the_first_time_that_it_comes_to_its_exit():
+    network = tiny_roundabout().load()
+    survey, clock = Survey(network, RoadSurface(network)), ClockSettings()
+    settings = TrafficSettings(npcs=0, pedestrians=0)
+    traffic = Traffic(survey, settings, clock, 1, ENVELOPES[Tier.CAR], itertools.count(1))
+    entrances = [lane for lane, before in enumerate(survey.graph.predecessors) if not before]
+    for lane in entrances * 10:
+        traffic.remove_ego()
+        assert traffic.place_ego(lane, survey.graph.lengths[lane] - 20, is_there=True)
+        fleet = traffic._fleet
+        lanes = fleet.routes["lane"][EGO_ROW, : fleet.vehicles["steps"][EGO_ROW]].tolist()
+        assert not survey.graph.successors[lanes[-1]]
+        assert len(lanes) == len(set(lanes))
 
 
 def test_streets_do_not_collect_a_motorways_vehicles():

@@ -264,10 +264,13 @@ def _choose(roads: Roads, fleet: Fleet, row: int, edges: Records) -> int:
 def _starts_a_lap(roads: Roads, fleet: Fleet, row: int, lane: int) -> bool:
     """Does the lane lead back on to the route, with no way out before?
 
-    A vehicle that laps a small loop comes up behind those who wait for it.
+    A vehicle that laps a small loop comes up behind those who wait for it. The autopilot seeks
+    loops, so only roundabouts count for it. It shuns some exits, so it looks all the way round.
     """
     vehicle, covered = fleet.vehicles[row], 0.0
-    for _ in range(0 if vehicle["guided"] else _LAP_LANES):
+    if vehicle["guided"] and not roads.lanes[lane]["roundabout"]:
+        return False
+    for _ in range(_LAP_LANES):
         for step in route_of(fleet, row):
             if step["lane"] == lane:
                 return True
@@ -276,7 +279,7 @@ def _starts_a_lap(roads: Roads, fleet: Fleet, row: int, lane: int) -> bool:
         for edge in roads.edges[first:last]:
             if edge["weight"][vehicle["tier"]] > 0:
                 lane, ways = edge["target"], ways + 1
-        if ways != 1 or covered > STORAGE_M:
+        if ways != 1 or (covered > STORAGE_M and not vehicle["guided"]):
             break
     return False
 

@@ -118,16 +118,21 @@ def _find_waits(roads: Roads, fleet: Fleet, interval_s: float, waits: Ints, can_
 def _add_those_ahead(
     roads: Roads, fleet: Fleet, row: int, reach: float, waits: Ints, count: int
 ) -> int:
-    """Those who are on the route up to `reach`, or have claimed their way on to it."""
+    """Those who are on the route up to `reach`, or have claimed their way on to it.
+
+    Where this vehicle has a claim too, the tickets tell who waits: see `_add_rivals`.
+    """
     vehicle = fleet.vehicles[row]
     for step in route_of(fleet, row):
+        is_claimed = step["start"] < vehicle["granted"]
         number = fleet.first_entry[step["lane"]] if step["start"] < reach else NONE
         while number != NONE:
             entry = fleet.entries[number]
             number = entry["next"]
             other, shift = fleet.vehicles[entry["row"]], step["start"] - entry["offset"]
+            holds_until = other["front"] if is_claimed else max(other["front"], other["granted"])
             is_on_lane = (
-                max(other["front"], other["granted"]) > entry["offset"]
+                holds_until > entry["offset"]
                 and other["rear"] < entry["offset"] + roads.lanes[step["lane"]]["length"]
             )
             is_ahead = vehicle["odometer"] < other["odometer"] + shift
