@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 from harness import give
 from judge import EGO_ID
-from networks import crossroads
+from networks import crossroads, network_of
 from scenes import both_sides
+from soak import traffic_on
 from streets import Drive, route, street
 
 from awsim_py.core.actors import ActorKind
 from awsim_py.core.snapshot import Lamps
 from awsim_py.scenario import requests
+from awsim_py.traffic.network.graph import NONE
+from awsim_py.traffic.vehicles.obstacles import Obstacle
 
 pytestmark = pytest.mark.slow
 
@@ -100,6 +103,38 @@ def test_a_lane_change_is_made_from_a_standstill_into_a_busy_lane(keep_left, pie
     assert drive.run(33).has_passed(EGO_ID, truck)
     assert drive.of(EGO_ID)["speed"][30:].min() < 0.3
     assert (side * drive.span(EGO_ID)).min() > 0
+
+
+def test_a_breakdown_just_before_the_road_ends_is_passed():
+    path = street(True, "solid", lanes=2)
+    drive = Drive(path, traffic__routes=[route(path, 1)]).run(29)
+    car = drive.place(480, 5.25)
+    assert drive.run(30).has_passed(1, car)
+
+
+def test_a_swerve_is_finished_before_stopping_for_the_next_obstacle():
+    path = street(True, "solid", lanes=2)
+    drive = Drive(path, traffic__routes=[route(path, 1, "motorcycle")])
+    cars = [drive.place(x, y) for x in (100, 137) for y in (6.1, 1.75)]
+    drive.run(45)
+    [rider] = np.unique(drive.rows["id"][drive.rows["kind"] == ActorKind.MOTORCYCLE])
+    assert drive.has_passed(rider, cars[-1])
+
+
+def test_one_that_stops_halfway_through_a_lane_change_lets_the_car_ahead_out():
+    path = street(True, "solid", lanes=2)
+    routes = [route(path, 1, count=2, interval_s=5)]
+    traffic = traffic_on(network_of(path), 1, npcs=0, pedestrians=0, routes=routes)
+    ahead, behind = traffic._fleet.vehicles[1:3]
+    breakdown, has_stood = [Obstacle(np.array([110, 5.25, 0]), 0, 4.6, 1.8)], False
+    for tick in range(450):
+        traffic.decide(tick, np.full(3, np.inf), breakdown * (tick > 60))
+        behind["spawner"] = NONE  # Those of a route keep their lane.
+        if behind["changing"] and behind["front"] < 88:
+            behind["change_end"] = 88.0  # Just beyond where the other's rear comes to rest.
+            has_stood |= behind["speed"] < 0.1
+    assert has_stood
+    assert min(ahead["rear"], behind["rear"]) > 120
 
 
 @both_sides

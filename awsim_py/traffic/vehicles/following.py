@@ -210,8 +210,10 @@ def _gap_behind(blockage: Record, vehicle: Record, lane: Record, start: float) -
     elif blockage["leeway"] > vehicle["size"][WIDTH] + 0.45:
         room = pulling_out_m(vehicle)
     room -= HEADWAY_S * max(blockage["speed"], 0.0)
-    # But not at the price of standing in a junction, or short of a goal.
+    # But not at the price of standing in a junction or a swerve, or short of a goal.
     room = min(room, start - vehicle["granted"] - vehicle["size"][LENGTH] - 0.5)
+    if vehicle["passing"] and start > vehicle["swerve"][IS_BACK]:
+        room = min(room, start - vehicle["swerve"][IS_BACK] - vehicle["size"][LENGTH] - 1.0)
     return float(max(room if start < vehicle["goal"] else 0.0, STANDSTILL_GAP_M))
 
 

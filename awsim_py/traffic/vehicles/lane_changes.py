@@ -51,6 +51,8 @@ SAFE_BRAKING = 1.5
 DURATION_S = 3.5
 _SHORTEST_M = 11.5
 _SIGHT_M = 120.0
+_WORTHWHILE_M = 30.0
+"""Of road left after a change, unless the vehicle has no other way on."""
 _CREEPING, _CREPT_M = 3.5, 55.0
 """m/s, and m before a junction, for an autopilot that must yet get in behind an obstacle."""
 _LIKING_BIAS = 1.0
@@ -147,7 +149,8 @@ def _try_route(roads: Roads, fleet: Fleet, row: int, side: int, end: float) -> b
     shadow["front"] = vehicle["rear"]
     find_run(roads, fleet, spare)
     shadow["front"] = vehicle["front"]
-    if min(shadow["gate"], dead_end(roads, fleet, spare) - 30) < clear_until:
+    worthwhile = 0.0 if vehicle["detained"] else _WORTHWHILE_M
+    if min(shadow["gate"], dead_end(roads, fleet, spare) - worthwhile) < clear_until:
         return False
     # Nobody changes into a blocked lane, but to get further and with room to change back.
     obstacle = first_obstacle(fleet, spare)
@@ -205,7 +208,12 @@ def follower_braking(fleet: Fleet, row: int, within_claims: bool) -> float:
                 is_in_swerve = other["passing"] and (
                     other["swerve"][IS_BACK] + other["size"][LENGTH] + 3 > vehicle["rear"] - shift
                 )
-                if gap < STANDSTILL_GAP_M or is_claimed or is_in_swerve:
+                if gap < 0 or is_claimed or is_in_swerve:
+                    return np.inf
+                # One that has stopped halfway through a change can only go on after this one.
+                if vehicle["detained"] and other["changing"] and other["speed"] < 0.1:
+                    continue
+                if gap < STANDSTILL_GAP_M:
                     return np.inf
                 braking = max(braking, interaction(other, gap, vehicle["speed"], STANDSTILL_GAP_M))
         number = fleet.first_blockage[step["lane"]]

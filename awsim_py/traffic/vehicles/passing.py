@@ -61,6 +61,8 @@ _LEAST_GAIN = 1.5
 """m/s over a cyclist."""
 _LONGEST_M, _LONGEST_S = 250.0, 16.0
 _PAST_M = 2.5
+_MOST_STRETCH = 0.25
+"""The share by which a bend may make the way round a cyclist longer or shorter than the lane."""
 _YIELDING_BRAKING = 1.5
 _LEAN = 0.18
 """m that a rider leans for each m/s² in a bend."""
@@ -230,7 +232,9 @@ def _try_swerve(
     needed = abs(shift) + vehicle["size"][WIDTH] / 2 + plan.margin
     # A cyclist at the edge of its lane would be passed too closely from the next.
     needed_within = needed + (1.0 if vehicle["cycling"] and shift * roads.offside > 0 else 0.0)
-    own, borrowed = _room(roads, fleet, row, LEFT if shift > 0 else RIGHT)
+    own, borrowed, bend = _room(roads, fleet, row, LEFT if shift > 0 else RIGHT)
+    if passed.speed and abs(shift) * bend > _MOST_STRETCH:
+        return oncoming.BARRED
     if not aside or needed_within <= own:
         fleet.vehicles[shadow_of(fleet, row)]["alive"] = False
         return oncoming.FREE
@@ -248,16 +252,19 @@ def _try_swerve(
 
 
 @subroutine
-def _room(roads: Roads, fleet: Fleet, row: int, side: int) -> tuple[float, float]:
-    """The least along the swerve: to that side in its own lanes, and with the oncoming ones."""
+def _room(roads: Roads, fleet: Fleet, row: int, side: int) -> tuple[float, float, float]:
+    """The least along the swerve: to that side in its own lanes, and with the oncoming ones.
+
+    Then its tightest bend, in 1/m.
+    """
     swerve, route = fleet.vehicles[row]["swerve"], route_of(fleet, row)
     own = borrowed = np.inf
-    odometer = swerve[LEAVES]
+    odometer, bend = swerve[LEAVES], 0.0
     while odometer < swerve[IS_BACK]:
         sides = roads.sides[sample_under(roads, route, odometer)[0]]
         own, borrowed = min(own, sides["room"][side]), min(borrowed, sides["borrowed"])
-        odometer += 0.5
-    return own, borrowed
+        odometer, bend = odometer + 0.5, max(bend, sides["bend"])
+    return own, borrowed, bend
 
 
 @subroutine
