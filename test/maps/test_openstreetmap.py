@@ -84,6 +84,33 @@ def test_turn_lanes_and_restrictions_say_where_each_lane_leads():
     assert set(turns_from(network, sketch.lane_at(network, 1.6, -40))) == {Turn.STRAIGHT}
 
 
+@pytest.mark.parametrize(
+    ("tags", "binds"),
+    [
+        ({"restriction": "no_right_turn"}, True),
+        ({"restriction": "no_right_turn", "except": "bicycle;psv"}, True),
+        ({"restriction": "no_right_turn", "except": "psv;motorcar"}, False),
+        ({"restriction": "no_right_turn_on_red"}, False),
+        ({"restriction__hgv": "no_right_turn"}, False),
+    ],
+)
+def test_only_a_restriction_that_always_binds_cars_removes_a_turn(tags, binds):
+    sketch = Sketch()
+    west, south = sketch.road((-80, 0), (0, 0)), sketch.road((0, 0), (0, -80))
+    sketch.road((0, 0), (80, 0))
+    members = ("way", west, "from"), ("node", sketch.node((0, 0)), "via"), ("way", south, "to")
+    sketch.relation(*members, type="restriction", **tags)
+    network = sketch.load()
+    assert (Turn.RIGHT not in turns_from(network, sketch.lane_at(network, -40, -1.6))) == binds
+    assert any("Turn restrictions" in sentence for sentence in network.ignored) != binds
+
+
+def test_a_level_crossing_is_no_crosswalk():
+    sketch = crossing_streets()
+    sketch.node((-12, 0), railway="level_crossing", crossing="uncontrolled")
+    assert not sketch.load().crosswalks
+
+
 def test_a_lane_that_ends_merges_into_its_neighbour():
     sketch = Sketch()
     sketch.road((-100, 0), (0, 0), oneway="yes", lanes=3)

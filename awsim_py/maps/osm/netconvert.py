@@ -229,10 +229,17 @@ def _way_tags(extract: Extract, way: Way) -> Tags:
 
 def _restriction(extract: Extract, relation: Relation, ids: dict[tuple[str, int], str]) -> str:
     rule = relation.tags.get("restriction:motorcar", relation.tags.get("restriction", ""))
-    if any((member.type, member.ref) not in ids for member in relation.members):
-        extract.ignored.add("Turn restrictions that lack a road, in relations", relation.id)
-        return ""
-    return rule
+    # netconvert would take any rule that begins with `no_` for a ban.
+    if not rule or rule.endswith("_on_red") or "motorcar" in relation.tags.get("except", ""):
+        why = "that hold only at times or for others than cars"
+    elif relation.refs("way", "via"):
+        why = "that lead through a way"
+    elif any((member.type, member.ref) not in ids for member in relation.members):
+        why = "that lack a road"
+    else:
+        return rule
+    extract.ignored.add(f"Turn restrictions {why}, in relations", relation.id)
+    return ""
 
 
 def _read_net(root: Any, ids: dict[str, int]) -> Net:

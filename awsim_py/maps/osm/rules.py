@@ -45,7 +45,8 @@ class Rules:
     def write(self, net: Net, junctions: dict[str, Junction]) -> None:
         for node in sorted(self._ways_at):
             tags = self._extract.tags_of(node)
-            if tags.get("highway") == "crossing" or "crossing" in tags:
+            is_for_trains = tags.get("railway", "").endswith("level_crossing")
+            if tags.get("highway") == "crossing" or ("crossing" in tags and not is_for_trains):
                 self._crossing(node, tags)
             if tags.get("highway") in _SIGN_CODES:
                 roads = list(self._signed_roads(node, tags, net, junctions))

@@ -52,6 +52,7 @@ class Surroundings:
         for way in self._extract.paths():
             line = self._extract.line(way.nodes)
             if not self._is_in_reach(line):
+                self._extract.ignored.add(f"Paths that go {FURTHEST_M:.0f} m from a road", way.id)
                 continue
             near = self._roads.geometries[self._roads.query(line, "dwithin", _WALKWAY_M)]
             rest = line - shapely.union_all(near).buffer(_WALKWAY_M / 2 + 0.1) - banks
