@@ -21,7 +21,10 @@ class _Side(Enum):
 def info(
     path: Annotated[
         Path | None,
-        Argument(help="A map folder, or an .osm or .xodr file. Default: the built-in town."),
+        Argument(
+            help="An Autoware map folder, an .osm file (Lanelet2 or plain OpenStreetMap) or an "
+            ".xodr file (OpenDRIVE). Default: the built-in town."
+        ),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     picture: Annotated[

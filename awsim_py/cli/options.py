@@ -34,8 +34,8 @@ Map = Annotated[
     Path | None,
     Option(
         "--map",
-        help="An Autoware map folder, an .osm or .xodr file, or terrain. "
-        "Default: the built-in town.",
+        help="An Autoware map folder, an .osm file (Lanelet2 or plain OpenStreetMap), an .xodr "
+        "file (OpenDRIVE), or terrain. Default: the built-in town.",
     ),
 ]
 Config = Annotated[

@@ -16,7 +16,7 @@ _FLAGS = ("autoware", "viewer", "network")
 _FOR_LAUNCH = ("processes", "params_file", "respawn")
 
 SHARED_ARGUMENTS = {
-    "map": ("", "An Autoware map folder, or an .osm or .xodr file"),
+    "map": ("", "An Autoware map folder, a Lanelet2 or plain OpenStreetMap .osm, or an .xodr file"),
     "config": ("", "A settings file"),
     "scenario": ("", "A scenario file to play, on the map that it names"),
     "kit": ("", "A sensor kit's name or file"),
