@@ -42,4 +42,13 @@
       </propertiesPolicy>
     </rtps>
   </participant>
+  <!-- An answer is dropped unless its new client is discovered within this. The default is 0.1 s. -->
+  <publisher profile_name="service">
+    <qos>
+      <reliability>
+        <kind>RELIABLE</kind>
+        <max_blocking_time><sec>5</sec></max_blocking_time>
+      </reliability>
+    </qos>
+  </publisher>
 </profiles>
