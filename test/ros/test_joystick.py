@@ -1,6 +1,7 @@
 """Joy messages, as ROS's `joy_node` gives them for each device, drive a real ego."""
 
 import math
+import time
 
 import pytest
 from harness import drive, simulate
@@ -9,6 +10,7 @@ from sensor_msgs.msg import Joy
 
 from awsim_py.core.snapshot import ControlMode, Gear, Lamps
 from awsim_py.ros.nodes.joystick import Joystick
+from awsim_py.scenario.requests import SetDriver
 from awsim_py.settings.control import JoySettings
 
 pytestmark = pytest.mark.slow
@@ -58,6 +60,26 @@ def test_untouched_pedals_and_broken_messages_take_nothing_over(simulation, capl
         joystick.take(joy(axes))
     assert not simulation.requests
     assert caplog.text.count("/joy is ignored") == 1
+
+
+def test_a_turned_wheel_does_not_undo_a_hand_over_that_is_still_waiting(simulation):
+    rest, throttle, *_ = DEVICES["g29"]
+    joystick = Joystick(JoySettings(device="g29"), simulation)
+    joystick.take(joy(rest, {throttle: 1}))
+    assert simulation.step().ego.mode == ControlMode.MANUAL
+    simulation.requests.put(SetDriver(driver="autopilot"), "A test")
+    joystick.take(joy(rest, {0: 0.5}))
+    assert simulation.step().ego.mode == ControlMode.AUTONOMOUS
+
+
+def test_the_pedals_of_a_device_that_is_plugged_in_again_are_untouched(simulation, monkeypatch):
+    joystick = Joystick(JoySettings(device="xbox"), simulation)
+    joystick.take(joy(DEVICES["xbox"][0]))
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "monotonic", lambda: math.inf)
+        joystick.check_silence()
+    joystick.take(joy([0] * 8))
+    assert not simulation.requests
 
 
 def test_settings_replace_a_devices_axes_and_buttons(simulation):

@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from rclpy.clock import Clock, ClockType
@@ -12,7 +13,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Joy
 
 from awsim_py.ros.streams import Message
-from awsim_py.scenario.requests import Hold, Press
+from awsim_py.scenario.requests import Errand, Hold, Press
 from awsim_py.settings.control import JoySettings
 from awsim_py.sim.simulation import Simulation
 from awsim_py.vehicle.drivers import MANUAL
@@ -58,7 +59,8 @@ class Joystick:
 
     def listen(self, node: Node) -> None:
         node.create_subscription(Joy, self._topic, self.take, qos_profile_sensor_data)
-        node.create_timer(_SILENCE_S, self._check, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        node.create_timer(_SILENCE_S, self.check_silence, clock=steady)
 
     def take(self, message: Message) -> None:
         layout, axes = self._layout, message.axes
@@ -80,21 +82,27 @@ class Joystick:
         throttle, brake = (
             self._pedal(axes, at) for at in (layout.throttle_axis, layout.brake_axis)
         )
-        # A wheel stays where it was left, so steering alone must not take the car over.
-        is_driving = self._simulation.subsystems.driving.name == MANUAL and "c" not in held
         steering = min(max(axes[layout.steering_axis], -1.0), 1.0)
-        is_used = is_driving or throttle or brake
-        self._hold(Hold(throttle=throttle, brake=brake, steering=steering) if is_used else Hold())
+        self._hold(Hold(throttle=throttle, brake=brake, steering=steering))
 
     def _hold(self, hold: Hold) -> None:
         """An idle device keeps repeating itself, which must not overrule the keys."""
         if not hold == self._last == Hold():
-            self._simulation.requests.put(hold, self._topic)
+            self._simulation.requests.put(Errand(work=partial(self._apply, hold)), self._topic)
         self._last = hold
 
-    def _check(self) -> None:
+    def _apply(self, hold: Hold) -> None:
+        """A wheel stays where it was left, so steering alone must not take the car over.
+
+        Who drives is known only between ticks, after the requests that came earlier.
+        """
+        if hold.throttle or hold.brake or self._simulation.subsystems.driving.name == MANUAL:
+            self._simulation.handle(hold)
+
+    def check_silence(self) -> None:
         if time.monotonic() > self._heard_at + _SILENCE_S:
             self._hold(Hold())
+            self._moved_axes.clear()  # It may be plugged in again.
 
     def _keys(self, axes: Sequence[float], buttons: Sequence[int]) -> list[Key]:
         layout = self._layout
