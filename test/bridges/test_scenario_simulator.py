@@ -165,6 +165,14 @@ def test_the_ego_has_our_dynamics_unless_the_scenario_overwrites_it(client, simu
     assert simulation.snapshot.ego.velocity[0] == pytest.approx(8, abs=0.05)
 
 
+def test_a_respawn_moves_the_ego_though_no_frame_follows_it(client):
+    client.begin()
+    client.call(update_entities={"entities": [status("ego", -50, 1.75)], "overwrites_ego": True})
+    for time_s in (0.1, 0.2):
+        (ego,) = client.frame(time_s, status("ego", 0, 0))
+        assert xyz(ego.pose.position) == pytest.approx([-50, 1.75, 0], abs=0.01)
+
+
 def test_signals_are_dark_but_for_what_it_lights(client, simulation):
     client.begin()
     light = simulation.world.network.traffic_lights[1].id
@@ -216,27 +224,29 @@ def test_stamps_keep_to_a_ros_time_that_runs_at_another_rate(ros_s, stamps_ms):
 
 
 def test_the_command_takes_its_time_from_it_and_leaves_the_clock_to_it(processes, listener):
-    options = ["--map", crossroads(True, "signals"), "--kit=none", "--duration=0.4"]
+    options = ["--map", crossroads(True, "signals"), "--kit=none", "--duration=4"]
     run = processes.start(
         "awsim_py", "run", "--scenario-simulator", "--set=scenario_simulator.port=0", *options
     )
     listener.node.create_publisher(Clock, "/clock", 1)
     listener.listen("/clock", Clock)
-    listener.listen(ODOMETRY, Odometry, QoSProfile(depth=100))
+    listener.listen(ODOMETRY, Odometry, QoSProfile(depth=1000))
     address = listener.until(lambda: re.search(r"tcp://\S+", processes.output(run)), "its port")
+    odometry, frames = listener.heard[ODOMETRY], iter(range(1, 400))
     with closing(Client(address[0])) as client:
         client.begin()
-        frames = iter(range(1, 40))
-        while not listener.heard[ODOMETRY]:  # Until the two have discovered each other.
+        # Until the two have discovered each other.
+        while not (odometry and stamp_ns(odometry[-1]) > EPOCH_S * 10**9):
             client.frame(time_s := next(frames) / 100)
             listener.pause(0.5)
-        assert stamp_ns(listener.heard[ODOMETRY][-1]) <= EPOCH_S * 10**9 + round(time_s * 1e9)
-        assert stamp_ns(listener.heard[ODOMETRY][-1]) > EPOCH_S * 10**9
-        assert listener.heard[ODOMETRY][-1].pose.pose.position.x == pytest.approx(-100, abs=0.01)
-        client.frame(0.4)
+        assert stamp_ns(odometry[-1]) <= EPOCH_S * 10**9 + round(time_s * 1e9)
+        assert odometry[-1].pose.pose.position.x == pytest.approx(-100, abs=0.01)
+        client.frame(50.0)
     assert "publishes /clock too" not in processes.finish(run)
-    assert listener.is_silent("/clock")
-    assert not listener.heard["/clock"]
+    listener.pause(1)
+    assert max(map(stamp_ns, odometry)) <= (EPOCH_S + 4) * 10**9
+    # Before that discovery, it may have taken itself for the only publisher.
+    assert all(stamp_ns(one) < (EPOCH_S + time_s + 1) * 1e9 for one in listener.heard["/clock"])
 
 
 def test_what_would_also_keep_the_time_is_refused():

@@ -101,6 +101,8 @@ class Session:
                 overwritten.move_ego(0.0)
             else:
                 overwritten = None
+        if self._overwritten and not overwritten:  # A respawn lets go again before any frame.
+            self._simulation.handle(self._overwritten.move_ego(0.0))
         self._overwritten = overwritten
         for entity in updated:
             if entity.kind != self._entities[entity.name].kind:

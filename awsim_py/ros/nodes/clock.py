@@ -108,8 +108,9 @@ class ClockNode(Node):
 
         def tick(instead: Command | None) -> None:
             nonlocal ticks_left
-            self._now_ns = loop.fixed_update(instead)
-            pace.steps, ticks_left = max(pace.steps - 1, 0), ticks_left - 1
+            if ticks_left > 0 and not stop.is_set():  # One request may ask for thousands.
+                self._now_ns = loop.fixed_update(instead)
+                pace.steps, ticks_left = max(pace.steps - 1, 0), ticks_left - 1
 
         while ticks_left > 0 and not stop.is_set() and loop.between_ticks():
             if pace.paused and not pace.steps:
