@@ -1,4 +1,4 @@
-"""The standard's services over DDS. One simulator serves all of these, with a reset between."""
+"""The standard's services over DDS. One simulator serves most of these, with a reset between."""
 
 import hashlib
 import math
@@ -10,9 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Twist, Vector3
-from harness import ODOMETRY, Processes, next_domain, simulate, stamp_ns, wait_until, xyz
+from harness import Processes, next_domain, simulate, stamp_ns, wait_until, xyz
 from listening import listening
-from nav_msgs.msg import Odometry
 from networks import crossroads
 from rclpy.action import ActionClient
 from sensor_msgs.msg import Joy
@@ -48,8 +47,10 @@ def spawning(kind, name, uri, place, frame="", **more):
 
 
 class Remote:
-    def __init__(self, listener, processes, process):
-        self.listener, self.processes, self.process = listener, processes, process
+    def __init__(self, listener, processes):
+        self.listener = listener
+        options = ["--map", crossroads(True, "signals"), *WORLD, "--set=joy.device=xbox"]
+        self.process = processes.start("awsim_py", "run", *options)
 
     def call(self, name, /, code=OK, request=None, **values):
         kind = getattr(srv, name.title().replace("_", ""))
@@ -87,9 +88,8 @@ class Remote:
 def running(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, listening(next_domain(patch)) as listener:
         processes = Processes(tmp_path_factory.mktemp("interfaces"))
-        options = ["--map", crossroads(True, "signals"), *WORLD, "--set=joy.device=xbox"]
         try:
-            yield Remote(listener, processes, processes.start("awsim_py", "run", *options))
+            yield Remote(listener, processes)
         finally:
             processes.kill_all()
 
@@ -121,9 +121,14 @@ def test_the_layouts_are_the_standards():
 def test_it_advertises_the_features_and_the_services_that_are_tested_here(remote):
     features = remote.call("get_simulator_features", None).features.features
     assert list(features) == [0, 1, 4, 5, 6, 8, 10, 11, 12, 14, 20, *range(22, 27), 31, 32, 33, 50]
-    offered = remote.listener.node.get_service_names_and_types()
-    names = {name[1:] for name, (kind,) in offered if kind.startswith("simulation_interfaces/srv")}
-    assert names == set(re.findall(r'\.call\(\s*"(\w+)"', Path(__file__).read_text()))
+    called = set(re.findall(r'\.call\(\s*"(\w+)"', Path(__file__).read_text()))
+
+    def offered():
+        found = remote.listener.node.get_service_names_and_types()
+        return {name[1:] for name, (kind,) in found if kind.startswith("simulation_interfaces/srv")}
+
+    remote.listener.until(lambda: offered() >= called, "their discovery")
+    assert offered() == called
 
 
 def test_it_plays_pauses_steps_and_stops(remote):
@@ -205,6 +210,7 @@ def test_filters_choose_by_name_category_tag_and_place(remote):
     assert remote.names(bounds=box) == ["ego", "bob"]
     remote.names(UNSUPPORTED, bounds=msg.Bounds(type=2))
     remote.names(FAILED, filter="(")
+    remote.names(FAILED, filter="(" * 5000)
 
 
 def test_a_spawn_that_fails_has_the_standards_code(remote):
@@ -240,24 +246,29 @@ def test_a_resets_scope_chooses_what_goes_back(remote):
 
 
 def test_a_pad_on_the_joy_topic_drives_the_ego(remote):
-    listener = remote.listener
-    listener.listen(ODOMETRY, Odometry)
-    pad = listener.node.create_publisher(Joy, "/joy", 1)
+    pad = remote.listener.node.create_publisher(Joy, "/joy", 1)
     backwards = Joy(axes=[0.0, 0.0, 1.0, 0.0, 0.0, -1.0, 0.0, -1.0])
-    timer = listener.node.create_timer(0.05, lambda: pad.publish(backwards))
-    remote.set_state(PLAYING)
-    listener.until(
-        lambda: any(one.twist.twist.linear.x < -0.5 for one in listener.heard[ODOMETRY][-1:]),
-        "reversing",
-    )
-    timer.cancel()  # As if it were unplugged with the throttle down.
-    listener.until(lambda: abs(remote.state_of("ego").acceleration.linear.x) < 0.2, "coasting")
-    assert remote.state_of("ego").twist.linear.x < -0.5
+    remote.listener.until(pad.get_subscription_count, "its subscriber")
+
+    def stepped(steps):
+        """Time is stepped, so that a slow machine does not let the ego go further."""
+        remote.call("step_simulation", steps=steps)
+        return remote.state_of("ego")
+
+    def reverses():
+        pad.publish(backwards)
+        return stepped(5).twist.linear.x < -0.5
+
+    remote.listener.until(reverses, "reversing")
+    # As if it had been unplugged with the throttle down.
+    remote.listener.until(lambda: abs(stepped(2).acceleration.linear.x) < 0.2, "coasting")
+    assert remote.state_of("ego").twist.linear.x < -0.4
 
 
-def test_quitting_ends_the_run(remote):
-    remote.set_state(QUITTING)
-    remote.processes.finish(remote.process)
+def test_quitting_ends_the_run(listener, processes):
+    own = Remote(listener, processes)
+    own.set_state(QUITTING)
+    processes.finish(own.process)
 
 
 def test_a_package_of_an_unknown_version_costs_one_line(processes, tmp_path):

@@ -108,7 +108,7 @@ def chosen(entities: dict[str, Entity], filters: Message) -> dict[str, Entity]:
     """Those that pass an `EntityFilters`."""
     try:
         pattern = re.compile(_without_posix_classes(filters.filter))
-    except (re.error, OverflowError) as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise InputError(f"filter: it is no regular expression: {error}.") from None
     categories, tags = {one.category for one in filters.categories}, set(filters.tags.tags)
     needs_all = filters.tags.filter_mode == filters.tags.FILTER_MODE_ALL
