@@ -132,12 +132,12 @@ def test_traffic_flows_on_each_sample(shared, name):
     assert not judge.verdict()
 
 
-def tiny_roundabout():
-    """Five arms, of which the last is the longest. A vehicle claims its whole way round at once."""
+def tiny_roundabout(scales=(20,) * 5):
+    """Five arms, each so many radii long. A vehicle claims its whole way round at once."""
     sketch, bearings = Sketch(), np.exp(1j * np.arange(15) * math.tau / 15)
     ring = [(round(6 * each.real, 3), round(6 * each.imag, 3)) for each in bearings]
     sketch.road(*ring, ring[0], highway="residential", junction="roundabout")
-    for (x, y), scale in zip(ring[::3], (16, 16, 16, 16, 22), strict=True):
+    for (x, y), scale in zip(ring[::3], scales, strict=True):
         sketch.road((x, y), (scale * x, scale * y), highway="residential")
     return sketch
 
@@ -154,7 +154,7 @@ def test_taking_turns_at_a_tiny_roundabout_is_not_mistaken_for_gridlock(monkeypa
 
 
 def test_the_autopilot_leaves_a_roundabout_the_first_time_that_it_comes_to_its_exit():
-    network = tiny_roundabout().load()
+    network = tiny_roundabout((16, 16, 16, 16, 22)).load()  # It wants the longest.
     survey, clock = Survey(network, RoadSurface(network)), ClockSettings()
     settings = TrafficSettings(npcs=0, pedestrians=0)
     traffic = Traffic(survey, settings, clock, 1, ENVELOPES[Tier.CAR], itertools.count(1))
