@@ -50,6 +50,11 @@ GAMEPAD = """() => {
   navigator.getGamepads = () => [null, pad];
   dispatchEvent(new Event("gamepadconnected"));
 }"""
+KEEP_NOTICES = """() => {
+  const notices = document.getElementById("notices");
+  window.noticed = "";
+  new MutationObserver(() => (noticed += notices.innerText)).observe(notices, {childList: true});
+}"""
 
 
 class Seat:
@@ -57,12 +62,17 @@ class Seat:
 
     def __init__(self, page, listener, log):
         self.page, self.listener, self.log = page, listener, log
+        page.evaluate(KEEP_NOTICES)
 
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
 
     def sees(self, element, text):
         expect(self.page.locator(f"#{element}")).to_contain_text(text)
+
+    def was_told(self, pattern):
+        """A notice goes after a few seconds, which a busy machine can miss."""
+        wait_until(lambda: re.search(pattern, self.page.evaluate("noticed")), pattern)
 
     def hears(self, name, condition=lambda _: True):
         """The first message from now on that meets the condition."""
@@ -142,6 +152,8 @@ def test_a_person_drives_by_keys_and_by_a_gamepad(seated):
             seat.hears("steering", lambda report: condition(report.steering_tire_angle))
 
         seat.sees("who", "ROS commands drive")
+        for name in ("velocity", "mode", "steering"):  # The ego must not run away meanwhile.
+            seat.hears(name)
         page.get_by_label("Seed").fill("7")
         keys.down("ArrowUp")
         moves(lambda speed: speed > 2)
@@ -160,6 +172,13 @@ def test_a_person_drives_by_keys_and_by_a_gamepad(seated):
         keys.up("ArrowLeft")
         steers(lambda angle: abs(angle) < 0.01)
         keys.up("ArrowDown")
+
+        # A window that loses the focus lets go of its keys.
+        keys.down("ArrowRight")
+        steers(lambda angle: angle < -0.1)
+        page.evaluate("dispatchEvent(new Event('blur'))")
+        steers(lambda angle: abs(angle) < 0.01)
+        keys.up("ArrowRight")
 
         # D steers, and does not shift, while it is part of WASD.
         keys.press("r")
@@ -208,10 +227,10 @@ def test_a_scene_is_staged_saved_and_played_again(seated, tmp_path):
         page = seat.page
         seat.press("Place")
         page.mouse.click(400, 5)
-        seat.sees("notices", "Placing the car was refused: that is the sky. Click on the ground.")
+        seat.was_told(r"Placing the car was refused: that is the sky\. Click on the ground\.")
         seat.look_from_above()
         seat.click_at(0, 40)
-        seat.sees("notices", re.compile(r"refused: that place is 4\d m from any lane\. Choose a"))
+        seat.was_told(r"refused: that place is 4\d m from any lane\. Choose a")
         seat.click_at(20, -3.5)
         (place,) = places(seat.hears("objects", lambda message: message.objects))
         assert place == pytest.approx((middle + 20, -1.75), abs=0.4)
@@ -251,7 +270,7 @@ def test_a_scene_is_staged_saved_and_played_again(seated, tmp_path):
         vehicles = page.get_by_label("Vehicles")
         vehicles.fill("-3")
         vehicles.press("Enter")
-        seat.sees("notices", "Vehicles takes a whole number from 0 to")
+        seat.was_told("Vehicles takes a whole number from 0 to")
         expect(vehicles).to_have_value("0")
         page.evaluate("""() => {
           const send = WebSocket.prototype.send;
@@ -301,11 +320,12 @@ def test_a_scenario_waits_shows_its_events_and_verdict_and_runs_again(seated, tm
         assert stamp_ns(seat.hears("clock")) == 0
         seat.press("Step")
         seat.hears("clock", lambda message: stamp_ns(message) == 10**7)
+        expect(page.locator("#start")).to_be_hidden()
         seat.press("Reset")
         seat.press("Start")
 
         seat.sees("events", "0.50 sevent 0")
-        seat.sees("notices", f"the ego collided with the van '{MARKUP}'")
+        seat.was_told(re.escape(f"the ego collided with the van '{MARKUP}'"))
         seat.sees("scenario-status", "Passed")
         seat.sees("metrics", re.compile(r"collisions1.*impact_speed4"))
         seat.sees("clock", "3.01 s")  # The step counts too, as a reset keeps the time.
