@@ -15,7 +15,7 @@ def prepare_ros() -> None:
 
     def progress(packages: list[str]) -> Iterable[str]:
         messages.print(
-            f"Generating {', '.join(packages)}. This happens once, and takes a minute or two."
+            f"Generating {', '.join(packages)}. This happens once, and can take several minutes."
         )
         return track(packages, "Message packages", console=messages)
 
