@@ -92,9 +92,9 @@ class Contacts(Stateful):
         states["velocity"][EGO], states["spin"][EGO] = after["velocity"][0], after["spin"][0]
         first = 0
         if len(self._solids) == 1:
-            first = coast(
-                self._scenery, self._bodies(), vehicles, ego_labels, self._dt, self._slices
-            )
+            first = coast(self._scenery, self._bodies, vehicles, ego_labels, self._dt, self._slices)
+        if first == self._slices:
+            return []
         for number in range(first, self._slices):
             near = self._survey(vehicles, ego_labels, number * self._dt)
             if near is None and len(self._solids) == 1 and not touched:
@@ -140,18 +140,15 @@ class Contacts(Stateful):
         solids = self._solids
         self._engine = None
         self._planes, self._resting = np.zeros((len(solids), PLANES), PLANE), np.zeros(len(solids))
-        self._shapes, self._corners = pack_shapes(solids)
-        update_actors(self._states[1:], self._world.network.origin, self.actors)
-
-    def _bodies(self) -> Bodies:
-        origin = self._world.network.origin
-        return Bodies(
-            self._shapes, self._corners, self._states, self._resting, self._planes, origin
+        (self._shapes, corners), origin = pack_shapes(solids), self._world.network.origin
+        self._bodies = Bodies(
+            self._shapes, corners, self._states, self._resting, self._planes, origin
         )
+        update_actors(self._states[1:], origin, self.actors)
 
     def _survey(self, vehicles: Records, ego_labels: int, elapsed_s: float) -> Records | None:
         """Lay the planes. Returns the vehicles that matter, or None if nothing needs MuJoCo."""
-        bodies = self._bodies()
+        bodies = self._bodies
         is_needed, rows = survey(self._scenery, bodies, vehicles, ego_labels, self._dt, elapsed_s)
         if not is_needed:
             return None

@@ -23,6 +23,8 @@ class CollisionLog(Stateful):
 
     def note(self, time_s: float, touching: list[str]) -> list[str]:
         """Returns what the ego has begun to touch."""
+        if not touching:
+            return []
         before = self._touched_at
         hit = [what for what in touching if time_s - before.get(what, -math.inf) > _APART_S]
         for what in hit:

@@ -220,7 +220,7 @@ def _row(number: int, entity: Entity, is_going: bool) -> tuple[object, ...]:
         entity.y + box.x * sin + box.y * cos,
         entity.z + rise,
     )
-    size = tuple(max(side, _THINNEST_M) for side in box[3:])
+    size = max(box.length, _THINNEST_M), max(box.width, _THINNEST_M), max(box.height, _THINNEST_M)
     speed = entity.speed * is_going
     return (
         number,

@@ -30,6 +30,8 @@ from awsim_py.traffic.vehicles.spawning import CYCLISTS, EGO_ROW, VEHICLES, Spaw
 
 DECISION_INTERVAL_S = 0.1
 _EGO_POWER = 1.5
+_NOBODY = np.zeros(0, ACTOR)
+_NOBODY.flags.writeable = False
 
 
 class Traffic(Stateful):
@@ -211,11 +213,11 @@ class Traffic(Stateful):
 
     def actors(self, tick: int) -> Records:
         """ACTOR rows at a tick, after that tick's decision if it has one."""
-        elapsed_s = tick % self._ticks * self._step_s
         groups = (self._motions, self._kerbside.parked.motions, self._pedestrians.motions)
-        actors = np.empty(sum(map(len, groups)), ACTOR)
-        count = 0
-        for motions in groups:
+        if (rows := sum(map(len, groups))) == 1:  # The autopilot's, which is no actor.
+            return _NOBODY
+        actors, count, elapsed_s = np.empty(rows, ACTOR), 0, tick % self._ticks * self._step_s
+        for motions in filter(len, groups):
             count += driving.write_actors(motions, elapsed_s, self._interval_s, actors[count:])
         return actors[:count]
 

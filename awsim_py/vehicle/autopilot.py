@@ -10,6 +10,8 @@ It knows the car. It steers from where the car will be after the dead time, and 
 
 import math
 
+import numpy as np
+
 from awsim_py.core.geometry import GRAVITY, wrap_angle
 from awsim_py.core.snapshot import Gear, Lamps
 from awsim_py.core.state import Stateful
@@ -28,6 +30,7 @@ _STEERING_RATE = 1.5
 """rad/s."""
 _AT_GOAL_M, _ARRIVAL_BRAKING, _FIRM_BRAKING = 1.0, 1.2, 3.5
 _UNDERSTEER = (1 / STIFFNESS[1] - 1 / STIFFNESS[0]) / GRAVITY
+_INDICATORS = Lamps.LEFT | Lamps.RIGHT
 
 
 def halt(ego: Ego) -> Command:
@@ -52,11 +55,11 @@ class Autopilot(Stateful):
         wheel_base = vehicle.wheel_base + _UNDERSTEER * speed**2
         travel = speed * (len(coming) - 1) * self._dt
         turn = travel * math.tan(sum(coming) / len(coming)) / wheel_base
-        yaw, midway, level = pose.yaw + turn, pose.yaw + turn / 2, math.cos(ego.pitch)
-        point = pose.position + [
-            level * (travel * along(midway) + self._arm * along(yaw))
-            for along in (math.cos, math.sin, lambda _: 0)
-        ]
+        (x, y, z), heading, pitch = pose.position.tolist(), pose.yaw, ego.pitch
+        yaw, midway, level = heading + turn, heading + turn / 2, math.cos(pitch)
+        x += level * (travel * math.cos(midway) + self._arm * math.cos(yaw))
+        y += level * (travel * math.sin(midway) + self._arm * math.sin(yaw))
+        point = np.array((x, y, z))
         advice = self._traffic.advise(point, self._arm + travel - vehicle.centre_offset, speed)
         self.offset, self.at_dead_end = abs(advice.offset), advice.at_dead_end and not ego.speed
         to_goal = self._traffic.to_goal() + vehicle.centre_offset if stops_at_goal else math.inf
@@ -64,9 +67,9 @@ class Autopilot(Stateful):
         wanted = min(advice.acceleration, _stopping(speed, to_goal), _cruising(speed, cruise))
         return Command(
             steering_angle=ego.steering.command_for(self._steering(advice, yaw, wheel_base)),
-            acceleration=ego.pedal.command_for(self._pedal(wanted)),
+            acceleration=ego.pedal.command_for(self._pedal(wanted, pitch)),
             gear=Gear.DRIVE,
-            indicator=advice.lamps & (Lamps.LEFT | Lamps.RIGHT),
+            indicator=advice.lamps & _INDICATORS,
         )
 
     def _steering(self, advice: Advice, yaw: float, wheel_base: float) -> float:
@@ -77,16 +80,16 @@ class Autopilot(Stateful):
             max(math.atan(wheel_base / self._arm * math.tan(slip)), last - most), last + most
         )
 
-    def _pedal(self, wanted: float) -> float:
-        ego, dt = self._ego, self._dt
-        if abs(ego.speed) < STANDSTILL and wanted < 0.2:
+    def _pedal(self, wanted: float, pitch: float) -> float:
+        is_standing, dt = abs(self._ego.speed) < STANDSTILL, self._dt
+        if is_standing and wanted < 0.2:
             self._acceleration = 0.0
             return HOLD
         jerk = _BRAKING_JERK if wanted < -2 else _JERK
         self._acceleration += min(max(wanted - self._acceleration, -jerk * dt), _JERK * dt)
-        pedal = self._acceleration - GRAVITY * math.sin(ego.pitch)
+        pedal = self._acceleration - GRAVITY * math.sin(pitch)
         # Downhill the brakes hold until the pedal is touched.
-        return max(pedal, 0.01) if abs(ego.speed) < STANDSTILL else pedal
+        return max(pedal, 0.01) if is_standing else pedal
 
 
 def _cruising(speed: float, cruise: float) -> float:

@@ -68,7 +68,7 @@ class Signals(Stateful):
                 self.changes_at[index] = self._due[number]
 
     def advance(self, time_s: float) -> None:
-        while (due := np.flatnonzero(self._due <= time_s + 1e-9)).size:
+        while (due := (self._due <= time_s + 1e-9).nonzero()[0]).size:
             for number in due:
                 junction = self.junctions[number]
                 self._step[number] = (self._step[number] + 1) % len(junction.steps)
