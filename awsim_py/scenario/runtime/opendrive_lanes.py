@@ -71,7 +71,12 @@ class OpenDriveLanes(Lanes):
         return abs(outer - inner)
 
     def speed_limit(self, key: LaneKey, s: float) -> float | None:
-        return self._coordinates.speed_limit(key.road, key.lane, self._inside(key, s))
+        """Where the file states none, it is the one that the traffic keeps to."""
+        place = key.road, key.lane, self._inside(key, s)
+        if (stated := self._coordinates.speed_limit(*place)) is not None:
+            return stated
+        index = self._coordinates.network_lane(*place)
+        return None if index is None else self.network.lanes[index].speed_limit
 
     def runs_forward(self, key: LaneKey) -> bool:
         lane = self._lane(key)

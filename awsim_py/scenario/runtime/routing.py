@@ -191,6 +191,8 @@ def _way_on(
             if fitting := [way for way in ways if way.key.road == wanted.road]:
                 del route[:at]
                 return min(fitting, key=lambda way: way.key != wanted), ways is aside
+    if all(wanted.road == key.road for wanted in route):
+        route.clear()  # It leaves the last road, which must not draw it back at a later fork.
     allowed = [way for way in own if not _turns_against_traffic(lanes, key, at_end, way)]
     return min(allowed or aside, key=lambda way: _bend(lanes, way.key), default=None), not own
 
