@@ -89,7 +89,8 @@ def _play_alone(settings: Settings, ticks: int) -> Outcome:
                 collisions.note(player.time_s, touching) if (touching := player.touching()) else []
             )
         evaluator.judge(hit)
-        is_over = player.is_over
+        if is_over := player.is_over:
+            collisions.note(player.time_s, player.touching())
         if hit or is_over or tick % period == 0 or tick == ticks:
             rows.add(tick * step_ns / 1e9, player.sightings())
             lights.watch(evaluator)

@@ -191,6 +191,8 @@ class Simulation:
     def _evaluate_scenario(self, hit: list[str]) -> None:
         if self.evaluator:
             self.evaluator.watch(self.snapshot, self.snapshot.tick * self._step_ns / 1e9, hit)
+            if self.subsystems.playback and self.evaluator.is_over:
+                self._note_collisions(self.snapshot.tick, [])  # Its last actions may make one.
 
     def handle(self, request: Request) -> None:
         """Carry it out now, or raise an InputError. It is for the simulation's own thread."""

@@ -28,6 +28,7 @@ def varied_scenario(element: Node) -> Path:
 
 def distribution_axes(element: Node, whole_numbers: Collection[str]) -> list[Axis]:
     """What is drawn for the parameters named in `whole_numbers` is rounded."""
+    _children(element, "ScenarioFile", "Deterministic", "Stochastic")
     kind = _one(element, "Deterministic", "Stochastic")
     if kind.tag == "Stochastic":
         return [_drawn_runs(kind, whole_numbers)]
@@ -44,10 +45,10 @@ def distribution_axes(element: Node, whole_numbers: Collection[str]) -> list[Axi
 
 def _single(element: Node) -> Axis:
     name = _name(element, "parameterName")
-    (kind, *_) = _children(element, "DistributionSet", "DistributionRange")
+    kind = _only(element, "DistributionSet", "DistributionRange")
     if kind.tag == "DistributionSet":
         return [{name: _text(each, "value")} for each in _children(kind, "Element")]
-    low, high = _range(_one(kind, "Range"))
+    low, high = _range(_only(kind, "Range"))
     values = stepped(low, high, _number(kind, "stepWidth"), kind.where)
     return [{name: value} for value in values]
 
@@ -58,7 +59,7 @@ def _multi(element: Node) -> Axis:
             _name(assignment, "parameterRef"): _text(assignment, "value")
             for assignment in _children(values, "ParameterAssignment")
         }
-        for values in _children(_one(element, "ValueSetDistribution"), "ParameterValueSet")
+        for values in _children(_only(element, "ValueSetDistribution"), "ParameterValueSet")
     ]
 
 
@@ -83,17 +84,17 @@ def _drawn_runs(element: Node, whole_numbers: Collection[str]) -> Axis:
 def _drawn(element: Node, shares: Floats, is_whole: bool) -> list[str]:
     """The values below which these (n,) shares of the distribution lie."""
     laws = [f"{law}Distribution" for law in ("Uniform", "Normal", "LogNormal", "Poisson")]
-    (kind, *_) = _children(element, "ProbabilityDistributionSet", "Histogram", *laws)
+    kind = _only(element, "ProbabilityDistributionSet", "Histogram", *laws)
     if kind.tag == "ProbabilityDistributionSet":
         choices = _children(kind, "Element")
         chosen = np.searchsorted(_weight_edges(kind), shares, "right") - 1
         return [_text(choices[number], "value") for number in chosen]
     if kind.tag == "Histogram":
         bins = _children(kind, "Bin")
-        limits = np.array([_range(_one(each, "Range")) for each in bins], float)
+        limits = np.array([_range(_only(each, "Range")) for each in bins], float)
         numbers = np.interp(shares, _weight_edges(kind).repeat(2)[1:-1], limits.ravel())
     elif kind.tag == "UniformDistribution":
-        low, high = map(float, _range(_one(kind, "Range")))
+        low, high = map(float, _range(_only(kind, "Range")))
         numbers = low + shares * (high - low)
     else:
         numbers = _within_range(kind, shares)
@@ -119,8 +120,8 @@ def _within_range(kind: Node, shares: Floats) -> Floats:
         spread = 1 + variance / mean**2
         law = stats.lognorm(math.sqrt(math.log(spread)), scale=mean / math.sqrt(spread))
     first, last = 0.0, 1.0
-    if limits := next(kind.find("Range"), None):
-        low, high = map(float, _range(limits))
+    if kind.children:
+        low, high = map(float, _range(_only(kind, "Range")))
         first, last = law.cdf([math.ceil(low) - 1 if is_poisson else low, high])
     numbers = np.asarray(law.ppf(first + shares * (last - first)))
     if last - first < 1e-12 or not np.isfinite(numbers).all():
@@ -160,6 +161,11 @@ def _one(element: Node, *tags: str) -> Node:
     if len(found) != 1:
         raise _refusal(element, f"it needs one {' or '.join(tags)}")
     return found[0]
+
+
+def _only(element: Node, *tags: str) -> Node:
+    _children(element, *tags)
+    return _one(element, *tags)
 
 
 def _text(element: Node, attribute: str) -> str:

@@ -96,7 +96,7 @@ def _read(path: Path) -> tuple[Source, list[Axis]]:
     distribution = None
     if language_of(path) != "native":
         distribution = next(read_document(path).find("ParameterValueDistribution"), None)
-    scenario = varied_scenario(distribution) if distribution else path.absolute()
+    scenario = varied_scenario(distribution) if distribution else path.parent.resolve() / path.name
     if language_of(scenario) == "native":
         source, modifiers = Source(path, scenario, is_native=True), dict[str, list[str]]()
     else:

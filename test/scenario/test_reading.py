@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 
 import pytest
 from xodr_files import element as e
@@ -9,7 +10,9 @@ from xosc_files import (
     STRAIGHT,
     Run,
     act,
+    at_time,
     by_entity,
+    by_value,
     command,
     event,
     in_state,
@@ -30,6 +33,8 @@ from awsim_py.scenario.formats.openscenario.expressions import evaluate
 from awsim_py.settings.scenario_files import scenario_settings
 from awsim_py.sim.scenario_runs import check_scenario
 
+AT_MOST_FIVE_AND_A_HALF = e("ValueConstraint", rule="lessOrEqual", value="5,5")
+
 
 def parameters(*inside, **values):
     declared = (
@@ -37,6 +42,14 @@ def parameters(*inside, **values):
         for name, value in values.items()
     )
     return e("ParameterDeclarations", *declared)
+
+
+def environment(part):
+    return world_action("Environment", e("Environment", part, name="outside"))
+
+
+def ego_state(word):
+    return by_value("UserDefinedValue", name="Ego.currentState", rule="equalTo", value=word)
 
 
 def refusals(text, **options):
@@ -119,6 +132,34 @@ def test_a_catalogs_entry_takes_parameters():
     assert "vans does not exist" in refusals(with_catalog("slow", "vans"))[0]
 
 
+def test_a_misspelt_assignment_does_not_leave_an_entry_with_its_default():
+    path = with_catalog("slow")
+    path.write_text(path.read_text().replace('parameterRef="most"', 'parameterRef="mosst"'))
+    assert "has no parameter 'mosst'. Did you mean 'most'" in refusals(path)[0]
+
+
+def test_references_lead_on_from_where_a_linked_folder_really_is(tmp_path):
+    path = saved(scenario(roads=f"../{STRAIGHT.name}", seconds=0, Ego=start(10)))
+    (tmp_path / "set" / "cases").mkdir(parents=True)
+    shutil.copy(path, tmp_path / "set" / "cases")
+    shutil.copy(STRAIGHT, tmp_path / "set")
+    (tmp_path / "link").symlink_to(tmp_path / "set" / "cases")
+    assert Run(tmp_path / "link" / path.name).at(0).x == pytest.approx(10)
+
+
+def test_an_actor_is_not_lost_to_a_misspelt_element():
+    text = scenario(act(event("stop", speed(0))), Ego=start(10), Other=start(50))
+    text = text.replace("</Actors>", '<EntityRefs entityRef="Other"/></Actors>')
+    assert "EntityRefs: it is not supported within Actors" in refusals(text)[0]
+
+
+def test_a_name_may_be_joined_from_text_and_parameters():
+    first = event("${at + $t + s}", when=at_time("$t"))
+    then = event("then", when=in_state("${at2 + s}", "completeState"))
+    run = Run(scenario(act(first, then), head=parameters(t=2), seconds=3, Ego=start(10)))
+    assert (run.fired("at2s"), run.fired("then")) == ([2], [2])
+
+
 @pytest.mark.parametrize(
     ("parts", "element", "words"),
     [
@@ -144,6 +185,24 @@ def test_a_catalogs_entry_takes_parameters():
         ),
         ({"stop": by_entity("StandStill", who=("Eggo",), duration=1)}, "EntityRef", "mean 'Ego'"),
         ({"Other": speed(5)}, "ScenarioObject", "no action puts 'Other' anywhere"),
+        (
+            {"Other": "", "stop": by_entity("Collision", e("EntityRef", entityRef="Other"))},
+            "ScenarioObject",
+            "no action puts 'Other' anywhere",
+        ),
+        ({"init": command("print")}, "CustomCommandAction", "none is run in a shell"),
+        ({"init": environment(e("Weather", e("fog", visualRange=5)))}, "fog", "not supported"),
+        (
+            {"init": environment(e("RoadCondition", frictionScaleFactor=1, wet=1))},
+            "RoadCondition",
+            "attribute wet",
+        ),
+        (
+            {"head": parameters(e("ConstraintGroup", AT_MOST_FIVE_AND_A_HALF), v=40)},
+            "ValueConstraint",
+            "decimals after a point",
+        ),
+        ({"stop": ego_state("ARRIVED_GAOL")}, "UserDefinedValueCondition", "mean 'ARRIVED_GOAL'"),
         ({"roads": "nowhere.xodr"}, "LogicFile", "there is no map"),
         ({"roads": "/dev/null"}, "LogicFile", "there is no map"),
         ({"roads": None}, "LanePosition", "names no map"),
@@ -189,6 +248,9 @@ def test_xml_entities_are_never_expanded(tmp_path):
     (secret := tmp_path / "secret").write_text("1")
     head = f'<!DOCTYPE OpenSCENARIO [<!ENTITY it SYSTEM "{secret.as_uri()}">]>'
     with pytest.raises(InputError, match="declares XML entities"):
+        settings_of(head + scenario(head="&it;", Ego=start(10)))
+    head = '<!DOCTYPE OpenSCENARIO SYSTEM "parts.dtd">'
+    with pytest.raises(InputError, match="entity &it; is not read"):
         settings_of(head + scenario(head="&it;", Ego=start(10)))
 
 

@@ -1,4 +1,5 @@
 import pytest
+import xodr_files
 from xodr_files import element as e
 from xosc_files import (
     Run,
@@ -9,7 +10,10 @@ from xosc_files import (
     command,
     event,
     in_state,
+    on_lane,
     play,
+    position,
+    private,
     scenario,
     speed,
     start,
@@ -144,6 +148,34 @@ def test_it_passes_at_its_stop_trigger_unless_the_ego_has_collided():
     run = play(seconds=4, Ego=start(10, 10), Other=start(50))
     assert not run.outcome.passed
     assert run.outcome.collisions == [(pytest.approx(3.5, abs=0.011), "the car 'Other'")]
+
+
+@pytest.mark.parametrize(("road_z", "z"), [(10, 0), (-10, 0), (10, 0.3)])
+def test_a_car_is_hit_though_its_height_was_written_for_a_flat_road(road_z, z):
+    heights = e("elevationProfile", xodr_files.cubic("elevation", road_z, s=0))
+    roads = xodr_files.saved(xodr_files.document(xodr_files.road("0", heights)))
+    parked = private("Teleport", position("World", x=50, y=-1.75, z=z))
+    run = play(seconds=4, roads=roads, Ego=start(10, 10), Other=parked)
+    assert (run.at(0, "Other").z, run.outcome.passed) == (pytest.approx(road_z), False)
+
+
+@pytest.mark.parametrize("ego", ["scenario", pytest.param("autopilot", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seconds", [0, 0.1])
+def test_a_collision_that_the_last_action_makes_counts(seconds, ego):
+    jump = event("jump", private("Teleport", on_lane(11)), when=at_time(seconds))
+    text = scenario(act(jump, actors=("Other",)), seconds=seconds, Ego=start(10), Other=start(50))
+    outcome = Run(text, ego).outcome
+    assert (outcome.passed, outcome.collisions) == (False, [(seconds, "the car 'Other'")])
+
+
+def test_a_pass_tells_of_a_collision_and_of_events_that_never_fired():
+    """What holds from the start has no rising edge."""
+    run = play(act(event("brake", when=at_time(0, edge="rising"))), seconds=1, Ego=start(10))
+    assert run.outcome.reason == "At 1.00 s it reached its stop trigger. Never fired: 'brake'."
+    succeed = act(event("done", command("exitSuccess"), when=at_time(4)))
+    outcome = play(succeed, Ego=start(10, 10), Other=start(50)).outcome
+    assert outcome.passed
+    assert outcome.reason.endswith("the ego collided with the car 'Other'.")
 
 
 @pytest.mark.parametrize(

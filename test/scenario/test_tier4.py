@@ -88,6 +88,26 @@ def test_it_stops_behind_another_unless_it_is_blind(is_blind):
     assert is_blind or (run.at(10).speed == 0 and 2 < 45 - run.at(10).x < 5)
 
 
+@pytest.mark.parametrize(("command", "passes"), [("':'", False), ("exitFailure", True)])
+def test_a_collision_fails_a_file_that_has_no_verdict_of_its_own(command, passes):
+    path = tier4("{name: isBlind, value: true}", other_s=20)
+    time = "SimulationTimeCondition: {rule: greaterThan, value: 3}"
+    text = path.read_text().replace("exitSuccess", command)
+    path.write_text(
+        text.replace("Group: []", f"Group: [Condition: [ByValueCondition: {{{time}}}]]")
+    )
+    outcome = Run(path).outcome
+    assert (len(outcome.collisions), outcome.passed) == (1, passes)
+
+
+@pytest.mark.parametrize(
+    "listed", ["[{name: S, list: [5]}]", "{Modifier: []}", "{ScenarioModifier: [{name: S}]}"]
+)
+def test_faulty_modifiers_are_refused_with_their_line(listed):
+    with pytest.raises(InputError, match=r"line 1: ScenarioModifiers?: "):
+        declarations(tier4(head=f"ScenarioModifiers: {listed}"))
+
+
 def test_modifiers_replace_text_longest_name_first():
     head = """ScenarioModifiers:
   ScenarioModifier:

@@ -170,6 +170,13 @@ def test_what_is_drawn_follows_its_law(scenario, law, mean, variance):
     assert drawn.var() == pytest.approx(variance, rel=0.1)
 
 
+def test_a_folder_does_not_lose_a_scenario_whose_key_is_in_the_wrong_case(scenario):
+    (wrong := scenario.with_name("wrong.yaml")).write_text("OpenScenario: {Storyboard: {}}")
+    found = expand([scenario.parent], []).variants
+    refusals = {variant.source.path: variant.source.refusal for variant in found}
+    assert (refusals[scenario], "in the wrong case" in refusals[wrong]) == ("", True)
+
+
 def test_draws_follow_the_seed_and_suit_an_integer(scenario):
     law = f"<UniformDistribution>{limits(0, 1000)}</UniformDistribution>"
     first, longer, other = (
@@ -183,6 +190,13 @@ def test_draws_follow_the_seed_and_suit_an_integer(scenario):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
+        (
+            stochastic(
+                '<NormalDistribution expectedValue="1" variance="1"><range/></NormalDistribution>'
+            ),
+            "range: is not supported here",
+        ),
+        (stochastic(f"<UniformDistribution>{limits(1, 2)}</UniformDistribution>" * 2), "needs one"),
         (stochastic('<UserDefinedDistribution type="x"/>'), "line 2: UserDefinedDistribution"),
         (f"<Deterministic>{single('Gap', 1, 2, '0,5')}</Deterministic>", "'0,5' is not a number"),
         (f"<Deterministic>{single('gap', 1, 2, 1)}</Deterministic>", "Did you mean 'Gap'"),

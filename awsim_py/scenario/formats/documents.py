@@ -104,6 +104,8 @@ def read_xml(path: Path) -> Any:
         raise InputError(f"{path}: not valid XML: {error.msg}. Correct it.") from None
     if (types := root.getroottree().docinfo.internalDTD) is not None and types.entities():
         raise InputError(f"{path}: declares XML entities, which are not read. Write them out.")
+    if (entity := next(root.iter(etree.Entity), None)) is not None:
+        raise InputError(f"{path}: the XML entity {entity.text} is not read. Write it out.")
     return root
 
 
@@ -144,9 +146,13 @@ def _read_yaml(path: Path) -> _Document:
     try:
         top = _pairs(YAML(typ="safe", pure=True).compose(content))
         if ROOT not in top:
+            if ROOT.lower() in map(str.lower, top):
+                raise InputError(f"{path}: its key {ROOT} is in the wrong case. Correct it.")
             return _Document("native", None, {})
         (root,) = _YamlTree(path).nodes(ROOT, *top[ROOT])
         return _Document("tier4", root, _modifiers(top, path))
+    except InputError:
+        raise
     except (YAMLError, RecursionError, ValueError):
         parse_yaml(content, str(path))  # It words most faults well.
         raise InputError(f"{path}: {ROOT} should hold 'key: value' lines. Correct it.") from None
@@ -196,7 +202,10 @@ class _YamlTree:
 
 
 def _modifiers(top: dict[str, tuple[Any, int]], path: Path) -> dict[str, list[str]]:
-    section, _ = top.get("ScenarioModifiers", (None, 0))
+    section, line = top.get("ScenarioModifiers", (None, 0))
+    has_content = isinstance(section, MappingNode | SequenceNode) and section.value
+    if has_content and set(_pairs(section)) != {"ScenarioModifier"}:
+        raise InputError(f"{path}, line {line}: ScenarioModifiers: list them in ScenarioModifier.")
     listed, _ = _pairs(section).get("ScenarioModifier", (None, 0))
     modifiers = {}
     for item in listed.value if isinstance(listed, SequenceNode) else [listed]:

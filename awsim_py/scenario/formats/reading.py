@@ -132,7 +132,7 @@ def _check_entities(root: Element) -> None:
         if name in reading.controlled - {script.ego}:
             why = "it is left to a controller, which is not supported."
             reading.refusals.append(str(element.fault(why)))
-        elif not script.is_tier4 and name in (script.ego, *dict(directed)):
+        elif not script.is_tier4 and name in (script.ego, *dict(directed), *reading.mentioned):
             why = f"no action puts '{name}' anywhere. Give it a TeleportAction."
             reading.refusals.append(str(element.fault(why)))
         else:

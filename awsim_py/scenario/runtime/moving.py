@@ -22,6 +22,12 @@ def put(player: "Player", entity: Entity, place: Placement) -> None:
     entity.placements += 1
     entity.spot, entity.is_located = place.spot, place.spot is not None
     join_lane(player, entity, is_told=place.spot is not None)
+    if player.has_lanes:
+        # Files often say z="0" on any road, and what stood under it would never be hit.
+        spot = spot_of(player, entity)
+        ground = player.lanes.frame(*spot).z
+        if not place.has_height or (entity.z < ground and player.lanes.is_within(spot)):
+            entity.z = ground
 
 
 def set_pose(

@@ -50,6 +50,8 @@ class Script:
     storyboard: Storyboard = field(default_factory=Storyboard)
     can_succeed: bool = False
     """It has an `exitSuccess`, so no other ending passes."""
+    can_fail: bool = False
+    """It has an `exitFailure`."""
     watches_road_edges: bool = False
     checks: list[tuple[str, Callable[["Player"], object]]] = field(default_factory=list)
     """For places in the file, what raises an InputError if they do not fit the map."""

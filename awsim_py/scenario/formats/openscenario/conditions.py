@@ -154,10 +154,8 @@ def _element_state(element: Element) -> InPhase:
     """TIER IV goes by the name alone."""
     test = InPhase(Phase(element.choice("state", [phase.value for phase in Phase])))
     kind: str | None = element.choice("storyboardElementType", get_args(Kind))
-    name, kind = (
-        element.text("storyboardElementRef"),
-        None if element.reading.script.is_tier4 else kind,
-    )
+    kind = None if element.reading.script.is_tier4 else kind
+    name = element.label("storyboardElementRef") or element.text("storyboardElementRef")
 
     def resolve() -> None:
         test.element = element.scope.storyboard_element(name, kind).number

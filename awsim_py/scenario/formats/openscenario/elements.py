@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,6 +56,8 @@ class Reading:
     """The entities that each name of an entity or a selection stands for."""
     controlled: set[str] = field(default_factory=set)
     """The entities that have a controller."""
+    mentioned: set[str] = field(default_factory=set)
+    """The entities and selections that an action, a position or a condition names."""
     count: int = 0
 
 
@@ -106,12 +108,15 @@ class Element:
     def text(self, name: str, default: str | None = None) -> str:
         return as_text(self.value(name)) if default is None or self.has(name) else default
 
-    def label(self) -> str:
-        """Its name, which is only shown. esmini lets one be put together in ways of its own."""
-        try:
-            return self.text("name", "")
-        except Fault:
-            return self.node.attributes["name"]
+    def label(self, name: str = "name") -> str:
+        """A name. As in esmini, it may be joined from text and parameters: `${$car + brakes}`."""
+        with suppress(Fault):
+            return self.text(name, "")
+        written = self.node.attributes[name]
+        with suppress(InputError):
+            parts = written.removeprefix("${").removesuffix("}").split("+")
+            return "".join(as_text(self.resolved(part.strip())) for part in parts)
+        return written
 
     def number(self, name: str, default: float | None = None, least: float = -_LARGEST) -> float:
         if default is not None and not self.has(name):
@@ -203,7 +208,8 @@ class Element:
 
     def path(self, name: str) -> Path:
         """From the folder of the file that it is in."""
-        return Path(os.path.normpath(self.node.path.parent / self.text(name).replace("\\", "/")))
+        folder = self.node.path.parent.resolve()
+        return Path(os.path.normpath(folder / self.text(name).replace("\\", "/")))
 
     def _substitute(self, text: str) -> str:
         words = text.split()

@@ -51,6 +51,7 @@ def entities_in(element: Element, attribute: str = "entityRef") -> tuple[str, ..
     if name not in members:
         advice = hint(name, list(members)) if members else "Add it to Entities."
         raise element.fault(f"{attribute}: no entity is called '{name}'. {advice}")
+    element.reading.mentioned.add(name)
     return members[name]
 
 

@@ -154,14 +154,15 @@ def _environment(owner: Element) -> Action:
         changes.date_s, changes.clock_runs = read_date(time), time.flag("animation", False)
         changes.hour = changes.date_s % 86_400 / 3600
     if road := element.optional("RoadCondition"):
-        road.ignore()
+        road.ignore("wetness", "Properties")
         changes.friction = road.number("frictionScaleFactor", least=0)
     return SetEnvironment(changes)
 
 
 def _weather(element: Element, changes: Environment) -> None:
     """Clouds, wind, temperature and pressure are not simulated."""
-    element.ignore()
+    element.ignore("cloudState", "fractionalCloudCover", "temperature", "atmosphericPressure")
+    element.ignore("Wind", "DomeImage")
     if sun := element.optional("Sun"):
         lux = sun.number("illuminance", sun.number("intensity", math.inf))
         # The sun rises at 6 and is highest at noon. In the west it is the afternoon.
@@ -170,6 +171,7 @@ def _weather(element: Element, changes: Environment) -> None:
         hour = 12 + math.copysign(min(before_noon, 12.0), is_west - 0.5)
         changes.hour = 0.0 if lux < _NIGHT_LUX else hour
     if fog := element.optional("Fog"):
+        fog.ignore("BoundingBox")
         changes.fog_visibility_m = fog.limit("visualRange")
     if fall := element.optional("Precipitation"):
         kind = fall.choice("precipitationType", ("dry", "rain", "snow"))

@@ -1,6 +1,7 @@
 """Parameters with their constraints, variables, and the catalog entries that take parameters."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import get_args
 
@@ -88,6 +89,7 @@ def entered(element: Element, *tags: str) -> Element:
         node = _entry(element)
         if node.tag not in tags:
             raise element.fault(f"its entry is a {node.tag}, where {' or '.join(tags)} is needed.")
+        _check_assigned(element, node, given)
         element = Element(node, element.scope, element.reading)
         element.reading.roots.append(element)
     scope, depth = element.scope, 0
@@ -101,6 +103,26 @@ def entered(element: Element, *tags: str) -> Element:
     return element
 
 
+def _check_assigned(reference: Element, entry: Node, names: Iterable[str]) -> None:
+    """A misspelt name would leave the entry with its default. Some use one without declaring it."""
+    listed = entry.find("ParameterDeclarations", "ParameterDeclaration")
+    declared = [node.attributes.get("name", "").removeprefix("$") for node in listed]
+    for name in names:
+        if name in declared or _uses(entry, name):
+            continue
+        if declared:
+            raise reference.fault(f"its entry has no parameter '{name}'. {hint(name, declared)}")
+        reference.note(f"its entry takes no parameters, so {name} has no effect.")
+
+
+def _uses(node: Node, name: str) -> bool:
+    reference = rf"\$(\(var )?{re.escape(name)}\b"
+    texts = node.text, *node.attributes.values()
+    return any(re.search(reference, text) for text in texts) or any(
+        _uses(child, name) for child in node.children
+    )
+
+
 def _kept(reading: Reading, kind: str, value: Value) -> Parameter:
     reading.script.values.append(value)
     return Parameter(kind, value, len(reading.script.values) - 1)
@@ -108,8 +130,12 @@ def _kept(reading: Reading, kind: str, value: Value) -> Parameter:
 
 def _check_constraints(element: Element, value: Value) -> None:
     """All the constraints of any one group must hold."""
+    kind = "string" if isinstance(value, str | bool) else "double"
     groups = [
-        [(one.choice("rule", RULES), one.value("value")) for one in group.all("ValueConstraint")]
+        [
+            (one.choice("rule", RULES), one.typed("value", kind))
+            for one in group.all("ValueConstraint")
+        ]
         for group in element.all("ConstraintGroup")
     ]
     if groups and not any(all(compared(_plain(value), *one) for one in group) for group in groups):

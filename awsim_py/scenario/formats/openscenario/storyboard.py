@@ -79,7 +79,7 @@ def _group(element: Element, act: elements.Element) -> None:
     group = _part(element, act, "maneuverGroup")
     group.most_runs = _runs(element)
     if listed := element.optional("Actors"):
-        listed.ignore()
+        listed.ignore("selectTriggeringEntities", "EntityRef")
 
     def actors() -> tuple[tuple[str, ...], bool]:
         named = [one for one in listed.all("EntityRef") if one.text("entityRef")] if listed else []

@@ -7,6 +7,7 @@ import math
 import re
 from typing import Literal
 
+from awsim_py.core.schema import hint
 from awsim_py.scenario.formats.openscenario.elements import Element
 from awsim_py.scenario.formats.openscenario.parameters import RULES, inline_or_entry
 from awsim_py.scenario.formats.openscenario.scopes import as_number, as_text
@@ -30,6 +31,15 @@ _SUBJECTS: dict[
     "currentEmergencyState": "minimum risk state",
     "currentMinimumRiskManeuverState.state": "minimum risk state",
     "currentMinimumRiskManeuverState.behavior": "minimum risk behaviour",
+}
+_WORDS = {
+    "state": ("WAITING_FOR_ROUTE", "DRIVING", "ARRIVED_GOAL"),
+    "indicators": ("DISABLE", "ENABLE_LEFT", "ENABLE_RIGHT"),
+}
+"""Those that the ego's motion can show."""
+_UNSEEN_WORDS = {
+    "state": ("INITIALIZING", "PLANNING", "WAITING_FOR_ENGAGE", "EMERGENCY", "FINALIZING"),
+    "indicators": ("NO_COMMAND",),
 }
 GOAL_MODIFICATION = "RoutingAction__allow_goal_modification"
 
@@ -76,8 +86,9 @@ def read_command(element: Element) -> Action:
     name, arguments = _call(text)
     if name in ("exitSuccess", "exitFailure"):
         element.reading.script.can_succeed |= name == "exitSuccess"
+        element.reading.script.can_fail |= name == "exitFailure"
         return Exit(name == "exitSuccess")
-    if name in ("test", "print"):
+    if name in ("test", "printParameter"):
         return Wait()
     if name == "dummyLongRunningAction" and len(arguments) == 1:
         return Wait(as_number(arguments[0]))
@@ -109,10 +120,7 @@ def read_named_value(element: Element) -> Test:
     function, arguments = _call(name)
     probe: conditions.Probe
     if subject in _SUBJECTS and rule in ("equalTo", "notEqualTo"):
-        word = element.text("value").upper().replace("_", "")
-        probe = conditions.Reports(_SUBJECTS[subject], word, rule == "equalTo")
-        if "risk" in _SUBJECTS[subject]:
-            _for_autoware_only(element, f"{subject} is not read from Autoware")
+        probe = conditions.Reports(_SUBJECTS[subject], _word(element, subject), rule == "equalTo")
     elif function == "RelativeHeadingCondition" and len(arguments) in (1, 3):
         entity, place = arguments[0], None
         if arguments[1:]:
@@ -121,6 +129,19 @@ def read_named_value(element: Element) -> Test:
     else:
         raise element.fault(f"the value '{name}' comes from outside, which is not supported.")
     return conditions.ByEntity(probe, ((_entity(element, entity),),), False)
+
+
+def _word(element: Element, subject: str) -> str:
+    """In capitals, without underscores. A misspelt one would never be reported."""
+    given, kind = element.text("value"), _SUBJECTS[subject]
+    word = given.upper().replace("_", "")
+    if kind not in _WORDS:
+        _for_autoware_only(element, f"{subject} is not read from Autoware")
+    elif word in (one.replace("_", "") for one in _UNSEEN_WORDS[kind]):
+        element.note(f"{subject} is never {given}, as it is worked out from the ego's motion.")
+    elif word not in (one.replace("_", "") for one in _WORDS[kind]):
+        raise element.fault(f"value: {subject} is never '{given}'. {hint(given, [*_WORDS[kind]])}")
+    return word
 
 
 def _for_autoware_only(element: Element, why: str) -> None:
