@@ -112,7 +112,7 @@ def test_a_monitor_is_set():
     [
         (command("dummyLongRunningAction(1.5)"), 1.5),
         (command("test(1, 2)"), 0),
-        (command("print(Ego)"), 0),
+        (command("printParameter(Ego)"), 0),
         (light("fogLights", transitionTime=0.5), 0.5),
         (e("PrivateAction", e("AppearanceAction", e("AnimationAction", animationDuration=1))), 1),
     ],
