@@ -2,7 +2,7 @@
 <package format="3">
   <name>awsim_py</name>
   <version>0.1.0</version>
-  <description>A ROS 2 driving and sensor simulator that builds its world from a Lanelet2 map.</description>
+  <description>A ROS 2 driving and sensor simulator that builds its world from a road map.</description>
   <!-- The format demands an address. This one is reserved for examples and reaches nobody. -->
   <maintainer email="maintainers@example.org">awsim_py maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -1,4 +1,4 @@
-"""A ROS 2 driving and sensor simulator that builds its world from a Lanelet2 map."""
+"""A ROS 2 driving and sensor simulator that builds its world from a road map."""
 
 # Only the standard library is imported here: `ros2 launch` imports this package with the system's
 # Python, which lacks the simulator's dependencies.

@@ -13,7 +13,7 @@ from awsim_py.cli.process import command_line, split_ros_arguments
 from awsim_py.core.errors import InputError
 
 app = typer.Typer(
-    help="A ROS 2 driving and sensor simulator for any Lanelet2 map.",
+    help="A ROS 2 driving and sensor simulator for Lanelet2, OpenDRIVE and OpenStreetMap maps.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

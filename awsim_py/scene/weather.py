@@ -49,7 +49,7 @@ def spelt_out(weather: Any) -> Any:
     if not isinstance(weather, str):
         return weather
     if weather.lower() not in PRESETS:
-        raise ValueError(f"it is no preset. {hint(weather, list(PRESETS))}")
+        raise ValueError(f"it is no preset. {hint(weather, list(PRESETS))[:-1]}")
     return WeatherSettings().model_dump() | PRESETS[weather.lower()]
 
 

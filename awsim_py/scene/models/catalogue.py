@@ -74,11 +74,6 @@ class Models:
         poses = variants["first"] + is_moving * (1 + frames)
         return self._or_the_users(poses * len(Level) + levels, actors)
 
-    def plain_numbers(self, actors: Records) -> Ints:
-        """(n,) one model for all ACTOR rows of a kind: at rest, and at the middle level."""
-        poses = self._variants["first"][self._chosen[actors["kind"], 0, 0]]
-        return self._or_the_users(poses * len(Level) + Level.MIDDLE, actors)
-
     def _or_the_users(self, numbers: Ints, actors: Records) -> Ints:
         kinds = actors["kind"]
         numbers = np.where(self._replaced[kinds] < 0, numbers, self._replaced[kinds])
