@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from awsim_py.cli import dataset_commands, map_commands, options, scenario_command
-from awsim_py.cli.console import prepare_ros, results
+from awsim_py.cli.console import results
 from awsim_py.cli.process import command_line, split_ros_arguments
 from awsim_py.core.errors import InputError
 
@@ -158,12 +158,15 @@ def sensors(context: typer.Context) -> None:
 
 
 @app.command(hidden=True)
-def setup() -> None:
+def setup(
+    everything: Annotated[
+        bool, Option("--everything/--for-run", help="The second is for the default settings.")
+    ] = True,
+) -> None:
     """Generate the message packages and compile the kernels, so that the first run is quick."""
-    from awsim_py.cli.kernels import compile_kernels
+    from awsim_py.cli.setup_command import fill_cache
 
-    prepare_ros()
-    compile_kernels()
+    fill_cache(everything)
 
 
 def main(arguments: list[str]) -> None:

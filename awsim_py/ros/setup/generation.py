@@ -19,6 +19,7 @@ from awsim_py.core.errors import SetupError
 
 INTERFACES = Path(__file__).parents[1] / "interfaces"
 PYTHON_FOLDER = "python"
+_WHEEL_BUILD = Path(__file__).with_name("wheel_build.py")
 _LOADED = ("lib/*.so", f"{PYTHON_FOLDER}/**/*.so", f"{PYTHON_FOLDER}/**/*.py", "share/*/msg/*.msg")
 """These are checked at each start, since a damaged library would crash the process."""
 
@@ -43,7 +44,7 @@ def prefix_of(package: str) -> Path:
     # Environments with the same wheels can share a build; a sourced ROS is known by its path.
     ros = version("ros-rclpy") if uses_wheels() else str(rclpy and rclpy.origin)
     build = (ros, sysconfig.get_config_var("SOABI"), version("numpy").partition(".")[0])
-    sources = [INTERFACES / "package.cmake", *_files(package)]
+    sources = [_WHEEL_BUILD if uses_wheels() else INTERFACES / "package.cmake", *_files(package)]
     content = repr([*build, *((file.name, file.read_text()) for file in sources)])
     name = f"{package}-{digest_of(content)[:16]}"
     kept, writable = (root / "messages" / name for root in (cache_directory(), writable_cache()))
@@ -66,13 +67,17 @@ def generate(package: str) -> None:
         if is_whole(prefix):
             return
         # ROS's CMake code cannot take spaces in paths, so it builds away from the user's home.
-        source, build, install = (Path(folder) / name for name in ("source", "build", "install"))
+        source, build, install = (Path(folder) / name for name in (package, "build", "install"))
         shutil.copytree(INTERFACES / package, source, copy_function=shutil.copyfile)
-        shutil.copyfile(INTERFACES / "package.cmake", source / "CMakeLists.txt")
-        (source / "package.xml").write_text(_MANIFEST.format(package=package))
-        options = [f"-D{name}={value}" for name, value in _variables(package, install).items()]
-        _cmake(package, "-S", str(source), "-B", str(build), "-G", "Ninja", *options)
-        _cmake(package, "--build", str(build), "--target", "install")
+        if uses_wheels():
+            program = (sys.executable, "-m", f"{__package__}.{_WHEEL_BUILD.stem}")
+            _run(package, *program, source, build, install, *_dependencies(package))
+        else:
+            shutil.copyfile(INTERFACES / "package.cmake", source / "CMakeLists.txt")
+            (source / "package.xml").write_text(_MANIFEST.format(package=package))
+            options = [f"-D{name}={value}" for name, value in _variables(package, install).items()]
+            _run(package, "cmake", "-S", source, "-B", build, "-G", "Ninja", *options)
+            _run(package, "cmake", "--build", build, "--target", "install")
         shutil.rmtree(prefix, ignore_errors=True)
         shutil.copytree(install, prefix)
         seal(prefix, _LOADED)
@@ -86,15 +91,16 @@ def _files(package: str) -> list[Path]:
     return sorted((INTERFACES / package).glob("*/*.*"))
 
 
+def _dependencies(package: str) -> list[str]:
+    text = "\n".join(file.read_text() for file in _files(package))
+    return sorted(set(re.findall(r"^(\w+)/", text, re.MULTILINE)))
+
+
 def _variables(package: str, install: Path) -> dict[str, str]:
-    files = _files(package)
-    dependencies = {
-        name for file in files for name in re.findall(r"^(\w+)/", file.read_text(), re.MULTILINE)
-    }
     return {
         "PACKAGE": package,
-        "FILES": ";".join(str(file.relative_to(INTERFACES / package)) for file in files),
-        "DEPENDENCIES": ";".join(sorted(dependencies)),
+        "FILES": ";".join(str(file.relative_to(INTERFACES / package)) for file in _files(package)),
+        "DEPENDENCIES": ";".join(_dependencies(package)),
         "CMAKE_INSTALL_PREFIX": str(install),
         "CMAKE_INSTALL_RPATH": "$ORIGIN;$ORIGIN/../../lib",
         "PYTHON_INSTALL_DIR": PYTHON_FOLDER,
@@ -104,30 +110,31 @@ def _variables(package: str, install: Path) -> dict[str, str]:
     }
 
 
-def _cmake(package: str, *arguments: str) -> None:
+def _run(package: str, *command: str | Path) -> None:
     environment = os.environ | {
         "PATH": os.pathsep.join(
             [sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)]
         ),
         "CMAKE_PREFIX_PATH": os.environ.get("AMENT_PREFIX_PATH", ""),
     }
-    remedy = "It needs: sudo apt-get install cmake ninja-build g++ python3-dev"
-    if not shutil.which("cmake", path=environment["PATH"]):
+    tools = "g++ python3-dev" if uses_wheels() else "cmake ninja-build g++ python3-dev"
+    remedy = f"It needs: sudo apt-get install {tools}"
+    if not shutil.which(command[0], path=environment["PATH"]):
         raise SetupError(f"The message package {package} cannot be generated. {remedy}")
     # In a session of its own, so that its compilers can be ended with it.
     with subprocess.Popen(
-        ["cmake", *arguments],
+        command,
         env=environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
-    ) as cmake:
+    ) as builder:
         try:
-            output, _ = cmake.communicate()
+            output, _ = builder.communicate()
         except KeyboardInterrupt:
-            os.killpg(cmake.pid, signal.SIGTERM)
+            os.killpg(builder.pid, signal.SIGTERM)
             raise
-    if cmake.returncode:
+    if builder.returncode:
         log = Path(f"{prefix_of(package)}.log")
         log.write_bytes(output)
         raise SetupError(f"Generating the message package {package} failed: see {log}. {remedy}")
