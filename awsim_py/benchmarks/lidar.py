@@ -9,6 +9,7 @@ from awsim_py.benchmarks.timing import busy_town, cpu_seconds, moments
 from awsim_py.core.arrays import Floats
 from awsim_py.scene.figures import pose_figures
 from awsim_py.scene.rays.open3d_tracer import unpacked
+from awsim_py.sensors.lidar.firing import aimed
 from awsim_py.sensors.lidar.sensor import Lidar
 
 CASES = (("VelodyneVLP16", "open3d"), ("VelodyneVLP16", "auto"), ("VelodyneVLS128", "auto"))
@@ -35,7 +36,7 @@ def measure(model: str, tracer: str) -> Figure:
     mitsuba, times, agreements = _mitsuba(world.scenery.mesh.triangles), [], []
     for past in moments(simulation, SCANS + 1, APART_S):
         knots = past[-1 - lidar.span_ticks :]
-        packets, _ = lidar.aim(knots, lidar.draws(knots[-1]), (0.0, 0.0))
+        packets = aimed(lidar.volley(knots))
         rays = unpacked(packets)
         times.append(
             [

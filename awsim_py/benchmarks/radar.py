@@ -9,6 +9,7 @@ from awsim_py.benchmarks.timing import busy_town, cpu_seconds, moments
 from awsim_py.ros.messages.sensors import sensor_stream
 from awsim_py.ros.pipeline import serialised
 from awsim_py.scene.rays.open3d_tracer import unpacked
+from awsim_py.sensors.lidar.firing import aimed
 from awsim_py.sensors.lidar.sensor import Lidar
 from awsim_py.sensors.radar.presets import PRESETS
 
@@ -39,7 +40,7 @@ def measure() -> dict[str, Figure]:
     rows: dict[str, list[tuple[float, ...]]] = {model: [] for model in PRESETS}
     order = deque(streams.items())
     for past in moments(simulation, FRAMES + 1, APART_S):
-        rays = unpacked(lidar.aim(past[-1:], lidar.draws(past[-1]), (0.0, 0.0))[0])
+        rays = unpacked(aimed(lidar.volley(past[-1:])))
         open3d_s = cpu_seconds(world.static_scene.cast_rays, rays)
         order.rotate()  # The first finds the caches cold, so they take turns.
         for model, stream in order:

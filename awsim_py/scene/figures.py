@@ -1,14 +1,17 @@
 """The actors and the ego as a sensor sees them: unit models, posed over a stretch of time."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints, Records
-from awsim_py.core.geometry import rotations_from_rpy
+from awsim_py.core.arrays import Floats, Ints, Records, joined_records
 from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import ACTOR, Snapshot
+from awsim_py.jit.decorators import lean_kernel, subroutine
+from awsim_py.jit.vectors import Triple
 
 if TYPE_CHECKING:  # So that a change to it compiles no kernel again.
     from awsim_py.scene.models.catalogue import Models
@@ -40,31 +43,67 @@ def pose_figures(
     `ego_body` is (2, 3): the lowest and highest corner of the ego's box in `base_link`.
     `detail` is a camera's pixels per radian, or less for coarser models. Rays leave it unset.
     """
-    first = knots[0]
-    away = np.linalg.norm(first.actors["position"] - first.ego.pose.position, axis=1)
-    rows = np.flatnonzero(away < reach + first.actors["size"][:, 0] + 10)
+    first, tables = knots[0], [knot.actors for knot in knots]
+    away = first.actors["position"] - first.ego.pose.position
+    away = np.sqrt((away * away).sum(axis=1))
+    (rows,) = (away < reach + 10 + first.actors["size"][:, 0]).nonzero()
     count = len(rows)
     actors = np.zeros(count + (ego_body is not None), ACTOR)
-    actors[:count] = first.actors[rows]
-    positions, rpy = (np.tile(actors[field], (len(knots), 1, 1)) for field in ("position", "rpy"))
-    for knot, snapshot in enumerate(knots[1:], 1):
-        if np.array_equal(snapshot.actors["id"], first.actors["id"]):
-            known, found = np.arange(count), rows
-        else:
-            ids = actors["id"][:count], snapshot.actors["id"]
-            _, known, found = np.intersect1d(*ids, assume_unique=True, return_indices=True)
-        positions[knot:, known] = snapshot.actors["position"][found]
-        rpy[knot:, known] = snapshot.actors["rpy"][found]
-    distances = np.zeros(len(actors))
+    shape, distances = (len(knots), len(actors), 3), np.zeros(len(actors))
     distances[:count] = away[rows]
-    numbers, rotations = models.numbers(actors, distances, detail), rotations_from_rpy(rpy)
+    figures = Figures(actors, rows, np.empty(shape), np.empty((*shape, 3)))
+    ends = np.array([0, *itertools.accumulate(map(len, tables))])
+    _follow(joined_records(tables, ACTOR), ends, rows, origin, figures)
+    numbers = models.numbers(actors, distances, detail)
     if ego_body is not None:
-        ego, underside = actors[-1], (*ego_body.mean(axis=0)[:2], ego_body[0, 2])
-        ego["id"] = NO_INSTANCE
-        ego["size"] = np.ptp(ego_body, axis=0)
+        ego, ((x0, y0, z0), (x1, y1, z1)) = actors[-1], ego_body.tolist()
+        ego["id"], ego["size"] = NO_INSTANCE, (x1 - x0, y1 - y0, z1 - z0)
         ego["lamps"] = first.ego.lamps
         ego["speed"], ego["yaw_rate"] = first.ego.velocity[0], first.ego.angular_velocity[2]
         numbers[-1] = models.ego if detail is None else models.ego_in_pictures
-        rotations[:, -1] = [knot.ego.pose.rotation for knot in knots]
-        positions[:, -1] = [knot.ego.pose.position for knot in knots] + rotations[:, -1] @ underside
-    return Figures(actors, numbers, positions - origin, rotations)
+        positions, rotations = ego_track(knots)
+        underside = rotations @ ((x0 + x1) / 2, (y0 + y1) / 2, z0)
+        figures.positions[:, -1], figures.rotations[:, -1] = (
+            positions + underside - origin,
+            rotations,
+        )
+    return figures._replace(models=numbers)
+
+
+def ego_track(knots: Sequence[Snapshot]) -> tuple[Floats, Floats]:
+    """Of `base_link` in the map: (knots, 3) positions and (knots, 3, 3) rotations."""
+    poses = [knot.ego.pose for knot in knots]
+    return np.array([pose.position for pose in poses]), np.array([pose.rotation for pose in poses])
+
+
+@lean_kernel
+def _follow(everyone: Records, ends: Ints, rows: Ints, origin: Floats, figures: Figures) -> None:
+    """Fill in the figures of some rows of the first knot. `ends` parts `everyone` into knots."""
+    actors, _, positions, rotations = figures
+    for figure in range(len(rows)):
+        found, row = rows[figure], rows[figure]
+        actors[figure] = everyone[found]
+        for knot in range(len(positions)):
+            count = ends[knot + 1] - ends[knot]
+            for step in range(count):  # Outwards from where it last was: 0, -1, 1, -2 and so on.
+                tried = (row + (step // 2 ^ -(step % 2))) % count
+                if everyone[ends[knot] + tried]["id"] == actors[figure]["id"]:
+                    found, row = ends[knot] + tried, tried
+                    break
+            axes = axes_of(everyone[found]["rpy"])
+            for axis in range(3):
+                positions[knot, figure, axis] = everyone[found]["position"][axis] - origin[axis]
+                for column in range(3):
+                    rotations[knot, figure, axis, column] = axes[column][axis]
+
+
+@subroutine
+def axes_of(rpy: Floats) -> tuple[Triple, Triple, Triple]:
+    """The columns of `rotation_from_rpy`."""
+    sr, sp, sy = math.sin(rpy[0]), math.sin(rpy[1]), math.sin(rpy[2])
+    cr, cp, cy = math.cos(rpy[0]), math.cos(rpy[1]), math.cos(rpy[2])
+    return (
+        (cy * cp, sy * cp, -sp),
+        (cy * sp * sr - sy * cr, sy * sp * sr + cy * cr, cp * sr),
+        (cy * sp * cr + sy * sr, sy * sp * cr - cy * sr, cp * cr),
+    )

@@ -1,6 +1,6 @@
 """What rays hit: the static world, or an actor in front of it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,21 +16,32 @@ from awsim_py.jit.simd import (
     splat,
     sqrt,
     store,
-    to_ints,
+    to_floats,
     where,
 )
 from awsim_py.jit.vectors import Triple, dot
 from awsim_py.scene.figures import Figures
 from awsim_py.scene.mesh import Mesh
-from awsim_py.scene.rays.moving import HEAD_START, SPACING, Moved, move_rays
-from awsim_py.scene.rays.packets import DIRECTION, Hits, Traced, Tracer, row_of, triple_of
+from awsim_py.scene.rays.moving import SPACING, Moved, Placed, move, moved_rays, place, room_to_move
+from awsim_py.scene.rays.packet_tracer import PacketTracer, TracingRoom, trace, tracing_room
+from awsim_py.scene.rays.packets import (
+    DIRECTION,
+    FLOCK,
+    Hits,
+    Traced,
+    Tracer,
+    aligned,
+    empty_hits,
+    triple_of,
+)
 from awsim_py.scene.rays.tree import build_tree
+from awsim_py.scene.rays.wide_tree import WideTree
 
 if TYPE_CHECKING:  # So that a change to it compiles no kernel again.
     from awsim_py.scene.models.catalogue import Models
 
-_CODE, _SURFACE_COLUMNS = 3, 4
-"""Columns of a table of surfaces, after the normal."""
+_UNIT = 2**15 - 1
+"""A normal's length in a table of surfaces, and what is added to each of its parts there."""
 
 
 class Showroom:
@@ -42,41 +53,85 @@ class Showroom:
         self.mesh = mesh[order]
 
 
+class Scene(NamedTuple):
+    """The tuned tracer's trees, each with its table of surfaces."""
+
+    static: WideTree
+    static_surfaces: Ints
+    moving: WideTree
+    moving_surfaces: Ints
+
+
+class CastingRoom(NamedTuple):
+    tracing: TracingRoom
+    moved: Moved
+    traced: Traced
+
+
 class RayCaster:
     def __init__(self, world: Mesh, static: Tracer, showroom: Mesh, moving: Tracer) -> None:
         """Each tracer is one of the mesh before it."""
         self._static, self._moving = static, moving
         self._static_surfaces, self._moving_surfaces = _surfaces(world), _surfaces(showroom)
+        self.scene = None
+        """For `cast_flock`, if the tracers are the tuned one."""
+        if isinstance(static, PacketTracer) and isinstance(moving, PacketTracer):
+            self.scene = Scene(
+                static.tree, self._static_surfaces, moving.tree, self._moving_surfaces
+            )
 
     def cast(self, rays: Floats, figures: Figures | None = None) -> Hits:
         distances, triangles = self._static.trace(rays)
-        hits = Hits(distances, *(np.empty(distances.shape, kind) for kind in ("f4", "i4", "i4")))
+        hits = empty_hits(*distances.shape)._replace(distances=distances)
         _describe(rays, triangles, self._static_surfaces, hits)
         if figures is not None and len(figures.actors):
-            moved = move_rays(rays, distances, figures)
+            moved = moved_rays(rays, distances, place(figures))
             if len(moved.rays):
-                traced = self._moving.trace(moved.rays)
+                traced = self._moving.trace(moved.rays, moved.starts)
                 _overlay(moved, traced, self._moving_surfaces, figures.actors, hits)
         return hits
 
 
-def _surfaces(mesh: Mesh) -> Floats:
-    """(triangles + 1, 4) float32: the normal, and the code that `Hits.surfaces` has."""
-    table = np.zeros((len(mesh) + 1, _SURFACE_COLUMNS), np.float32)
-    table[:-1, :_CODE] = mesh.normals
-    table[:-1, _CODE] = mesh.faces["material"] + 256.0 * mesh.faces["label"]
-    return table
+def casting_room(placed: Placed) -> CastingRoom:
+    """Enough for a flock whose every packet meets every figure."""
+    most = FLOCK * max(len(placed.actors), 1)
+    traced = Traced(aligned(most, LANES), aligned(most, LANES).view(np.int32))
+    return CastingRoom(tracing_room(), room_to_move(most), traced)
 
 
 @inlined
-def _look_up(surfaces: Floats, triangles: Vector) -> tuple[Triple, Vector]:
-    at = triangles * _SURFACE_COLUMNS
-    normal = gather(surfaces, at), gather(surfaces, at + 1), gather(surfaces, at + 2)
-    return normal, to_ints(gather(surfaces, at + _CODE))
+def cast_flock(scene: Scene, rays: Floats, placed: Placed, room: CastingRoom, hits: Hits) -> None:
+    """`RayCaster.cast` for kernels, and for at most FLOCK packets."""
+    tracing, spare, traced = room
+    trace(scene.static, rays, spare.starts[:0], Traced(hits.distances, traced.triangles), tracing)
+    _describe(rays, traced.triangles, scene.static_surfaces, hits)
+    count = move(rays, hits.distances, placed, spare)
+    moved = Moved(spare.rays[:count], spare.starts, spare.pairs[:count])
+    trace(scene.moving, moved.rays, moved.starts, traced, tracing)
+    _overlay(moved, traced, scene.moving_surfaces, placed.actors, hits)
+
+
+def _surfaces(mesh: Mesh) -> Ints:
+    """(triangles + 1, 2) int32. Their four halves are the normal, then `Hits.surfaces`' code."""
+    table = np.zeros((len(mesh) + 1, 4), np.uint16)
+    table[:-1, :3] = mesh.normals * _UNIT + (_UNIT + 0.5)
+    table[:-1, 3] = mesh.faces["material"] + 256.0 * mesh.faces["label"]
+    return table.view(np.int32)
+
+
+@inlined
+def _look_up(surfaces: Ints, triangles: Vector) -> tuple[Triple, Vector]:
+    one, other = gather(surfaces, triangles * 2), gather(surfaces, triangles * 2 + 1)
+    return (_part(one & 0xFFFF), _part(one >> 16), _part(other & 0xFFFF)), other >> 16
+
+
+@inlined
+def _part(half: Vector) -> Vector:
+    return to_floats(half - _UNIT) * (1 / _UNIT)
 
 
 @lean_kernel
-def _describe(rays: Floats, triangles: Ints, surfaces: Floats, hits: Hits) -> None:
+def _describe(rays: Floats, triangles: Ints, surfaces: Ints, hits: Hits) -> None:
     for packet in range(len(rays)):
         at = packet * LANES
         normal, code = _look_up(surfaces, load(triangles, at))
@@ -86,11 +141,11 @@ def _describe(rays: Floats, triangles: Ints, surfaces: Floats, hits: Hits) -> No
 
 
 @lean_kernel
-def _overlay(moved: Moved, traced: Traced, surfaces: Floats, actors: Records, hits: Hits) -> None:
+def _overlay(moved: Moved, traced: Traced, surfaces: Ints, actors: Records, hits: Hits) -> None:
     """Put each hit on one of the figures' ACTOR rows in place of a further one."""
     for number, pair in enumerate(moved.pairs):
         actor, at = actors[pair["figure"]], pair["packet"] * LANES
-        distance = load(traced.distances, number * LANES) + row_of(moved.rays, number, HEAD_START)
+        distance = load(traced.distances, number * LANES)
         wins = distance < load(hits.distances, at)
         if bits(wins):
             normal, code = _look_up(surfaces, load(traced.triangles, number * LANES))

@@ -4,12 +4,12 @@ All models stand in one *showroom* scene, model k at x = k · SPACING. A ray is 
 actor is at that ray's own time, which is what skews a moving car in a scan.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Records
-from awsim_py.jit.decorators import inlined, kernel, lean_kernel
+from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.jit.decorators import inlined, lean_kernel
 from awsim_py.jit.simd import (
     LANES,
     Vector,
@@ -19,81 +19,132 @@ from awsim_py.jit.simd import (
     lesser,
     load,
     lowest_bit,
+    splat,
     sqrt,
+    store,
     where,
 )
-from awsim_py.jit.vectors import Triple, dot, minus, plus, times
+from awsim_py.jit.vectors import Triple, minus, plus, times
 from awsim_py.scene.figures import Figures
-from awsim_py.scene.rays.packet_tracer import reciprocal, slab
 from awsim_py.scene.rays.packets import (
     DIRECTION,
+    FLOCK,
     KNOT,
+    MATRIX,
     ORIGIN,
+    POSE_COLUMNS,
+    POSITION,
     REACH,
     ROWS,
+    aligned,
+    fused_dot,
+    inverse_of,
     knot_before,
+    magnitudes,
+    middle_of,
     position_between,
     row_of,
     set_row,
     set_triple,
+    smallest,
     triple_of,
     turned_between,
 )
 
 SPACING = 2.0
-HEAD_START = KNOT
-"""The row of a moved ray that says how many metres it skipped to get to the model's box."""
 
 _LOW, _HIGH = (-0.502, -0.502, -0.002), (0.502, 0.502, 1.002)
-_FAR, _SPREAD, _SLOPE, _CONE_ROWS = range(REACH, REACH + 4)
-"""Rows of the cones, after the ORIGIN and DIRECTION of a ray."""
-_RADIUS = 3
-"""The column of a sphere that follows its centre."""
+_SLACK_M = 0.02
+"""For the curve of a figure's path between knots."""
 
 PAIR = np.dtype([("figure", "i8"), ("packet", "i8")])
 
 
 class Moved(NamedTuple):
     rays: Floats
-    """Packets in the showroom."""
+    """Packets in the showroom. They reach to the far side of their model's box."""
+    starts: Floats
+    """(packets, LANES) m to its near side."""
     pairs: Records
     """PAIR rows: what each stands for."""
 
 
-def move_rays(rays: Floats, distances: Floats, figures: Figures) -> Moved:
-    """The packets that may hit a figure, each moved to that figure's model.
+class Placed(NamedTuple):
+    """Figures as the kernels read them."""
 
-    `distances` is where the static world stops each ray.
+    poses: Floats
+    """(blocks, knots, POSE_COLUMNS, LANES), a figure to a lane. A matrix takes a map vector into
+    the unit box, which keeps distances along rays."""
+    models: Ints
+    actors: Records
+
+
+class _Cone(NamedTuple):
+    """Bounds of some packets."""
+
+    origin: Triple
+    spread: Any
+    """m from it to the furthest origin."""
+    middle: Triple
+    """Of the box round their directions, and `half` is half its size."""
+    half: Triple
+    far: Any
+    """m that the longest ray goes."""
+    knots: tuple[int, int]
+    """The range of those that enclose their times."""
+
+
+def place(figures: Figures) -> Placed:
+    knots, count = figures.positions.shape[:2]
+    poses = np.zeros((-(-count // LANES), knots, POSE_COLUMNS, LANES), np.float32)
+    _place(figures.actors, figures.positions, figures.rotations, poses)
+    return Placed(poses, figures.models, figures.actors)
+
+
+def room_to_move(packets: int) -> Moved:
+    return Moved(aligned(packets, ROWS, LANES), aligned(packets, LANES), np.empty(packets, PAIR))
+
+
+def moved_rays(rays: Floats, distances: Floats, placed: Placed) -> Moved:
+    """What `move` makes, in as much room as that needs."""
+    moved = room_to_move(len(rays))
+    needed = move(rays, distances, placed, moved)
+    if needed > len(rays):
+        move(rays, distances, placed, moved := room_to_move(needed))
+    return Moved(*(table[:needed] for table in moved))
+
+
+@lean_kernel
+def _place(actors: Records, positions: Floats, rotations: Floats, poses: Floats) -> None:
+    for figure in range(len(actors)):
+        size, block, lane = actors[figure]["size"], figure // LANES, figure % LANES
+        for knot in range(len(positions)):
+            for axis in range(3):
+                poses[block, knot, axis, lane] = positions[knot, figure, axis]
+                for row in range(3):
+                    turned = rotations[knot, figure, axis, row]
+                    poses[block, knot, MATRIX + 3 * row + axis, lane] = turned / size[row]
+
+
+@lean_kernel
+def move(rays: Floats, distances: Floats, placed: Placed, moved: Moved) -> int:
+    """Fill `moved` with the packets that enter a figure's box, each moved to that figure's model.
+
+    `distances` is where the static world stops each ray. Returns how many rows `moved` needs.
     """
-    sizes, knots = figures.actors["size"], len(figures.positions)
-    centres = figures.positions + figures.rotations[..., 2] * sizes[:, 2:] / 2
-    middle = centres[knots // 2]
-    radii = np.linalg.norm(sizes, axis=1) / 2 + np.linalg.norm(centres - middle, axis=2).max(axis=0)
-    pairs = _pairs_in_reach(_cones(rays, distances), np.column_stack([middle, radii + 0.05]))
-
-    # Rows of `to_model` take a map vector into the unit box, which keeps distances along rays.
-    to_model = figures.rotations.transpose(0, 1, 3, 2) / sizes[:, :, None]
-    poses = np.dstack([figures.positions, to_model.reshape(knots, len(sizes), 9)])
-    poses = np.ascontiguousarray(poses.transpose(1, 0, 2), np.float32)
-    moved = np.empty((len(pairs), ROWS, LANES), np.float32)
-    count = _move(rays, distances, poses, figures.models * SPACING, pairs, moved)
-    return Moved(moved[:count], pairs[:count])
-
-
-@kernel
-def _cones(rays: Floats, distances: Floats) -> Floats:
-    """(_CONE_ROWS, packets padded): each one's first ray, and how far the rest reach and stray."""
-    cones = np.full((_CONE_ROWS, len(rays) + LANES), np.nan, np.float32)
-    for packet in range(len(rays)):
-        first = rays[packet, :, 0]
-        for row in range(REACH):
-            cones[row, packet] = first[row]
-        apart = minus(triple_of(rays, packet, ORIGIN), first[ORIGIN:])
-        askew = minus(triple_of(rays, packet, DIRECTION), first[DIRECTION:])
-        cones[_FAR, packet] = largest(_reach(rays, distances, packet))
-        cones[_SPREAD, packet] = np.sqrt(largest(dot(apart, apart)))
-        cones[_SLOPE, packet] = np.sqrt(largest(dot(askew, askew)))
-    return cones
+    count = np.int64(0)
+    for first in range(0, len(rays), FLOCK):
+        last = min(first + FLOCK, len(rays))
+        cone = _cone(rays, distances, first, last)
+        for block in range(len(placed.poses)):
+            present = (1 << min(len(placed.models) - block * LANES, LANES)) - 1
+            left = bits(_may_enter(cone, placed.poses[block])) & present
+            while left:
+                figure, left = block * LANES + lowest_bit(left), left & (left - 1)
+                for packet in range(first, last):
+                    reach = _reach(rays, distances, packet)
+                    count += _move_packet(rays, packet, reach, placed, figure, moved, count)
+    return int(count)
 
 
 @inlined
@@ -102,63 +153,80 @@ def _reach(rays: Floats, distances: Floats, packet: int) -> Vector:
 
 
 @inlined
-def _cone_triple(cones: Floats, row: int, at: int) -> Triple:
-    width = cones.shape[1]
-    at += row * width
-    return load(cones, at), load(cones, at + width), load(cones, at + 2 * width)
+def _cone(rays: Floats, distances: Floats, first: int, last: int) -> _Cone:
+    origin, zero = middle_of(rays, (first + last) // 2, ORIGIN), splat(0.0)
+    least = most = triple_of(rays, first, DIRECTION)
+    far, spread, earliest, latest = zero, zero, splat(np.inf), zero
+    for packet in range(first, last):
+        apart = minus(triple_of(rays, packet, ORIGIN), origin)
+        (x, y, z), time = triple_of(rays, packet, DIRECTION), row_of(rays, packet, KNOT)
+        least = lesser(least[0], x), lesser(least[1], y), lesser(least[2], z)
+        most = greater(most[0], x), greater(most[1], y), greater(most[2], z)
+        far = greater(far, _reach(rays, distances, packet))
+        spread = greater(spread, fused_dot(apart, apart, 0))
+        earliest, latest = lesser(earliest, time), greater(latest, time)
+    low = smallest(least[0]), smallest(least[1]), smallest(least[2])
+    high = largest(most[0]), largest(most[1]), largest(most[2])
+    middle, half = times(plus(low, high), 0.5), times(minus(high, low), 0.5)
+    knots = int(smallest(earliest)), int(largest(latest)) + 2
+    return _Cone(origin, np.sqrt(largest(spread)), middle, half, largest(far), knots)
 
 
-@kernel
-def _pairs_in_reach(cones: Floats, spheres: Floats) -> Records:
-    """PAIR rows of a figure, by its row of (n, 4) `spheres`, and a packet that may enter that."""
-    width = cones.shape[1]
-    touched = np.empty((len(spheres), (width - 1) // LANES), np.int64)
-    count = 0
-    for block in range(touched.shape[1]):
-        at = block * LANES
-        origin, axis = _cone_triple(cones, ORIGIN, at), _cone_triple(cones, DIRECTION, at)
-        far, spread = load(cones, _FAR * width + at), load(cones, _SPREAD * width + at)
-        slope = load(cones, _SLOPE * width + at)
-        for number, sphere in enumerate(spheres):
-            centre, radius = minus(sphere, origin), sphere[_RADIUS] + spread
-            distance, along = sqrt(dot(centre, centre)), greater(dot(centre, axis), 0)
-            allowed = radius + slope * (distance + radius)
-            is_near = distance * distance - along * along < allowed * allowed
-            touched[number, block] = bits(is_near & (distance - radius < far))
-            count += LANES * (touched[number, block] != 0)
-    pairs, count = np.empty(count, PAIR), 0
-    for number in range(len(spheres)):
-        for block in range(touched.shape[1]):
-            left = touched[number, block]
-            while left:
-                pair = pairs[count]
-                pair["figure"], pair["packet"] = number, block * LANES + lowest_bit(left)
-                left, count = left & (left - 1), count + 1
-    return pairs[:count]
+@inlined
+def _may_enter(cone: _Cone, poses: Floats) -> Vector:
+    """For each figure of a block, whether any of a cone's rays may enter its box."""
+    enters, leaves, last = splat(0.0), splat(cone.far), min(cone.knots[1], len(poses))
+    for axis in range(3):
+        least_start, most_start = splat(np.inf), splat(-np.inf)
+        least_step, most_step = splat(np.inf), splat(-np.inf)
+        for knot in range(min(cone.knots[0], last - 1), last):
+            row = triple_of(poses, knot, MATRIX + 3 * axis)
+            start = fused_dot(row, minus(cone.origin, triple_of(poses, knot, POSITION)), 0)
+            step, scale = fused_dot(row, cone.middle, 0), sqrt(fused_dot(row, row, 0))
+            spread, slope = (
+                scale * (cone.spread + _SLACK_M),
+                fused_dot(magnitudes(row), cone.half, scale * 1e-4),
+            )
+            least_start, most_start = (
+                lesser(least_start, start - spread),
+                greater(most_start, start + spread),
+            )
+            least_step, most_step = (
+                lesser(least_step, step - slope),
+                greater(most_step, step + slope),
+            )
+        # A ray must rise to the box's low side, and stay under its high side.
+        rises = (_LOW[axis] - most_start) * inverse_of(most_step)
+        sinks = (_HIGH[axis] - least_start) * inverse_of(least_step)
+        enters = greater(enters, where(most_step < 0, 0.0, rises))
+        enters = greater(enters, where(least_step < 0, sinks, 0.0))
+        leaves = lesser(leaves, where(most_step < 0, rises, np.inf))
+        leaves = lesser(leaves, where(least_step < 0, np.inf, sinks))
+    return enters <= leaves
 
 
-@lean_kernel
-def _move(
-    rays: Floats, distances: Floats, poses: Floats, places: Floats, pairs: Records, moved: Floats
-) -> int:
-    """Keeps at the front of `pairs` those that enter their box, and returns how many."""
-    count = 0
-    for pair in pairs:
-        figure, packet = pair["figure"], pair["packet"]
-        knot = knot_before(rays, packet, KNOT, poses.shape[1])
-        share, pose = row_of(rays, packet, KNOT) - knot, poses[figure]
-        away = minus(triple_of(rays, packet, ORIGIN), position_between(pose, knot, share))
-        origin = turned_between(pose, knot, share, away)
-        direction = turned_between(pose, knot, share, triple_of(rays, packet, DIRECTION))
-        reach = _reach(rays, distances, packet)
-        enters, leaves = slab(_LOW, _HIGH, origin, reciprocal(direction), reach)
-        if bits(enters <= leaves):
-            enters = lesser(enters, reach)
-            start = plus(origin, times(direction, enters))
-            set_triple(moved, count, ORIGIN, (start[0] + places[figure], start[1], start[2]))
-            set_triple(moved, count, DIRECTION, direction)
-            set_row(moved, count, REACH, where(enters < leaves, leaves - enters, -1))
-            set_row(moved, count, HEAD_START, enters)
-            pairs[count]["figure"], pairs[count]["packet"] = figure, packet
-            count += 1
-    return count
+@inlined
+def _move_packet(
+    rays: Floats, packet: int, reach: Vector, placed: Placed, figure: int, moved: Moved, row: int
+) -> bool:
+    """Whether it enters the figure's box."""
+    poses = placed.poses[figure // LANES, :, :, figure % LANES]
+    knot = knot_before(rays, packet, KNOT, len(poses))
+    share = row_of(rays, packet, KNOT) - knot
+    away = minus(triple_of(rays, packet, ORIGIN), position_between(poses, knot, share))
+    origin = turned_between(poses, knot, share, away)
+    direction = turned_between(poses, knot, share, triple_of(rays, packet, DIRECTION))
+    enters, leaves = splat(0.0), reach
+    for axis in range(3):
+        inverse = inverse_of(direction[axis])
+        one, other = (_LOW[axis] - origin[axis]) * inverse, (_HIGH[axis] - origin[axis]) * inverse
+        enters, leaves = greater(enters, lesser(one, other)), lesser(leaves, greater(one, other))
+    is_entered = bits(enters < leaves) != 0
+    if is_entered and row < len(moved.rays):
+        place = placed.models[figure] * SPACING
+        set_triple(moved.rays, row, ORIGIN, (origin[0] + place, origin[1], origin[2]))
+        set_triple(moved.rays, row, DIRECTION, direction)
+        set_row(moved.rays, row, REACH, where(enters < leaves, leaves, -1))
+        store(moved.starts, row * LANES, lesser(enters, reach))
+        moved.pairs[row]["figure"], moved.pairs[row]["packet"] = figure, packet
+    return bool(is_entered)

@@ -8,7 +8,7 @@ import numpy as np
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.core.errors import SetupError
 from awsim_py.jit.simd import LANES
-from awsim_py.scene.rays.packets import REACH, Traced
+from awsim_py.scene.rays.packets import DIRECTION, FROM_ORIGINS, REACH, Traced
 
 
 @functools.cache
@@ -45,9 +45,14 @@ class Open3dTracer:
         result = self.cast_rays(rays)
         return result["t_hit"].numpy(), result["primitive_ids"].numpy().view(np.int32).clip(0)
 
-    def trace(self, rays: Floats) -> Traced:
-        distances, found = self.cast(unpacked(rays))
+    def trace(self, rays: Floats, starts: Floats = FROM_ORIGINS) -> Traced:
+        listed = unpacked(rays)
+        if len(starts):
+            listed[:, :DIRECTION] += listed[:, DIRECTION:] * starts.reshape(-1, 1)
+        distances, found = self.cast(listed)
         distances = distances.reshape(-1, LANES)
+        if len(starts):
+            distances += starts
         distances[distances >= rays[:, REACH]] = np.inf
         return Traced(distances, found.reshape(-1, LANES))
 

@@ -1,19 +1,38 @@
 """The layout of rays: float32 arrays of (packets, ROWS, LANES)."""
 
-from typing import NamedTuple, Protocol
+import math
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.jit.decorators import inlined
-from awsim_py.jit.simd import LANES, Vector, load, store
-from awsim_py.jit.vectors import Triple, dot
+from awsim_py.jit.simd import (
+    LANES,
+    Vector,
+    fused,
+    greater,
+    largest,
+    load,
+    magnitude,
+    prefetch,
+    store,
+    where,
+)
+from awsim_py.jit.vectors import Triple
 
 ROWS = 8
 ORIGIN, DIRECTION, REACH, KNOT = 0, 3, 6, 7
 """Rows. An origin is in m from the world's origin, and a ray's time is in knots: see `Figures`."""
-_POSITION, _MATRIX = 0, 3
+POSITION, MATRIX, POSE_COLUMNS = 0, 3, 12
 """Columns of *poses*, a float32 (knots, 12) table: a position, then the three rows of a matrix."""
+FLOCK = 32
+"""So many consecutive packets are culled together. Tracing is quickest if they point alike."""
+AHEAD = 6
+"""How many packets before its use memory is asked for. A scan is larger than the CPU's caches."""
+
+FROM_ORIGINS = np.empty((0, LANES), np.float32)
+"""The `starts` of rays that skip nothing."""
 
 
 class Hits(NamedTuple):
@@ -38,7 +57,16 @@ class Traced(NamedTuple):
 
 
 class Tracer(Protocol):
-    def trace(self, rays: Floats) -> Traced: ...
+    def trace(self, rays: Floats, starts: Floats = FROM_ORIGINS) -> Traced:
+        """`starts` is (packets, LANES): how far each ray goes before it can hit anything."""
+
+
+def aligned(*shape: int) -> Floats:
+    """An empty float32 array in which no vector straddles two cache lines."""
+    size = math.prod(shape)
+    room = np.empty(size + LANES, np.float32)
+    skip = -room.__array_interface__["data"][0] // room.itemsize % LANES
+    return room[skip : skip + size].reshape(shape)
 
 
 def bundle(origin: Floats, directions: Floats, reach: float) -> Floats:
@@ -50,9 +78,49 @@ def bundle(origin: Floats, directions: Floats, reach: float) -> Floats:
     return rays.reshape(-1, LANES, ROWS).transpose(0, 2, 1).copy()
 
 
+def empty_hits(*shape: int) -> Hits:
+    distances, cosines, surfaces, instances = aligned(4, *shape)
+    return Hits(distances, cosines, surfaces.view(np.int32), instances.view(np.int32))
+
+
+@inlined
+def element(array: Floats, index: int) -> Any:
+    """Of a flat array, without numba's check for a negative index."""
+    return array[np.uint64(index)]
+
+
+@inlined
+def fused_dot(a: Triple, b: Triple, more: Any) -> Vector:
+    """a · b + more."""
+    return fused(a[0], b[0], fused(a[1], b[1], fused(a[2], b[2], more)))
+
+
+@inlined
+def magnitudes(vector: Triple) -> Triple:
+    return magnitude(vector[0]), magnitude(vector[1]), magnitude(vector[2])
+
+
+@inlined
+def smallest(values: Vector) -> Any:
+    return -largest(0 - values)
+
+
+@inlined
+def inverse_of(values: Vector) -> Vector:
+    """Finite, and of the same sign."""
+    return where(values < 0, -1.0, 1.0) / greater(magnitude(values), 1e-12)
+
+
 @inlined
 def row_of(packets: Floats, packet: int, row: int) -> Vector:
     return load(packets, (packet * packets.shape[1] + row) * LANES)
+
+
+@inlined
+def fetch_packet(packets: Floats, packet: int, rows: int) -> None:
+    """Start bringing one into the cache. It need not exist."""
+    for row in range(rows):
+        prefetch(packets, (packet * rows + row) * LANES)
 
 
 @inlined
@@ -66,16 +134,24 @@ def triple_of(rays: Floats, packet: int, row: int) -> Triple:
 
 
 @inlined
+def middle_of(rays: Floats, packet: int, row: int) -> Triple:
+    """Of one ray, which stands for its packet."""
+    lane = LANES // 2
+    return rays[packet, row, lane], rays[packet, row + 1, lane], rays[packet, row + 2, lane]
+
+
+@inlined
 def set_triple(rays: Floats, packet: int, row: int, values: Triple) -> None:
-    for axis in range(3):
-        set_row(rays, packet, row + axis, values[axis])
+    set_row(rays, packet, row, values[0])
+    set_row(rays, packet, row + 1, values[1])
+    set_row(rays, packet, row + 2, values[2])
 
 
 @inlined
 def _between(knots: Floats, knot: int, column: int, share: Vector) -> Vector:
     """A column of a float32 (knots, n) table, `share` of the way from a knot to the next."""
     value = knots[knot, column]
-    return share * (knots[min(knot + 1, len(knots) - 1), column] - value) + value
+    return fused(share, knots[min(knot + 1, len(knots) - 1), column] - value, value)
 
 
 @inlined
@@ -95,14 +171,14 @@ def _triple_between(knots: Floats, knot: int, column: int, share: Vector) -> Tri
 
 @inlined
 def position_between(poses: Floats, knot: int, share: Vector) -> Triple:
-    return _triple_between(poses, knot, _POSITION, share)
+    return _triple_between(poses, knot, POSITION, share)
 
 
 @inlined
 def turned_between(poses: Floats, knot: int, share: Vector, vector: Triple) -> Triple:
     """The vector times the matrix that lies `share` of the way from a knot to the next."""
     return (
-        dot(_triple_between(poses, knot, _MATRIX, share), vector),
-        dot(_triple_between(poses, knot, _MATRIX + 3, share), vector),
-        dot(_triple_between(poses, knot, _MATRIX + 6, share), vector),
+        fused_dot(_triple_between(poses, knot, MATRIX, share), vector, 0),
+        fused_dot(_triple_between(poses, knot, MATRIX + 3, share), vector, 0),
+        fused_dot(_triple_between(poses, knot, MATRIX + 6, share), vector, 0),
     )

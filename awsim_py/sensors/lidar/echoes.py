@@ -1,4 +1,4 @@
-"""From what each beam hit to the points that the device reports.
+"""From what each beam hit to the echoes that the device reports.
 
     power = reflectivity · facing · exp(-2 · extinction · range) / range²
 
@@ -10,33 +10,38 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Record, Records
+from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.labels import Label
-from awsim_py.jit.decorators import inlined, lean_kernel, subroutine
+from awsim_py.jit.decorators import inlined, subroutine
 from awsim_py.jit.simd import (
     LANES,
     exponential,
     gather,
     lesser,
     load,
+    splat,
     sqrt,
     store,
+    to_floats,
     where,
 )
-from awsim_py.scene.rays.packets import Hits
-from awsim_py.sensors.lidar.firing import AIM_ROWS, AZIMUTH, ELEVATION, X
+from awsim_py.scene.rays.packets import Hits, row_of, set_row
 from awsim_py.sensors.lidar.noise import (
     BLOCKAGE_DRAW,
     CLUTTER_DRAW,
-    RANGE_DRAW,
     SPECKLE_DRAW,
     Noise,
+    normals_of,
+    place_in_pool,
 )
 
 FIRST, LAST, STRONGEST, DUAL = range(4)
 
-SHOT = np.dtype([("slot", "i4"), ("time", "u4"), ("channel", "i4")])
-"""A ray in firing order. Its slot is its place in the packets."""
+_POWER, _BRIGHTNESS, LIGHT_ROWS = range(3)
+"""Rows of what comes back along a packet's rays. The power is 0 where a ray gives no echo, and -1
+where its beam is masked."""
+RANGE, INTENSITY, RETURN_TYPE, LABEL, CHOICE_ROWS = range(5)
+"""Rows of the echoes that a packet's beams report. The range is inf where there is none."""
 
 ECHO = np.dtype([("range", "f4"), ("power", "f4"), ("intensity", "f4"), ("ray", "i4")])
 """`ray` is the first of the beam's rays to have a part in it, or -1 for the air."""
@@ -66,130 +71,141 @@ class Receiver(NamedTuple):
     """rad, the beam's greater width."""
     reports_ego: bool
 
-
-class Light(NamedTuple):
-    """What comes back along each ray, in float32 arrays that are shaped as its `Hits`."""
-
-    powers: Floats
-    """0 where the ray gives no echo, and -1 where its beam is masked."""
-    intensities: Floats
+    @property
+    def returns(self) -> int:
+        """The most of one beam."""
+        return 1 + (self.mode == DUAL)
 
 
-class Sweep(NamedTuple):
-    """Every beam of a scan, and what it met."""
+class Met(NamedTuple):
+    """What the beams of one packet met."""
 
-    shots: Records
-    """SHOT rows."""
-    aims: Floats
-    """Those of `firing.fire`, flattened."""
     hits: Hits
-    """(rays of a beam, slots), as is `light`."""
-    light: Light
+    """Each has a row for each ray of a beam."""
+    at: int
+    """The packet's first column there."""
+    packet: int
+
+
+class Conditions(NamedTuple):
+    reflectivity: Floats
+    """float32, by material."""
+    blocked: Floats
+    """(packets, LANES) each beam's chance of being masked. It is empty if none has any."""
     clutter: Floats
     """A pool from `sample_clutter`. It is empty in clear air."""
 
 
-@lean_kernel
-def illuminate(
-    hits: Hits,
-    reflectivity: Floats,
-    receiver: Receiver,
-    blocked: Floats,
-    noise: Noise,
-    light: Light,
+class Room(NamedTuple):
+    """For the work on one packet."""
+
+    light: Floats
+    """(rays of a beam, LIGHT_ROWS, LANES) float32."""
+    echoes: Records
+    """An ECHO row for each ray of a beam, and one more."""
+    choices: Floats
+    """(returns, CHOICE_ROWS, LANES) float32."""
+    instances: Ints
+    """(returns, LANES) int32: what each of those came from."""
+
+
+def echo_room(rays_of_a_beam: int, returns: int) -> Room:
+    return Room(
+        np.empty((rays_of_a_beam, LIGHT_ROWS, LANES), np.float32),
+        np.zeros(rays_of_a_beam + 1, ECHO),
+        np.zeros((returns, CHOICE_ROWS, LANES), np.float32),
+        np.zeros((returns, LANES), np.int32),
+    )
+
+
+@inlined
+def choose_echoes(
+    met: Met, conditions: Conditions, receiver: Receiver, noise: Noise, room: Room
 ) -> None:
-    """Fill `light` for one ray of each beam. `blocked` is each beam's chance of being masked."""
-    (normals, uniforms, draws), (powers, intensities) = noise, light
-    for packet in range(len(powers)):
-        at = packet * LANES
-        distance, surface = load(hits.distances, at), load(hits.surfaces, at)
-        own, cosine = gather(reflectivity, surface & 255), lesser(load(hits.cosines, at), 1)
-        facing = where(own > 100, cosine * 0.25 + 0.75, sqrt(cosine) * 0.9 + 0.1)
-        fading = exponential(lesser(distance, 1e4) * (-2 * receiver.extinction))
-        intensity = own * facing * fading
-        speckle = exponential(load(normals, draws[SPECKLE_DRAW, packet]) * receiver.speckle)
-        power = where(distance < np.inf, intensity * speckle / (distance * distance * 100), 0.0)
-        is_unreported = (distance < receiver.min_range) | (
-            surface >> 8 == (-1 if receiver.reports_ego else _EGO)
-        )
-        is_masked = load(uniforms, draws[BLOCKAGE_DRAW, packet]) < load(blocked, at)
-        store(powers, at, where(is_masked, -1.0, where(is_unreported, 0.0, power)))
-        store(intensities, at, intensity)
+    """Fill the room's `choices` and `instances`."""
+    (hits, at, packet), light, choices = met, room.light, room.choices
+    for ray in range(len(light)):
+        _illuminate(met, conditions, receiver, noise, ray, light)
+    for choice in range(len(choices)):
+        set_row(choices, choice, RANGE, splat(np.inf))
+    if len(light) > 1 or len(conditions.clutter):
+        draw = place_in_pool(noise, CLUTTER_DRAW, packet)
+        _choose_for_each_beam(met, conditions.clutter, receiver, draw, room)
+        return
+    is_seen = row_of(light, _MIDDLE, _POWER) > receiver.threshold
+    return_type = _ONLY if receiver.mode == DUAL else _SINGLE[receiver.mode]
+    set_row(choices, 0, RANGE, where(is_seen, load(hits.distances, at), np.inf))
+    set_row(choices, 0, INTENSITY, row_of(light, _MIDDLE, _BRIGHTNESS))
+    set_row(choices, 0, RETURN_TYPE, to_floats(splat(return_type)))
+    set_row(choices, 0, LABEL, to_floats(load(hits.surfaces, at) >> 8))
+    store(room.instances, 0, load(hits.instances, at))
 
 
-@lean_kernel
-def report(
-    sweep: Sweep, receiver: Receiver, noise: Noise, echoes: Records, points: Records, tags: Records
-) -> int:
-    """Fill `points` and `tags`, and return how many there are.
+@inlined
+def _illuminate(
+    met: Met, conditions: Conditions, receiver: Receiver, noise: Noise, ray: int, light: Floats
+) -> None:
+    hits, at, packet = met
+    at += ray * hits.distances.shape[1]
+    distance, surface = load(hits.distances, at), load(hits.surfaces, at)
+    own, cosine = gather(conditions.reflectivity, surface & 255), lesser(load(hits.cosines, at), 1)
+    facing = where(own > 100, cosine * 0.25 + 0.75, sqrt(cosine) * 0.9 + 0.1)
+    fading = exponential(lesser(distance, 1e4) * (-2 * receiver.extinction))
+    intensity = own * facing * fading
+    speckle = exponential(normals_of(noise, SPECKLE_DRAW, packet) * receiver.speckle)
+    power = where(distance < np.inf, intensity * speckle / (distance * distance * 100), 0.0)
+    is_unreported = (distance < receiver.min_range) | (
+        surface >> 8 == (-1 if receiver.reports_ego else _EGO)
+    )
+    power = where(is_unreported, 0.0, power)
+    if len(conditions.blocked):
+        chance = load(noise.uniforms, place_in_pool(noise, BLOCKAGE_DRAW, packet))
+        power = where(chance < load(conditions.blocked, packet * LANES), -1.0, power)
+    set_row(light, ray, _POWER, power)
+    set_row(light, ray, _BRIGHTNESS, intensity)
 
-    `echoes` is scratch: an ECHO row for each ray of a beam, and one more.
-    """
-    shots, aims, hits, (powers, intensities), clutter = sweep
-    count = np.uint64(0)
-    is_plain = len(powers) == 1 and len(clutter) == 0
-    plain_type = _ONLY if receiver.mode == DUAL else _SINGLE[receiver.mode]
-    for shot in shots:
-        slot = np.uint64(shot["slot"])
-        packet, lane = slot >> np.uint64(4), slot & np.uint64(15)
-        normal = noise.normals[np.uint64(noise.draws[RANGE_DRAW, packet]) + lane]
-        error = normal * np.float32(receiver.range_noise)
-        if is_plain:
-            distance = hits.distances[_MIDDLE, slot] + error
-            _write(points[count], shot, aims, distance, intensities[_MIDDLE, slot], plain_type)
-            tags[count]["class_id"] = hits.surfaces[_MIDDLE, slot] >> 8
-            tags[count]["instance_id"] = hits.instances[_MIDDLE, slot]
-            is_in_range = (distance > receiver.min_range) & (distance < receiver.max_range)
-            count += np.uint64((powers[_MIDDLE, slot] > receiver.threshold) & is_in_range)
+
+@subroutine
+def _choose_for_each_beam(
+    met: Met, clutter: Floats, receiver: Receiver, draw: int, room: Room
+) -> None:
+    """For beams that can have several echoes. `draw` is the packet's place in the clutter."""
+    (hits, at, _), (light, echoes, choices, instances) = met, room
+    for lane in range(LANES):
+        if light[_MIDDLE, _POWER, lane] < 0:
             continue
-        if powers[_MIDDLE, slot] < 0:
-            continue
-        found = _gather_echoes(hits, sweep.light, slot, receiver, echoes)
+        slot = np.uint64(at + lane)
+        found = _gather_echoes(hits, light, slot, receiver, echoes)
         if len(clutter):
-            distance, power = clutter[np.uint64(noise.draws[CLUTTER_DRAW, packet]) + lane]
+            distance, power = clutter[draw + lane, 0], clutter[draw + lane, 1]
             is_in_front = distance < hits.distances[_MIDDLE, slot] - _SEPARATION_M
             if power > receiver.threshold and is_in_front:
                 echo = echoes[found]
                 echo["range"], echo["power"], echo["ray"] = distance, power, -1
-                echo["intensity"] = 100 * power * distance**2
+                echo["intensity"] = 100 * power * distance * distance
                 found += 1
-        for choice, return_type in _choose(echoes, found, receiver.mode):
-            distance = echoes[max(choice, 0)]["range"] + error
-            if choice >= 0 and receiver.min_range < distance < receiver.max_range:
-                echo, tag = echoes[choice], tags[count]
-                _write(points[count], shot, aims, distance, echo["intensity"], return_type)
-                ray = echo["ray"]
-                tag["class_id"] = _WEATHER if ray < 0 else hits.surfaces[ray, slot] >> 8
-                tag["instance_id"] = 0 if ray < 0 else hits.instances[ray, slot]
-                count += np.uint64(1)
-    return int(count)
-
-
-@inlined
-def _write(
-    point: Record, shot: Record, aims: Floats, distance: float, intensity: float, return_type: int
-) -> None:
-    at = np.uint64((shot["slot"] >> 4) * (AIM_ROWS * LANES) + (shot["slot"] & 15))
-    point["x"] = aims[at + np.uint64(X * LANES)] * distance
-    point["y"] = aims[at + np.uint64((X + 1) * LANES)] * distance
-    point["z"] = aims[at + np.uint64((X + 2) * LANES)] * distance
-    point["azimuth"] = aims[at + np.uint64(AZIMUTH * LANES)]
-    point["elevation"] = aims[at + np.uint64(ELEVATION * LANES)]
-    point["intensity"], point["return_type"] = np.int32(intensity + np.float32(0.5)), return_type
-    point["channel"] = shot["channel"]
-    point["distance"] = distance
-    point["time_stamp"] = shot["time"]
+        chosen = _choose(echoes, found, receiver.mode)
+        for choice in range(len(choices)):
+            number, return_type = chosen[choice]
+            if number >= 0:
+                echo, ray = echoes[number], echoes[number]["ray"]
+                choices[choice, RANGE, lane] = echo["range"]
+                choices[choice, INTENSITY, lane] = echo["intensity"]
+                choices[choice, RETURN_TYPE, lane] = return_type
+                choices[choice, LABEL, lane] = (
+                    _WEATHER if ray < 0 else hits.surfaces[ray, slot] >> 8
+                )
+                instances[choice, lane] = 0 if ray < 0 else hits.instances[ray, slot]
 
 
 @subroutine
 def _gather_echoes(
-    hits: Hits, light: Light, slot: np.uint64, receiver: Receiver, echoes: Records
+    hits: Hits, light: Floats, slot: np.uint64, receiver: Receiver, echoes: Records
 ) -> int:
     """Fill rows of `echoes` with those above the threshold. Each has the range of its first ray."""
-    powers, intensities = light
-    rays, found = len(powers), 0
+    rays, lane, found = len(light), slot % np.uint64(LANES), 0
     for ray in range(rays):
-        if powers[ray, slot] <= 0:
+        if light[ray, _POWER, lane] <= 0:
             continue
         distance = hits.distances[ray, slot]
         # A slanting surface stretches one echo over more than the separation.
@@ -201,8 +217,8 @@ def _gather_echoes(
         if same == found:
             echo["range"], echo["power"], echo["intensity"], echo["ray"] = distance, 0, 0, ray
             found += 1
-        echo["power"] += powers[ray, slot] / rays
-        echo["intensity"] += intensities[ray, slot] / rays
+        echo["power"] += light[ray, _POWER, lane] / rays
+        echo["intensity"] += light[ray, _BRIGHTNESS, lane] / rays
     kept = 0
     for number in range(found):
         if echoes[number]["power"] > receiver.threshold:

@@ -6,13 +6,15 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats
 from awsim_py.jit.decorators import inlined, lean_kernel
-from awsim_py.jit.simd import Vector, load, sqrt, where
-from awsim_py.jit.vectors import Triple, dot, times
+from awsim_py.jit.simd import LANES, Vector, load, splat, sqrt, where
+from awsim_py.jit.vectors import Triple, dot, plus, times
 from awsim_py.scene.rays.packets import (
     DIRECTION,
     KNOT,
     ORIGIN,
     REACH,
+    ROWS,
+    aligned,
     knot_before,
     position_between,
     row_of,
@@ -20,66 +22,89 @@ from awsim_py.scene.rays.packets import (
     set_triple,
     turned_between,
 )
-from awsim_py.sensors.lidar.noise import AZIMUTH_DRAW, ELEVATION_DRAW, Noise
+from awsim_py.sensors.lidar.noise import (
+    AZIMUTH_DRAW,
+    ELEVATION_DRAW,
+    Noise,
+    normals_of,
+    place_in_pool,
+)
 from awsim_py.sensors.lidar.pattern import Pattern
 
-X, AZIMUTH, ELEVATION, AIM_ROWS = 0, 3, 4, 5
-"""Rows of an *aim*: the unit vector and angles that a ray's point will have."""
-
 _COS_AZIMUTH, _SIN_AZIMUTH, _COS_ELEVATION, _SIN_ELEVATION, _AZIMUTH, _ELEVATION, _TIME = range(7)
+TABLE_ROWS = 7
 
 
-class Beam(NamedTuple):
-    """How one ray of each beam departs from the pattern. Angles are in rad."""
+class Volley(NamedTuple):
+    """All that decides a sweep's rays."""
 
-    ray_jitter: float
-    """Standard deviation of the ray's angles."""
-    aim_jitter: float
-    """That of the angles which its point reports."""
-    azimuth: float
-    """From the beam's middle, as is the next. They turn the ray, and not its aim."""
-    elevation: float
+    table: Floats
+    """That of `firing_table`."""
+    heights: Floats
+    """(packets, LANES) float32 m of each ray's laser above the sensor's origin, or empty for 0."""
+    poses: Floats
+    """(knots, POSE_COLUMNS) float32, of the sensor."""
+    asides: Floats
+    """(rays of a beam, 2) rad of azimuth and elevation from its middle. They turn no point."""
+    jitter: float
+    """rad, the standard deviation of a ray's angles."""
     reach: float
     """m."""
+    noise: Noise
 
 
 def firing_table(pattern: Pattern, knots_per_period: float) -> Floats:
-    """(packets, 7, LANES) float32."""
+    """(packets, TABLE_ROWS, LANES) float32."""
     azimuth, elevation, time = (
         pattern.rays[name][pattern.packets] for name in ("azimuth", "elevation", "time")
     )
     rows = [np.cos(azimuth), np.sin(azimuth), np.cos(elevation), np.sin(elevation)]
     rows += [(azimuth + np.pi) % (2 * np.pi) - np.pi, elevation, time * knots_per_period]
-    return np.stack(rows, axis=1).astype(np.float32)
+    return np.stack(rows, 1, aligned(len(time), TABLE_ROWS, LANES))
+
+
+def aimed(volley: Volley, ray: int = 0) -> Floats:
+    """All packets, for one ray of each beam."""
+    rays = aligned(len(volley.table), ROWS, LANES)
+    fire(volley, ray, 0, rays)
+    return rays
 
 
 @lean_kernel
-def fire(
-    table: Floats, poses: Floats, noise: Noise, beam: Beam, rays: Floats, aims: Floats
-) -> None:
-    """Fill `rays` and `aims`.
-
-    `poses` is (knots, 12) float32: the sensor's position, then the rows of its rotation.
-    """
-    for packet in range(len(table)):
-        across = load(noise.normals, noise.draws[AZIMUTH_DRAW, packet])
-        up = load(noise.normals, noise.draws[ELEVATION_DRAW, packet])
-        aim_across, aim_up = across * beam.aim_jitter, up * beam.aim_jitter
-        set_triple(aims, packet, X, _turned(table, packet, aim_across, aim_up))
-        azimuth = row_of(table, packet, _AZIMUTH) + aim_across
-        wrap = where(azimuth > np.pi, -2 * np.pi, where(azimuth < -np.pi, 2 * np.pi, 0.0))
-        set_row(aims, packet, AZIMUTH, azimuth + wrap)
-        set_row(aims, packet, ELEVATION, row_of(table, packet, _ELEVATION) + aim_up)
-
-        ray_across, ray_up = across * beam.ray_jitter, up * beam.ray_jitter
-        own = _turned(table, packet, ray_across + beam.azimuth, ray_up + beam.elevation)
+def fire(volley: Volley, ray: int, first: int, rays: Floats) -> None:
+    """Fill `rays` with the packets from `first` on, for one ray of each beam."""
+    table, heights, poses, asides, jitter, reach, noise = volley
+    for row in range(len(rays)):
+        packet = first + row
+        across = normals_of(noise, AZIMUTH_DRAW, packet) * jitter + asides[ray, 0]
+        up = normals_of(noise, ELEVATION_DRAW, packet) * jitter + asides[ray, 1]
+        own = _turned(table, packet, across, up)
         knot, time = knot_before(table, packet, _TIME, len(poses)), row_of(table, packet, _TIME)
         share = time - knot
         direction = turned_between(poses, knot, share, own)
-        set_triple(rays, packet, ORIGIN, position_between(poses, knot, share))
-        set_triple(rays, packet, DIRECTION, times(direction, 1 / sqrt(dot(direction, direction))))
-        set_row(rays, packet, REACH, time * 0 + beam.reach)
-        set_row(rays, packet, KNOT, time)
+        origin = position_between(poses, knot, share)
+        if len(heights):
+            lift = splat(0.0), splat(0.0), load(heights, packet * LANES)
+            origin = plus(origin, turned_between(poses, knot, share, lift))
+        set_triple(rays, row, ORIGIN, origin)
+        set_triple(rays, row, DIRECTION, times(direction, 1 / sqrt(dot(direction, direction))))
+        set_row(rays, row, REACH, splat(reach))
+        set_row(rays, row, KNOT, time)
+
+
+@inlined
+def reported_aim(volley: Volley, packet: int, jitter: float) -> tuple[Triple, Vector, Vector]:
+    """The unit vectors, azimuths and elevations that a packet's points have."""
+    table, noise = volley.table, volley.noise
+    across = load(noise.normals, place_in_pool(noise, AZIMUTH_DRAW, packet)) * jitter
+    up = load(noise.normals, place_in_pool(noise, ELEVATION_DRAW, packet)) * jitter
+    azimuth = row_of(table, packet, _AZIMUTH) + across
+    wrap = where(azimuth > np.pi, -2 * np.pi, where(azimuth < -np.pi, 2 * np.pi, 0.0))
+    return (
+        _turned(table, packet, across, up),
+        azimuth + wrap,
+        row_of(table, packet, _ELEVATION) + up,
+    )
 
 
 @inlined

@@ -11,6 +11,8 @@ from awsim_py.jit.simd import LANES
 MOST_BEAMS = 128
 """Autoware's ring filter indexes 128 rings by channel, unchecked."""
 MOST_RAYS = 2_000_000
+_STRIP = 4
+"""Packets side by side."""
 
 
 @dataclass(frozen=True)
@@ -68,5 +70,6 @@ class Pattern:
             band = band[np.argsort(self.rays["azimuth"][band], kind="stable")]
             bands.append(np.pad(band, (0, -len(band) % LANES), "edge").reshape(-1, LANES))
         packets = np.concatenate(bands)
-        # Neighbours in memory then meet the same triangles, and are packed at about the same time.
-        return packets[np.argsort(self.rays["azimuth"][packets[:, 0]], kind="stable")]
+        # Up one strip and down the next, so that consecutive packets cover a compact patch.
+        strips = np.degrees(self.rays["azimuth"][packets[:, 0]]) * height // (step * LANES * _STRIP)
+        return packets[np.lexsort((np.arange(len(packets)) * (1 - strips % 2 * 2), strips))]

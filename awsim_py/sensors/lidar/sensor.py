@@ -9,25 +9,24 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.arrays import Floats
 from awsim_py.core.randomness import random_stream
 from awsim_py.core.schema import TopicName, hint
 from awsim_py.core.snapshot import Past, Snapshot, Weather
 from awsim_py.jit.simd import LANES
-from awsim_py.scene.figures import pose_figures
+from awsim_py.scene.figures import ego_track, pose_figures
 from awsim_py.scene.materials import REFLECTIVITY, Material
 from awsim_py.scene.rays.caster import RayCaster
-from awsim_py.scene.rays.packets import ROWS, Hits
 from awsim_py.scene.weather import extinction, wetness
 from awsim_py.scene.world import World
 from awsim_py.sensors.address import USUAL_ADDRESS, Address
 from awsim_py.sensors.base import Sensor, SensorSettings, Site
-from awsim_py.sensors.lidar import echoes, firing
+from awsim_py.sensors.lidar import echoes, firing, points, sweeping
 from awsim_py.sensors.lidar.choosing import encoder_of, pattern_of
 from awsim_py.sensors.lidar.clutter import sample_clutter
-from awsim_py.sensors.lidar.layouts import TAG, XYZIRCAEDT, Layout, Scan
+from awsim_py.sensors.lidar.layouts import Layout, Scan
 from awsim_py.sensors.lidar.nodding import NoddingPattern
-from awsim_py.sensors.lidar.noise import DRAWS, Noise
+from awsim_py.sensors.lidar.noise import POOL, Noise
 from awsim_py.sensors.lidar.packets.devices import FASTEST_HZ, SLOWEST_HZ, device_for
 from awsim_py.sensors.lidar.packets.encoder import Encoder
 from awsim_py.sensors.lidar.packets.formats import Format
@@ -38,11 +37,11 @@ from awsim_py.sensors.publication import Converter
 
 DENSE_RAYS = 10_000
 _USUAL_DIVERGENCE_DEG = (0.172, 0.086)
-_POOL = 2**16
-"""Random numbers are read from pools at random places, which is far quicker than drawing each."""
 _SPECKLE = 0.3
-_RIM = 0.35 * np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
-"""The outer rays of a wide beam, in its widths."""
+_ASIDES = 0.35 * np.array([(0, 0), (1, 1), (-1, 1), (-1, -1), (1, -1)])
+"""The rays of a wide beam, in its widths."""
+_ROADS = np.isin(range(len(REFLECTIVITY)), [Material.ASPHALT, Material.PAINT, Material.PAVEMENT])
+_NONE = np.empty((0, LANES), np.float32)
 
 _Width = Annotated[float, Field(ge=0, le=3)]
 
@@ -137,7 +136,7 @@ class _Firing(NamedTuple):
     table: Floats
     """That of `firing.firing_table`."""
     blocked: Floats
-    """(packets, LANES) each beam's chance of being masked."""
+    """That of `echoes.Conditions`."""
 
 
 class Lidar(Sensor[LidarSettings, Scan]):
@@ -153,20 +152,23 @@ class Lidar(Sensor[LidarSettings, Scan]):
         period_ns = site.gate.period_s * 1e9 * settings.distortion
         if self.encoder:  # It knows a point's ray by its time, to the nanosecond.
             period_ns = self.encoder.period_ns
-        self._shots = np.zeros(pattern.rays["time"].size, echoes.SHOT)
-        self._shots["slot"][pattern.packets.ravel()] = np.arange(pattern.packets.size)
-        self._shots["time"] = (pattern.rays["time"] * period_ns).round()
-        self._shots["channel"] = pattern.rays["channel"]
+        self._shots = points.shots_of(pattern, period_ns)
+
+        sigma = settings.angle_noise_rad * site.noise
+        # A packet holds no point's own angles, so only its ray can stray.
+        self._ray_jitter = sigma if self.encoder or settings.angle_noise_on == "ray" else 0.0
+        self._point_jitter = 0.0 if self.encoder else sigma
 
         is_thin = settings.returns == "strongest" and not settings.beam_divergence_deg
         self._divergence = np.radians(settings.beam_divergence_deg or _USUAL_DIVERGENCE_DEG)
         is_exact = is_thin or not self._divergence.any()
-        self._rim = np.empty((0, 2)) if is_exact else _RIM * self._divergence
+        self._asides = _ASIDES[: 1 if is_exact else None] * self._divergence
         rng = random_stream(site.seed, f"sensors/{site.name}/pools")
-        normals = rng.standard_normal(_POOL // 2)
-        pools = [rng.permutation(np.r_[normals, -normals]), rng.random(_POOL) * 0.999999]
-        self._pools = np.array(pools, np.float32)
-        self._clutter = (Weather(), np.empty((0, 2), np.float32))
+        normals = rng.standard_normal(POOL // 2)
+        pools = [rng.permutation(np.r_[normals, -normals]), rng.random(POOL) * 0.999999]
+        self._pools = pools[0].astype(np.float32), pools[1].astype(np.float32)
+        self._key = int(rng.integers(2**62))
+        self._in_weather: tuple[Weather, echoes.Receiver, Floats, Floats] | None = None
 
     def messages(self) -> Converter:
         return Converter("ranging", "lidar_outputs")
@@ -174,13 +176,12 @@ class Lidar(Sensor[LidarSettings, Scan]):
     def read(self, past: Past) -> Scan:
         settings, world = self.settings, self.site.world_at(past[-1])
         knots = _since_placed(past[-1 - self.span_ticks :])
-        draws = self.draws(past[-1])
-        receiver = self._receiver(knots[0].weather)
         body = None if settings.ego_body == "absent" else self.site.body_beside_mount
-        figures = pose_figures(knots, world.models, world.network.origin, receiver.max_range, body)
-        beams = [self.aim(knots, draws, aside) for aside in [(0.0, 0.0), *map(tuple, self._rim)]]
-        hits = [self.caster(world).cast(rays, figures) for rays, _ in beams]
-        scan = self._points(beams[0][1], hits, receiver, draws, knots)
+        figures = pose_figures(
+            knots, world.models, world.network.origin, self.pattern.max_range, body
+        )
+        rules = self._rules(knots[0].weather, self._firing(knots[-1]).blocked)
+        scan = Scan(*sweeping.sweep(self.volley(knots), self.caster(world), figures, rules), knots)
         return self._with_packets(scan, self.encoder) if self.encoder else scan
 
     def arrays(self, reading: Scan) -> dict[str, Any]:
@@ -190,33 +191,25 @@ class Lidar(Sensor[LidarSettings, Scan]):
             fields["packets"], fields["packet_times_ns"] = reading.packets
         return {"xyz": np.column_stack([fields.pop(axis) for axis in "xyz"])} | fields
 
-    def draws(self, now: Snapshot) -> Ints:
-        """(DRAWS, packets) where in the pools each packet reads each kind of noise."""
-        return self.site.random(now).integers(
-            _POOL - LANES, size=(DRAWS, len(self.pattern.packets))
+    def volley(self, knots: Past) -> firing.Volley:
+        mount, now = self.site.mount, knots[-1]
+        positions, rotations = ego_track(knots)
+        poses = np.empty((len(knots), 4, 3), np.float32)
+        poses[:, 0] = positions - self.site.world.network.origin + rotations @ mount.position
+        poses[:, 1:] = rotations @ mount.rotation
+        return firing.Volley(
+            table=self._firing(now).table,
+            heights=self.encoder.heights if self.encoder else _NONE,
+            poses=poses.reshape(len(knots), -1),
+            asides=self._asides,
+            jitter=self._ray_jitter,
+            reach=float(self.pattern.max_range),
+            # Keyed by the tick, so a skipped sweep shifts nothing.
+            noise=Noise(*self._pools, (self._key + (now.tick << 24)) % 2**62),
         )
-
-    def aim(self, knots: Past, draws: Ints, aside: tuple[float, float]) -> tuple[Floats, Floats]:
-        """Packets of rays, and their aims: see `firing.fire`."""
-        origin, table = self.site.world.network.origin, self._firing(knots[-1]).table
-        poses = [
-            [*pose.position - origin, *pose.rotation.flat] for pose in map(self.site.pose, knots)
-        ]
-        rays, aims = (
-            np.empty((len(table), rows, LANES), np.float32) for rows in (ROWS, firing.AIM_ROWS)
-        )
-        sigma = self.settings.angle_noise_rad * self.site.noise
-        jitter = (sigma, sigma) if self.settings.angle_noise_on == "ray" else (0.0, sigma)
-        if self.encoder:  # A packet holds no point's own angles, so only its ray can stray.
-            jitter = sigma, 0.0
-        beam = firing.Beam(*jitter, *aside, float(self.pattern.max_range))
-        firing.fire(table, np.array(poses, np.float32), self._noise(draws), beam, rays, aims)
-        if self.encoder:
-            self.encoder.lift(rays, self.site.pose(knots[0]).rotation[:, 2])
-        return rays, aims
 
     def caster(self, world: World) -> RayCaster:
-        is_dense = len(self._shots) >= DENSE_RAYS
+        is_dense = self.pattern.rays["time"].size >= DENSE_RAYS
         is_tuned = self.settings.tracer == "packets" or (
             self.settings.tracer == "auto" and is_dense
         )
@@ -232,7 +225,7 @@ class Lidar(Sensor[LidarSettings, Scan]):
 
     def _firing_of(self, pattern: Pattern) -> _Firing:
         period_ns = self.site.gate.period_s * 1e9 * self.settings.distortion
-        blocked = np.zeros(pattern.packets.shape, np.float32)
+        blocked = np.zeros(pattern.packets.shape, np.float32) if self.settings.blockages else _NONE
         for blockage in self.settings.blockages.values():
             shares = blockage.share * blockage.covers(pattern.rays)[pattern.packets]
             np.maximum(blocked, shares, out=blocked)
@@ -243,10 +236,6 @@ class Lidar(Sensor[LidarSettings, Scan]):
         if not self.settings.distortion:
             scan.points["time_stamp"] = 0
         return dataclasses.replace(scan, packets=packets)
-
-    def _noise(self, draws: Ints) -> Noise:
-        normals, uniforms = self._pools
-        return Noise(normals, uniforms, draws)
 
     def _receiver(self, weather: Weather) -> echoes.Receiver:
         settings, pattern, noise = self.settings, self.pattern, self.site.noise
@@ -265,43 +254,25 @@ class Lidar(Sensor[LidarSettings, Scan]):
             reports_ego=settings.ego_body == "reflects",
         )
 
-    def _points(
-        self, aims: Floats, hits: list[Hits], receiver: echoes.Receiver, draws: Ints, knots: Past
-    ) -> Scan:
-        weather, blocked = knots[0].weather, self._firing(knots[-1]).blocked
-        reflectivity = REFLECTIVITY.copy()
-        reflectivity[[Material.ASPHALT, Material.PAINT, Material.PAVEMENT]] *= 1 - 0.4 * wetness(
-            weather
-        )
-        powers, intensities = np.empty((2, len(hits), *blocked.shape), np.float32)
-        noise, flat = self._noise(draws), (len(hits), -1)
-        for ray, hit in enumerate(hits):
-            light = echoes.Light(powers[ray], intensities[ray])
-            echoes.illuminate(hit, reflectivity, receiver, blocked, noise, light)
-        tables = (
-            np.stack(table) if len(table) > 1 else table[0] for table in zip(*hits, strict=True)
-        )
-        sweep = echoes.Sweep(
-            self._shots,
-            aims.ravel(),
-            Hits(*(table.reshape(flat) for table in tables)),
-            echoes.Light(powers.reshape(flat), intensities.reshape(flat)),
-            self._clutter_in(weather),
-        )
-        room = len(self._shots) * (1 + (receiver.mode == echoes.DUAL)) + 1
-        points, tags = np.empty(room, XYZIRCAEDT), np.zeros(room, TAG)
-        scratch = np.zeros(len(hits) + 1, echoes.ECHO)
-        count = echoes.report(sweep, receiver, noise, scratch, points, tags)
-        return Scan(points[:count], tags[:count], knots)
+    def _rules(self, weather: Weather, blocked: Floats) -> points.Report:
+        if self._in_weather is None or self._in_weather[0] != weather:
+            reflectivity = (REFLECTIVITY * (1 - 0.4 * wetness(weather) * _ROADS)).astype(np.float32)
+            self._in_weather = (
+                weather,
+                self._receiver(weather),
+                reflectivity,
+                self._clutter(weather),
+            )
+        _, receiver, reflectivity, clutter = self._in_weather
+        conditions = echoes.Conditions(reflectivity, blocked, clutter)
+        return points.Report(self._shots, receiver, conditions, self._point_jitter)
 
-    def _clutter_in(self, weather: Weather) -> Floats:
+    def _clutter(self, weather: Weather) -> Floats:
         if not (self.site.noise and extinction(weather)):
             return np.empty((0, 2), np.float32)
-        if weather != self._clutter[0]:
-            rng = random_stream(self.site.seed, f"sensors/{self.site.name}/clutter")
-            divergence, reach = math.sqrt(self._divergence.prod()), self.pattern.max_range
-            self._clutter = weather, sample_clutter(weather, divergence, reach, _POOL, rng)
-        return self._clutter[1]
+        rng = random_stream(self.site.seed, f"sensors/{self.site.name}/clutter")
+        divergence, reach = math.sqrt(self._divergence.prod()), self.pattern.max_range
+        return sample_clutter(weather, divergence, reach, POOL, rng)
 
 
 def _since_placed(knots: Past) -> Past:

@@ -14,7 +14,8 @@ import numpy as np
 from awsim_py.core.arrays import Floats, Records
 from awsim_py.jit.decorators import kernel, lean_kernel, subroutine
 from awsim_py.jit.simd import LANES
-from awsim_py.jit.vectors import cross, minus, plus, times
+from awsim_py.jit.vectors import minus
+from awsim_py.scene.figures import axes_of
 from awsim_py.scene.rays.packets import DIRECTION, KNOT, ORIGIN, REACH
 
 Vector3 = tuple[float, float, float]
@@ -96,7 +97,7 @@ def in_view(
         if outside > radius or distance - radius > coverage.max_range:
             continue
         kept[count], distances[count] = actor, distance
-        for column, axis in enumerate(_axes(actor["rpy"])):
+        for column, axis in enumerate(axes_of(actor["rpy"])):
             seen = turned_back(pose, axis)
             places[0, count, column], places[1, count, column] = own[column], place[column]
             for row in range(3):
@@ -104,16 +105,6 @@ def in_view(
         count += 1
     targets = Targets(kept[:count], places[0][:count], turns[0][:count])
     return targets, distances[:count], places[1][:count], turns[1][:count]
-
-
-@subroutine
-def _axes(rpy: Floats) -> tuple[Vector3, Vector3, Vector3]:
-    """The columns of `rotation_from_rpy`."""
-    sr, sp, sy = math.sin(rpy[0]), math.sin(rpy[1]), math.sin(rpy[2])
-    cr, cp, cy = math.cos(rpy[0]), math.cos(rpy[1]), math.cos(rpy[2])
-    ahead, level = (cy * cp, sy * cp, -sp), (-sy, cy, 0.0)
-    left = plus(times(level, cr), times(cross(ahead, level), sr))
-    return ahead, left, cross(ahead, left)
 
 
 @kernel

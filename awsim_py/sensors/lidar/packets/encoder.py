@@ -9,8 +9,6 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.jit.decorators import inlined, lean_kernel
-from awsim_py.jit.simd import LANES, load
-from awsim_py.scene.rays.packets import ORIGIN, row_of, set_row
 from awsim_py.sensors.lidar.layouts import Packets
 from awsim_py.sensors.lidar.packets.devices import RETURN_MODES, Device
 from awsim_py.sensors.lidar.packets.formats import Constants
@@ -94,13 +92,9 @@ class Encoder:
         places["time"], places["channel"] = times_ns, table["channel"]
         places["byte"] = packet * layout.itemsize + in_packet[ray]
         places["height"] = -device.focus_m * np.tan(table["elevation"])
-        self._heights = places["height"][self.pattern.packets]
+        self.heights = places["height"][self.pattern.packets]
+        """(packets of rays, LANES) m."""
         self._to_second_echo = int(unit_bytes[echoes - 1, 0] - unit_bytes[0, 0])
-
-    def lift(self, rays: Floats, up: Floats) -> None:
-        """Start each of the pattern's packets of rays where its laser is. `up` is the (3,) axis."""
-        if self.device.focus_m:
-            _lift(rays, self._heights, up.astype(np.float32))
 
     def finish(self, points: Records, start_ns: int) -> Packets:
         """The packets of the pattern's XYZIRCAEDT points, which gain their lasers' heights."""
@@ -130,14 +124,6 @@ def _unit_bytes(layout: np.dtype[Any]) -> Ints:
     units = packet["blocks"]["units"][0]
     first = units.ctypes.data - packet.ctypes.data
     return np.asarray(first + np.tensordot(units.strides, np.indices(units.shape), 1))
-
-
-@lean_kernel
-def _lift(rays: Floats, heights: Floats, up: Floats) -> None:
-    for packet in range(len(rays)):
-        for axis in range(3):
-            rise = load(heights, packet * LANES) * up[axis]
-            set_row(rays, packet, ORIGIN + axis, row_of(rays, packet, ORIGIN + axis) + rise)
 
 
 @lean_kernel
