@@ -7,7 +7,6 @@ from importlib.util import find_spec
 
 from awsim_py.core.errors import SetupError
 from awsim_py.core.schema import validate
-from awsim_py.datasets.map_folder import folder_for_autoware
 from awsim_py.ros.setup.generation import uses_wheels
 from awsim_py.ros.setup.stacks import API_PACKAGE, STACKS, installed_stacks, profile_arguments
 from awsim_py.scenario.goals import find_goal
@@ -70,6 +69,8 @@ def introduce_autoware(simulation: Simulation) -> None:
     lidars = [sensor for sensor in settings.enabled_sensors.values() if sensor.kind == "lidar"]
     if lidars and not settings.is_terrain:
         name = settings.stack or "full"
+        from awsim_py.datasets.map_folder import folder_for_autoware
+
         arguments = {"map_path": str(folder_for_autoware(settings, simulation.world))}
         arguments |= profile_arguments(settings.kit, name) | {"use_sim_time": "true"}
         words = ["ros2", "launch", STACKS[name].package, STACKS[name].launch_file]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from rich.console import Console
-from rich.progress import track
 
 # Users' paths and names pass through here, so nothing is read as markup.
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -14,8 +13,10 @@ def prepare_ros() -> None:
     from awsim_py.ros import bootstrap
 
     def progress(packages: list[str]) -> Iterable[str]:
+        from rich.progress import track
+
         messages.print(
-            f"Generating {', '.join(packages)}. This happens once, and can take several minutes."
+            f"Generating {', '.join(packages)}. This happens once, and takes a minute or more."
         )
         return track(packages, "Message packages", console=messages)
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from awsim_py.cli import dataset_commands, map_commands, options, scenario_command
 from awsim_py.cli.console import results
-from awsim_py.cli.process import command_line, split_ros_arguments
+from awsim_py.cli.process import command_line, put_off_collections, split_ros_arguments
 from awsim_py.core.errors import InputError
 
 app = typer.Typer(
@@ -61,6 +61,7 @@ def run(
     junit: options.Junit = None,
 ) -> None:
     """Simulate live on ROS 2 topics. ROS arguments may follow --ros-args."""
+    put_off_collections()
     from awsim_py.cli.autoware import with_scenario_goal
     from awsim_py.cli.simulate import run_live
     from awsim_py.datasets.recording.bag import Destination

@@ -17,6 +17,8 @@ from awsim_py.cli.extras import import_failure
 from awsim_py.core.errors import InputError, SetupError
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_USUAL_OBJECTS, _STARTING_OBJECTS = gc.get_threshold()[0], 1_000_000
+"""New ones, from one collection of garbage to the next."""
 
 
 class _LogHandler(logging.Handler):
@@ -92,10 +94,16 @@ def _keep_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(option, mebibytes << 20)
 
 
+def put_off_collections() -> None:
+    """Until `stop_on_signals`. A start keeps nearly all that it makes."""
+    gc.set_threshold(_STARTING_OBJECTS)
+
+
 def stop_on_signals() -> threading.Event:
     """From now on Ctrl-C and SIGTERM set the event, so that loops can end in good order."""
     stop = threading.Event()
     gc.freeze()  # All is ready, and going over it again would hold up a tick.
+    gc.set_threshold(_USUAL_OBJECTS)
     for number in _STOP_SIGNALS:
         # On a thread: the handler may have interrupted a wait that holds the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())

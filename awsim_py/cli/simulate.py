@@ -62,7 +62,6 @@ def drive_live(
         raise SetupError("--viewer needs the 'viewer' extra: pip install 'websockets>=15'.")
     clear_report(settings)
     prepare_ros()
-    from awsim_py.datasets.recording.recorder import Recorder
     from awsim_py.ros.live import LiveRun
 
     settings = with_installed_stack(settings)
@@ -70,6 +69,8 @@ def drive_live(
         bag.check()
 
     def open_bag(simulation: Simulation, streams: list[Any]) -> Any:
+        from awsim_py.datasets.recording.recorder import Recorder
+
         assert bag
         return Recorder(bag, simulation, streams).open()
 

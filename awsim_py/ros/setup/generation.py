@@ -1,5 +1,6 @@
 """Builds the message packages that no installed ROS provides, with ROS's own generators."""
 
+import functools
 import os
 import re
 import shutil
@@ -40,12 +41,8 @@ def packages() -> list[str]:
 
 def prefix_of(package: str) -> Path:
     """Its place in the cache, which depends on all that the build does."""
-    rclpy = find_spec("rclpy")
-    # Environments with the same wheels can share a build; a sourced ROS is known by its path.
-    ros = version("ros-rclpy") if uses_wheels() else str(rclpy and rclpy.origin)
-    build = (ros, sysconfig.get_config_var("SOABI"), version("numpy").partition(".")[0])
     sources = [_WHEEL_BUILD if uses_wheels() else INTERFACES / "package.cmake", *_files(package)]
-    content = repr([*build, *((file.name, file.read_text()) for file in sources)])
+    content = repr([*_toolchain(), *((file.name, file.read_text()) for file in sources)])
     name = f"{package}-{digest_of(content)[:16]}"
     kept, writable = (root / "messages" / name for root in (cache_directory(), writable_cache()))
     return kept if kept == writable or is_whole(kept) else writable
@@ -85,6 +82,14 @@ def generate(package: str) -> None:
 
 def is_whole(prefix: Path) -> bool:
     return is_sealed(prefix, _LOADED)
+
+
+@functools.cache
+def _toolchain() -> tuple[str, str, str]:
+    rclpy = find_spec("rclpy")
+    # Environments with the same wheels can share a build; a sourced ROS is known by its path.
+    ros = version("ros-rclpy") if uses_wheels() else str(rclpy and rclpy.origin)
+    return ros, sysconfig.get_config_var("SOABI"), version("numpy").partition(".")[0]
 
 
 def _files(package: str) -> list[Path]:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+import scipy  # Its parts load on first use, and few runs need splines.
 from scipy.spatial import cKDTree
 
 from awsim_py.core.errors import InputError
@@ -32,7 +32,9 @@ class _Centre:
         self.stations, self.length = stations.tolist(), float(stations[-1])
         self.heights = self.points[:, 2].tolist()
         self.widths = np.linalg.norm(left - right, axis=1).tolist()
-        spline = CubicSpline(stations, self.points[:, :2] @ (1, 1j), bc_type="natural")
+        spline = scipy.interpolate.CubicSpline(
+            stations, self.points[:, :2] @ (1, 1j), bc_type="natural"
+        )
         self._rows = spline.c.T.tolist()
 
     def piece(self, s: float) -> int:

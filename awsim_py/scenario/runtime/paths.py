@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import BSpline
+import scipy  # Its parts load on first use, and few runs need splines.
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.errors import InputError
@@ -128,7 +128,9 @@ def nurbs(
     weighted[:, _HEADING] = np.unwrap(controls[:, _HEADING]) * weights
     is_given = np.isfinite(weighted).all(axis=0)
     try:
-        spline = BSpline(np.array(knots), np.where(is_given, weighted, 0.0), order - 1)
+        spline = scipy.interpolate.BSpline(
+            np.array(knots), np.where(is_given, weighted, 0.0), order - 1
+        )
     except ValueError as error:
         raise InputError(f"its knots do not fit its control points: {error}.") from None
     values = spline(np.linspace(knots[order - 1], knots[len(controls)], count))
