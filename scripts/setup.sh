@@ -95,8 +95,9 @@ elif ! is_done installed "$packages"; then
 fi
 [[ $purpose != --lint ]] || exit 0
 
-# After an edit too, or each of the tests' workers would compile the same kernels.
+# After an edit or the cache's removal too, or each test worker would do the same work.
 sources="$packages $(find awsim_py -type f ! -name '*.pyc' -exec sha256sum {} + | sort | sha256sum)"
+[[ $purpose == --run || -d ${XDG_CACHE_HOME:-$HOME/.cache}/awsim_py ]] || rm -f .venv/prepared-all
 if ! is_done prepared-all "$sources"; then
   if [[ $purpose != --run ]]; then
     .venv/bin/python -m compileall -q awsim_py

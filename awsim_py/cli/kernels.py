@@ -23,7 +23,7 @@ def lidar() -> None:
 
 
 def camera() -> None:
-    _read({"kind": "camera"})
+    _read({"kind": "camera", "exposure_ev": 6})  # Bright enough to glare.
 
 
 def others() -> None:

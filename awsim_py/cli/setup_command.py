@@ -36,7 +36,7 @@ def fill_cache(everything: bool) -> None:
     """Without `everything`, only what a run with the default settings needs."""
     waiting, running = [*_FOR_A_RUN, *[_OTHERS] * everything], dict[BaseProcess, _Job]()
     total, cores, began = len(waiting), len(os.sched_getaffinity(0)), time.monotonic()
-    messages.print("Generating and compiling. The first time takes about two minutes.")
+    messages.print("Generating and compiling. The first time takes a few minutes.")
     # It has no thread of its own, which could hold a lock during a fork.
     progress = Progress(
         SpinnerColumn(),
