@@ -67,8 +67,8 @@ def generate(package: str) -> None:
         source, build, install = (Path(folder) / name for name in (package, "build", "install"))
         shutil.copytree(INTERFACES / package, source, copy_function=shutil.copyfile)
         if uses_wheels():
-            program = (sys.executable, "-m", f"{__package__}.{_WHEEL_BUILD.stem}")
-            _run(package, *program, source, build, install, *_dependencies(package))
+            arguments = (source, build, install, *_dependencies(package))
+            _run(package, sys.executable, _WHEEL_BUILD, *arguments)
         else:
             shutil.copyfile(INTERFACES / "package.cmake", source / "CMakeLists.txt")
             (source / "package.xml").write_text(_MANIFEST.format(package=package))
