@@ -67,8 +67,8 @@ def generate(package: str) -> None:
         source, build, install = (Path(folder) / name for name in (package, "build", "install"))
         shutil.copytree(INTERFACES / package, source, copy_function=shutil.copyfile)
         if uses_wheels():
-            arguments = (source, build, install, *_dependencies(package))
-            _run(package, sys.executable, _WHEEL_BUILD, *arguments)
+            used = _dependencies(package)
+            _run(package, sys.executable, _WHEEL_BUILD, source, build, install, *used)
         else:
             shutil.copyfile(INTERFACES / "package.cmake", source / "CMakeLists.txt")
             (source / "package.xml").write_text(_MANIFEST.format(package=package))
