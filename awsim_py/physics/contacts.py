@@ -79,17 +79,19 @@ class Contacts(Stateful):
         self._engine = self._engine or Engine(self._solids, self._dt, self._world.fence_m)
         return self._engine
 
-    def step(
-        self, before: Records, after: Records, is_held: bool, vehicles: Records, ego_labels: int
-    ) -> list[str]:
-        """Move the bodies, and correct the ego's RIGID row `after` for what it met since `before`.
+    def begin(self, before: Records) -> None:
+        """Note the ego's RIGID row before it moves on this tick."""
+        self._states[EGO] = before[0]
+
+    def step(self, after: Records, is_held: bool, vehicles: Records, ego_labels: int) -> list[str]:
+        """Move the bodies, and correct the ego's RIGID row `after` for what it met since `begin`.
 
         `vehicles` is the traffic's ACTOR rows, and `ego_labels` masks the scenery that the ego's
         body meets. Returns the names of what the ego is touching.
         """
         states, touched = self._states, list[str]()
-        states[EGO] = before[0]
-        states["velocity"][EGO], states["spin"][EGO] = after["velocity"][0], after["spin"][0]
+        ego, moved = states[EGO], after[0]
+        ego["velocity"], ego["spin"] = moved["velocity"], moved["spin"]
         first = 0
         if len(self._solids) == 1:
             first = coast(self._scenery, self._bodies, vehicles, ego_labels, self._dt, self._slices)

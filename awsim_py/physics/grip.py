@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from awsim_py.core.arrays import Floats
+from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.snapshot import Weather
 from awsim_py.physics.settings import PhysicsSettings
 from awsim_py.scene.materials import Material
@@ -28,7 +28,8 @@ class Grip:
         wet, snowy = 1 - (1 - _WET) * wetness(weather), 1 - (1 - _SNOWY) * min(weather.snow_mm_h, 1)
         return np.asarray(self._dry * min(wet, snowy))
 
-    def apply_zones(self, frictions: Floats, places: Floats, origin: Floats) -> None:
-        """Replace those of the (n,) frictions whose (n, 2) places lie in a zone."""
+    def apply_zones(self, patches: Records, origin: Floats) -> None:
+        """Replace the `friction` of each row whose `point` lies in a zone."""
         for outline, friction in self._zones:
-            frictions[shapely.contains_xy(outline, places + origin[:2])] = friction
+            places = patches["point"][:, :2] + origin[:2]
+            patches["friction"][shapely.contains_xy(outline, places)] = friction

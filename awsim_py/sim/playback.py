@@ -1,6 +1,7 @@
 """The entities of a scenario file within a simulation, and the ego's part among them."""
 
 import math
+import struct
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -24,6 +25,9 @@ from awsim_py.vehicle.command import Command
 
 _AT_GOAL_M, _STANDING = 2.0, 0.01
 _THINNEST_M = 0.02
+_NOBODY = np.zeros(0, ACTOR)
+_ROW = struct.Struct("<q 13d 2f 2h i")
+"""ACTOR's layout. NumPy takes several times as long to fill one row."""
 
 
 def pose_of(entity: Entity) -> Pose:
@@ -130,15 +134,15 @@ class Playback(Stateful):
             player.note_motion(entity, min(metres, abs(entity.speed) * player.dt * 2), heading)
             entity.acceleration = float(status.acceleration[0])
 
-    def rows(self, for_traffic: bool = False) -> Records:
-        """The ACTOR rows of those that sensors see, or that the traffic does."""
-        player, rows = self.player, []
+    def rows(self, for_traffic: bool = False, after: Records = _NOBODY) -> Records:
+        """The ACTOR rows `after`, then those of the entities that sensors or the traffic see."""
+        player, rows = self.player, bytearray(after.tobytes())
         for name, number in self.numbers.items():
             entity = player.entities[name]
             heeded = entity.shows_to_traffic and player.is_in_way(entity) if for_traffic else True
             if entity.is_present and heeded and (for_traffic or entity.shows_to_sensors):
-                rows.append(_row(number, entity, not player.is_waiting))
-        return np.array(rows, ACTOR)
+                rows += _row(number, entity, not player.is_waiting)
+        return np.frombuffer(rows, ACTOR)
 
     def obstacles(self) -> Iterator[Obstacle]:
         yield from as_obstacles(self.rows(for_traffic=True))
@@ -211,7 +215,7 @@ def _lamps(entity: Entity) -> int:
     return (entity.lamps | int(Lamps.BRAKE) * is_braking) * (entity.body.type == "vehicle")
 
 
-def _row(number: int, entity: Entity, is_going: bool) -> tuple[object, ...]:
+def _row(number: int, entity: Entity, is_going: bool) -> bytes:
     """A box that the file centres on the ground stands on it."""
     box, cos, sin = entity.box, math.cos(entity.heading), math.sin(entity.heading)
     rise = max(box.z - box.height / 2, 0.0) - box.x * math.sin(entity.pitch)
@@ -222,16 +226,16 @@ def _row(number: int, entity: Entity, is_going: bool) -> tuple[object, ...]:
     )
     size = max(box.length, _THINNEST_M), max(box.width, _THINNEST_M), max(box.height, _THINNEST_M)
     speed = entity.speed * is_going
-    return (
+    return _ROW.pack(
         number,
-        position,
-        (entity.roll, entity.pitch, math.remainder(entity.heading, math.tau)),
-        size,
+        *position,
+        *(entity.roll, entity.pitch, math.remainder(entity.heading, math.tau)),
+        *size,
         speed * math.cos(entity.slip),
         entity.acceleration,
         entity.yaw_rate,
         entity.travelled,
-        (speed * math.sin(entity.slip) + entity.yaw_rate * box.x, 0.0),
+        *(speed * math.sin(entity.slip) + entity.yaw_rate * box.x, 0.0),
         entity.body.kind,
         0,
         _lamps(entity),

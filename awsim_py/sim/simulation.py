@@ -142,12 +142,13 @@ class Simulation:
     def _drive_ego(self, given: Command) -> list[str]:
         """By its driver's command, among the loose bodies. Returns what it is touching."""
         parts, ego = self.subsystems, self.subsystems.mode.ego
-        command, before = parts.driving.command(self.snapshot, given), ego.rigid.copy()
+        command = parts.driving.command(self.snapshot, given)
+        parts.contacts.begin(ego.rigid)
         if parts.playback:
             command = parts.playback.limited(command)
         ego.step(command, parts.conditions.weather)
         touching = parts.contacts.step(
-            before, ego.rigid, ego.is_held, self._road_users, parts.mode.ego_labels
+            ego.rigid, ego.is_held, self._road_users, parts.mode.ego_labels
         )
         ego.observe(command, collided=False)
         if parts.playback:
@@ -158,9 +159,9 @@ class Simulation:
         """To where a scenario's file has it, through anything. Returns what it is touching."""
         parts, ego = self.subsystems, self.subsystems.mode.ego
         assert parts.playback
-        before = ego.rigid.copy()
+        parts.contacts.begin(ego.rigid)
         parts.playback.carry_ego()
-        return parts.contacts.step(before, ego.rigid, True, self._road_users, 0)
+        return parts.contacts.step(ego.rigid, True, self._road_users, 0)
 
     def _note_collisions(self, tick: int, touching: list[str]) -> list[str]:
         """With a scenario file's entities too. Returns what the ego has begun to touch."""
@@ -180,7 +181,7 @@ class Simulation:
             tick,
             self._start_ns + self._resets_ns + tick * self._step_ns,
             parts.mode.ego.status,
-            _joined(actors, parts.playback.rows()) if parts.playback else actors,
+            parts.playback.rows(after=actors) if parts.playback else actors,
             parts.mode.aspects,
             parts.conditions.weather,
             self.world.settings.seed,

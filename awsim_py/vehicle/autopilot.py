@@ -8,6 +8,7 @@ It steers a point near the front axle along the path, by Stanley's law:
 It knows the car. It steers from where the car will be after the dead time, and leads each lag.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -30,7 +31,6 @@ _STEERING_RATE = 1.5
 """rad/s."""
 _AT_GOAL_M, _ARRIVAL_BRAKING, _FIRM_BRAKING = 1.0, 1.2, 3.5
 _UNDERSTEER = (1 / STIFFNESS[1] - 1 / STIFFNESS[0]) / GRAVITY
-_INDICATORS = Lamps.LEFT | Lamps.RIGHT
 
 
 def halt(ego: Ego) -> Command:
@@ -51,7 +51,8 @@ class Autopilot(Stateful):
     def drive(self, cruise: float = math.inf, stops_at_goal: bool = True) -> Command:
         """It goes no faster than `cruise`, in m/s."""
         ego, vehicle, coming = self._ego, self._ego.vehicle, self._ego.steering.coming
-        pose, speed = ego.status.pose, max(ego.speed, 0.0)
+        pose, signed_speed = ego.status.pose, ego.speed
+        speed, is_still = max(signed_speed, 0.0), not signed_speed
         wheel_base = vehicle.wheel_base + _UNDERSTEER * speed**2
         travel = speed * (len(coming) - 1) * self._dt
         turn = travel * math.tan(sum(coming) / len(coming)) / wheel_base
@@ -61,15 +62,15 @@ class Autopilot(Stateful):
         y += level * (travel * math.sin(midway) + self._arm * math.sin(yaw))
         point = np.array((x, y, z))
         advice = self._traffic.advise(point, self._arm + travel - vehicle.centre_offset, speed)
-        self.offset, self.at_dead_end = abs(advice.offset), advice.at_dead_end and not ego.speed
+        self.offset, self.at_dead_end = abs(advice.offset), advice.at_dead_end and is_still
         to_goal = self._traffic.to_goal() + vehicle.centre_offset if stops_at_goal else math.inf
-        self.at_goal = to_goal < _AT_GOAL_M and not ego.speed
+        self.at_goal = to_goal < _AT_GOAL_M and is_still
         wanted = min(advice.acceleration, _stopping(speed, to_goal), _cruising(speed, cruise))
         return Command(
             steering_angle=ego.steering.command_for(self._steering(advice, yaw, wheel_base)),
             acceleration=ego.pedal.command_for(self._pedal(wanted, pitch)),
             gear=Gear.DRIVE,
-            indicator=advice.lamps & _INDICATORS,
+            indicator=_indicators(advice.lamps),
         )
 
     def _steering(self, advice: Advice, yaw: float, wheel_base: float) -> float:
@@ -90,6 +91,12 @@ class Autopilot(Stateful):
         pedal = self._acceleration - GRAVITY * math.sin(pitch)
         # Downhill the brakes hold until the pedal is touched.
         return max(pedal, 0.01) if is_standing else pedal
+
+
+@functools.cache
+def _indicators(lamps: Lamps) -> Lamps:
+    """Cached, as arithmetic on flags is slow."""
+    return lamps & (Lamps.LEFT | Lamps.RIGHT)
 
 
 def _cruising(speed: float, cruise: float) -> float:

@@ -11,7 +11,7 @@ from awsim_py.core.arrays import Floats, Records
 from awsim_py.core.geometry import BOX_CORNERS, GRAVITY, Pose, rotation_from_rpy
 from awsim_py.core.snapshot import EgoState, Gear, Lamps, Weather
 from awsim_py.core.state import Stateful
-from awsim_py.jit.decorators import kernel
+from awsim_py.jit.decorators import lean_kernel
 from awsim_py.jit.vectors import cross, dot
 from awsim_py.physics.grip import Grip
 from awsim_py.physics.probes import Solids
@@ -32,8 +32,11 @@ _TURN_ACCELERATION = 4.0
 _SPEED_GAIN = 2.0
 """1/s, with which a steered vehicle follows a twist."""
 _SETTLING_S = 4.0
-_VELOCITY, _ACCELERATION, _SPIN, _SPIN_CHANGE, _MAP_VELOCITY, _POSITION = range(6)
-"""Rows of `_motion`. The first four are along `base_link`'s axes, the others along the map's."""
+_VELOCITY, _ACCELERATION, _SPIN, _SPIN_CHANGE, _MAP_VELOCITY, _POSITION, _ROTATION = range(7)
+"""Rows of `_motion`. The first four are along `base_link`'s axes, the others along the map's. The
+rotation has three."""
+_MOTION = (_ROTATION + 3, 3)
+_DIRECTIONS = {gear: gear.direction for gear in Gear}
 
 
 class Ego(Stateful):
@@ -51,6 +54,7 @@ class Ego(Stateful):
         self.grip_scale = 1.0
         """It multiplies the friction of every tyre."""
         self._car, self.solid = _build(vehicle)
+        self._centre = self._car["centre"][0]
         self.steering = Actuator(
             vehicle.steer_dead_time_s,
             vehicle.steer_time_constant_s,
@@ -99,14 +103,14 @@ class Ego(Stateful):
             if self._inputs["asleep"][0]:
                 break
         turn = self.rigid["rotation"][0].copy()
-        base[2] = (self.rigid["position"][0] - turn @ self._car["centre"][0])[2]
+        base[2] = (self.rigid["position"][0] - turn @ self._centre)[2]
         self._put(base, turn)
         self._inputs["asleep"] = self._inputs["held"]
         self._edge = Edge(self._scenery, self._origin, self._car["wheels"][0], self.rigid)
         self._towards_edge = 0.0
         """1 or -1 while it is driven forwards or backwards against the world's edge."""
         self._placements += 1
-        self._motion, self._gear = np.zeros((6, 3)), command.gear
+        self._motion, self._gear = np.zeros(_MOTION), command.gear
         self.observe(command, False)
 
     def set_motion(
@@ -122,12 +126,12 @@ class Ego(Stateful):
         It does not settle on its springs as in `place`, so it can be called on every tick.
         `placed` tells the sensors that it has jumped.
         """
-        turn, centre, spin = pose.rotation, self._car["centre"][0], np.array([0.0, 0.0, yaw_rate])
+        turn, centre, spin = pose.rotation, self._centre, np.array([0.0, 0.0, yaw_rate])
         velocity = turn @ (speed - yaw_rate * centre[1], yaw_rate * centre[0], 0.0)
         self.rigid[0] = pose.position - self._origin + turn @ centre, turn, velocity, spin
         self._inputs["asleep"] = self._inputs["held"] = self._inputs["by_twist"] = False
         self._placements += placed
-        self._motion = motion = _motion(self.rigid, centre, self._motion, self._dt)
+        motion = self._next_motion()
         motion[_ACCELERATION], motion[_SPIN_CHANGE] = (acceleration, speed * yaw_rate, 0.0), 0.0
         self.status = dataclasses.replace(
             self.status,
@@ -141,7 +145,7 @@ class Ego(Stateful):
 
     @property
     def speed(self) -> float:
-        return float(self.status.velocity[0])
+        return float(self.status.velocity.item(0))
 
     @property
     def pitch(self) -> float:
@@ -179,10 +183,10 @@ class Ego(Stateful):
             self._towards_edge = math.copysign(1, self.speed)
 
     def observe(self, command: Command, collided: bool) -> None:
-        rigid, lamps = self.rigid[0], Lamps.HAZARD if command.hazard else command.indicator
-        self._motion = motion = _motion(self.rigid, self._car["centre"][0], self._motion, self._dt)
+        motion, pedal = self._next_motion(), self.pedal.value
+        lamps = Lamps.HAZARD if command.hazard else command.indicator
         self.status = EgoState(
-            pose=Pose(motion[_POSITION] + self._origin, rigid["rotation"].copy()),
+            pose=Pose(motion[_POSITION], motion[_ROTATION:]),
             velocity=motion[_VELOCITY],
             acceleration=motion[_ACCELERATION],
             angular_velocity=motion[_SPIN],
@@ -190,18 +194,24 @@ class Ego(Stateful):
             steering_angle=self.steering.value,
             gear=self._gear,
             mode=command.mode,
-            lamps=lamps | Lamps.BRAKE if self.pedal.value < -0.1 else lamps,
+            lamps=lamps | Lamps.BRAKE if pedal < -0.1 else lamps,
             placements=self._placements,
-            pedal=self.pedal.value,
+            pedal=pedal,
             collided=collided,
         )
+
+    def _next_motion(self) -> Floats:
+        """A new array on each tick, since snapshots keep the old ones."""
+        before, self._motion = self._motion, np.empty(_MOTION)
+        _find_motion(self.rigid, self._centre, self._origin, before, self._dt, self._motion)
+        return self._motion
 
     def _follow(self, command: Command) -> None:
         """AWSIM's rules: P stops at once, N only brakes, and brakes never drive backwards."""
         self.steering.step(command.steering_angle)
         self.pedal.step(command.acceleration)
         self._gear, pedal = command.gear, self.pedal.value
-        direction = command.gear.direction
+        direction = _DIRECTIONS[command.gear]
         # A lag never quite gets back to zero.
         is_driven, is_locked = pedal > 1e-3 and direction != 0, command.gear == Gear.PARK
         is_braked_hard = is_locked or (not is_driven and direction * self.speed < -STANDSTILL)
@@ -235,15 +245,13 @@ class Ego(Stateful):
         )
 
     def _put(self, base: Floats, turn: Floats) -> None:
-        self.rigid[0] = base + turn @ self._car["centre"][0], turn, 0, 0
+        self.rigid[0] = base + turn @ self._centre, turn, 0, 0
 
     def _feel(self) -> None:
         arguments = self._scenery, self._car, self.rigid, self._frictions
         if not (self.keeps_to_road and feel_ground(*arguments, True, self._patches)):
             feel_ground(*arguments, False, self._patches)
-        self._grip.apply_zones(
-            self._patches["friction"], self._patches["point"][:, :2], self._origin
-        )
+        self._grip.apply_zones(self._patches, self._origin)
         if self.grip_scale != 1:
             self._patches["friction"] *= self.grip_scale
 
@@ -266,18 +274,21 @@ def _build(vehicle: VehicleSettings) -> tuple[Records, Solid]:
     return car, Solid("ego", ActorKind.BOX, size, hull, mass, 0.3, 0.1)
 
 
-@kernel
-def _motion(rigid: Records, centre: Floats, before: Floats, dt: float) -> Floats:
-    """(6, 3) how `base_link` moves. `before` is the last tick's."""
-    state, motion = rigid[0], np.empty_like(before)
+@lean_kernel
+def _find_motion(
+    rigid: Records, centre: Floats, origin: Floats, before: Floats, dt: float, motion: Floats
+) -> None:
+    """Fill `motion` with where `base_link` is and how it moves. `before` is the last tick's."""
+    state = rigid[0]
     turn, swing = state["rotation"], cross(centre, state["spin"])
     for axis in range(3):
         motion[_MAP_VELOCITY, axis] = state["velocity"][axis] + dot(turn[axis], swing)
-        motion[_POSITION, axis] = state["position"][axis] - dot(turn[axis], centre)
+        motion[_POSITION, axis] = state["position"][axis] - dot(turn[axis], centre) + origin[axis]
+        for column in range(3):
+            motion[_ROTATION + axis, column] = turn[axis, column]
     for axis in range(3):
         velocity = dot(turn[:, axis], motion[_MAP_VELOCITY])
         motion[_VELOCITY, axis] = velocity if abs(velocity) > 1e-4 else 0.0
         motion[_ACCELERATION, axis] = (velocity - dot(turn[:, axis], before[_MAP_VELOCITY])) / dt
         motion[_SPIN, axis] = state["spin"][axis]
         motion[_SPIN_CHANGE, axis] = (state["spin"][axis] - before[_SPIN, axis]) / dt
-    return motion
