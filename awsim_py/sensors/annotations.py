@@ -58,24 +58,30 @@ def _labels(site: Site, knots: Past) -> Labels:
     first, actors = knots[0], knots[0].actors
     turns = rotations_from_rpy(actors["rpy"])
     velocities = np.einsum("aij,aj->ai", turns, np.column_stack([actors["speed"], actors["drift"]]))
-    centres = box_centres(actors)
+    centres = actors["position"] + turns[:, :, 2] * actors["size"][:, 2:] / 2
     numbers = (
         table.round(4).tolist()
         for table in (centres, actors["rpy"], actors["size"], velocities, actors["yaw_rate"])
     )
-    keys = ("id", "class", "kind", "centre", "rpy", "size", "velocity", "yaw_rate", "parked")
+    ids, kinds, parked = actors["id"].tolist(), actors["kind"].tolist(), are_parked(actors).tolist()
     return {
         "stamp_ns": first.time_ns,
         "mount": site.mount.numbers,
         "ego": [[(knot.time_ns - first.time_ns) / 1e9, *knot.ego.pose.numbers] for knot in knots],
         "objects": [
-            dict(zip(keys, (number, *_NAMES[kind], *rest), strict=True))
-            for number, kind, *rest in zip(
-                actors["id"].tolist(),
-                actors["kind"].tolist(),
-                *numbers,
-                are_parked(actors).tolist(),
-                strict=True,
+            {
+                "id": number,
+                "class": _NAMES[kind][0],
+                "kind": _NAMES[kind][1],
+                "centre": centre,
+                "rpy": rpy,
+                "size": size,
+                "velocity": velocity,
+                "yaw_rate": yaw_rate,
+                "parked": is_parked,
+            }
+            for number, kind, centre, rpy, size, velocity, yaw_rate, is_parked in zip(
+                ids, kinds, *numbers, parked, strict=True
             )
         ],
     }

@@ -25,6 +25,8 @@ from awsim_py.sensors.base import Sensor, SensorSettings, Site
 from awsim_py.sensors.publication import Converter
 
 _MOST_NOISE = 1000
+_BLOCK = 256
+"""Ticks whose white noise is drawn at once."""
 
 
 class Densities(Foreign):
@@ -132,21 +134,40 @@ class Imu(Sensor[ImuSettings, ImuReading]):
         rng = random_stream(site.seed, f"sensors/{site.name}/turn-on")
         self._turn_on = site.noise * rng.normal(0, turn_on, (2, 3))
         self._ranges = np.array([[settings.accelerometer_range], [settings.gyroscope_range]])
+        self._lowest, self._field = -self._ranges, np.array(settings.magnetic_field_t)
+        self._errors: tuple[int, Floats] = -1, np.empty((0, 4, 3))
 
     def messages(self) -> Converter:
         return Converter("imu", "imu_outputs")
 
     def read(self, past: Past) -> ImuReading:
-        now, mount = past[-1], self.site.mount
-        omega, arm = now.ego.angular_velocity.tolist(), mount.position.tolist()
-        force = now.ego.acceleration + _cross(now.ego.angular_acceleration.tolist(), arm)
-        force += _cross(omega, _cross(omega, arm))
-        if self.settings.gravity:
-            force += GRAVITY * now.ego.pose.rotation[2]
-        noise = self.sigmas * self.site.random(now).standard_normal((4, 3))
-        bias = self._turn_on + self._walk_steps * self._walk.at(now.tick).reshape(2, 3)
-        motion = np.array([force, omega]) @ mount.rotation + bias + noise[:2]
-        force, rate = np.minimum(np.maximum(motion, -self._ranges), self._ranges)
-        axes = now.ego.pose.rotation @ mount.rotation
-        field = self.settings.magnetic_field_t @ axes + noise[2]
-        return ImuReading(force, rate, field, axes @ rotation_from_rpy(*noise[3]))
+        ego, mount, errors = past[-1].ego, self.site.mount, self._errors_at(past[-1].tick)
+        omega, arm = ego.angular_velocity.tolist(), mount.position.tolist()
+        terms = zip(
+            ego.acceleration.tolist(),
+            _cross(ego.angular_acceleration.tolist(), arm),
+            _cross(omega, _cross(omega, arm)),
+            ego.pose.rotation[2].tolist(),
+            strict=True,
+        )
+        gravity = GRAVITY * self.settings.gravity
+        force = [own + tangent + inward + gravity * up for own, tangent, inward, up in terms]
+        motion = np.dot([force, omega], mount.rotation) + errors[:2]
+        motion = np.minimum(np.maximum(motion, self._lowest), self._ranges)
+        axes = ego.pose.rotation.dot(mount.rotation)
+        field = self._field.dot(axes) + errors[2]
+        return ImuReading(
+            motion[0], motion[1], field, axes.dot(rotation_from_rpy(*errors[3].tolist()))
+        )
+
+    def _errors_at(self, tick: int) -> Floats:
+        """(4, 3) the noise and the bias. Seeding a stream costs more than a reading does."""
+        block, row = divmod(tick, _BLOCK)
+        if block != self._errors[0]:
+            rng = random_stream(self.site.seed, f"sensors/{self.site.name}", block)
+            errors = self.sigmas * rng.standard_normal((_BLOCK, 4, 3))
+            errors[:, :2] += self._turn_on
+            self._errors = block, errors
+        errors = self._errors[1][row].copy()
+        errors[:2] += self._walk_steps * self._walk.at(tick).reshape(2, 3)
+        return errors

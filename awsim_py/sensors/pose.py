@@ -1,6 +1,7 @@
 """The true pose of a frame of the ego."""
 
-from typing import Literal
+import dataclasses
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -25,4 +26,10 @@ class PoseSensor(Sensor[PoseSettings, Pose]):
         return Converter("pose", "pose_outputs")
 
     def read(self, past: Past) -> Pose:
-        return self.site.pose(past[-1])
+        # The ego's own keeps its quaternion, which the odometry and the TF need too.
+        is_base_link = self.settings.frame_id == "base_link"
+        return past[-1].ego.pose if is_base_link else self.site.pose(past[-1])
+
+    def arrays(self, reading: Pose) -> dict[str, Any]:
+        """Copies, since the autopilot steers by the ego's own."""
+        return dataclasses.asdict(reading)

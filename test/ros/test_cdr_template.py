@@ -11,8 +11,9 @@ from rclpy.serialization import deserialize_message
 from scipy.spatial.transform import Rotation
 from visualization_msgs.msg import Marker, MarkerArray
 
+from awsim_py.core.snapshot import ACTOR
 from awsim_py.ros.messages.columns import ColumnWriter
-from awsim_py.ros.messages.common import point
+from awsim_py.ros.messages.common import box_poses, point
 from awsim_py.ros.messages.ground_truth import tracked_objects
 from awsim_py.ros.messages.markers import actor_markers
 
@@ -39,6 +40,13 @@ def test_every_actor_reads_back_from_the_objects_and_the_markers(npcs, pedestria
         assert turn.apply((1, 0, 0))[:2] == pytest.approx([np.cos(yaw), np.sin(yaw)], abs=1e-3)
         assert row.kinematics.twist_with_covariance.twist.linear.x == actor["speed"]
         assert row.kinematics.is_stationary == (actor["speed"] < 0.01)
+
+
+def test_the_middle_of_a_tilted_box_lies_along_its_own_z_axis():
+    actors = np.zeros(1, ACTOR)
+    actors["position"], actors["rpy"], actors["size"] = (1, 2, 3), (0.3, -0.5, 2.0), (4, 2, 1.5)
+    middle = (1, 2, 3) + Rotation.from_euler("xyz", actors["rpy"][0]).apply((0, 0, 0.75))
+    assert box_poses(actors)[0, :3] == pytest.approx(middle)
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 5])

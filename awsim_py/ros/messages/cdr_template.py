@@ -17,9 +17,10 @@ from awsim_py.core.arrays import Ints
 from awsim_py.ros.streams import Message
 
 TEMPLATES_KEPT = 16
-"""Of a message whose shape follows the actors or the signals."""
+"""Of a message whose shape follows the number of actors."""
+ENCAPSULATION_BYTES = 4
+"""They come first, and CDR aligns each number from their end."""
 
-_ENCAPSULATION_BYTES = 4
 _TYPES = {"double": "f8", "float": "f4", "boolean": "u1", "octet": "u1"}
 
 
@@ -43,31 +44,33 @@ class CdrTemplate:
         self._places: dict[str, tuple[np.dtype[Any], Any]] = {}
         self._offset = 0
         self._walk(blank, ".")
-        self._stamps = self._find(f".{stamp_path}.")[1].reshape(-1, 8)
-        if not 0 <= len(self._blank) - _ENCAPSULATION_BYTES - self._offset < 8:
+        self._stamps = self._find(f".{stamp_path}.")[1].reshape(-1, 2)
+        if not 0 <= len(self._blank) - ENCAPSULATION_BYTES - self._offset < 8:
             raise TypeError(f"{type(blank).__name__} is not serialised as plain CDR.")
+        self._body = np.pad(self.content[ENCAPSULATION_BYTES:], (0, -self._offset % 8))
+        """Of a length at which it can be viewed as numbers of any type."""
 
     @property
     def content(self) -> Ints:
         """The blank message's bytes, without any padding at its end."""
-        return self._blank[: _ENCAPSULATION_BYTES + self._offset]
+        return self._blank[: ENCAPSULATION_BYTES + self._offset]
 
     @property
     def leaves(self) -> list[Leaf]:
         """With their places in `content`."""
         return [
-            Leaf(path, dtype, start + _ENCAPSULATION_BYTES, end + _ENCAPSULATION_BYTES)
+            Leaf(path, dtype, start + ENCAPSULATION_BYTES, end + ENCAPSULATION_BYTES)
             for path, dtype, start, end in self._fields
         ]
 
     def fill(self, stamp: Time, values: Mapping[str, Any]) -> bytes:
         """Every field named `stamp` gets `stamp`. Values are in the order of the message."""
-        data = self._blank.copy()
+        body = self._body.copy()
         for path, numbers in values.items():
             dtype, places = self._find(f".{path}.")
-            data[places] = np.frombuffer(np.asarray(numbers, dtype).tobytes(), np.uint8)
-        data[self._stamps] = np.frombuffer(struct.pack("iI", stamp.sec, stamp.nanosec), np.uint8)
-        return data.tobytes()
+            body.view(dtype)[places] = np.ravel(numbers)
+        body.view(np.int32)[self._stamps] = stamp.sec, stamp.nanosec
+        return b"".join([self._blank[:ENCAPSULATION_BYTES].data, body[: self._offset].data])
 
     def packer(self, *paths: str) -> Callable[..., bytes]:
         """Far quicker than `fill` for a small message. It takes the stamp, then each number."""
@@ -81,7 +84,7 @@ class CdrTemplate:
             if offset + layout.size != fields[-1][3]:
                 raise TypeError(f"The numbers of {path} are not side by side.")
             parts.append(
-                (layout.pack_into, _ENCAPSULATION_BYTES + offset, taken, taken + len(codes))
+                (layout.pack_into, ENCAPSULATION_BYTES + offset, taken, taken + len(codes))
             )
             taken += len(codes)
 
@@ -94,12 +97,12 @@ class CdrTemplate:
         return pack
 
     def _find(self, path: str) -> tuple[np.dtype[Any], Any]:
-        """The type and the indices of the bytes of the fields whose names have `path` in them."""
+        """The type and the indices in the body of the numbers whose names have `path` in them."""
         if path not in self._places:
             found = [field for field in self._fields if path in field[0]]
-            places = [index for _, _, start, end in found for index in range(start, end)]
             dtype = found[0][1] if found else np.dtype(np.uint8)
-            self._places[path] = dtype, np.array(places, np.intp) + _ENCAPSULATION_BYTES
+            places = [at for _, _, start, end in found for at in range(start, end, dtype.itemsize)]
+            self._places[path] = dtype, np.array(places, np.intp) // dtype.itemsize
         return self._places[path]
 
     def _walk(self, message: Message, prefix: str) -> None:

@@ -73,20 +73,19 @@ class ColumnWriter:
 class CloudWriter:
     """For a PointCloud2 whose points are a record array of this layout."""
 
-    def __init__(self, frame_id: str, layout: np.dtype[Any]) -> None:
+    def __init__(self, frame_id: str, layout: np.dtype[Any], may_have_nan: bool = True) -> None:
         names = layout.names or ()
         if not names or any(layout[name].str not in _POINT_TYPES for name in names):
             raise ValueError("a cloud's fields should be floats, or integers of up to 32 bits.")
         template = CdrTemplate(point_cloud(np.zeros(0, layout), header(Time(), frame_id)))
         self._pack, self._data_at = template.packer("width", "row_step"), template.leaves[-2].start
-        self._axes = [axis for axis in "xyz" if axis in names]
+        self._axes = [axis for axis in "xyz" if axis in names and may_have_nan]
 
     def write(self, stamp: Time, points: Records) -> bytes:
         head = self._pack(stamp, points.size, points.nbytes)[: self._data_at]
         is_dense = all(np.isfinite(points[axis]).all() for axis in self._axes)
-        return b"".join(
-            [head, struct.pack("I", points.nbytes), points.tobytes(), bytes([is_dense])]
-        )
+        data = np.ascontiguousarray(points).reshape(-1).view(np.uint8).data
+        return b"".join([head, struct.pack("I", points.nbytes), data, bytes([is_dense])])
 
 
 def _blank_item(kind: Any, paths: list[str]) -> Message:

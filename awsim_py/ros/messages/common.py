@@ -1,6 +1,7 @@
 """Small messages that many others are made of."""
 
 import functools
+import struct
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,15 +9,19 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs import msg as geometry
 from pydantic_core import to_json
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header, String
 
 from awsim_py.core.arrays import Floats, Records
-from awsim_py.core.geometry import box_centres, quaternion, quaternions
+from awsim_py.core.geometry import quaternion, quaternions
+from awsim_py.ros.messages.cdr_template import ENCAPSULATION_BYTES
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.annotations import LABELS_NAMESPACE, Labels
 
 MAP = "map"
+
+_STRING_HEAD = serialize_message(String())[:ENCAPSULATION_BYTES]
 
 
 def header(stamp: Time, frame_id: str) -> Header:
@@ -40,13 +45,21 @@ def orientation(rotation: Floats) -> geometry.Quaternion:
 
 def box_poses(actors: Records) -> Floats:
     """(n, 7) the position and quaternion of the middle of each ACTOR row's box, in the map."""
-    return np.column_stack([box_centres(actors), quaternions(actors["rpy"])])
+    turns = quaternions(actors["rpy"])
+    x, y, z, w = turns.T
+    ups = np.array([x * z + y * w, y * z - x * w, 0.5 - x * x - y * y]) * actors["size"][:, 2]
+    return np.hstack([actors["position"] + ups.T, turns])
 
 
 def label_outputs(sensor: str, labels: Callable[[Any], Labels]) -> Outputs:
     """`labels` takes the sensor's reading."""
     topic = Topic(f"{LABELS_NAMESPACE}/{sensor}/objects", String, depth=5)
-    return {topic: lambda reading, _: String(data=to_json(labels(reading)).decode())}
+    return {topic: lambda reading, _: _string(to_json(labels(reading)))}
+
+
+def _string(text: bytes) -> bytes:
+    """A serialised `std_msgs/String`."""
+    return b"".join([_STRING_HEAD, struct.pack("I", len(text) + 1), text, b"\0"])
 
 
 def diagonal(variances: Iterable[float]) -> list[float]:

@@ -1,6 +1,8 @@
 """The true state of the ego, the actors and the signals."""
 
 import functools
+import math
+import struct
 from collections.abc import Callable
 
 import numpy as np
@@ -9,18 +11,20 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Pose, PoseStamped
 from nav_msgs.msg import Odometry
 
-from awsim_py.core.actors import ACTOR_CLASSES
+from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.geometry import rotation_from_rpy
 from awsim_py.core.snapshot import Aspect, Snapshot
 from awsim_py.maps.network import RoadNetwork, TrafficLight
-from awsim_py.ros.messages.cdr_template import TEMPLATES_KEPT, CdrTemplate
+from awsim_py.ros.messages.cdr_template import ENCAPSULATION_BYTES, TEMPLATES_KEPT, CdrTemplate
 from awsim_py.ros.messages.common import MAP, box_poses, header, orientation, point
 from awsim_py.ros.streams import Message
 from awsim_py.settings.root import BASE_LINK
 from awsim_py.traffic.network.start import Start
 
 _CLASS, _ELEMENT = perception.ObjectClassification, perception.TrafficLightElement
-_LABELS = {kind: getattr(_CLASS, row.autoware) for kind, row in ACTOR_CLASSES.items()}
+_LABELS = np.array([getattr(_CLASS, ACTOR_CLASSES[kind].autoware) for kind in sorted(ActorKind)])
+_COUNT_AT = ENCAPSULATION_BYTES + 8
+"""Where the number of signal groups is: after the stamp."""
 _BULBS = {
     Aspect.RED: (_ELEMENT.RED, _ELEMENT.CIRCLE),
     Aspect.AMBER: (_ELEMENT.AMBER, _ELEMENT.CIRCLE),
@@ -59,13 +63,13 @@ def tracked_objects(snapshot: Snapshot, stamp: Time) -> bytes:
     uuids[:, 1] = actors["id"]
     values = {
         "uuid": uuids.view(np.uint8),
-        "label": [_LABELS[kind] for kind in actors["kind"].tolist()],
+        "label": _LABELS[actors["kind"]],
         "dimensions": actors["size"],
         "pose": box_poses(actors),
         "twist.linear": velocities,
         "twist.angular.z": actors["yaw_rate"],
         "accel.linear.x": actors["acceleration"],
-        "is_stationary": np.linalg.norm(velocities, axis=1) < 0.01,
+        "is_stationary": np.einsum("ij,ij->i", velocities, velocities) < 0.01**2,
     }
     return _tracked(len(actors)).fill(stamp, values)
 
@@ -84,27 +88,31 @@ class SignalGroups:
     """One group per regulatory element, with its lit bulbs, for the lights within `range_m`."""
 
     def __init__(self, network: RoadNetwork, range_m: float = np.inf) -> None:
-        self._ids, self._range_m = [light.id for light in network.traffic_lights], range_m
-        self._places = np.reshape(
-            [_place(network, light) for light in network.traffic_lights], (-1, 3)
-        )
+        lights = network.traffic_lights
+        self._ids, self._range_m = [light.id for light in lights], range_m
+        self._places = [tuple(map(float, _place(network, light)[:2])) for light in lights]
+        self._head = CdrTemplate(perception.TrafficLightGroupArray()).packer()
 
     def __call__(self, snapshot: Snapshot, stamp: Time) -> bytes:
-        away = np.linalg.norm((self._places - snapshot.ego.pose.position)[:, :2], axis=1)
-        near = np.flatnonzero(away <= self._range_m).tolist()
-        lights = tuple((self._ids[index], int(snapshot.aspects[index])) for index in near)
-        return _signals(lights).fill(stamp, {})
+        lights = zip(self._ids, snapshot.aspects.tolist(), self._places, strict=True)
+        here = snapshot.ego.pose.position[:2].tolist()
+        groups = [
+            _group(number, aspect)
+            for number, aspect, place in lights
+            if math.dist(place, here) <= self._range_m
+        ]
+        data = bytearray(self._head(stamp)[:_COUNT_AT]) + struct.pack("I", len(groups))
+        for group in groups:
+            data += bytes((ENCAPSULATION_BYTES - len(data)) % 8) + group
+        return bytes(data)
 
 
-@functools.lru_cache(TEMPLATES_KEPT)
-def _signals(lights: tuple[tuple[int, int], ...]) -> CdrTemplate:
-    groups = [
-        perception.TrafficLightGroup(
-            traffic_light_group_id=number, elements=_elements(Aspect(aspect))
-        )
-        for number, aspect in lights
-    ]
-    return CdrTemplate(perception.TrafficLightGroupArray(traffic_light_groups=groups))
+@functools.cache
+def _group(number: int, aspect: int) -> bytes:
+    """Serialised. It begins with an id of 8 bytes, so it is the same at any place in a list."""
+    elements = _elements(Aspect(aspect))
+    group = perception.TrafficLightGroup(traffic_light_group_id=number, elements=elements)
+    return CdrTemplate(group).content[ENCAPSULATION_BYTES:].tobytes()
 
 
 def _place(network: RoadNetwork, light: TrafficLight) -> list[float]:

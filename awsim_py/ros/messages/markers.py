@@ -66,13 +66,14 @@ def _actors(count: int) -> CdrTemplate:
 
 class SignalMarkers:
     def __init__(self, network: RoadNetwork) -> None:
-        self._bars = SignalBars(network)
+        self._bars, self._aspects = SignalBars(network), b""
+        self._colours = np.ones((len(self._bars.dots), 4), np.float32)
 
     def __call__(self, snapshot: Snapshot, stamp: Time) -> bytes:
-        colours = self._bars.dot_colours(snapshot.aspects) / 255
-        return self._template.fill(
-            stamp, {"colors": np.pad(colours, ((0, 0), (0, 1)), constant_values=1)}
-        )
+        if (aspects := snapshot.aspects.tobytes()) != self._aspects:
+            self._colours[:, :3] = self._bars.dot_colours(snapshot.aspects) / 255
+            self._aspects = aspects
+        return self._template.fill(stamp, {"colors": self._colours})
 
     @functools.cached_property
     def _template(self) -> CdrTemplate:

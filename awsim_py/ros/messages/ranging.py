@@ -1,7 +1,7 @@
 """The topics of LiDARs and laser scanners."""
 
 import array
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -9,8 +9,8 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
 from awsim_py.core.clock import NANOSECONDS
-from awsim_py.ros.messages.columns import ColumnWriter
-from awsim_py.ros.messages.common import header, label_outputs, point_cloud
+from awsim_py.ros.messages.columns import CloudWriter, ColumnWriter
+from awsim_py.ros.messages.common import header, label_outputs
 from awsim_py.ros.messages.fields import element_type, message_type
 from awsim_py.ros.messages.markers import ray_markers
 from awsim_py.ros.streams import Message, Outputs, Topic
@@ -23,10 +23,11 @@ from awsim_py.sensors.lidar.sensor import Lidar, LidarSettings
 
 def lidar_outputs(sensor: Lidar) -> Outputs:
     settings = sensor.settings
+    writer = cache(partial(CloudWriter, settings.frame_id, may_have_nan=False))
 
     def cloud(layout: Layout | None, scan: Scan, stamp: Time) -> Message:
         points = scan.packed(layout) if layout else scan.tags
-        return point_cloud(points, header(stamp, settings.frame_id))
+        return writer(points.dtype).write(stamp, points)
 
     layouts: list[tuple[str | None, Layout]] = [
         (settings.topic, settings.layout),

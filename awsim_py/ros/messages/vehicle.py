@@ -1,5 +1,6 @@
 """The vehicle's reports."""
 
+import functools
 from collections.abc import Callable, Iterable
 
 from autoware_vehicle_msgs import msg as vehicle
@@ -19,6 +20,14 @@ _FULL_THROTTLE, _FULL_BRAKE = 3.1, 6.6
 def vehicle_status_outputs(sensor: VehicleStatus) -> Outputs:
     turn, hazard = vehicle.TurnIndicatorsReport, vehicle.HazardLightsReport
     sides = {Lamps.NONE: turn.DISABLE, Lamps.LEFT: turn.ENABLE_LEFT, Lamps.RIGHT: turn.ENABLE_RIGHT}
+
+    @functools.cache
+    def indicators(lamps: Lamps) -> tuple[int]:
+        return (sides[lamps & (Lamps.LEFT | Lamps.RIGHT)],)
+
+    @functools.cache
+    def hazards(lamps: Lamps) -> tuple[int]:
+        return (hazard.ENABLE if lamps & Lamps.HAZARD else hazard.DISABLE,)
 
     def report(
         name: str, blank: Message, *paths: str, numbers: Callable[[EgoState], Iterable[float]]
@@ -62,12 +71,12 @@ def vehicle_status_outputs(sensor: VehicleStatus) -> Outputs:
             "turn_indicators_status",
             turn(),
             "report",
-            numbers=lambda ego: [sides[ego.lamps & (Lamps.LEFT | Lamps.RIGHT)]],
+            numbers=lambda ego: indicators(ego.lamps),
         ),
         **report(
             "hazard_lights_status",
             hazard(),
             "report",
-            numbers=lambda ego: [hazard.ENABLE if ego.lamps & Lamps.HAZARD else hazard.DISABLE],
+            numbers=lambda ego: hazards(ego.lamps),
         ),
     }
