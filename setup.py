@@ -74,6 +74,7 @@ setup(
         "shapely>=2.1",
         "trimesh>=5.2.5",
         "typer>=0.16",
+        "zstandard>=0.20",
     ],
     extras_require={
         # ROS 2 Kilted as community wheels. Never install them beside a sourced ROS.

@@ -210,8 +210,8 @@ def _record(_given: _Given) -> Rows:
 
     figure = recording.measure()
     text = (
-        f"record runs at {figure.real_time_factor:.1f} times real time. Its memory is "
-        f"{figure.first_minute_mb:.0f} MB after 1 simulated minute, and "
+        f"record runs at {figure.real_time_factor:.1f} times real time on {figure.cores:.1f} "
+        f"cores. Its memory is {figure.first_minute_mb:.0f} MB after 1 simulated minute, and "
         f"{figure.last_minute_mb:.0f} MB after {recording.MINUTES}."
     )
     yield text, asdict(figure)

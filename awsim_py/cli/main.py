@@ -93,6 +93,15 @@ def record(
     storage: options.BagStorage = options.Storage.MCAP,
     compress: options.Compress = False,
     junit: options.Junit = None,
+    workers: Annotated[
+        int | None,
+        Option(
+            min=0,
+            max=64,
+            metavar="N",
+            help="Processes that read LiDARs and radars. By default, one for each core, up to 6.",
+        ),
+    ] = None,
 ) -> None:
     """Write the same topics into a rosbag2, without DDS, as fast as the machine allows."""
     from awsim_py.cli.simulate import record_drive
@@ -104,7 +113,7 @@ def record(
         )
     driver = ["ego.driver=autopilot", "ego.wait_s=10"] if stack else []
     given = context.params | {"assignments": [*driver, *(context.params["assignments"] or ())]}
-    record_drive(options.settings_from(given), Destination(out, storage.value, compress))
+    record_drive(options.settings_from(given), Destination(out, storage.value, compress), workers)
 
 
 @app.command()

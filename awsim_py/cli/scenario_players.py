@@ -62,7 +62,8 @@ def play_into_bag(settings: Settings, job: Job) -> Outcome:
     simulation = Simulation(settings, load_world(settings))
     tracer, ticks = Tracer(simulation), settings.clock.ticks(settings.duration or LONGEST_S)
     with scratch_folder(job.bag.parent) as scratch:
-        Recording(simulation).write(Destination(scratch / job.bag.name), ticks, threading.Event())
+        recording = Recording(simulation, workers=0)  # The variants have a core each.
+        recording.write(Destination(scratch / job.bag.name), ticks, threading.Event())
         (scratch / job.bag.name).replace(job.bag)
     return tracer.outcome()
 

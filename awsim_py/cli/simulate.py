@@ -107,7 +107,7 @@ def drive_live(
     return live.simulation, trip, was_stopped
 
 
-def record_drive(settings: Settings, bag: Destination) -> None:
+def record_drive(settings: Settings, bag: Destination, workers: int | None) -> None:
     if settings.duration is None:
         raise InputError(
             "duration: a recording needs one. Add --duration with the simulated seconds."
@@ -122,7 +122,7 @@ def record_drive(settings: Settings, bag: Destination) -> None:
     simulation = interruptible(lambda: Simulation(settings, load_world(settings)))
     if settings.clock.start == "now":
         simulation.start_at(int(time.time()) * 10**9)
-    recording, stop = interruptible(lambda: Recording(simulation)), stop_on_signals()
+    recording, stop = interruptible(lambda: Recording(simulation, workers)), stop_on_signals()
     _introduce(settings, simulation.world.network)
     with StatusLine(settings.duration, settings.clock.fixed_timestep) as status:
         simulation.source.watch(status.on_tick)

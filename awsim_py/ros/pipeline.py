@@ -44,10 +44,14 @@ def warm_up(streams: Iterable[Stream], snapshot: Snapshot) -> None:
             convert(reading, Time())
 
 
-def serialised(stream: Stream, reading: Any) -> list[bytes]:
-    """All of a reading's messages as a bag gets them, for the benchmarks to time."""
-    messages = (convert(reading, Time()) for convert in stream.outputs.values())
-    return [_as_bytes(message) for message in messages if message is not None]
+def serialised(stream: Stream, reading: Any, stamp: Time | None = None) -> list[bytes | None]:
+    """A reading's message for each topic, as a bag gets it."""
+    messages = (convert(reading, stamp or Time()) for convert in stream.outputs.values())
+    return [None if message is None else _as_bytes(message) for message in messages]
+
+
+def stamp_of(stream: Stream, past: Past) -> Time:
+    return _stamp(past[-1 - stream.lag_ticks].time_ns)
 
 
 class Pipeline:
@@ -70,10 +74,12 @@ class Pipeline:
         self._busy = {outlet: deque[Future[_Serialised]]() for outlet in self._workers}
         self._writer = ThreadPoolExecutor(1, "bag")
         self._writes: deque[Future[None]] = deque()
+        self._pending = max([_WRITES_PENDING, *(each.stream.threads + 1 for each in self._workers)])
         self._unwritten: list[tuple[int, _Results]] = []
         # SQLite must be opened, written and closed on one thread.
         self._open = ExitStack()
         self._sink: Sink | None = None
+        self._failed: Sink | None = None
         self.record(bag)
         source.keep(max((outlet.stream.span_ticks for outlet in self._outlets), default=0))
         source.watch(self._feed)
@@ -122,7 +128,7 @@ class Pipeline:
             self._unwritten.append((snapshot.time_ns, results))
         if len(self._unwritten) >= _TICKS_A_WRITE:
             self._hand_over()
-            while self._writes and (self._writes[0].done() or len(self._writes) > _WRITES_PENDING):
+            while self._writes and (self._writes[0].done() or len(self._writes) > self._pending):
                 self._writes.popleft().result()
 
     def _missed_latched(self, snapshot: Snapshot) -> _Results:
@@ -136,8 +142,21 @@ class Pipeline:
 
     def _hand_over(self) -> None:
         if self._sink and self._unwritten:
-            self._writes.append(self._writer.submit(_write, self._sink, self._unwritten))
+            self._writes.append(self._writer.submit(self._write, self._sink, self._unwritten))
             self._unwritten = []
+
+    def _write(self, sink: Sink, ticks: list[tuple[int, _Results]]) -> None:
+        """After a failure nothing more is written, so that the bag has no hole."""
+        if sink is self._failed:
+            return
+        try:
+            for time_ns, results in ticks:
+                for result in results:
+                    for topic, data in result.result() if isinstance(result, Future) else result:
+                        sink(topic, time_ns, data)
+        except Exception:
+            self._failed = sink
+            raise
 
     def _wanted(self, outlet: Outlet) -> list[Topic]:
         """What nobody listens to or records is not computed."""
@@ -151,7 +170,9 @@ class Pipeline:
 
     def _submit(self, outlet: Outlet, topics: list[Topic], past: Past) -> Future[_Serialised]:
         busy = self._busy[outlet]
-        while busy and (busy[0].done() or len(busy) > _READINGS_BEHIND):
+        # Nobody waits for what is only recorded, so all of its threads may have work in hand.
+        behind = _READINGS_BEHIND if outlet.publishers else outlet.stream.threads
+        while busy and (busy[0].done() or len(busy) > behind):
             busy.popleft().result()
         busy.append(self._workers[outlet].submit(self._emit, outlet, topics, past, list(busy)))
         return busy[-1]
@@ -167,7 +188,7 @@ class Pipeline:
         reading = outlet.stream.read(past)
         if outlet.send:
             outlet.send(reading)
-        stamp = _stamp(past[-1 - outlet.stream.lag_ticks].time_ns)
+        stamp = stamp_of(outlet.stream, past)
         recorded = []
         for topic in topics:
             message = outlet.stream.outputs[topic](reading, stamp)
@@ -190,10 +211,3 @@ def _as_bytes(message: Message) -> bytes:
 def _stamp(time_ns: int) -> Time:
     sec, nanosec = divmod(time_ns, NANOSECONDS)
     return Time(sec=sec, nanosec=nanosec)
-
-
-def _write(sink: Sink, ticks: list[tuple[int, _Results]]) -> None:
-    for time_ns, results in ticks:
-        for result in results:
-            for topic, data in result.result() if isinstance(result, Future) else result:
-                sink(topic, time_ns, data)

@@ -24,6 +24,10 @@ class Topic:
     is_event: bool = False
     """It has a message only when something happens."""
 
+    def __hash__(self) -> int:
+        """It is looked up for every message, and the usual hash would go over all the fields."""
+        return hash(self.name)
+
     @property
     def type_name(self) -> str:
         return f"{self.type.__module__.partition('.')[0]}/msg/{self.type.__name__}"

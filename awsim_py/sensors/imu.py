@@ -168,6 +168,6 @@ class Imu(Sensor[ImuSettings, ImuReading]):
             errors = self.sigmas * rng.standard_normal((_BLOCK, 4, 3))
             errors[:, :2] += self._turn_on
             self._errors = block, errors
-        errors = self._errors[1][row].copy()
+        errors = np.array(self._errors[1][row])
         errors[:2] += self._walk_steps * self._walk.at(tick).reshape(2, 3)
         return errors

@@ -53,7 +53,7 @@ def scene():
 @pytest.fixture(scope="module")
 def bag(tmp_path_factory, scene):
     folder = tmp_path_factory.mktemp("é bags") / "drive"
-    record(folder, *scene)
+    record(folder, *scene, "--workers", 3)
     return folder
 
 
@@ -189,12 +189,8 @@ def test_metadata_has_what_humble_and_jazzy_read(bag):
 
 def test_the_seed_decides_the_payloads(bag, scene, tmp_path):
     first = payloads(read_bag(bag))
-    assert (
-        payloads(
-            record(tmp_path / "same", "--config", bag / "settings.yaml", "--storage", "sqlite3")
-        )
-        == first
-    )
+    again = "--config", bag / "settings.yaml", "--storage", "sqlite3", "--workers", 0
+    assert payloads(record(tmp_path / "same", *again)) == first
     other = payloads(record(tmp_path / "other", *scene, "--seed", 1))
     assert all(other[topic] != first[topic] for topic in (CLOUD, IMU, OBJECTS))
     fewer = payloads(record(tmp_path / "fewer", *scene, "--without", "camera,lidar"))

@@ -4,6 +4,7 @@ import json
 import resource
 import signal
 
+import psutil
 import pytest
 from harness import CLOUD, DEADLINE_S, awsim_py, payloads, read_bag, record, wait_until
 from networks import crossroads, saved
@@ -21,6 +22,13 @@ def plain_bag(tmp_path_factory):
 @pytest.fixture(scope="module")
 def whole(plain_bag):
     return payloads(record(plain_bag, *SCENE, "--duration", 1))
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def check_recovery(folder, whole):
@@ -46,7 +54,7 @@ def check_recovery(folder, whole):
 def test_a_killed_recording_is_recovered(options, whole, processes, tmp_path):
     folder = tmp_path / "bag"
     process = processes.start(
-        "awsim_py", "record", *SCENE, "--duration", 600, "--out", folder, *options
+        "awsim_py", "record", *SCENE, "--duration", 600, "--out", folder, "--workers=2", *options
     )
     enough = 12e6 if "--compress" in options else 20e6
     files = ("*.mcap", "*.db3")
@@ -54,8 +62,11 @@ def test_a_killed_recording_is_recovered(options, whole, processes, tmp_path):
         lambda: sum(file.stat().st_size for name in files for file in folder.glob(name)) > enough,
         "data",
     )
+    workers = psutil.Process(process.pid).children()
+    assert len(workers) == 2
     process.kill()
     process.wait()
+    wait_until(lambda: all(map(has_ended, workers)), "the workers' end")
     check_recovery(folder, whole)
 
 

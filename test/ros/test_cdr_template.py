@@ -45,7 +45,9 @@ def test_every_actor_reads_back_from_the_objects_and_the_markers(npcs, pedestria
 def test_the_middle_of_a_tilted_box_lies_along_its_own_z_axis():
     actors = np.zeros(1, ACTOR)
     actors["position"], actors["rpy"], actors["size"] = (1, 2, 3), (0.3, -0.5, 2.0), (4, 2, 1.5)
-    middle = (1, 2, 3) + Rotation.from_euler("xyz", actors["rpy"][0]).apply((0, 0, 0.75))
+    middle = actors["position"][0] + Rotation.from_euler("xyz", actors["rpy"][0]).apply(
+        (0, 0, 0.75)
+    )
     assert box_poses(actors)[0, :3] == pytest.approx(middle)
 
 

@@ -32,7 +32,8 @@ def run_episode(episode: Episode, scratch: Path) -> Path:
     folder, config = scratch / episode.name, scratch / "episode.yaml"
     config.write_text(episode.settings_yaml, "utf-8")
     command = [sys.executable, "-m", f"{__package__}.worker", str(os.getpid())]
-    command += ["record", f"--config={config}", f"--out={folder}"]
+    # The episodes have a core each, so none starts workers of its own.
+    command += ["record", f"--config={config}", f"--out={folder}", "--workers=0"]
     # In a session of its own, a Ctrl-C cannot end it early with a bag that looks whole.
     result = subprocess.run(
         command + ["--compress"] * episode.compress,

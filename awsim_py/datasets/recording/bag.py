@@ -4,8 +4,9 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from filelock import FileLock
 from rosbags.interfaces import (
@@ -21,6 +22,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from awsim_py import __version__
 from awsim_py.core.errors import InputError, SetupError
 from awsim_py.datasets.folders import check_free, make, write_file
+from awsim_py.datasets.recording.mcap_storage import McapStorage
 from awsim_py.datasets.scratch import LOCK_FILE
 
 FORMAT_VERSION = 1
@@ -75,17 +77,16 @@ def open_bag(
     make(folder)
     folder.rmdir()
     writer = Writer(folder, version=_ROSBAG2_VERSION, storage_plugin=StoragePlugin[storage.upper()])
+    writer.STORAGE_PLUGINS = {**Writer.STORAGE_PLUGINS, StoragePlugin.MCAP: McapStorage}
     if compress:
         writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
     failures: list[SetupError] = []
 
-    @contextmanager
-    def guarded() -> Iterator[None]:
+    def guarded(work: Callable[..., Any], *arguments: Any) -> Any:
         """After one failure nothing more is written, so the file ends at a break and not a hole."""
         if not failures:
             try:
-                yield
-                return
+                return work(*arguments)
             except (OSError, sqlite3.Error) as error:
                 failures.append(_disk_error(folder, error))
                 with suppress(OSError, sqlite3.Error):
@@ -93,7 +94,8 @@ def open_bag(
         raise failures[0]
 
     lock = FileLock(folder / LOCK_FILE)  # It keeps `recover` away from a bag that is being written.
-    with guarded():
+
+    def begin() -> Write:
         writer.open()
         lock.acquire()
         write_file(
@@ -101,19 +103,15 @@ def open_bag(
             json.dumps({"storage": storage, "compress": compress, "channels": channels}),
         )
         write_file(folder / SETTINGS_FILE, settings_yaml)
-        append = _appender(writer, channels)
+        return _appender(writer, channels)
 
-    def write(topic: str, time_ns: int, data: bytes) -> None:
-        with guarded():
-            append(topic, time_ns, data)
-
+    append = guarded(begin)
     try:
-        yield write
+        yield partial(guarded, append)
     finally:
         try:
-            with guarded():
-                writer.close()
-                mark_whole(folder)
+            guarded(writer.close)
+            guarded(mark_whole, folder)
         finally:
             lock.release()
 

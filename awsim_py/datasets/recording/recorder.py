@@ -1,5 +1,6 @@
 """A drive into a bag with its summary: beside a live run, or without DDS as fast as can be."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -14,6 +15,7 @@ from awsim_py.datasets.folders import ATTRIBUTION_FILE, write_file
 from awsim_py.datasets.recording.bag import Channel, Destination, open_bag
 from awsim_py.datasets.recording.replay import replayable
 from awsim_py.datasets.recording.summary import Summary
+from awsim_py.datasets.recording.workers import read_in_workers
 from awsim_py.ros.catalogue import all_topics, every_stream
 from awsim_py.ros.messages.definitions import definition
 from awsim_py.ros.pipeline import Outlet, Pipeline, Sink, warm_up
@@ -21,6 +23,10 @@ from awsim_py.ros.streams import Stream, Topic
 from awsim_py.sim.simulation import Simulation
 
 _FRAME_KINDS = ("lidar", "camera", "radar")
+_FORKED_KINDS = ("lidar", "radar")
+"""A camera hardly holds Python's lock, and a plugin's sensor may remember its earlier readings."""
+_MOST_WORKERS = 6
+"""The tick cannot keep more of them busy with a usual kit."""
 
 
 class Recorder:
@@ -69,16 +75,23 @@ class Recorder:
 
 
 class Recording:
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Simulation, workers: int | None = None) -> None:
+        """`workers` processes read the LiDARs and radars. With None, the cores decide how many."""
         self._simulation, self._streams = simulation, _recorded_streams(simulation)
+        cores = len(os.sched_getaffinity(0))
+        self._workers = min(cores, _MOST_WORKERS) * (cores > 1) if workers is None else workers
         all_topics(self._streams)
-        self._outlets = list(map(Outlet, self._streams))
         warm_up(self._streams, simulation.snapshot)
 
     def write(self, destination: Destination, ticks: int, stop: threading.Event) -> None:
         simulation = self._simulation
         recorder = Recorder(destination, simulation, self._streams)
-        with closing(Pipeline(simulation.source, self._outlets, recorder.open())):
+        sensors = simulation.settings.sensors
+        forked = [name for name, sensor in sensors.items() if sensor.kind in _FORKED_KINDS]
+        with (
+            read_in_workers(self._streams, forked, self._workers) as streams,
+            closing(Pipeline(simulation.source, map(Outlet, streams), recorder.open())),
+        ):
             while simulation.snapshot.tick < ticks and not (stop.is_set() or simulation.is_over):
                 simulation.step()
 

@@ -58,11 +58,11 @@ class Summary:
         self._frames = {name: _Spread[Reading](4) for name in firsts.values()}
         self._route, self._metres = _Spread[list[float]](2000), 0.0
         self._counts, self._classes, self._newest_id = Counter[str](), Counter[str](), 0
-        self._times_ns, self._watched_ns = list[int](), -math.inf
+        self._times_ns, self._watched_ns = tuple[int, ...](), -math.inf
 
     def take(self, topic: str, time_ns: int, data: bytes) -> None:
         self._counts[topic] += 1
-        self._times_ns = [*(self._times_ns[:1] or [time_ns]), time_ns]
+        self._times_ns = (self._times_ns[0] if self._times_ns else time_ns), time_ns
         if topic in self._shown:
             name, part, needed = self._shown[topic]
             self._readings[name].parts[part] = data
@@ -76,9 +76,10 @@ class Summary:
             self._metres += abs(snapshot.ego.velocity[0]) * _WATCH_NS / 1e9
             self._route.offer([round(value, 2) for value in place])
             # Ids only ever go up.
-            new = snapshot.actors[snapshot.actors["id"] > self._newest_id]
-            self._classes.update(ACTOR_CLASSES[kind].label.name.lower() for kind in new["kind"])
-            self._newest_id = new["id"].max(initial=self._newest_id)
+            ids, known = snapshot.actors["id"], self._newest_id
+            if (newest := ids.max(initial=known)) > known:
+                kinds, self._newest_id = snapshot.actors["kind"][ids > known], newest
+                self._classes.update(ACTOR_CLASSES[kind].label.name.lower() for kind in kinds)
 
     def save(
         self,
