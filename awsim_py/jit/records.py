@@ -9,33 +9,24 @@ from numba import types
 from awsim_py.jit.internals import Call, define_function
 from awsim_py.jit.simd import LANES
 
-_I32 = ir.IntType(32)
 
-
-def _emit(call: Call, array: Any, indices: Any, *fields: Any) -> Any:
-    builder, words, half = call.builder, len(fields), LANES // 2
-
-    def shuffled(one: Any, other: Any, lanes: list[int]) -> Any:
-        return builder.shuffle_vector(one, other, ir.VectorType(_I32, len(lanes))(lanes))
-
-    vectors = [builder.bitcast(field, indices.type) for field in fields]
+def _emit(call: Call, array: Any, index: Any, *fields: Any) -> Any:
+    builder, words, ints = call.builder, len(fields), ir.VectorType(ir.IntType(32), LANES)
+    halves = [
+        ints([start + k // 2 + k % 2 * LANES for k in range(LANES)]) for start in (0, LANES // 2)
+    ]
+    vectors = [builder.bitcast(field, ints) for field in fields]
     for _ in range(words.bit_length() - 1):  # Riffled so often, they are one record after another.
-        vectors = [
-            shuffled(one, other, [start + k // 2 + k % 2 * LANES for k in range(LANES)])
-            for one, other in zip(vectors[: words // 2], vectors[words // 2 :], strict=True)
-            for start in (0, half)
-        ]
-    addresses = call.addresses(array, indices)
-    for lane in range(LANES):
-        number, start = divmod(lane * words, LANES)
-        record = shuffled(vectors[number], vectors[number], list(range(start, start + words)))
-        address = builder.extract_element(addresses, _I32(lane))
-        builder.store(record, builder.bitcast(address, record.type.as_pointer()), align=4)
+        pairs = zip(vectors[: words // 2], vectors[words // 2 :], strict=True)
+        vectors = [builder.shuffle_vector(*pair, half) for pair in pairs for half in halves]
+    start = builder.bitcast(call.address(array, index), ints.as_pointer())
+    for number, vector in enumerate(vectors):
+        builder.store(vector, builder.gep(start, [ints.element(number)]), align=4)
     return call.nothing
 
 
-scatter_records: Callable[..., Any] = _emit
-"""`scatter_records(array, indices, *fields)`: each lane's 2, 4, 8 or 16 four-byte fields become
-one record of the array. Of lanes with the same index, the last stays."""
+store_records: Callable[..., Any] = _emit
+"""`store_records(array, index, *fields)`: LANES consecutive records, each made of one lane of the
+four-byte fields. The number of those is a power of two."""
 
-define_function(scatter_records, lambda *_: types.none, _emit, [(types.VarArg(types.Any),)])
+define_function(store_records, lambda *_: types.none, _emit, [(types.VarArg(types.Any),)])

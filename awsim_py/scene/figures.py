@@ -11,7 +11,7 @@ from awsim_py.core.arrays import Floats, Ints, Records, joined_records
 from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import ACTOR, Snapshot
 from awsim_py.jit.decorators import lean_kernel, subroutine
-from awsim_py.jit.vectors import Triple
+from awsim_py.jit.vectors import Triple, minus
 
 if TYPE_CHECKING:  # So that a change to it compiles no kernel again.
     from awsim_py.scene.models.catalogue import Models
@@ -44,16 +44,16 @@ def pose_figures(
     `detail` is a camera's pixels per radian, or less for coarser models. Rays leave it unset.
     """
     first, tables = knots[0], [knot.actors for knot in knots]
-    away = first.actors["position"] - first.ego.pose.position
-    away = np.sqrt((away * away).sum(axis=1))
-    (rows,) = (away < reach + 10 + first.actors["size"][:, 0]).nonzero()
-    count = len(rows)
+    everyone, ends = (
+        joined_records(tables, ACTOR),
+        np.array([0, *itertools.accumulate(map(len, tables))]),
+    )
+    rows, distances = np.empty(len(tables[0]), np.int64), np.zeros(len(tables[0]) + 1)
+    count = _near(everyone, (*first.ego.pose.position.tolist(), float(reach)), rows, distances)
     actors = np.zeros(count + (ego_body is not None), ACTOR)
-    shape, distances = (len(knots), len(actors), 3), np.zeros(len(actors))
-    distances[:count] = away[rows]
+    shape, distances = (len(knots), len(actors), 3), distances[: len(actors)]
     figures = Figures(actors, rows, np.empty(shape), np.empty((*shape, 3)))
-    ends = np.array([0, *itertools.accumulate(map(len, tables))])
-    _follow(joined_records(tables, ACTOR), ends, rows, origin, figures)
+    _follow(everyone, ends, rows[:count], origin, figures)
     numbers = models.numbers(actors, distances, detail)
     if ego_body is not None:
         ego, ((x0, y0, z0), (x1, y1, z1)) = actors[-1], ego_body.tolist()
@@ -74,6 +74,18 @@ def ego_track(knots: Sequence[Snapshot]) -> tuple[Floats, Floats]:
     """Of `base_link` in the map: (knots, 3) positions and (knots, 3, 3) rotations."""
     poses = [knot.ego.pose for knot in knots]
     return np.array([pose.position for pose in poses]), np.array([pose.rotation for pose in poses])
+
+
+@lean_kernel
+def _near(actors: Records, ball: tuple[float, ...], rows: Ints, distances: Floats) -> int:
+    """List those of the first actors that may reach into a ball: x, y, z and radius."""
+    count = 0
+    for row in range(len(rows)):
+        x, y, z = minus(actors[row]["position"], ball)
+        distance = math.sqrt(x * x + y * y + z * z)
+        if distance < ball[3] + actors[row]["size"][0] + 10:
+            rows[count], distances[count], count = row, distance, count + 1
+    return count
 
 
 @lean_kernel

@@ -38,6 +38,12 @@ def test_any_number_of_rays_may_share_a_direction(simulation, count):
     assert simulation.world.cast_rays(origins, (1, 0, 0)).distances == pytest.approx(10 - xs)
 
 
+def test_a_ray_stops_at_the_nearest_of_many_actors_in_its_way(simulation):
+    queue = np.concatenate([actor(0, 100 - 4 * number, number=number + 1) for number in range(20)])
+    hits = simulation.world.cast_rays((0, 0, 1), (0, 1, 0), queue)
+    assert (hits.instance_ids[0], hits.distances[0]) == (20, pytest.approx(22.75, abs=0.03))
+
+
 def test_a_sensor_casts_in_its_own_frame_and_sees_through_the_ego(simulation):
     site, now = sensor(simulation, "pose").site, among(simulation.snapshot, actor(0, 8))
     hits = site.cast_rays(now, [(1, 0, 0), (0, -1, 0), (0, 0, -1)])

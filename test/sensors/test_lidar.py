@@ -1,5 +1,6 @@
 import dataclasses
 import math
+import os
 
 import numpy as np
 import pytest
@@ -103,6 +104,31 @@ def test_a_car_across_the_seam_is_split_by_its_speed_times_the_period(tracer):
     points = result.points[result.tags["instance_id"] == 3]
     assert points["x"][[0, -1]] == pytest.approx([-15, -15 - 15 * 0.1], abs=0.02)
     assert set(result.tags["class_id"][result.tags["instance_id"] == 3]) == {Label.BUS}
+
+
+def test_actors_are_followed_when_their_rows_change_and_stay_when_they_leave():
+    def actors_at(time):
+        ahead = actor(20 + 20 * time, 0, number=1)
+        behind = actor(-20 - 20 * time, 0, yaw=np.pi, number=2)
+        return [behind, ahead] if time < 0.025 else [ahead, actor(0, 20, number=4)]
+
+    simulation = rig(pattern=LEVEL_RING | {"elevations_deg": [-4, -4]})
+    result = scan(simulation, staged_sweep(simulation, actors_at=actors_at))
+    xs = {n: result.points["x"][result.tags["instance_id"] == n] for n in (1, 2, 4)}
+    assert np.median(xs[1]) == pytest.approx(15 + 20 * 0.05, abs=0.05)
+    assert xs[2][-1] == pytest.approx(-15 - 20 * 0.02, abs=0.05)
+    assert not len(xs[4])
+
+
+def test_a_scan_is_the_same_on_any_number_of_cores(monkeypatch):
+    simulation = rig({"noise": True}, model="VelodyneVLS128", returns="dual")
+    past = staged_sweep(simulation, actors_at=lambda time: [actor(9 + 15 * time, 3)])
+    scans = []
+    for cores in (1, 4, 64):
+        monkeypatch.setattr(os, "sched_getaffinity", lambda _, cores=cores: set(range(cores)))
+        scans.append(scan(simulation, past).packed("labelled"))
+    assert len(scans[0]) > 100_000
+    assert scans[0].tobytes() == scans[1].tobytes() == scans[2].tobytes()
 
 
 def test_a_turned_mount_sees_an_actor_on_its_own_side():

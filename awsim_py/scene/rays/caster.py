@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Records
-from awsim_py.jit.decorators import inlined, lean_kernel
+from awsim_py.jit.decorators import inlined, lean_kernel, slicing_subroutine
 from awsim_py.jit.simd import (
     LANES,
     Vector,
@@ -99,15 +99,21 @@ def casting_room(placed: Placed) -> CastingRoom:
     return CastingRoom(tracing_room(), room_to_move(most), traced)
 
 
-@inlined
+@slicing_subroutine
 def cast_flock(scene: Scene, rays: Floats, placed: Placed, room: CastingRoom, hits: Hits) -> None:
     """`RayCaster.cast` for kernels, and for at most FLOCK packets."""
-    tracing, spare, traced = room
-    trace(scene.static, rays, spare.starts[:0], Traced(hits.distances, traced.triangles), tracing)
-    _describe(rays, traced.triangles, scene.static_surfaces, hits)
-    count = move(rays, hits.distances, placed, spare)
-    moved = Moved(spare.rays[:count], spare.starts, spare.pairs[:count])
-    trace(scene.moving, moved.rays, moved.starts, traced, tracing)
+    (tracing, spare, traced), count = room, 0
+    job = scene.static, rays, spare.starts[:0], Traced(hits.distances, traced.triangles)
+    while True:  # With two calls, the tracer would be compiled twice.
+        trace(job[0], job[1], job[2], job[3], tracing)
+        if count:
+            break
+        _describe(rays, traced.triangles, scene.static_surfaces, hits)
+        count = move(rays, hits.distances, placed, spare)
+        if not count:
+            break
+        job = scene.moving, spare.rays[:count], spare.starts, traced
+    moved = Moved(spare.rays, spare.starts, spare.pairs[:count])
     _overlay(moved, traced, scene.moving_surfaces, placed.actors, hits)
 
 

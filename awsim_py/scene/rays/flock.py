@@ -22,17 +22,14 @@ from awsim_py.jit.simd import (
     where,
 )
 from awsim_py.jit.vectors import Triple, minus
+from awsim_py.scene.rays.arithmetic import element, fused_dot, inverse_of, smallest
 from awsim_py.scene.rays.packets import (
     DIRECTION,
     FLOCK,
     ORIGIN,
     REACH,
-    element,
-    fused_dot,
-    inverse_of,
     middle_of,
     row_of,
-    smallest,
     triple_of,
 )
 from awsim_py.scene.rays.wide_tree import HIGH, LOW
@@ -40,7 +37,7 @@ from awsim_py.scene.rays.wide_tree import HIGH, LOW
 _FIRST_SIDE, _LAST_SIDE, MIDDLE, HALF, FAR, BOUND_ROWS = 0, 3, 6, 9, 12, 13
 """Rows of the flat (BOUND_ROWS, FLOCK) *bounds*. For each axis, they are the inverses of the
 directions that meet a box's first side soonest and its last side latest, and the middle and half
-the size of the directions' box. The longest ray follows."""
+the size of the directions' box. How far its rays still go follows."""
 
 _APART = 0.25
 """A packet that starts further than this from the first begins another flock."""
@@ -53,8 +50,8 @@ class Flock(NamedTuple):
     base: Triple
     """The ball's centre. Triangles are measured from it, where float32 is finest."""
     radius: Any
-    speed: Any
-    """No direction is longer."""
+    longest: Any
+    """No direction is longer: those of moved rays are not unit vectors."""
     near: Any
     """No ray starts sooner."""
     falls: tuple[bool, bool, bool]
@@ -82,12 +79,12 @@ def gather_flock(rays: Floats, starts: Floats, first: int, bounds: Floats) -> Fl
         speed, far = greater(speed, fused_dot(direction, direction, 0)), greater(far, reach)
         near = lesser(near, where(reach > 0, start_of(starts, packet), np.inf))
         for axis in range(3):
-            at = np.uint64(axis * FLOCK + member)
-            bounds[at + np.uint64(MIDDLE * FLOCK)] = largest(direction[axis])
-            bounds[at + np.uint64(HALF * FLOCK)] = largest(0 - direction[axis])
+            own = np.uint64(axis * FLOCK + member)
+            bounds[own + np.uint64(MIDDLE * FLOCK)] = largest(direction[axis])
+            bounds[own + np.uint64(HALF * FLOCK)] = largest(0 - direction[axis])
     radius, longest = np.sqrt(largest(spread)), np.sqrt(largest(speed))
     x, y, z = middle_of(rays, first + size // 2, DIRECTION)
-    falls, irregular = (x < 0, y < 0, z < 0), np.int64(0)
+    falls, irregular = (x < 0, y < 0, z < 0), 0
     for block in range(0, FLOCK, LANES):
         store(bounds, FAR * FLOCK + block, splat(largest(far)))
         for axis in range(3):
@@ -127,18 +124,15 @@ def crossings(
     bounds: Floats, member: int, axis: int, first: Vector, last: Vector
 ) -> tuple[Vector, Vector]:
     """Where a packet meets the planes of two sides."""
-    return first * bound(bounds, _FIRST_SIDE + axis, member), last * bound(
-        bounds, _LAST_SIDE + axis, member
-    )
+    first_at = first * bound(bounds, _FIRST_SIDE + axis, member)
+    return first_at, last * bound(bounds, _LAST_SIDE + axis, member)
 
 
 @inlined
 def turned_sides(flock: Flock, bounds: Floats, member: int, axis: int) -> tuple[bool, bool]:
     """For any packet: whether it leaves by the first side, and whether it enters by the last."""
-    falls = flock.falls[axis]
-    return (bound(bounds, _FIRST_SIDE + axis, member) < 0) != falls, (
-        bound(bounds, _LAST_SIDE + axis, member) < 0
-    ) != falls
+    leaves_first = (bound(bounds, _FIRST_SIDE + axis, member) < 0) != flock.falls[axis]
+    return leaves_first, (bound(bounds, _LAST_SIDE + axis, member) < 0) != flock.falls[axis]
 
 
 @inlined

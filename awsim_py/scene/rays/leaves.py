@@ -24,17 +24,9 @@ from awsim_py.jit.simd import (
     where,
 )
 from awsim_py.jit.vectors import Triple, cross, edge_normal, minus, times
+from awsim_py.scene.rays.arithmetic import element, fused_dot, magnitudes
 from awsim_py.scene.rays.flock import FAR, HALF, MIDDLE, Flock, bound, start_of
-from awsim_py.scene.rays.packets import (
-    DIRECTION,
-    FLOCK,
-    ORIGIN,
-    Traced,
-    element,
-    fused_dot,
-    magnitudes,
-    triple_of,
-)
+from awsim_py.scene.rays.packets import DIRECTION, FLOCK, ORIGIN, Traced, triple_of
 from awsim_py.scene.rays.wide_tree import COORDINATES
 
 _EDGE_ROWS, _NORMAL, _DEPTH, LEAF_ROWS = 6, 18, 21, 22
@@ -52,7 +44,7 @@ class Job(NamedTuple):
     leaf: Floats
     """Flat (LEAF_ROWS, LANES)."""
     candidates: Ints
-    """(FLOCK + 1,) a member of the flock, times 2^LANES, and a bit for each triangle."""
+    """(FLOCK,) a bit for each triangle of the leaf that a member may hit."""
 
 
 @inlined
@@ -70,14 +62,14 @@ def meet_leaf(
     store(leaf, _DEPTH * LANES, depth)
 
     # Turned to face away, a triangle is hit by the rays that have all its edges on their plus side.
-    sign, sway = where(depth < 0, -1.0, 1.0), flock.radius * flock.speed * np.float32(2)
+    sign, sway = where(depth < 0, -1.0, 1.0), flock.radius * flock.longest * np.float32(2)
     one, one_slack = _set_up_edge(leaf, 0, a, b, sign, sway)
     two, two_slack = _set_up_edge(leaf, _EDGE_ROWS, b, c, sign, sway)
     three, three_slack = _set_up_edge(leaf, 2 * _EDGE_ROWS, c, a, sign, sway)
     gap = magnitude(depth) - _length(normal) * (flock.radius + np.float32(1e-3))
     facing, edge_on, present = times(normal, sign), bits(gap < 0), (1 << count) - 1
 
-    found = 0
+    hopeful = np.int64(0)
     while members:
         member, members = lowest_bit(members), members & (members - 1)
         middle, half = _bound_triple(bounds, MIDDLE, member), _bound_triple(bounds, HALF, member)
@@ -85,11 +77,11 @@ def meet_leaf(
         is_inside = lesser(least, _most(three, middle, half, three_slack)) >= 0
         is_near = gap <= _most(facing, middle, half, 0) * bound(bounds, FAR, member)
         triangles = (bits(is_inside & is_near) | edge_on) & present
-        job.candidates[np.uint64(found)] = member << LANES | triangles
-        found += triangles != 0
-    for number in range(found):
-        candidate = element(job.candidates, number)
-        _hit(flock, candidate >> LANES, first, candidate & (2**LANES - 1), job)
+        job.candidates[np.uint64(member)] = triangles
+        hopeful |= (triangles != 0) << member
+    while hopeful:
+        member, hopeful = lowest_bit(hopeful), hopeful & (hopeful - 1)
+        _hit(flock, member, first, element(job.candidates, member), job)
 
 
 @inlined

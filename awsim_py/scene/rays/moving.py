@@ -26,6 +26,7 @@ from awsim_py.jit.simd import (
 )
 from awsim_py.jit.vectors import Triple, minus, plus, times
 from awsim_py.scene.figures import Figures
+from awsim_py.scene.rays.arithmetic import fused_dot, inverse_of, magnitudes, smallest
 from awsim_py.scene.rays.packets import (
     DIRECTION,
     FLOCK,
@@ -37,16 +38,12 @@ from awsim_py.scene.rays.packets import (
     REACH,
     ROWS,
     aligned,
-    fused_dot,
-    inverse_of,
     knot_before,
-    magnitudes,
     middle_of,
     position_between,
     row_of,
     set_row,
     set_triple,
-    smallest,
     triple_of,
     turned_between,
 )
@@ -90,8 +87,8 @@ class _Cone(NamedTuple):
     half: Triple
     far: Any
     """m that the longest ray goes."""
-    knots: tuple[int, int]
-    """The range of those that enclose their times."""
+    times: tuple[Any, Any]
+    """The earliest and the latest, in knots."""
 
 
 def place(figures: Figures) -> Placed:
@@ -132,7 +129,7 @@ def move(rays: Floats, distances: Floats, placed: Placed, moved: Moved) -> int:
 
     `distances` is where the static world stops each ray. Returns how many rows `moved` needs.
     """
-    count = np.int64(0)
+    count: Any = np.int64(0)
     for first in range(0, len(rays), FLOCK):
         last = min(first + FLOCK, len(rays))
         cone = _cone(rays, distances, first, last)
@@ -168,20 +165,21 @@ def _cone(rays: Floats, distances: Floats, first: int, last: int) -> _Cone:
     low = smallest(least[0]), smallest(least[1]), smallest(least[2])
     high = largest(most[0]), largest(most[1]), largest(most[2])
     middle, half = times(plus(low, high), 0.5), times(minus(high, low), 0.5)
-    knots = int(smallest(earliest)), int(largest(latest)) + 2
-    return _Cone(origin, np.sqrt(largest(spread)), middle, half, largest(far), knots)
+    span = smallest(earliest), largest(latest)
+    return _Cone(origin, np.sqrt(largest(spread)), middle, half, largest(far), span)
 
 
 @inlined
 def _may_enter(cone: _Cone, poses: Floats) -> Vector:
     """For each figure of a block, whether any of a cone's rays may enter its box."""
-    enters, leaves, last = splat(0.0), splat(cone.far), min(cone.knots[1], len(poses))
+    enters, leaves, (earliest, latest) = splat(0.0), splat(cone.far), cone.times
     for axis in range(3):
         least_start, most_start = splat(np.inf), splat(-np.inf)
         least_step, most_step = splat(np.inf), splat(-np.inf)
-        for knot in range(min(cone.knots[0], last - 1), last):
-            row = triple_of(poses, knot, MATRIX + 3 * axis)
-            start = fused_dot(row, minus(cone.origin, triple_of(poses, knot, POSITION)), 0)
+        for knot in range(int(earliest), int(latest) + 2):
+            time = min(max(np.float32(knot), earliest), latest)
+            row = _triple_at(poses, time, MATRIX + 3 * axis)
+            start = fused_dot(row, minus(cone.origin, _triple_at(poses, time, POSITION)), 0)
             step, scale = fused_dot(row, cone.middle, 0), sqrt(fused_dot(row, row, 0))
             spread, slope = (
                 scale * (cone.spread + _SLACK_M),
@@ -203,6 +201,22 @@ def _may_enter(cone: _Cone, poses: Floats) -> Vector:
         leaves = lesser(leaves, where(most_step < 0, rises, np.inf))
         leaves = lesser(leaves, where(least_step < 0, np.inf, sinks))
     return enters <= leaves
+
+
+@inlined
+def _triple_at(poses: Floats, time: Any, column: int) -> Triple:
+    """Of a block of figures. After the last knot they go on as they went."""
+    knot = max(min(int(time), len(poses) - 2), 0)
+    before, after = (
+        triple_of(poses, knot, column),
+        triple_of(poses, min(knot + 1, len(poses) - 1), column),
+    )
+    share = time - knot
+    return (
+        before[0] + (after[0] - before[0]) * share,
+        before[1] + (after[1] - before[1]) * share,
+        before[2] + (after[2] - before[2]) * share,
+    )
 
 
 @inlined

@@ -5,7 +5,7 @@ for each packet that may enter it. So the flock shares the sorting, the set-up a
 and yet no packet goes where it could not go alone.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -77,7 +77,7 @@ def tracing_room() -> TracingRoom:
     return TracingRoom(
         floats[: BOUND_ROWS * FLOCK],
         floats[BOUND_ROWS * FLOCK :],
-        np.empty(FLOCK + 1, np.int64),
+        np.empty(FLOCK, np.int64),
         np.empty(DEEPEST * LANES, _BRANCH),
     )
 
@@ -98,13 +98,15 @@ class PacketTracer:
 def trace(tree: WideTree, rays: Floats, starts: Floats, traced: Traced, room: TracingRoom) -> None:
     """Fill `traced`, as `Tracer.trace` does."""
     job = Job(rays, starts, traced, room.bounds, room.leaf, room.candidates)
-    (distances, triangles), stack, first = traced, room.stack, np.int64(0)
+    (distances, triangles), stack = traced, room.stack
+    first: Any = np.int64(0)  # With a literal, numba would compile what takes it twice.
     while first < len(rays):
         flock = gather_flock(rays, job.starts, first, job.bounds)
         for packet in range(first, first + flock.size):
             store(distances, packet * LANES, row_of(rays, packet, REACH))
             store(triangles, packet * LANES, splat(-1))
-        root, waiting = stack[0], np.int64(1)
+        waiting: Any = np.int64(1)
+        root = stack[0]
         root["first"], root["count"] = 0, NO_LEAF
         root["members"], root["enters"] = (1 << flock.size) - 1, 0
         while waiting:

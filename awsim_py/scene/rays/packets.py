@@ -1,7 +1,7 @@
 """The layout of rays: float32 arrays of (packets, ROWS, LANES)."""
 
 import math
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,15 +11,12 @@ from awsim_py.jit.simd import (
     LANES,
     Vector,
     fused,
-    greater,
-    largest,
     load,
-    magnitude,
     prefetch,
     store,
-    where,
 )
 from awsim_py.jit.vectors import Triple
+from awsim_py.scene.rays.arithmetic import fused_dot
 
 ROWS = 8
 ORIGIN, DIRECTION, REACH, KNOT = 0, 3, 6, 7
@@ -81,34 +78,6 @@ def bundle(origin: Floats, directions: Floats, reach: float) -> Floats:
 def empty_hits(*shape: int) -> Hits:
     distances, cosines, surfaces, instances = aligned(4, *shape)
     return Hits(distances, cosines, surfaces.view(np.int32), instances.view(np.int32))
-
-
-@inlined
-def element(array: Floats, index: int) -> Any:
-    """Of a flat array, without numba's check for a negative index."""
-    return array[np.uint64(index)]
-
-
-@inlined
-def fused_dot(a: Triple, b: Triple, more: Any) -> Vector:
-    """a · b + more."""
-    return fused(a[0], b[0], fused(a[1], b[1], fused(a[2], b[2], more)))
-
-
-@inlined
-def magnitudes(vector: Triple) -> Triple:
-    return magnitude(vector[0]), magnitude(vector[1]), magnitude(vector[2])
-
-
-@inlined
-def smallest(values: Vector) -> Any:
-    return -largest(0 - values)
-
-
-@inlined
-def inverse_of(values: Vector) -> Vector:
-    """Finite, and of the same sign."""
-    return where(values < 0, -1.0, 1.0) / greater(magnitude(values), 1e-12)
 
 
 @inlined

@@ -34,7 +34,7 @@ class WideTree(NamedTuple):
 
 def widened(triangles: Floats, tree: Records) -> WideTree:
     """`triangles` is (n, 3, 3) float32, in the order of the tree's NODE rows."""
-    most = np.count_nonzero(tree["count"] > LANES) + 1
+    most = int(np.count_nonzero(tree["count"] > LANES)) + 1
     wide = WideTree(
         np.zeros(triangles.size + LANES, np.float32),
         aligned(most, BOX_ROWS, LANES),

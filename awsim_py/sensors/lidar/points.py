@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.core.arrays import Ints, Records
-from awsim_py.jit.decorators import lean_kernel
-from awsim_py.jit.records import scatter_records
+from awsim_py.jit.decorators import inlined, lean_kernel
+from awsim_py.jit.records import store_records
 from awsim_py.jit.simd import LANES, load, prefetch, to_ints, where
 from awsim_py.scene.rays.packets import AHEAD, FLOCK, Hits, aligned, fetch_packet, row_of
 from awsim_py.sensors.lidar.echoes import (
@@ -26,10 +26,10 @@ from awsim_py.sensors.lidar.layouts import TAG, XYZIRCAEDT
 from awsim_py.sensors.lidar.noise import RANGE_DRAW, normals_of
 from awsim_py.sensors.lidar.pattern import Pattern
 
-_NUMBER, _TIME, _CHANNEL, _SHOT_ROWS = range(4)
+_TIME, _CHANNEL, _SHOT_ROWS = range(3)
 """Rows of the shots' table."""
-_TAKEN, COUNT = range(2)
-"""Of a cursor: the next place to leave the ring, and where in the cloud it would go."""
+_TAKEN, _COUNT = range(2)
+"""Of a cursor: the next ray to leave the ring, and the number of points so far."""
 _LOST = 255
 """The class of a point that is left out."""
 
@@ -38,16 +38,16 @@ class Shots(NamedTuple):
     """How a pattern's packets fall into firing order."""
 
     table: Ints
-    """(packets, _SHOT_ROWS, LANES) int32: each ray's place in it, time stamp and channel."""
+    """(packets, _SHOT_ROWS, LANES) int32: each ray's time stamp and channel."""
+    slots: Ints
+    """(rays,) uint32: where each is among the packets' lanes."""
     settled: Ints
-    """(packets,) how many of the first rays are in no later packet."""
-    furthest: Ints
-    """(packets,) the last ray that is in this packet or an earlier one."""
+    """(packets + 1,) how many rays have had their turn before each."""
     window: int
-    """A power of two. No ray comes so many places before its turn."""
+    """A power of two. No ray waits so many packets for its turn."""
 
 
-class Report(NamedTuple):
+class Rules(NamedTuple):
     """How hits become points."""
 
     shots: Shots
@@ -64,11 +64,12 @@ class Cloud(NamedTuple):
     """A TAG for each."""
 
 
-class Recording(NamedTuple):
-    """A cloud that is being filled. Echoes wait for their turn in a ring, which stays in cache."""
+class Packing(NamedTuple):
+    """A cloud that is being filled."""
 
     cloud: Cloud
     ring: Cloud
+    """Where echoes wait for their turn: a window of packets for each return."""
     cursor: Ints
     room: Room
 
@@ -76,33 +77,41 @@ class Recording(NamedTuple):
 def shots_of(pattern: Pattern, period_ns: float) -> Shots:
     packets, times = pattern.packets, (pattern.rays["time"] * period_ns).round().astype(np.int64)
     table = aligned(len(packets), _SHOT_ROWS, LANES).view(np.int32)
-    table[:] = np.stack([packets, times[packets], pattern.rays["channel"][packets]], axis=1)
-    unseen = np.minimum.accumulate(packets.min(axis=1)[::-1])[::-1]
-    furthest = np.maximum.accumulate(packets.max(axis=1))
-    window = 2 ** int((furthest - unseen).max()).bit_length()
-    return Shots(table, np.append(unseen[1:], len(times)), furthest, window)
+    table[:] = np.stack([times[packets], pattern.rays["channel"][packets]], axis=1)
+    slots = np.empty(len(times), np.uint32)
+    slots[packets.ravel()] = np.arange(packets.size)
+    own = slots // LANES
+    turns = np.maximum.accumulate(own)
+    settled = turns.searchsorted(np.arange(len(packets) + 1))
+    return Shots(table, slots, settled, 2 ** int((turns - own).max() + FLOCK).bit_length())
 
 
-def empty_cloud(rules: Report, rays: int | None = None) -> Cloud:
-    """With a place for each return of so many rays, or else of the whole sweep."""
-    places = (rays or rules.shots.settled[-1]) * rules.receiver.returns
-    return Cloud(np.empty(places, XYZIRCAEDT), np.empty(places, TAG))
+def start_packing(rules: Rules, rays_of_a_beam: int, first: int, last: int) -> Packing:
+    """For the rays whose turn comes in a range of packets."""
+    returns, shots = rules.receiver.returns, rules.shots
+    start, waiting = int(shots.settled[first]), shots.window * LANES * returns
+    most = (int(shots.settled[last]) - start) * returns
+    return Packing(
+        Cloud(np.empty(most, XYZIRCAEDT), np.empty(most, TAG)),
+        Cloud(
+            np.frombuffer(aligned(waiting * XYZIRCAEDT.itemsize // 4), XYZIRCAEDT),
+            np.empty(waiting, TAG),
+        ),
+        np.array([start, 0]),
+        echo_room(rays_of_a_beam, returns),
+    )
 
 
-def recording(rules: Report, rays_of_a_beam: int, cloud: Cloud, first_ray: int) -> Recording:
-    returns = rules.receiver.returns
-    cursor, ring = np.array([first_ray * returns] * 2), empty_cloud(rules, rules.shots.window)
-    return Recording(cloud, ring, cursor, echo_room(rays_of_a_beam, returns))
+def packed(packing: Packing) -> Cloud:
+    (points, tags), count = packing.cloud, packing.cursor[_COUNT]
+    return Cloud(points[:count], tags[:count])
 
 
 @lean_kernel
-def report(
-    volley: Volley, rules: Report, hits: Hits, kept: Recording, first: int, last: int
-) -> None:
-    """Record a range of packets. Their `hits` are each (rays of a beam, packets · LANES)."""
-    (shots, settled, _, _), receiver, conditions, jitter = rules
-    (cloud, ring, cursor, room), noise, choices = kept, volley.noise, kept.room.choices
-    taken, count, wrap = np.uint64(cursor[_TAKEN]), np.uint64(cursor[COUNT]), len(ring.points) - 1
+def pack(volley: Volley, rules: Rules, hits: Hits, packing: Packing, first: int, last: int) -> None:
+    """Pack a range of packets. Their `hits` are each (rays of a beam, packets · LANES)."""
+    (shots, slots, settled, window), receiver, conditions, jitter = rules
+    ring, room, noise, choices = packing.ring, packing.room, volley.noise, packing.room.choices
     for packet in range(first, last):
         fetch_packet(shots, packet + AHEAD, _SHOT_ROWS)
         fetch_packet(volley.table, packet + FLOCK, TABLE_ROWS)
@@ -112,20 +121,33 @@ def report(
         error = normals_of(noise, RANGE_DRAW, packet) * receiver.range_noise
         for choice in range(len(choices)):
             distance, time = row_of(choices, choice, RANGE) + error, row_of(shots, packet, _TIME)
+            # Three small fields share a word.
             small = to_ints(row_of(choices, choice, INTENSITY) + 0.5) & 255
             small |= to_ints(row_of(choices, choice, RETURN_TYPE)) << 8
             small |= row_of(shots, packet, _CHANNEL) << 16
-            places = (row_of(shots, packet, _NUMBER) * len(choices) + choice) & wrap
-            xyz = x * distance, y * distance, z * distance
-            scatter_records(ring.points, places, *xyz, small, azimuth, elevation, distance, time)
             is_kept = (distance > receiver.min_range) & (distance < receiver.max_range)
             label = where(is_kept, to_ints(row_of(choices, choice, LABEL)), _LOST)
-            scatter_records(ring.tags, places, load(room.instances, choice * LANES), label)
-        end = np.uint64(settled[packet] * len(choices))
-        while taken < end:
-            place, taken = taken & np.uint64(wrap), taken + np.uint64(1)
-            is_there = ring.tags[place]["class_id"] != _LOST
-            prefetch(cloud.points, count + np.uint64(AHEAD * LANES))
-            cloud.points[count], cloud.tags[count] = ring.points[place], ring.tags[place]
-            count += np.uint64(is_there)
-    cursor[_TAKEN], cursor[COUNT] = taken, count
+            at = (choice * window + (packet & (window - 1))) * LANES
+            xyz = x * distance, y * distance, z * distance
+            store_records(ring.points, at, *xyz, small, azimuth, elevation, distance, time)
+            store_records(ring.tags, at, load(room.instances, choice * LANES), label)
+        if packet + 1 == last or (packet + 1) % FLOCK == 0:
+            _take(slots, settled[packet + 1], len(choices), packing)
+
+
+@inlined
+def _take(slots: Ints, end: int, returns: int, packing: Packing) -> None:
+    """Move the points of the rays before `end` from the ring to the cloud."""
+    cloud, ring, cursor, _ = packing
+    size, count = np.uint64(len(ring.tags) // returns), np.uint64(cursor[_COUNT])
+    for ray in range(cursor[_TAKEN], end):
+        soon = slots[np.uint64(min(ray + 2 * LANES, len(slots) - 1))] & (size - np.uint64(1))
+        prefetch(ring.points, soon)
+        prefetch(cloud.points, count + np.uint64(AHEAD * LANES))
+        at = slots[np.uint64(ray)] & (size - np.uint64(1))
+        while at < np.uint64(len(ring.tags)):
+            if ring.tags[at]["class_id"] != _LOST:
+                cloud.points[count], cloud.tags[count] = ring.points[at], ring.tags[at]
+                count += np.uint64(1)
+            at += size
+    cursor[_TAKEN], cursor[_COUNT] = max(cursor[_TAKEN], end), count

@@ -254,7 +254,7 @@ class Lidar(Sensor[LidarSettings, Scan]):
             reports_ego=settings.ego_body == "reflects",
         )
 
-    def _rules(self, weather: Weather, blocked: Floats) -> points.Report:
+    def _rules(self, weather: Weather, blocked: Floats) -> points.Rules:
         if self._in_weather is None or self._in_weather[0] != weather:
             reflectivity = (REFLECTIVITY * (1 - 0.4 * wetness(weather) * _ROADS)).astype(np.float32)
             self._in_weather = (
@@ -265,7 +265,7 @@ class Lidar(Sensor[LidarSettings, Scan]):
             )
         _, receiver, reflectivity, clutter = self._in_weather
         conditions = echoes.Conditions(reflectivity, blocked, clutter)
-        return points.Report(self._shots, receiver, conditions, self._point_jitter)
+        return points.Rules(self._shots, receiver, conditions, self._point_jitter)
 
     def _clutter(self, weather: Weather) -> Floats:
         if not (self.site.noise and extinction(weather)):

@@ -20,13 +20,12 @@ from awsim_py.scene.rays.moving import Placed, place
 from awsim_py.scene.rays.packets import FLOCK, ROWS, Hits, aligned, empty_hits
 from awsim_py.sensors.lidar.firing import Volley, aimed, fire
 from awsim_py.sensors.lidar.points import (
-    COUNT,
     Cloud,
-    Recording,
-    Report,
-    empty_cloud,
-    recording,
-    report,
+    Packing,
+    Rules,
+    pack,
+    packed,
+    start_packing,
 )
 
 _PACKETS_A_THREAD = 3000
@@ -38,47 +37,45 @@ class _Room(NamedTuple):
     hits: Hits
     """Each is (rays of a beam, FLOCK · LANES)."""
     casting: CastingRoom
-    recording: Recording
+    packing: Packing
 
 
-def sweep(
-    volley: Volley, caster: RayCaster, figures: Figures, rules: Report, threads: int | None = None
-) -> Cloud:
-    """The points, without the misses. They are the same for any number of `threads`."""
-    cloud, packets, beam = empty_cloud(rules), len(volley.table), range(len(volley.asides))
+def sweep(volley: Volley, caster: RayCaster, figures: Figures, rules: Rules) -> Cloud:
+    """The points, without the misses. They are the same for any number of threads."""
+    packets, beam = len(volley.table), range(len(volley.asides))
     if caster.scene is None:
         casts = [caster.cast(aimed(volley, ray), figures) for ray in beam]
         hits = Hits(*(np.stack(rays).reshape(len(beam), -1) for rays in zip(*casts, strict=True)))
-        kept = recording(rules, len(beam), cloud, 0)
-        report(volley, rules, hits, kept, 0, packets)
-        return _joined(cloud, [(0, kept.cursor[COUNT])])
+        packing = start_packing(rules, len(beam), 0, packets)
+        pack(volley, rules, hits, packing, 0, packets)
+        return packed(packing)
     # Half of the cores are left to the other sensors and to the simulation.
-    threads = threads or min(len(os.sched_getaffinity(0)) // 2, packets // _PACKETS_A_THREAD)
-    part = functools.partial(_part, volley, caster.scene, place(figures), rules, cloud)
+    threads = min(len(os.sched_getaffinity(0)) // 2, packets // _PACKETS_A_THREAD)
+    part = functools.partial(_part, volley, caster.scene, place(figures), rules)
     if threads <= 1:
-        return _joined(cloud, [part(0, packets)])
+        return part(0, packets)
     cuts = [packets * number // threads // FLOCK * FLOCK for number in range(threads)]
     with ThreadPoolExecutor(threads, "sweep") as pool:
-        return _joined(cloud, list(pool.map(part, cuts, [*cuts[1:], packets])))
+        points, tags = zip(*pool.map(part, cuts, [*cuts[1:], packets]), strict=True)
+    return Cloud(_joined(points), _joined(tags))
 
 
 def _part(
-    volley: Volley, scene: Scene, placed: Placed, rules: Report, cloud: Cloud, first: int, last: int
-) -> tuple[int, int]:
-    """Record the rays that some packets settle. Returns the range of the cloud that they take."""
-    rays, shots = len(volley.asides), rules.shots
-    settled = int(shots.settled[first - 1]) if first else 0
-    kept = recording(rules, rays, cloud, settled)
-    start, hits = int(kept.cursor[COUNT]), empty_hits(rays, FLOCK * LANES)
-    room = _Room(aligned(FLOCK, ROWS, LANES), hits, casting_room(placed), kept)
-    begun = int(shots.furthest.searchsorted(settled)) // FLOCK * FLOCK
+    volley: Volley, scene: Scene, placed: Placed, rules: Rules, first: int, last: int
+) -> Cloud:
+    """The points of the rays whose turn comes in a range of packets."""
+    rays = len(volley.asides)
+    packing = start_packing(rules, rays, first, last)
+    hits = empty_hits(rays, FLOCK * LANES)
+    room = _Room(aligned(FLOCK, ROWS, LANES), hits, casting_room(placed), packing)
+    begun = max(first - rules.shots.window, 0) // FLOCK * FLOCK
     _sweep(volley, scene, placed, rules, room, (begun, last))
-    return start, int(kept.cursor[COUNT])
+    return packed(packing)
 
 
 @lean_kernel
 def _sweep(
-    volley: Volley, scene: Scene, placed: Placed, rules: Report, room: _Room, span: tuple[int, int]
+    volley: Volley, scene: Scene, placed: Placed, rules: Rules, room: _Room, span: tuple[int, int]
 ) -> None:
     distances, cosines, surfaces, instances = room.hits
     for first in range(span[0], span[1], FLOCK):
@@ -87,18 +84,9 @@ def _sweep(
             fire(volley, ray, first, rays)
             hits = Hits(distances[ray:], cosines[ray:], surfaces[ray:], instances[ray:])
             cast_flock(scene, rays, placed, room.casting, hits)
-        report(volley, rules, room.hits, room.recording, first, first + len(rays))
+        pack(volley, rules, room.hits, room.packing, first, first + len(rays))
 
 
-def _joined(cloud: Cloud, ranges: list[tuple[int, int]]) -> Cloud:
-    count = ranges[0][1]
-    for start, end in ranges[1:]:
-        for table in cloud:
-            _bytes(table[count : count + end - start])[:] = _bytes(table[start:end])
-        count += end - start
-    return Cloud(cloud.points[:count], cloud.tags[:count])
-
-
-def _bytes(records: Records) -> Records:
-    """NumPy would copy records field by field."""
-    return records.view(np.uint8)
+def _joined(parts: tuple[Records, ...]) -> Records:
+    """As bytes, since NumPy would copy records field by field."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
