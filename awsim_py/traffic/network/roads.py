@@ -9,6 +9,7 @@ import numpy as np
 from awsim_py.core.actors import ActorKind, Tier
 from awsim_py.core.arrays import Bools, Floats, Records
 from awsim_py.core.errors import InputError
+from awsim_py.jit.references import by_reference
 from awsim_py.maps.network import RoadNetwork, Turn
 from awsim_py.maps.surface import RoadSurface
 from awsim_py.traffic.network import routing, two_way
@@ -47,6 +48,7 @@ _LEAST_LOOP_M = 160.0
 """An autopilot that circled a smaller roundabout for ever would let nobody else in."""
 
 
+@by_reference
 class Roads(NamedTuple):
     """The arrays that the driving kernels read."""
 

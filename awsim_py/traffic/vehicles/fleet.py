@@ -11,6 +11,7 @@ import numpy as np
 from awsim_py.core.arrays import Floats, Ints, Record, Records
 from awsim_py.core.geometry import LENGTH
 from awsim_py.jit.decorators import slicing_subroutine, subroutine
+from awsim_py.jit.references import by_reference
 from awsim_py.traffic.network.graph import AT_END, NONE
 from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.network.route import (
@@ -126,6 +127,7 @@ CROSSING_PATIENCE_S = 20.0
 ENTRY_COUNT, LAST_TICKET = 0, 1
 
 
+@by_reference
 class Fleet(NamedTuple):
     vehicles: Records
     routes: Records
