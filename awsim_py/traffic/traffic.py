@@ -148,6 +148,8 @@ class Traffic(Stateful):
 
     def to_goal(self) -> float:
         """m from the autopilot's centre to its goal, or inf while that is not on its route."""
+        if self._goal_odometer == math.inf:
+            return math.inf
         return self._goal_odometer - float(self._fleet.vehicles["odometer"][EGO_ROW])
 
     def hasten_ego(self, speed: float) -> None:

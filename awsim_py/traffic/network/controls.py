@@ -1,6 +1,7 @@
 """Where on each lane a traffic light or a stop sign stops vehicles."""
 
 import numpy as np
+import shapely
 
 from awsim_py.core.arrays import Records
 from awsim_py.maps import polyline
@@ -60,6 +61,9 @@ def _place(graph: LaneGraph, lane: int, line: Line | None) -> float:
     before, beyond = (_NEAR_M * np.array([np.cos(yaw), np.sin(yaw), 0]) for yaw in yaws[[0, -1]])
     extended = np.vstack([centre[0] - before, centre, centre[-1] + beyond])
     marks = polyline.resampled(line.points, 0.25)
+    # Projecting is slow, so only the marks that tie for the nearest are tried.
+    away = shapely.distance(shapely.linestrings(extended), shapely.points(marks))
+    marks = marks[away < away.min() + 1e-6]
     station, _ = min(
         (polyline.project(extended, mark) for mark in marks), key=lambda found: abs(found[1])
     )

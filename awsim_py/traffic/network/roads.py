@@ -148,6 +148,11 @@ class Layout:
             reaches[Tier.EGO] = self._admit_ego(survey, ego)
         self.reach: Floats = np.max(list(reaches.values()), axis=0)
         """(samples,) m that the widest vehicle sweeps."""
+        plan, firsts = graph.points[:, :2], graph.lanes["first"]
+        self.bounds: Floats = np.hstack(
+            [np.minimum.reduceat(plan, firsts), np.maximum.reduceat(plan, firsts)]
+        )
+        """(lanes, 4) m, map frame: the least x and y of each one's samples, then the greatest."""
         if isinstance(walkers, bool):
             walkers = (
                 find_footpaths(graph, survey.surface, self.reach) if walkers else Footpaths.empty()

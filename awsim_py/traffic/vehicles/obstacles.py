@@ -10,7 +10,7 @@ import shapely
 from awsim_py.core.actors import ActorKind
 from awsim_py.core.arrays import Floats, Ints, Records, joined_records
 from awsim_py.core.state import State, Stateful
-from awsim_py.jit.decorators import kernel
+from awsim_py.jit.decorators import lean_kernel
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.roads import Layout
 from awsim_py.traffic.vehicles import stretches
@@ -44,11 +44,11 @@ class Obstacle:
 
     def swept(self, seconds: float) -> "Obstacle":
         """The box that covers it from now until then."""
-        travel = self.speed * seconds
-        middle = self.position + np.array([math.cos(self.yaw), math.sin(self.yaw), 0]) * travel / 2
+        (x, y, z), travel = self.position.tolist(), self.speed * seconds
+        middle = x + math.cos(self.yaw) * travel / 2, y + math.sin(self.yaw) * travel / 2, z
         length = self.length + abs(travel)
         return Obstacle(
-            middle, self.yaw, length, self.width, self.speed, self.is_ego, kind=self.kind
+            np.array(middle), self.yaw, length, self.width, self.speed, self.is_ego, kind=self.kind
         )
 
 
@@ -64,9 +64,7 @@ class Obstacles(Stateful):
 
     def park(self, layout: Layout, cars: Iterable[Obstacle]) -> None:
         """These stay until the next call. The cyclists' line already goes round them."""
-        blockages = joined_records(
-            [stretches.taken(layout, _box(car, True)) for car in cars], BLOCKAGE
-        )
+        blockages = _under(layout, [_box(car, is_passable=True) for car in cars])
         blockages["bars_cyclists"] &= ~blockages["aside"]
         self._parked, self._is_laid = blockages, False
 
@@ -75,7 +73,7 @@ class Obstacles(Stateful):
     ) -> Fleet:
         if self._is_laid and not obstacles:
             return fleet
-        parts, before, self._since_s = [self._parked], self._since_s, {}
+        boxes, before, self._since_s = [], self._since_s, {}
         for box in obstacles:
             is_moving = abs(box.speed) > 0.2
             is_passable = box.kind == ActorKind.BICYCLE and box.speed > 1
@@ -83,12 +81,13 @@ class Obstacles(Stateful):
                 place = tuple(round(2 * value) for value in box.position.tolist())
                 since_s = self._since_s[place] = before.get(place, time_s)
                 is_passable = time_s - since_s >= (EGO_SETTLED_S if box.is_ego else SETTLED_S)
-            parts.append(stretches.taken(layout, _box(box, is_passable)))
+            boxes.append(_box(box, is_passable))
             if is_moving:
-                parts.append(stretches.expected(layout, _box(box.swept(box.foresight_s))))
-        fleet.first_blockage[fleet.blockages["lane"]] = NONE
-        blockages, self._is_laid = joined_records(parts, BLOCKAGE), not obstacles
-        _link(blockages, fleet.first_blockage)
+                boxes.append(_box(box.swept(box.foresight_s), is_expected=True))
+        blockages, self._is_laid = _under(layout, boxes), not obstacles
+        if len(self._parked):
+            blockages = joined_records((self._parked, blockages), BLOCKAGE)
+        _relink(fleet.blockages, blockages, fleet.first_blockage)
         return fleet._replace(blockages=blockages)
 
     def restore(self, state: State) -> None:
@@ -96,15 +95,20 @@ class Obstacles(Stateful):
         self._is_laid = False
 
 
-def _box(box: Obstacle, is_passable: bool = False) -> stretches.Box:
-    x, y, z = box.position.tolist()
-    yaw, length, width, speed = map(float, (box.yaw, box.length, box.width, box.speed))
-    walks = box.kind == ActorKind.PEDESTRIAN
-    return stretches.Box(x, y, z, yaw, length, width, speed, box.is_ego, walks, bool(is_passable))
+def _box(box: Obstacle, is_passable: bool = False, is_expected: bool = False) -> tuple[float, ...]:
+    """The fields of a BOX row."""
+    flags = box.is_ego, box.kind == ActorKind.PEDESTRIAN, is_passable, is_expected
+    return *box.position.tolist(), box.yaw, box.length, box.width, box.speed, *flags
 
 
-@kernel
-def _link(blockages: Records, first_blockage: Ints) -> None:
+def _under(layout: Layout, boxes: list[tuple[float, ...]]) -> Records:
+    return stretches.under(layout, np.array(boxes, stretches.BOX))
+
+
+@lean_kernel
+def _relink(before: Records, blockages: Records, first_blockage: Ints) -> None:
+    for blockage in before:
+        first_blockage[blockage["lane"]] = NONE
     for number in range(len(blockages)):
         blockage = blockages[number]
         blockage["next"] = first_blockage[blockage["lane"]]

@@ -152,6 +152,8 @@ class Spawner(Stateful):
                 ):
                     self._next_departure[number] = time_s + spawner.interval_s
         for pool in self.pools.values():
+            if not len(pool.rows):
+                continue
             for row in pool.rows[self._motions["id"][pool.rows] == 0].tolist():
                 distances = np.linspace(OUT_OF_SIGHT_M, _NEAREST_M, 40)
                 _ = self._try_entrance(fleet, pool, row, ego_position) or any(

@@ -1,4 +1,4 @@
-"""The stretches of lane that one box takes, as BLOCKAGE rows."""
+"""The stretches of lane that boxes take, as BLOCKAGE rows."""
 
 import math
 from typing import NamedTuple
@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Record, Records
-from awsim_py.jit.decorators import kernel, subroutine
+from awsim_py.jit.decorators import lean_kernel, subroutine
+from awsim_py.jit.references import by_reference
 from awsim_py.maps.network import CENTRE_SPACING_M, LEVEL_GAP_M
 from awsim_py.traffic.network.graph import LEFT, NONE, RIGHT
 from awsim_py.traffic.network.roads import Layout
@@ -17,23 +18,29 @@ _BESIDE_M = 1.2
 """Those who leave the middle of a lane heed what is this near to its edge."""
 _CYCLIST_M = 0.75
 _WIDE_BERTH_M = 20.0
+_NEAR_M = 6.5
+"""Beyond this from the circle round a box, no sample matters."""
+
+BOX = np.dtype(
+    [
+        ("x", "f8"),
+        ("y", "f8"),
+        ("z", "f8"),
+        ("yaw", "f8"),
+        ("length", "f8"),
+        ("width", "f8"),
+        ("speed", "f8"),
+        ("is_ego", "?"),
+        ("walks", "?"),
+        ("is_passable", "?"),
+        ("is_expected", "?"),  # it covers where something is about to be
+    ],
+    align=True,
+)
+"""An `Obstacle` as kernels take it."""
 
 
-class Box(NamedTuple):
-    """An `Obstacle` as kernels take it."""
-
-    x: float
-    y: float
-    z: float
-    yaw: float
-    length: float
-    width: float
-    speed: float
-    is_ego: bool
-    walks: bool
-    is_passable: bool
-
-
+@by_reference
 class _Samples(NamedTuple):
     """Each array has a row for every sample of the map."""
 
@@ -47,122 +54,132 @@ class _Samples(NamedTuple):
     offside: float
 
 
-def taken(layout: Layout, box: Box) -> Records:
-    """Where it is in the way, or beside the way."""
-    samples, near = _around(layout, box)
-    blockages = np.zeros(len(near), BLOCKAGE)
-    return blockages[: _find_taken(samples, near, box, len(layout.graph.lanes), blockages)]
-
-
-def expected(layout: Layout, box: Box) -> Records:
-    """For a box that covers where something is about to be."""
-    samples, near = _around(layout, box)
-    blockages = np.zeros(len(near), BLOCKAGE)
-    return blockages[: _find_expected(samples, near, box, blockages)]
-
-
-def _around(layout: Layout, box: Box) -> tuple[_Samples, Ints]:
-    """And the rows of those that may matter, in order."""
+def under(layout: Layout, boxes: Records) -> Records:
+    """Where each of these BOX rows is in the way, or beside the way."""
     graph, roads = layout.graph, layout.roads
-    radius = math.hypot(box.length, box.width) / 2 + 6.5
-    near = graph.index.query_ball_point((box.x, box.y), radius, return_sorted=True)
     tables = graph.points, graph.yaws, graph.stations, graph.half_widths, graph.lane_of
-    return _Samples(*tables, layout.reach, roads.sides, roads.offside), np.array(near, int)
+    samples, room = _Samples(*tables, layout.reach, roads.sides, roads.offside), 8 * len(boxes)
+    while True:
+        blockages = np.zeros(room, BLOCKAGE)
+        count = _find(samples, roads.lanes, layout.bounds, boxes, blockages)
+        if count != NONE:
+            return blockages[:count]
+        room *= 8
 
 
-@kernel
-def _find_expected(samples: _Samples, near: Ints, box: Box, blockages: Records) -> int:
-    """Fill BLOCKAGE rows. Returns how many there are."""
-    count, last = 0, NONE
-    for sample in near:
-        if _distance(samples, sample, box) < samples.reach[sample] + _CLEARANCE_M:
-            if not _follows(samples, sample, last):
-                _begin(samples, sample, box, blockages[count])
-                blockages[count]["expected"] = True
-                count += 1
-            blockages[count - 1]["end"], last = samples.stations[sample], sample
-    return count
-
-
-@kernel
-def _find_taken(samples: _Samples, near: Ints, box: Box, lanes: int, blockages: Records) -> int:
-    """Fill BLOCKAGE rows. Returns how many there are."""
-    is_blocked = np.zeros(lanes, np.bool_)
-    for sample in near:
-        if _distance(samples, sample, box) < samples.reach[sample] + _CLEARANCE_M:
-            is_blocked[samples.lanes[sample]] = True
-    count, last = 0, NONE
-    for sample in near:
-        distance, aside = _distance(samples, sample, box), not is_blocked[samples.lanes[sample]]
-        is_swept = distance < samples.reach[sample] + _CLEARANCE_M
-        if not (is_swept or (aside and _is_beside(samples, sample, box, distance))):
-            continue
-        if not _follows(samples, sample, last):
-            first = blockages[count]
-            _begin(samples, sample, box, first)
-            first["edges"][LEFT], first["edges"][RIGHT], first["leeway"] = -np.inf, np.inf, np.inf
-            first["aside"], first["bars_cyclists"] = aside, not (aside or box.is_passable)
-            first["passable"] = box.is_passable and first["speed"] > -0.5
-            count += 1
-        _extend(samples, sample, box, is_swept, blockages[count - 1])
-        last = sample
+@lean_kernel
+def _find(
+    samples: _Samples, lanes: Records, bounds: Floats, boxes: Records, blockages: Records
+) -> int:
+    """Fill BLOCKAGE rows. Returns how many there are, or NONE if they do not fit."""
+    count = 0
+    for box in boxes:
+        x, y, radius = box["x"], box["y"], math.hypot(box["length"], box["width"]) / 2 + _NEAR_M
+        for lane in range(len(lanes)):
+            west, south, east, north = bounds[lane]
+            if west - radius <= x <= east + radius and south - radius <= y <= north + radius:
+                count = _find_on(samples, lanes[lane], box, radius, blockages, count)
+                if count == NONE:
+                    return NONE
     return count
 
 
 @subroutine
-def _distance(samples: _Samples, sample: int, box: Box) -> float:
+def _find_on(
+    samples: _Samples, lane: Record, box: Record, radius: float, blockages: Records, count: int
+) -> int:
+    first, end, aside = len(samples.points), 0, True
+    for sample in range(lane["first"], lane["first"] + lane["count"]):
+        if _is_within(samples, sample, box, radius):
+            first, end = min(first, sample), sample + 1
+            aside = aside and not _is_swept(samples, sample, _distance(samples, sample, box))
+    last, is_near_miss = NONE, aside and not box["is_expected"]
+    for sample in range(first, end):
+        if not _is_within(samples, sample, box, radius):
+            continue
+        distance = _distance(samples, sample, box)
+        is_swept = _is_swept(samples, sample, distance)
+        if not (is_swept or (is_near_miss and _is_beside(samples, sample, box, distance))):
+            continue
+        if last == NONE or sample > last + 1:
+            if count == len(blockages):
+                return NONE
+            _begin(samples, sample, box, aside, blockages[count])
+            count += 1
+        blockages[count - 1]["end"], last = samples.stations[sample], sample
+        if not box["is_expected"]:
+            _widen(samples, sample, box, is_swept, blockages[count - 1])
+    return count
+
+
+@subroutine
+def _is_within(samples: _Samples, sample: int, box: Record, radius: float) -> bool:
+    x, y = samples.points[sample, 0] - box["x"], samples.points[sample, 1] - box["y"]
+    return bool(x * x + y * y <= radius * radius)
+
+
+@subroutine
+def _is_swept(samples: _Samples, sample: int, distance: float) -> bool:
+    return bool(distance < samples.reach[sample] + _CLEARANCE_M)
+
+
+@subroutine
+def _distance(samples: _Samples, sample: int, box: Record) -> float:
     """m in plan, or infinity for one on another level."""
     point = samples.points[sample]
-    if not abs(point[2] - box.z) < LEVEL_GAP_M:
+    if not abs(point[2] - box["z"]) < LEVEL_GAP_M:
         return np.inf
-    x, y, cos, sin = point[0] - box.x, point[1] - box.y, math.cos(box.yaw), math.sin(box.yaw)
-    ahead, aside = abs(x * cos + y * sin) - box.length / 2, abs(y * cos - x * sin) - box.width / 2
+    x, y = point[0] - box["x"], point[1] - box["y"]
+    cos, sin = math.cos(box["yaw"]), math.sin(box["yaw"])
+    ahead = abs(x * cos + y * sin) - box["length"] / 2
+    aside = abs(y * cos - x * sin) - box["width"] / 2
     return math.hypot(max(ahead, 0.0), max(aside, 0.0))
 
 
 @subroutine
-def _seen_from(samples: _Samples, sample: int, box: Box) -> tuple[float, float, float, float]:
+def _seen_from(samples: _Samples, sample: int, box: Record) -> tuple[float, float, float, float]:
     """m in a sample's own axes: the box's middle ahead and to the left, then its half extents."""
     point, yaw = samples.points[sample], samples.yaws[sample]
-    x, y = box.x - point[0], box.y - point[1]
-    cos, sin = abs(math.cos(yaw - box.yaw)), abs(math.sin(yaw - box.yaw))
+    x, y = box["x"] - point[0], box["y"] - point[1]
+    cos, sin = abs(math.cos(yaw - box["yaw"])), abs(math.sin(yaw - box["yaw"]))
     return (
         x * math.cos(yaw) + y * math.sin(yaw),
         y * math.cos(yaw) - x * math.sin(yaw),
-        (box.length * cos + box.width * sin) / 2,
-        (box.length * sin + box.width * cos) / 2,
+        (box["length"] * cos + box["width"] * sin) / 2,
+        (box["length"] * sin + box["width"] * cos) / 2,
     )
 
 
 @subroutine
-def _is_beside(samples: _Samples, sample: int, box: Box, distance: float) -> bool:
+def _is_beside(samples: _Samples, sample: int, box: Record, distance: float) -> bool:
     ahead, _, half_length, _ = _seen_from(samples, sample, box)
     edge = max(samples.half_widths[sample], abs(samples.sides[sample]["cycling"]))
     return bool(distance < edge + _BESIDE_M and abs(ahead) < half_length + CENTRE_SPACING_M)
 
 
 @subroutine
-def _follows(samples: _Samples, sample: int, last: int) -> bool:
-    return last != NONE and sample == last + 1 and samples.lanes[sample] == samples.lanes[last]
-
-
-@subroutine
-def _begin(samples: _Samples, sample: int, box: Box, blockage: Record) -> None:
+def _begin(samples: _Samples, sample: int, box: Record, aside: bool, blockage: Record) -> None:
     blockage["lane"], blockage["start"] = samples.lanes[sample], samples.stations[sample]
-    blockage["speed"] = box.speed * math.cos(samples.yaws[sample] - box.yaw)
-    blockage["yaw"], blockage["is_ego"] = box.yaw, box.is_ego
+    blockage["speed"] = box["speed"] * math.cos(samples.yaws[sample] - box["yaw"])
+    blockage["yaw"], blockage["is_ego"] = box["yaw"], box["is_ego"]
+    blockage["expected"] = box["is_expected"]
+    if not box["is_expected"]:
+        blockage["edges"][LEFT], blockage["edges"][RIGHT] = -np.inf, np.inf
+        blockage["leeway"], blockage["aside"] = np.inf, aside
+        blockage["bars_cyclists"] = not (aside or box["is_passable"])
+        blockage["passable"] = box["is_passable"] and blockage["speed"] > -0.5
 
 
 @subroutine
-def _extend(samples: _Samples, sample: int, box: Box, is_swept: bool, blockage: Record) -> None:
+def _widen(samples: _Samples, sample: int, box: Record, is_swept: bool, blockage: Record) -> None:
     side, edges = samples.sides[sample], blockage["edges"]
     _, middle, _, half = _seen_from(samples, sample, box)
     left, right = middle + half, middle - half
-    if box.walks and is_swept:  # Only a lane change is wide enough a berth.
+    if box["walks"] and is_swept:  # Only a lane change is wide enough a berth.
         left, right = _WIDE_BERTH_M, -_WIDE_BERTH_M
     leeway = max(side["room"][LEFT] - left, side["room"][RIGHT] + right)
     leeway = max(leeway, side["borrowed"] - (left if samples.offside > 0 else -right))
-    blockage["end"], blockage["leeway"] = samples.stations[sample], min(blockage["leeway"], leeway)
+    blockage["leeway"] = min(blockage["leeway"], leeway)
     edges[LEFT], edges[RIGHT] = max(edges[LEFT], left), min(edges[RIGHT], right)
     if abs(side["cycling"] - middle) < half + _CYCLIST_M:
         blockage["bars_cyclists"] = True
