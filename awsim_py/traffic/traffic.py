@@ -204,9 +204,13 @@ class Traffic(Stateful):
                 self._roads, fleet, self._motions, ego_position, congestion.INTERVAL_S
             )
             self._order = np.argsort(fleet.routes["lane"][: len(self._motions), 0], kind="stable")
-        driving.decide(self._roads, fleet, self._motions, self._order, time_s, self._interval_s)
+        count = driving.decide(
+            self._roads, fleet, self._motions, self._order, time_s, self._interval_s
+        )
         self._find_goal()
-        self._spawner.refill(fleet, time_s, ego_position)
+        self._spawner.refill(
+            fleet, time_s, ego_position, has_vacancies=1 + count < len(self._motions)
+        )
         if len(self._pedestrians.motions):
             self._bar_crossings()
             self._pedestrians.decide(
@@ -218,10 +222,8 @@ class Traffic(Stateful):
         groups = (self._motions, self._kerbside.parked.motions, self._pedestrians.motions)
         if (rows := sum(map(len, groups))) == 1:  # The autopilot's, which is no actor.
             return _NOBODY
-        actors, count, elapsed_s = np.empty(rows, ACTOR), 0, tick % self._ticks * self._step_s
-        for motions in filter(len, groups):
-            count += driving.write_actors(motions, elapsed_s, self._interval_s, actors[count:])
-        return actors[:count]
+        actors, elapsed_s = np.empty(rows, ACTOR), tick % self._ticks * self._step_s
+        return actors[: driving.write_actors(groups, elapsed_s, self._interval_s, actors)]
 
     def advise(self, point: Floats, lead: float, speed: float) -> guide.Advice:
         """See `guide.advise`."""
@@ -301,6 +303,7 @@ class Traffic(Stateful):
     def _lay_out_again(self) -> None:
         """For vehicles of a new size. Routes and claims are by lane and odometer, so they hold."""
         self._lay_out(self._sizes_now(), self.layout.footpaths)
+        self._fleet.vehicles["clear_until"] = -np.inf
         self._spawner.use(self._roads, self._motions)
         self._lay(*self._in_the_way)
         self.navigate(self.navigation)

@@ -20,7 +20,8 @@ CONTROL = np.dtype(
 )
 
 _JUNCTION_LANE_M = 50.0
-_NEAR_M = 15.0
+CONTROL_REACH_M = 15.0
+"""How far before or beyond its lane a stop line can lie."""
 
 
 def find_controls(graph: LaneGraph) -> Records:
@@ -58,7 +59,9 @@ def _place(graph: LaneGraph, lane: int, line: Line | None) -> float:
             else length
         )
     centre, yaws = graph.points[graph.samples(lane)], graph.yaws[graph.samples(lane)]
-    before, beyond = (_NEAR_M * np.array([np.cos(yaw), np.sin(yaw), 0]) for yaw in yaws[[0, -1]])
+    before, beyond = (
+        CONTROL_REACH_M * np.array([np.cos(yaw), np.sin(yaw), 0]) for yaw in yaws[[0, -1]]
+    )
     extended = np.vstack([centre[0] - before, centre, centre[-1] + beyond])
     marks = polyline.resampled(line.points, 0.25)
     # Projecting is slow, so only the marks that tie for the nearest are tried.
@@ -67,4 +70,4 @@ def _place(graph: LaneGraph, lane: int, line: Line | None) -> float:
     station, _ = min(
         (polyline.project(extended, mark) for mark in marks), key=lambda found: abs(found[1])
     )
-    return station - _NEAR_M
+    return station - CONTROL_REACH_M

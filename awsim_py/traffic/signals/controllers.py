@@ -69,15 +69,15 @@ class Signals(Stateful):
 
     def advance(self, time_s: float) -> None:
         while (due := (self._due <= time_s + 1e-9).nonzero()[0]).size:
-            for number in due:
+            for number in due.tolist():
                 junction = self.junctions[number]
-                self._step[number] = (self._step[number] + 1) % len(junction.steps)
-                seconds, shown = junction.steps[self._step[number]]
-                self._due[number] += seconds
+                self._step[number] = step = (self._step.item(number) + 1) % len(junction.steps)
+                seconds, shown = junction.steps[step]
+                self._due[number] = ends_s = self._due.item(number) + seconds
                 for index in junction.signals:
                     if index not in self._forced:
-                        self.aspects[index] = shown.get(index, Aspect.RED)
-                        self.changes_at[index] = self._due[number]
+                        self.aspects[index] = int(shown.get(index, Aspect.RED))
+                        self.changes_at[index] = ends_s
 
     def _use_sequence(self, sequence: tuple[SignalStep, ...]) -> None:
         steps: list[Step] = [

@@ -12,6 +12,7 @@ from awsim_py.core.arrays import Record, Records
 from awsim_py.core.geometry import LENGTH
 from awsim_py.jit.decorators import slicing_subroutine, subroutine
 from awsim_py.traffic.network.conflicts import PADDING_M
+from awsim_py.traffic.network.controls import CONTROL_REACH_M
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.vehicles.fleet import (
@@ -31,8 +32,6 @@ STOP_SHORT_M = 8.0
 """A stop line up to this far into a run is obeyed at the run's gate. One further in splits it."""
 PARALLEL = 0.6
 """The least `alignment` at which the second vehicle can follow the first through a zone."""
-_CONTROL_REACH_M = 15.0
-"""How far before its lane a stop line can lie."""
 
 
 @subroutine
@@ -42,24 +41,45 @@ def asking_distance(speed: float) -> float:
 
 
 @subroutine
+def _sight(roads: Roads, vehicle: Record) -> float:
+    """All vehicles look equally far, so none knows of a gate before the one ahead of it does."""
+    beyond_claims = max(vehicle["front"], vehicle["granted"]) + STORAGE_M
+    return float(max(vehicle["front"] + asking_distance(roads.top_speed) + 10, beyond_claims))
+
+
+@subroutine
+def watch_for_run(roads: Roads, fleet: Fleet, row: int) -> None:
+    """`find_run` for a vehicle with no gate, unless nothing new can have come in sight."""
+    vehicle = fleet.vehicles[row]
+    vehicle["halt"] = np.inf
+    if _sight(roads, vehicle) + 0.01 > vehicle["clear_until"]:
+        find_run(roads, fleet, row)
+
+
+@subroutine
 def find_run(roads: Roads, fleet: Fleet, row: int) -> None:
     """Set `gate` and `run_end` to the next run beyond the claims, if one is in sight."""
     vehicle = fleet.vehicles[row]
-    known = max(vehicle["front"], vehicle["granted"])
-    # All vehicles look equally far, so none knows of a gate before the vehicle ahead of it does.
-    until = max(vehicle["front"] + asking_distance(roads.top_speed) + 10, known + STORAGE_M)
+    known, until = max(vehicle["front"], vehicle["granted"]), _sight(roads, vehicle)
     gate, end, number, longest = np.inf, -np.inf, 0, LONGEST_RUN_M
+    unseen = np.inf
     while True:
         extend_route(roads, fleet, row, until + STORAGE_M)
         step = fleet.routes[row, min(number, vehicle["steps"] - 1)]
-        if number == vehicle["steps"] or step["start"] > until + _CONTROL_REACH_M:
+        if number == vehicle["steps"]:
+            break
+        if step["start"] > until + CONTROL_REACH_M:
+            unseen = min(unseen, step["start"] - CONTROL_REACH_M)
             break
         lane = roads.lanes[step["lane"]]
         if lane["single_track"]:
             longest += lane["length"]
         first, last = lane["blocks"][vehicle["tier"]]
         for block in roads.blocks[first:last]:
-            if block["end"] + step["start"] > known and block["start"] + step["start"] <= until:
+            if block["start"] + step["start"] > until:  # They are in order.
+                unseen = min(unseen, block["start"] + step["start"])
+                break
+            if block["end"] + step["start"] > known:
                 gate = min(gate, max(block["start"] + step["start"], known))
                 end = max(end, block["end"] + step["start"])
                 until = min(end + vehicle["size"][LENGTH] + 2.5, gate + longest)
@@ -74,6 +94,9 @@ def find_run(roads: Roads, fleet: Fleet, row: int) -> None:
             if control["station"] + step["start"] > gate + STOP_SHORT_M:
                 vehicle["run_end"] = min(vehicle["run_end"], control["station"] + step["start"])
     vehicle["halt"] = gate
+    vehicle["clear_until"] = (
+        min(unseen, vehicle["route_end"] - STORAGE_M) if gate == np.inf else -np.inf
+    )
 
 
 @subroutine

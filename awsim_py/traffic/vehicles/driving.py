@@ -4,15 +4,24 @@ import numpy as np
 
 from awsim_py.core.actors import LEANS
 from awsim_py.core.arrays import Ints, Record, Records
-from awsim_py.core.geometry import PITCH, ROLL, YAW
+from awsim_py.core.geometry import LENGTH, PITCH, ROLL, YAW
 from awsim_py.core.snapshot import Lamps
-from awsim_py.jit.decorators import lean_kernel, subroutine
+from awsim_py.jit.decorators import inlined, lean_kernel, subroutine
+from awsim_py.jit.prefetching import CACHE_LINE, prefetch_line
 from awsim_py.jit.simd import prefetch
 from awsim_py.traffic.network.graph import AT_START, NONE
 from awsim_py.traffic.network.roads import Roads
-from awsim_py.traffic.network.route import POSE_COLUMNS, POSE_PITCH, POSE_YAW, step_at, wrapped
+from awsim_py.traffic.network.route import (
+    POSE_COLUMNS,
+    POSE_PITCH,
+    POSE_YAW,
+    SUPPORTS,
+    step_at,
+    wrapped,
+)
 from awsim_py.traffic.vehicles import claims, following, giving_way, passing, swerving
 from awsim_py.traffic.vehicles.fleet import (
+    BUSY_BYTES,
     ENTRY_COUNT,
     Fleet,
     dead_end,
@@ -54,10 +63,11 @@ _LEFT, _RIGHT, _BRAKE = map(int, (Lamps.LEFT, Lamps.RIGHT, Lamps.BRAKE))
 @lean_kernel
 def decide(
     roads: Roads, fleet: Fleet, motions: Records, order: Ints, time_s: float, interval_s: float
-) -> None:
+) -> int:
     """Bring every vehicle to where its last decision led, then plan the next `interval_s`.
 
     `order` has every row, with neighbours on the road together, as they read the same memory.
+    Returns how many vehicles there are, without the autopilot's.
     """
     for lane in range(len(fleet.first_entry)):
         fleet.first_entry[lane] = NONE
@@ -68,9 +78,10 @@ def decide(
         _fetch_ahead(fleet, motions, order, place)
         if fleet.vehicles[row]["alive"]:
             _arrive(roads, fleet, row, motions[row], interval_s)
+    count = 0
     for place, row in enumerate(order):
         _fetch_ahead(fleet, motions, order, place)
-        _fetch_road(roads, fleet, order[min(place + 1, len(order) - 1)])
+        _fetch_road(roads, fleet, order[min(place + 2, len(order) - 1)], interval_s)
         vehicle = fleet.vehicles[row]
         if vehicle["alive"]:
             if uniform(vehicle) < interval_s:
@@ -78,24 +89,33 @@ def decide(
             vehicle["acceleration"] = _drive(roads, fleet, row, time_s, interval_s)
             giving_way.mark_claimed_crossings(roads, fleet, row)
             _plan_motion(roads, fleet, row, motions[row], interval_s)
+            count += not vehicle["guided"]
+    return count
 
 
 @subroutine
 def _fetch_ahead(fleet: Fleet, motions: Records, order: Ints, place: int) -> None:
-    row = order[min(place + 6, len(order) - 1)]
-    prefetch(fleet.vehicles, row)
+    row = order[min(place + 10, len(order) - 1)]
+    for offset in range(0, BUSY_BYTES + CACHE_LINE, CACHE_LINE):
+        prefetch_line(fleet.vehicles, row, offset)
     prefetch(motions, row)
     prefetch(fleet.routes, row * fleet.routes.shape[1])
 
 
 @subroutine
-def _fetch_road(roads: Roads, fleet: Fleet, row: int) -> None:
+def _fetch_road(roads: Roads, fleet: Fleet, row: int, interval_s: float) -> None:
+    """The samples that `desired_speed` and `pose_at` will read, unless it is between two lanes."""
     vehicle, step = fleet.vehicles[row], fleet.routes[row, 0]
     lane = roads.lanes[step["lane"]]
-    for odometer in (vehicle["rear"], vehicle["odometer"], vehicle["front"]):
-        sample = lane["first"] + int((odometer - step["start"]) / lane["spacing"])
-        prefetch(roads.points, 3 * sample)
-        prefetch(roads.speeds, sample)
+    per_metre, speed = 1 / lane["spacing"], vehicle["speed"]
+    here = lane["first"] + (vehicle["odometer"] - step["start"]) * per_metre
+    length = vehicle["size"][LENGTH] * per_metre
+    prefetch(roads.speeds, int(here))
+    prefetch(roads.speeds, int(here + length / 2 + speed * per_metre))
+    soon = here + speed * interval_s * per_metre
+    for rear_of_pair, front_of_pair in (SUPPORTS[:2], SUPPORTS[2:]):
+        prefetch_line(roads.points, 3 * int(soon + rear_of_pair * length), 0)
+        prefetch_line(roads.points, 3 * int(soon + front_of_pair * length + 1), 16)
 
 
 @subroutine
@@ -104,13 +124,15 @@ def _arrive(roads: Roads, fleet: Fleet, row: int, motion: Record, interval_s: fl
     if not vehicle["guided"]:
         move_to(vehicle, vehicle["odometer"] + motion["distance"])
         vehicle["speed"] = max(motion["speed"] + motion["acceleration"] * interval_s, 0.0)
-        if vehicle["front"] + vehicle["speed"] * interval_s > dead_end(roads, fleet, row):
+        reach = vehicle["front"] + vehicle["speed"] * interval_s
+        is_on_last_lane = reach + 1 > fleet.routes[row, vehicle["steps"] - 1]["start"]
+        if is_on_last_lane and reach > dead_end(roads, fleet, row):
             vehicle["alive"], motion["id"] = False, 0
             fleet.vehicles[spare]["alive"] = False
             return
     drop_passed_lanes(fleet, row)
     if vehicle["gate"] == np.inf:
-        claims.find_run(roads, fleet, row)
+        claims.watch_for_run(roads, fleet, row)
     register(fleet, row)
     if vehicle["changing"]:
         shadow = fleet.vehicles[spare]
@@ -263,27 +285,34 @@ def try_to_enter(
 
 
 @lean_kernel
-def write_actors(motions: Records, elapsed_s: float, interval_s: float, actors: Records) -> int:
+def write_actors(
+    groups: tuple[Records, ...], elapsed_s: float, interval_s: float, actors: Records
+) -> int:
     """Fill ACTOR rows for `elapsed_s` after the last decision. Returns how many there are."""
     count = 0
-    for motion in motions:
-        if motion["id"] == 0:
-            continue
-        actor, start, end = actors[count], motion["start"], motion["end"]
-        count += 1
-        driven = (motion["speed"] + motion["acceleration"] * elapsed_s / 2) * elapsed_s
-        share = driven / motion["distance"] if motion["distance"] > 1e-9 else elapsed_s / interval_s
-        for axis in range(3):
-            actor["position"][axis] = start[axis] + share * (end[axis] - start[axis])
-            actor["size"][axis] = motion["size"][axis]
-        turn = end[POSE_YAW] - start[POSE_YAW]
-        turn = turn if abs(turn) < np.pi else wrapped(turn)
-        actor["rpy"][ROLL] = motion["roll"][0] + share * (motion["roll"][1] - motion["roll"][0])
-        actor["rpy"][PITCH] = start[POSE_PITCH] + share * (end[POSE_PITCH] - start[POSE_PITCH])
-        actor["rpy"][YAW], actor["yaw_rate"] = start[POSE_YAW] + share * turn, turn / interval_s
-        actor["speed"] = max(motion["speed"] + motion["acceleration"] * elapsed_s, 0.0)
-        actor["acceleration"] = motion["acceleration"]
-        actor["travelled"] = motion["travelled"] + share * motion["distance"]
-        actor["drift"][0] = actor["drift"][1] = actor["model"] = 0
-        actor["id"], actor["kind"], actor["lamps"] = motion["id"], motion["kind"], motion["lamps"]
+    for motions in groups:
+        for motion in motions:
+            if motion["id"]:
+                _write_actor(motion, elapsed_s, interval_s, actors[count])
+                count += 1
     return count
+
+
+@inlined
+def _write_actor(motion: Record, elapsed_s: float, interval_s: float, actor: Record) -> None:
+    start, end = motion["start"], motion["end"]
+    driven = (motion["speed"] + motion["acceleration"] * elapsed_s / 2) * elapsed_s
+    share = driven / motion["distance"] if motion["distance"] > 1e-9 else elapsed_s / interval_s
+    for axis in range(3):
+        actor["position"][axis] = start[axis] + share * (end[axis] - start[axis])
+        actor["size"][axis] = motion["size"][axis]
+    turn = end[POSE_YAW] - start[POSE_YAW]
+    turn = turn if abs(turn) < np.pi else wrapped(turn)
+    actor["rpy"][ROLL] = motion["roll"][0] + share * (motion["roll"][1] - motion["roll"][0])
+    actor["rpy"][PITCH] = start[POSE_PITCH] + share * (end[POSE_PITCH] - start[POSE_PITCH])
+    actor["rpy"][YAW], actor["yaw_rate"] = start[POSE_YAW] + share * turn, turn / interval_s
+    actor["speed"] = max(motion["speed"] + motion["acceleration"] * elapsed_s, 0.0)
+    actor["acceleration"] = motion["acceleration"]
+    actor["travelled"] = motion["travelled"] + share * motion["distance"]
+    actor["drift"][0] = actor["drift"][1] = actor["model"] = 0
+    actor["id"], actor["kind"], actor["lamps"] = motion["id"], motion["kind"], motion["lamps"]

@@ -57,6 +57,7 @@ VEHICLE = np.dtype(
         ("run_end", "f8"),
         ("halt", "f8"),  # where its front will wait unless something changes; or inf
         ("route_end", "f8"),
+        ("clear_until", "f8"),  # with no gate: it would find none if it looked up to here
         ("size", "f8", 3),
         ("power", "f8"),  # m/s² from rest
         ("haste", "f8"),  # its share of the allowed speed
@@ -64,10 +65,6 @@ VEHICLE = np.dtype(
         ("waited", "f8"),  # s at the gate while free to ask
         ("queued", "f8"),  # s spent standing since its last claim, for whatever reason
         ("stood", "f8"),  # s at a standstill at the gate
-        ("still", "f8"),  # s for which its odometer has stayed near `still_at`
-        ("still_at", "f8"),
-        ("change_start", "f8"),
-        ("change_end", "f8"),
         ("random", "u8"),
         ("side", "i4"),  # of its lane change: LEFT or RIGHT
         ("spawner", "i4"),  # or NONE for random traffic
@@ -75,6 +72,10 @@ VEHICLE = np.dtype(
         ("claim_start", "f8", CLAIMS),
         ("claim_end", "f8", CLAIMS),
         ("ticket", "i8", CLAIMS),  # in a zone, the lower ticket goes first
+        ("still", "f8"),  # s for which its odometer has stayed near `still_at`
+        ("still_at", "f8"),
+        ("change_start", "f8"),
+        ("change_end", "f8"),
         ("goal", "f8"),  # where the autopilot is to stop, or inf
         ("detained", "f8"),  # s behind an obstacle that may be passed
         ("yields_at", "f8"),  # where it must wait while it is overtaken
@@ -86,6 +87,8 @@ VEHICLE = np.dtype(
     ],
     align=True,
 )
+BUSY_BYTES = int(VEHICLE.fields["claim_start"][1])  # type: ignore[index]
+"""The fields before this offset are read at every decision, and the others seldom."""
 
 ENTRY = np.dtype([("offset", "f8"), ("row", "i4"), ("next", "i4")], align=True)
 """A vehicle that is on a lane or soon will be. `offset` is its odometer at the lane's start."""

@@ -140,15 +140,16 @@ def find_leader(roads: Roads, fleet: Fleet, row: int, after: float) -> Leader:
             entry = fleet.entries[number]
             number = entry["next"]
             other, shift = fleet.vehicles[entry["row"]], step["start"] - entry["offset"]
-            is_on_lane = (
-                other["front"] > entry["offset"]
-                and other["rear"] < entry["offset"] + lane["length"]
+            # One branch, since the processor cannot predict these.
+            is_nearer = (
+                (other["front"] > entry["offset"])
+                & (other["rear"] < entry["offset"] + lane["length"])
+                & (other["odometer"] + shift > vehicle["odometer"])
+                & (other["rear"] + shift > after)
+                & (other["rear"] + shift < rear)
             )
-            is_ahead = other["odometer"] + shift > vehicle["odometer"]
             if (
-                is_on_lane
-                and is_ahead
-                and after < other["rear"] + shift < rear
+                is_nearer
                 and is_other(fleet, row, entry)
                 and _is_heeded(vehicle, other, row, entry["row"], shadows, other["rear"] + shift)
             ):

@@ -75,7 +75,7 @@ def _think_again(roads: Roads, fleet: Fleet, row: int) -> None:
         vehicle["granted"] = vehicle["claim_end"][kept - 1] if kept else -np.inf
     last = step_at(fleet.routes[row, : vehicle["steps"]], front)
     step = fleet.routes[row, last]
-    vehicle["steps"], vehicle["gate"] = last + 1, np.inf
+    vehicle["steps"], vehicle["gate"], vehicle["clear_until"] = last + 1, np.inf, -np.inf
     vehicle["route_end"] = step["start"] + roads.lanes[step["lane"]]["length"]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from awsim_py.core.snapshot import Aspect
 from awsim_py.jit.decorators import subroutine
 from awsim_py.maps.network import Turn
-from awsim_py.traffic.network.controls import STOP_SIGN
+from awsim_py.traffic.network.controls import CONTROL_REACH_M, STOP_SIGN
 from awsim_py.traffic.network.graph import NONE
 from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.vehicles.claims import claim_at, release
@@ -57,12 +57,16 @@ def obey_controls(roads: Roads, fleet: Fleet, row: int, time_s: float) -> float:
     Returns the stop line at which a vehicle must stop although it keeps its claim, or inf.
     """
     vehicle = fleet.vehicles[row]
-    vehicle["held"] = False
+    vehicle["held"], until = False, max(vehicle["granted"], vehicle["run_end"])
+    if until <= vehicle["front"]:
+        return np.inf
     for step in route_of(fleet, row):
+        if step["start"] - CONTROL_REACH_M > until:
+            break
         first, last = roads.lanes[step["lane"]]["controls"]
         for control in roads.controls[first:last]:
             at = control["station"] + step["start"]
-            if at < vehicle["front"] or at >= max(vehicle["granted"], vehicle["run_end"]):
+            if at < vehicle["front"] or at >= until:
                 continue
             order, slot = _order(roads, fleet, row, control["light"], at), claim_at(vehicle, at)
             if slot == NONE:

@@ -140,9 +140,13 @@ class Spawner(Stateful):
         for row in rows[count:].tolist():
             fleet.vehicles["alive"][[row, shadow_of(fleet, row)]] = False
 
-    def refill(self, fleet: Fleet, time_s: float, ego_position: Floats) -> None:
+    def refill(
+        self, fleet: Fleet, time_s: float, ego_position: Floats, has_vacancies: bool
+    ) -> None:
         """Replace those that left, at the roads into the map if there is room there."""
         self._time_s = time_s
+        if not has_vacancies:
+            return
         for number, (spawner, script, rows) in enumerate(self._routes):
             free = np.flatnonzero(self._motions["id"][rows] == 0)
             if time_s + 1e-9 >= self._next_departure[number] and free.size:
@@ -152,8 +156,6 @@ class Spawner(Stateful):
                 ):
                     self._next_departure[number] = time_s + spawner.interval_s
         for pool in self.pools.values():
-            if not len(pool.rows):
-                continue
             for row in pool.rows[self._motions["id"][pool.rows] == 0].tolist():
                 distances = np.linspace(OUT_OF_SIGHT_M, _NEAREST_M, 40)
                 _ = self._try_entrance(fleet, pool, row, ego_position) or any(
