@@ -251,6 +251,14 @@ def try_to_enter(
 
     One that `is_there` already, as an obstacle, may be close to those ahead and behind.
     """
+    return _try_to_enter(roads, fleet, row, motion, in_zones, is_there)
+
+
+@subroutine
+def _try_to_enter(
+    roads: Roads, fleet: Fleet, row: int, motion: Record, in_zones: bool, is_there: bool
+) -> bool:
+    """Apart from its kernel, or numba would compile all that it shares with `decide` twice."""
     vehicle = fleet.vehicles[row]
     front = vehicle["front"]
     vehicle["front"] = vehicle["rear"]

@@ -15,7 +15,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Record
 from awsim_py.core.geometry import LENGTH, WIDTH
-from awsim_py.jit.decorators import inlined, subroutine
+from awsim_py.jit.decorators import subroutine
 from awsim_py.traffic.network.graph import LEFT, NONE, RIGHT
 from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.network.routing import PLANNED_BRAKING
@@ -106,7 +106,7 @@ class Leader(NamedTuple):
     kind: int
 
 
-@inlined
+@subroutine
 def leaders_braking(roads: Roads, fleet: Fleet, row: int, until: float, most_gap: float) -> float:
     """The greatest `interaction` with the leader and those that it hides, up to a reading."""
     vehicle, braking, after = fleet.vehicles[row], 0.0, -np.inf
