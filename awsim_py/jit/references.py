@@ -7,7 +7,7 @@ copying them takes longer than a short subroutine does, and makes it slow to com
 import zlib
 from typing import Any, TypeVar
 
-from numba import typeof, types
+from numba import types
 from numba.extending import (
     NativeValue,
     lower_getattr_generic,
@@ -23,8 +23,8 @@ Class = TypeVar("Class", bound=type)
 def by_reference(named_tuple: Class) -> Class:
     """For a `NamedTuple` that only lean kernels take. They can read its fields, and pass it on."""
 
-    def kind_of(value: Any, _context: Any) -> _Reference:
-        return _Reference([typeof(field) for field in value], named_tuple)
+    def kind_of(value: Any, context: Any) -> _Reference:
+        return _Reference([typeof_impl(field, context) for field in value], named_tuple)
 
     typeof_impl.register(named_tuple)(kind_of)
     return named_tuple
