@@ -172,6 +172,17 @@ def _camera(_given: _Given) -> Rows:
                 f"Open3D's bare cast ({figure.open3d_s * 1000:.0f} ms)."
             )
             yield text, {"light": name, "quality": quality} | asdict(figure)
+    prepare_ros()
+    from awsim_py.benchmarks import camera_rig
+
+    for labels in (False, True):
+        rig = camera_rig.measure(labels)
+        text = (
+            f"Six cameras of 1600 by 900 at 10 Hz, fast, {'with' if labels else 'without'} labels: "
+            f"{rig.real_time_factor:.2f} times real time, for {rig.cpu_s:.2f} s of CPU in each "
+            "simulated second."
+        )
+        yield text, {"cameras": 6, "labels": labels} | asdict(rig)
 
 
 def _odometry(_given: _Given) -> Rows:

@@ -45,6 +45,10 @@ MOST_SAMPLES = 2 * LARGEST_SIDE**2
 """In one picture. It allows 3840 by 2160 with 16 in each pixel."""
 
 _NOISE_POOL = 2**17
+_LABELS_LAYERS = ("instances", "depth", "labels")
+"""Actors need the first, and traffic lights the others."""
+_LABELS_KEPT_UP = 3
+"""After so many frames whose labels nobody read, the layers for them are no longer made ahead."""
 _Share = Annotated[float, Field(ge=0, le=1)]
 
 logger = logging.getLogger(__name__)
@@ -157,6 +161,7 @@ class Camera(Sensor[CameraSettings, Frame]):
                 *(site.name, settings.calibration, 100 * blind_share),
             )
         self._idle, self._choosing = list[Renderer](), threading.Lock()
+        self._unlabelled = 0
         self.intrinsics = self.lens.matrix
         self.rectification = np.array(calibration.rectification)
         self.projection = np.array(calibration.projection)
@@ -176,19 +181,24 @@ class Camera(Sensor[CameraSettings, Frame]):
         return images | ({"rgb": images["rgb"][..., ::-1]} if "rgb" in images else {})
 
     def labels(self, frame: Frame) -> Labels:
-        now, images = frame.snapshot, frame.picture.images
+        now, picture, self._unlabelled = frame.snapshot, frame.picture, 0
+        images, pose = picture.images, self.site.pose(frame.snapshot)
+        sightings = self._signals.in_view(pose)
+        needed = _LABELS_LAYERS if sightings else _LABELS_LAYERS[:1]
         with self._renderer(now) as renderer:
-            silhouettes = renderer.silhouettes(frame.picture)
-        lights = self._signals.labels(self.site.pose(now), now, images.depth, images.labels)
+            if missing := [layer for layer in needed if not len(getattr(images, layer))]:
+                late = renderer.render(pose, now, missing).images
+                images = images._replace(**{layer: getattr(late, layer) for layer in missing})
+            silhouettes = renderer.silhouettes(picture._replace(images=images))
+        lights = self._signals.labels(pose, sightings, now, images.depth, images.labels)
         labels = picture_labels(self.site, [now], self.lens, silhouettes, images.instances)
         return labels | {"traffic_lights": lights}
 
     def _render(self, now: Snapshot) -> Picture:
         layers = [LAYERS[output] for output in self.settings.outputs]
-        if self.settings.labels:
-            layers.append(LAYERS["instance"])
-            if self._signals.in_view(self.site.pose(now)):
-                layers += [LAYERS["depth"], LAYERS["semantic"]]
+        if self.settings.labels and self._unlabelled < _LABELS_KEPT_UP:
+            layers += _LABELS_LAYERS
+        self._unlabelled += 1
         with self._renderer(now) as renderer:
             picture = renderer.render(self.site.pose(now), now, layers)
         if self.settings.pixel_noise and self.site.noise:

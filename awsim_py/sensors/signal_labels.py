@@ -59,11 +59,11 @@ class SignalLabeller:
         ]
 
     def labels(
-        self, camera: Pose, now: Snapshot, depth: Floats, classes: Ints
+        self, camera: Pose, sightings: list[Sighting], now: Snapshot, depth: Floats, classes: Ints
     ) -> list[dict[str, Any]]:
-        """Of each head that has a pixel in the picture whose (height, width) layers these are."""
+        """Of those that have a pixel in the picture whose (height, width) layers these are."""
         is_lit, entries = lit_lamps(now, is_dark=False), []
-        for head, box, nearest_m in self.in_view(camera):
+        for head, box, nearest_m in sightings:
             eye = head.pose.inverse @ camera
             pixels, points = self._pixels_on(head, eye, box, depth, classes)
             if len(pixels):

@@ -15,6 +15,9 @@ from awsim_py.core.snapshot import Weather
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import NIGHT_LAMP, Mesh
 from awsim_py.scene.models.catalogue import Models
+from awsim_py.scene.render.darkroom import Imaging
+from awsim_py.scene.render.facets import optics_of
+from awsim_py.scene.render.renderer import Images, Renderer
 from awsim_py.scene.render.sharpening import sharpen
 from awsim_py.scene.world import World
 
@@ -255,3 +258,37 @@ def test_sharpening_is_an_unsharp_mask(shape):
     sharpen(picture, shape[1], 1.5)
     expected = (own + 1.5 * (own - blurred)).clip(0, 255)
     assert picture[:, : shape[1]] == pytest.approx(expected, abs=0.51)
+
+
+@pytest.mark.parametrize("distortion", [0.0, -0.1])
+def test_a_picture_is_the_same_for_any_number_of_threads(plain, distortion):
+    camera = camera_of(plain, distortion=(distortion, 0.02 * bool(distortion), 0, 0, 0))
+    (now,) = moment(plain, actor(9, 2, *CAR, yaw=2.0), rain_mm_h=3)
+    imaging = Imaging(*(getattr(camera.settings, name) for name in Imaging._fields))
+    one, three = (
+        Renderer(plain.world.stage, optics_of(camera.lens), None, False, imaging, threads)
+        .render(camera.site.pose(now), now, Images._fields)
+        .images
+        for threads in (1, 3)
+    )
+    assert one.instances.any()
+    assert all(map(np.array_equal, one, three))
+
+
+@pytest.mark.parametrize(("hour", "x", "y"), [(12, 5, -6.5), (17, -8, -4), (12, 90, -88)])
+def test_an_actor_out_of_sight_casts_its_shadow_into_the_picture(plain, hour, x, y):
+    camera = camera_of(plain, **FIXED, horizontal_fov_deg=80)
+    tower = actor(x, y, ActorKind.BOX, (2, 2, 6) if x < 50 else (10, 10, 40))
+    empty, shaded = (camera.read(moment(plain, *some, hour=hour)) for some in ([], [tower]))
+    assert not shaded["instance"].any()
+    assert (grey(shaded) < 0.8 * grey(empty)).sum() > 20
+
+
+def test_labels_are_the_same_after_frames_whose_labels_nobody_read(plain):
+    camera, now = camera_of(plain, outputs=("rgb",)), moment(plain, actor(9, 2, *CAR))
+    first, *_, last = frames = [camera.read(now) for _ in range(5)]
+    have_ids = [len(frame.picture.images.instances) > 0 for frame in frames]
+    assert have_ids == [True, True, True, False, False]
+    assert camera.labels(last) == camera.labels(first)
+    assert camera.labels(last)["objects"][0]["pixels"] > 1000
+    assert len(camera.read(now).picture.images.instances)

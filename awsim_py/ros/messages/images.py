@@ -1,10 +1,13 @@
 """A camera's topics."""
 
-from functools import partial
+import struct
+from collections.abc import Callable
+from functools import cache, partial
 
 from builtin_interfaces.msg import Time
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from awsim_py.ros.messages.cdr_template import CdrTemplate
 from awsim_py.ros.messages.common import header, label_outputs, with_data
 from awsim_py.ros.streams import Message, Outputs, Topic
 from awsim_py.sensors.camera import Camera, Frame, Output
@@ -21,15 +24,23 @@ _IMAGES: dict[Output, tuple[str, str]] = {
 def camera_outputs(sensor: Camera) -> Outputs:
     lens, settings = sensor.lens, sensor.settings
 
-    def image(output: Output, frame: Frame, stamp: Time) -> Message:
-        message = Image(
-            header=header(stamp, settings.frame_id),
+    @cache
+    def head(output: Output, step: int) -> Callable[[Time], bytes]:
+        blank = Image(
+            header=header(Time(), settings.frame_id),
             height=lens.height,
             width=lens.width,
             encoding=_IMAGES[output][1],
-            step=frame[output][0].nbytes,
+            step=step,
         )
-        return with_data(message, frame[output])
+        template = CdrTemplate(blank)
+        pack, data_at = template.packer(), template.leaves[-1].start
+        return lambda stamp: pack(stamp)[:data_at] + struct.pack("I", step * lens.height)
+
+    def image(output: Output, frame: Frame, stamp: Time) -> Message:
+        """Serialised here, since a message object would copy the pixels three times."""
+        pixels = frame[output]
+        return b"".join([head(output, pixels[0].nbytes)(stamp), pixels.data])
 
     def compressed(quality: int, frame: Frame, stamp: Time) -> Message:
         message = CompressedImage(

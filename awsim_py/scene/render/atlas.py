@@ -7,14 +7,17 @@ before. Each is followed by its own first column, so a texel's right neighbour i
 
 from typing import NamedTuple
 
-from awsim_py.core.arrays import Ints
+from awsim_py.core.arrays import Floats, Ints
 from awsim_py.jit.decorators import inlined
-from awsim_py.jit.pairs import gather_pairs
+from awsim_py.jit.pairs import read_pairs
 from awsim_py.jit.simd import (
+    LANES,
     Vector,
     floor,
+    fused,
     greater,
     lesser,
+    load,
     reinterpret,
     to_floats,
     to_ints,
@@ -52,10 +55,11 @@ def locate(place: Triple, uv: tuple[Vector, Vector], footprint: tuple[Vector, Ve
 
 
 @inlined
-def texel_at(texels: Ints, located: Triple) -> Vector:
-    """The blend of the four, packed as they are."""
-    (a, b), (c, d) = gather_pairs(texels, located[0]), gather_pairs(texels, located[1])
-    across, down = located[2] & 255, located[2] >> 8
+def texel_at(texels: Ints, located: Floats) -> Vector:
+    """The blend of the four, packed as they are. `located` has the bits of that triple as rows."""
+    (a, b), (c, d) = read_pairs(texels, 0, located[0]), read_pairs(texels, 0, located[1])
+    shares = reinterpret(load(located, 2 * LANES))
+    across, down = shares & 255, shares >> 8
     red_blue = mixed(mixed(a, b, across), mixed(c, d, across), down)
     green_alpha = mixed(mixed(a >> 8, b >> 8, across), mixed(c >> 8, d >> 8, across), down)
     return red_blue | green_alpha << 8
@@ -64,9 +68,9 @@ def texel_at(texels: Ints, located: Triple) -> Vector:
 @inlined
 def _along(at: Vector, footprint: Vector, power: Vector) -> tuple[Vector, Vector, Vector, Vector]:
     """On one axis: the texels around a point, the 256ths of the way between, and the halvings."""
-    fitting = lesser(greater(127 - (reinterpret(footprint * _BLUR) >> 23 & 255), 0), power)
-    size = 1 << fitting
-    fixed = to_ints((greater(at - floor(at), 0) + 1) * to_floats(size << 8)) - 128
+    fitting = lesser(greater(127 - (reinterpret(footprint * _BLUR) >> 23), 0), power)
+    size, whole = 1 << fitting, to_floats(256 << fitting)
+    fixed = to_ints(fused(greater(at - floor(at), 0), whole, whole)) - 128
     start, texel = (2 << power) - (size << 1), fixed >> 8
     return start + (texel & size - 1), start + (texel + 1 & size - 1), fixed & 255, power - fitting
 

@@ -4,6 +4,7 @@ Red, green and blue have nine bits each, and share an exponent of five. The word
 all, and marks a pixel that has no ray.
 """
 
+from awsim_py.core.arrays import Floats
 from awsim_py.jit.decorators import inlined
 from awsim_py.jit.simd import (
     Vector,
@@ -53,6 +54,11 @@ def strongest(colour: Triple) -> Vector:
 @inlined
 def luminance(colour: Triple) -> Vector:
     return fused(colour[0], 0.3, fused(colour[1], 0.59, colour[2] * 0.11))
+
+
+@inlined
+def fused_dot(vectors: Triple, other: Triple | Floats) -> Vector:
+    return fused(vectors[0], other[0], fused(vectors[1], other[1], vectors[2] * other[2]))
 
 
 @inlined

@@ -7,6 +7,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Record
 from awsim_py.jit.simd import LANES
+from awsim_py.jit.streaming import aligned_zeros
 from awsim_py.scene.render.developing import (
     CELL,
     MARGIN,
@@ -51,9 +52,9 @@ class Darkroom:
     def __init__(self, lens: Lens, imaging: Imaging) -> None:
         self._lens, self._imaging = lens, imaging
         height, width = lens.height, -(-lens.width // LANES) * LANES
-        self.radiance, self.water = np.zeros((2, height, width), np.int32)
+        self.radiance, self.water = aligned_zeros((2, height, width), np.int32)
         """As in `Layers`."""
-        self._toned = np.zeros((height, width + 2 * MARGIN), np.int32)
+        self._toned = aligned_zeros((height, width + 2 * MARGIN), np.int32)
         self._glare = np.zeros((3, -(-height // CELL), width // CELL), np.float32)
         self._lines = np.zeros((2, 3, width // CELL + 2), np.float32)
 

@@ -1,10 +1,12 @@
 """The kernel that draws a picture."""
 
 from awsim_py.jit.decorators import lean_kernel
+from awsim_py.jit.streaming import end_streams
 from awsim_py.scene.render import raster
 from awsim_py.scene.render.contact import occlude
+from awsim_py.scene.render.layers import Layers, put_tile
 from awsim_py.scene.render.lookups import Scene
-from awsim_py.scene.render.shading import Layers, shade_tile
+from awsim_py.scene.render.shading import shade_tile
 from awsim_py.scene.render.silhouettes import Shown
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, open_facet
 from awsim_py.scene.render.view import View
@@ -35,5 +37,8 @@ def draw_facet(
             open_facet(tile, facet, left, top, shift)
             raster.draw_scenery(tile, geometry, view)
             raster.draw_pieces(tile, geometry.models, view, 0, len(view.pieces))
-            occlude(tile, footprints)
-            shade_tile(tile, scene, left, top, layers)
+            if len(layers.radiance):
+                occlude(tile, footprints)
+                shade_tile(tile, scene, left, top, layers)
+            put_tile(tile, scene.axis, left, top, layers)
+    end_streams()

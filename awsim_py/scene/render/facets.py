@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from awsim_py.core.arrays import Floats
 from awsim_py.jit.simd import LANES
 from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Facet, Pinhole
@@ -61,3 +62,18 @@ def optics_of(lens: Lens) -> Optics:
     ]
     blind_share = float((faces[: lens.height, : lens.width] == _NO_FACE).mean())
     return Optics(lens, [facet for facet in facets if facet.tiles.any()], blind_share)
+
+
+def share_of_facet(facet: Facet, share: int, count: int) -> Facet:
+    """One of `count` shares of its tiles. They lie in diagonals, so each is about as much work."""
+    return facet._replace(
+        tiles=facet.tiles & (np.indices(facet.tiles.shape).sum(0) % count == share)
+    )
+
+
+def sides_of(lens: Lens) -> Floats:
+    """(n, 3) the inward unit normals of a pinhole's left and right bounds. Others have none."""
+    if not lens.is_pinhole:
+        return np.empty((0, 3))
+    normals = np.array([(lens.fx, 0, lens.cx + 1), (-lens.fx, 0, lens.width + LANES - lens.cx)])
+    return np.asarray(normals / np.linalg.norm(normals, axis=1, keepdims=True))

@@ -30,30 +30,42 @@ _AIR_DEPTH_M = 250.0
 
 
 @inlined
+def look_through_air(lanes: Floats, light: Record, rays: Rays) -> None:
+    """Fill CLEARNESS."""
+    air, is_sky = row_of(lanes, lookups.DEPTH) * lookups.length_of(rays), rays.owners == 0
+    if bits(is_sky):
+        air = where(is_sky, _AIR_DEPTH_M / greater(row_of(lanes, lookups.HEADING + 2), 0.01), air)
+    lookups.set_row(lanes, lookups.CLEARNESS, exponential(air * -light["extinction"]))
+
+
+@inlined
 def received(
-    lanes: Floats, scene: Scene, rays: Rays, openness: Vector, leaves_water: bool
-) -> tuple[Triple, Vector, Vector]:
-    """Linear RGB, the distance in m, and the share of a mirror image that has yet to be added.
+    lanes: Floats, surface: Floats, scene: Scene, rays: Rays, openness: Vector, leaves_water: bool
+) -> tuple[Triple, Vector]:
+    """Linear RGB, and the share of a mirror image that has yet to be added.
 
     That share is 0 unless it `leaves_water`. Without that, wet paving mirrors the sky alone.
     """
-    light, heading, is_sky = scene.lights[0], rows_of(lanes, lookups.HEADING), rays.is_sky
-    distance = row_of(lanes, lookups.DEPTH) * row_of(lanes, lookups.LENGTH)
-    colour, air, water = heading, distance, splat(0.0)
+    light, is_sky = scene.lights[0], rays.owners == 0
+    is_finished = rows.has_any(rays.owners, rows.FINISHED)
+    water = splat(0.0)
+    colour = water, water, water
     if bits(~is_sky):
-        colour = _surface(lanes, light, openness)
-        if bits(row_of(lanes, rows.WET) > 0):
-            water = _water(lanes, scene, rays.step_y) * openness * openness
+        colour = _surface(lanes, surface, light, openness, is_finished)
+        if is_finished and bits(row_of(surface, rows.WET) > 0):
+            facing = magnitude(row_of(lanes, lookups.HEADING + 2))
+            water = _water(lanes, scene, rays, facing) * row_of(surface, rows.WET)
+            water = water * openness * openness
             if leaves_water:
                 colour = times(colour, 1 - water)
             else:
-                mirrored = times(clear_sky(light, magnitude(heading[2])), 0.6)
+                mirrored = times(clear_sky(light, facing), 0.6)
                 colour, water = blend(colour, mirrored, water), splat(0.0)
     if bits(is_sky):
+        heading = rows_of(lanes, lookups.HEADING)
         colour = choose(is_sky, sky(light, heading, _channel(lanes, 0) * (1 / 255)), colour)
-        air = where(is_sky, _AIR_DEPTH_M / greater(heading[2], 0.01), air)
-    clearness = exponential(air * -light["extinction"])
-    return blend(light["horizon"], colour, clearness), distance, water * clearness
+    clearness = row_of(lanes, lookups.CLEARNESS)
+    return blend(light["horizon"], colour, clearness), water * clearness
 
 
 @inlined
@@ -63,19 +75,30 @@ def _channel(lanes: Floats, byte: int) -> Vector:
 
 
 @inlined
-def _surface(lanes: Floats, light: Record, openness: Vector) -> Triple:
+def _surface(
+    lanes: Floats,
+    surface: Floats,
+    light: Record,
+    openness: Vector,
+    is_finished: bool,
+) -> Triple:
     texture = _channel(lanes, 0), _channel(lanes, 1), _channel(lanes, 2)
-    albedo, up = product(texture, rows_of(lanes, rows.COLOUR)), row_of(lanes, lookups.NORMAL + 2)
+    albedo, up = product(texture, rows_of(surface, rows.COLOUR)), row_of(lanes, lookups.NORMAL + 2)
     albedo = product(albedo, albedo)
     around = blend(light["bounce"], light["ambient"], fused(up, 0.5, 0.5))
-    lamplight = row_of(lanes, lookups.LAMPLIGHT) * share_of(fused(up, 0.5, 0.55))
-    falling = times(added(around, light["lamp"], lamplight), openness)
-    falling = added(falling, light["sun"], row_of(lanes, lookups.SUN) * fused(openness, 0.5, 0.5))
-    window = _channel(lanes, 3) * (1 / 255)
-    colour = added(product(albedo, falling), light["window"], window * window)
-    if bits(row_of(lanes, rows.GLOSS) > 0):
-        colour = _with_reflection(colour, lanes, light, openness)
-    glow = row_of(lanes, rows.GLOW)
+    if light["darkness"] > 0:
+        lamplight = row_of(lanes, lookups.LAMPLIGHT) * share_of(fused(up, 0.5, 0.55))
+        around = added(around, light["lamp"], lamplight)
+    sun = row_of(lanes, lookups.SUN) * fused(openness, 0.5, 0.5)
+    colour = product(albedo, added(times(around, openness), light["sun"], sun))
+    if light["darkness"] > 0:
+        window = _channel(lanes, 3) * (1 / 255)
+        colour = added(colour, light["window"], window * window)
+    if not is_finished:
+        return colour
+    if bits(row_of(surface, rows.GLOSS) > 0):
+        colour = _with_reflection(colour, lanes, surface, light, openness)
+    glow = row_of(surface, rows.GLOW)
     return choose(glow > 0, times(albedo, glow), colour)
 
 
@@ -88,15 +111,19 @@ def _fresnel(facing: Vector, head_on: Vector, grazing: Vector) -> Vector:
 
 
 @inlined
-def _with_reflection(colour: Triple, lanes: Floats, light: Record, openness: Vector) -> Triple:
+def _with_reflection(
+    colour: Triple, lanes: Floats, surface: Floats, light: Record, openness: Vector
+) -> Triple:
     normal, heading = rows_of(lanes, lookups.NORMAL), rows_of(lanes, lookups.HEADING)
-    sun, lamplight = share_of(row_of(lanes, lookups.SUN) * 6), row_of(lanes, lookups.LAMPLIGHT)
-    gloss = row_of(lanes, rows.GLOSS)
+    sun, gloss = share_of(row_of(lanes, lookups.SUN) * 6), row_of(surface, rows.GLOSS)
     facing = 0 - dot(normal, heading)
     mirrored = added(heading, normal, facing * 2)
-    seen = added(surroundings(light, mirrored), light["lamp"], lamplight * lamps_overhead(mirrored))
+    seen = surroundings(light, mirrored)
+    if light["darkness"] > 0:
+        lamplight = row_of(lanes, lookups.LAMPLIGHT) * lamps_overhead(mirrored)
+        seen = added(seen, light["lamp"], lamplight)
     colour = blend(
-        colour, times(seen, openness), _fresnel(facing, row_of(lanes, rows.SHEEN), gloss)
+        colour, times(seen, openness), _fresnel(facing, row_of(surface, rows.SHEEN), gloss)
     )
     # The duller a surface is, the wider and the weaker is the sun's highlight.
     towards, polish = lesser(dot(mirrored, light["to_sun"]) - 1, 0), gloss * gloss
@@ -105,13 +132,14 @@ def _with_reflection(colour: Triple, lanes: Floats, light: Record, openness: Vec
 
 
 @inlined
-def _water(lanes: Floats, scene: Scene, step: float) -> Vector:
+def _water(lanes: Floats, scene: Scene, rays: Rays, facing: Vector) -> Vector:
     """The share that wet, level paving mirrors. It is highest in puddles, and in dark hollows."""
-    (x, y, _), facing = point_of(lanes), magnitude(row_of(lanes, lookups.HEADING + 2))
-    uv = (x + scene.eye[0]) * (1 / PUDDLES_M), (y + scene.eye[1]) * (1 / PUDDLES_M)
-    footprint = row_of(lanes, lookups.DEPTH) * (step / PUDDLES_M) / (facing + 0.02)
-    located = locate(mottle_place(scene.atlas), uv, (footprint, footprint))
-    puddle = share_of(fused(to_floats(texel_at(scene.atlas.texels, located) & 255), 4 / 255, -1.7))
+    (x, y, _), atlas, eye = point_of(lanes, scene.to_world, rays), scene.atlas, scene.eye
+    uv = (x + eye[0]) * (1 / PUDDLES_M), (y + eye[1]) * (1 / PUDDLES_M)
+    footprint = row_of(lanes, lookups.DEPTH) * (rays.step_y / PUDDLES_M) / (facing + 0.02)
+    lookups.keep_located(lanes, locate(mottle_place(atlas), uv, (footprint, footprint)))
+    mottle = to_floats(texel_at(atlas.texels, lanes[lookups.IN_ATLAS :]) & 255)
+    puddle = share_of(fused(mottle, 4 / 255, -1.7))
     hollow = share_of(fused(_channel(lanes, 1), -1 / 110, 2.75))
     share = _fresnel(facing * 0.75, splat(0.06), splat(0.95)) * fused(puddle, 0.5, 0.5)
-    return share * hollow * row_of(lanes, rows.WET)
+    return share * hollow

@@ -7,11 +7,10 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats
 from awsim_py.jit.decorators import inlined, lean_kernel
-from awsim_py.jit.pairs import gather_pairs
+from awsim_py.jit.pairs import read_pairs
 from awsim_py.jit.simd import (
     LANES,
     Vector,
-    gather,
     greater,
     lesser,
     load,
@@ -88,23 +87,32 @@ def _spread(lamps: Floats, maps: Floats) -> None:
 
 
 @inlined
-def lamplit(light: Lamplight, point: Triple) -> Vector:
-    """The brightness at points measured from the camera along the map's axes."""
+def locate_lamplight(light: Lamplight, point: Triple, out: Floats) -> None:
+    """For points measured from the camera along the map's axes. It fills five rows of LANES."""
     x, y = point[0] * (1 / _TEXEL_M) + light.eye[0], point[1] * (1 / _TEXEL_M) + light.eye[1]
     inside = greater(lesser(lesser(lesser(x, y), SIZE - greater(x, y)) * 0.025, 1), 0)
     x, y = lesser(greater(x, 0), SIZE - 2), lesser(greater(y, 0), SIZE - 2)
     column, row = to_ints(x), to_ints(y)
-    at, across, down = row * SIZE + column, x - to_floats(column), y - to_floats(row)
-    first, upper = _between(light.maps, at, across)
-    _, lower = _between(light.maps, at + SIZE, across)
-    top = gather(light.maps, at + _TOPS) / (first + 1e-9)
-    reaches = greater(lesser(1 - (point[2] - top) * 0.45, 1), 0)
-    return (upper + down * (lower - upper)) * reaches * inside
+    store(out, 0, reinterpret(row * SIZE + column))
+    store(out, LANES, x - to_floats(column))
+    store(out, 2 * LANES, y - to_floats(row))
+    store(out, 3 * LANES, point[2])
+    store(out, 4 * LANES, inside)
 
 
 @inlined
-def _between(maps: Floats, at: Vector, across: Vector) -> tuple[Vector, Vector]:
+def lamplit(maps: Floats, located: Floats) -> Vector:
+    """The brightness at those points."""
+    at, across, down = located[0], load(located, LANES), load(located, 2 * LANES)
+    first, upper = _between(read_pairs(maps, 0, at), across)
+    _, lower = _between(read_pairs(maps, SIZE, at), across)
+    top = reinterpret(read_pairs(maps, _TOPS, at)[0]) / (first + 1e-9)
+    reaches = greater(lesser(1 - (load(located, 3 * LANES) - top) * 0.45, 1), 0)
+    return (upper + down * (lower - upper)) * reaches * load(located, 4 * LANES)
+
+
+@inlined
+def _between(pair: tuple[Vector, Vector], across: Vector) -> tuple[Vector, Vector]:
     """A texel, and the value part of the way to the next."""
-    one, other = gather_pairs(maps, at)
-    first = reinterpret(one)
-    return first, first + across * (reinterpret(other) - first)
+    first = reinterpret(pair[0])
+    return first, first + across * (reinterpret(pair[1]) - first)

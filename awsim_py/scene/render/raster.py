@@ -17,12 +17,14 @@ from awsim_py.jit.simd import (
     floor,
     fused,
     greater,
+    lane,
     largest,
     lesser,
     load,
     lowest_bit,
     prefetch,
     ramp,
+    splat,
     store,
     to_ints,
     where,
@@ -41,13 +43,16 @@ from awsim_py.scene.render.surfaces import (
     SCENERY,
     TOP,
     describe,
+    owner_of,
     smooth,
 )
-from awsim_py.scene.render.tile import HEIGHT, MOST_DRAWN, WIDTH, Tile, pixel_range, pixels_within
-from awsim_py.scene.render.view import View
+from awsim_py.scene.render.tile import HEIGHT, MOST_DRAWN, STRIP, Tile, pixel_range, pixels_within
+from awsim_py.scene.render.view import View, set_transform
 
-_BATCH = 2 * LANES
+_BATCH = LANES
 """A branch with no more triangles is drawn whole."""
+_FEW_VECTORS = 12
+"""A triangle whose box has no more is not worth finding its own rows in each strip."""
 
 
 class Soup(NamedTuple):
@@ -94,11 +99,16 @@ def draw_scenery(tile: Tile, geometry: Geometry, view: View) -> None:
 
 @subroutine
 def outline_pieces(tile: Tile, view: View) -> None:
-    """Fill `view.outlines`."""
-    for number, piece in enumerate(view.pieces):
-        corners = _box_corners(view.transforms[number], piece["low"], piece["high"])
-        out = view.outlines[number]
-        out["left"], out["right"], out["top"], out["bottom"] = _outline(tile.frames[0], corners)
+    """Fill in their transforms and outlines. One that is behind the camera overlaps nothing."""
+    frame, pieces, endless = tile.frames[0], view.pieces, np.float32(np.inf)
+    for number in range(len(pieces)):
+        piece, transform, out = pieces[number], view.transforms[number], view.outlines[number]
+        set_transform(transform, view.axes, piece["to_world"])
+        corners = box_corners(transform, piece["low"], piece["high"])
+        sides = endless, -endless, endless, -endless
+        if frame["is_flat"] or bits(corners[2] > 0):
+            sides = _outline(frame, corners)
+        out["left"], out["right"], out["top"], out["bottom"] = sides
 
 
 @subroutine
@@ -130,7 +140,7 @@ def _seen(transform: Record, x: Vector, y: Vector, z: Vector) -> Triple:
 
 
 @inlined
-def _box_corners(transform: Record, low: Floats, high: Floats) -> Triple:
+def box_corners(transform: Record, low: Floats, high: Floats) -> Triple:
     corner = to_ints(ramp())
     x, y = where(corner & 1 == 0, low[0], high[0]), where(corner & 2 == 0, low[1], high[1])
     return _seen(transform, x, y, where(corner & 4 == 0, low[2], high[2]))
@@ -150,7 +160,7 @@ def _outline(frame: Records, corners: Triple) -> tuple[Any, Any, Any, Any]:
 @inlined
 def shows(tile: Tile, transform: Record, low: Floats, high: Floats) -> bool:
     """Could any of a box be seen in the tile, past what is drawn already?"""
-    frame, (x, y, z) = tile.frames[0], _box_corners(transform, low, high)
+    frame, (x, y, z) = tile.frames[0], box_corners(transform, low, high)
     across, down = frame["x"], frame["y"]
     depth = z * 0 + 1 if frame["is_flat"] else z
     if not (
@@ -167,12 +177,12 @@ def shows(tile: Tile, transform: Record, low: Floats, high: Floats) -> bool:
             return True
         nearness = np.float32(-1) / nearness
     low_x, high_x, low_y, high_y = _outline(frame, (x, y, z))
-    first, last = pixels_within(across, low_x, high_x, WIDTH)
-    top, bottom = pixels_within(down, low_y, high_y, HEIGHT)
-    for row in range(top, bottom):
-        for column in range(first, last, LANES):
-            is_open = load(tile.nearness, row * WIDTH + column) < nearness
-            if bits(is_open & (ramp() < last - column)):
+    first, last = pixels_within(across, low_x, high_x)
+    top, bottom = pixels_within(down, low_y, high_y)
+    for column in range(first & -LANES, last, LANES):
+        needed = where((ramp() >= first - column) & (ramp() < last - column), nearness, -np.inf)
+        for at in range(column * HEIGHT + top * LANES, column * HEIGHT + bottom * LANES, LANES):
+            if bits(load(tile.nearness, at) < needed):
                 return True
     return False
 
@@ -191,9 +201,11 @@ def _draw(tile: Tile, soup: Soup, first: int, count: int, view: View, piece: int
         while left and frame["drawn"] < MOST_DRAWN:
             number = lowest_bit(left)
             left &= left - 1
-            set_up = tile.set_up[:, number]
-            if _fill(tile, set_up) and not frame["is_flat"]:
-                surface, face = tile.surfaces[frame["drawn"]], soup.faces[batch + number]
+            set_up, face, owner = tile.set_up[:, number], soup.faces[batch + number], 0
+            if not frame["is_flat"]:
+                owner = owner_of(frame["drawn"], face, view.look, piece)
+            if _fill(tile, set_up, owner) and owner:
+                surface = tile.surfaces[frame["drawn"]]
                 describe(surface, set_up, face, view.look, view.pieces, piece)
                 smooth(surface, set_up, face, transform["turn"])
                 frame["drawn"] += 1
@@ -224,14 +236,15 @@ def _set_up(tile: Tile, corners: Floats, batch: int, transform: Record) -> int:
     is_cut = lesser(lesser(a[2], b[2]), c[2]) < 1e-3
     shown = (greater(greater(a[2], b[2]), c[2]) > 0) & ((volume > 0) | (volume < 0))
     wa, wb, wc = 1 / a[2], 1 / b[2], 1 / c[2]
-    sides = (0, frame["x"], WIDTH, LEFT, RIGHT), (1, frame["y"], HEIGHT, TOP, BOTTOM)
-    for axis, limits, size, low_row, high_row in sides:
+    sides = (0, frame["x"], LEFT, RIGHT), (1, frame["y"], TOP, BOTTOM)
+    for axis, limits, low_row, high_row in sides:
+        size = np.float32(limits["size"])
         one, two, three = a[axis] * wa, b[axis] * wb, c[axis] * wc
         low, high = pixel_range(
             limits, lesser(lesser(one, two), three), greater(greater(one, two), three)
         )
         low = where(is_cut, 0.0, greater(0 - floor(0 - low), 0))
-        high = where(is_cut, float(size), lesser(floor(high) + 1, size))
+        high = where(is_cut, size, lesser(floor(high) + 1, size))
         shown &= low < high
         store(out, low_row * LANES, low)
         store(out, high_row * LANES, high)
@@ -259,25 +272,48 @@ def _put(rows: Floats, first: int, values: Triple) -> None:
 
 
 @inlined
-def _fill(tile: Tile, set_up: Floats) -> bool:
+def _fill(tile: Tile, set_up: Floats, owner: int) -> bool:
     """Draw one triangle. Returns whether it won a pixel."""
-    frame, won = tile.frames[0], 0
-    owner, nearest = frame["drawn"], frame["nearest"]
-    a = _plane(set_up, EDGE_BC)
-    b = _plane(set_up, EDGE_CA)
-    c = _plane(set_up, EDGE_AB)
-    plane = _plane(set_up, PLANE)
-    first, last = int(set_up[LEFT]) & -LANES, int(set_up[RIGHT])
-    for row in range(int(set_up[TOP]), int(set_up[BOTTOM])):
-        for at in range(row * WIDTH + first, row * WIDTH + last, LANES):
-            x, y = load(tile.xs, at), load(tile.ys, at)
-            here, before = _at(plane, x, y), load(tile.nearness, at)
-            inside = lesser(lesser(_at(a, x, y), _at(b, x, y)), _at(c, x, y)) >= 0
-            wins = inside & (here > before) & (here < nearest)
+    frame, won = tile.frames[0], ramp() < 0
+    nearest, y_mask, is_bent = frame["nearest"], frame["y"]["mask"], frame["x"]["mask"] == -1
+    a, b, c = _plane(set_up, EDGE_BC), _plane(set_up, EDGE_CA), _plane(set_up, EDGE_AB)
+    plane, rows = _plane(set_up, PLANE), (splat(set_up[TOP]), splat(set_up[BOTTOM]))
+    first, last = int(set_up[LEFT]) // LANES, (int(set_up[RIGHT]) + LANES - 1) // LANES
+    if (last - first) * int(set_up[BOTTOM] - set_up[TOP]) > _FEW_VECTORS:
+        rows = _inside(frame, c, _inside(frame, b, _inside(frame, a, rows)))
+    tops, bottoms = to_ints(rows[0]) * LANES, to_ints(rows[1]) * LANES
+    for strip in range(first, last):
+        at, end = strip * STRIP + lane(tops, strip), strip * STRIP + lane(bottoms, strip)
+        rests = _at_x((a, b, c, plane), load(tile.xs, strip * STRIP))
+        while at < end:
+            if is_bent:
+                rests = _at_x((a, b, c, plane), load(tile.xs, at))
+            y, before = load(tile.ys, at & y_mask), load(tile.nearness, at)
+            least = lesser(fused(y, a[1], rests[0]), fused(y, b[1], rests[1]))
+            here = fused(y, plane[1], rests[3])
+            wins = (
+                (lesser(least, fused(y, c[1], rests[2])) >= 0) & (here > before) & (here < nearest)
+            )
             store(tile.nearness, at, where(wins, here, before))
             store(tile.owners, at, where(wins, owner, load(tile.owners, at)))
-            won |= bits(wins)
-    return won != 0
+            won, at = won | wins, at + LANES
+    return bool(bits(won))
+
+
+@inlined
+def _inside(frame: Record, edge: Triple, rows: tuple[Vector, Vector]) -> tuple[Vector, Vector]:
+    """Narrow each strip's range of rows to those that may be inside an edge. A lane is a strip."""
+    x, step, (tops, bottoms) = frame["x"], frame["x"]["step"], rows
+    start = ramp() * (step * np.float32(LANES))
+    left, right = start + x["least"], start + (x["most"] + step * np.float32(LANES - 1))
+    slope = np.float32(-1) / edge[1]
+    y = (greater(left * edge[0], right * edge[0]) + edge[2]) * slope
+    low, high = pixel_range(frame["y"], y, y)
+    is_above = splat(slope) < 0
+    return (
+        where(is_above, lesser(greater(0 - floor(0 - low), tops), HEIGHT), tops),
+        where(is_above, bottoms, greater(lesser(floor(high) + 1, bottoms), 0)),
+    )
 
 
 @inlined
@@ -286,5 +322,7 @@ def _plane(set_up: Floats, row: int) -> Triple:
 
 
 @inlined
-def _at(plane: Triple, x: Vector, y: Vector) -> Vector:
-    return fused(x, plane[0], fused(y, plane[1], plane[2]))
+def _at_x(planes: tuple[Triple, ...], x: Vector) -> tuple[Vector, Vector, Vector, Vector]:
+    """The terms of four planes that do not depend on y."""
+    a, b, c, d = planes
+    return fused(x, a[0], a[2]), fused(x, b[0], b[2]), fused(x, c[0], c[2]), fused(x, d[0], d[2])

@@ -1,13 +1,15 @@
 """One picture, as named stages."""
 
 import math
+import os
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from awsim_py.core.actors import DRIVES, ActorKind, are_parked
-from awsim_py.core.arrays import Bools, Floats, Ints, Records
+from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.geometry import Pose
 from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import Snapshot
@@ -15,16 +17,16 @@ from awsim_py.scene.figures import Figures, pose_figures
 from awsim_py.scene.render.contact import footprints
 from awsim_py.scene.render.darkroom import Darkroom, Imaging
 from awsim_py.scene.render.drawing import draw_facet
-from awsim_py.scene.render.facets import Optics
+from awsim_py.scene.render.facets import Optics, share_of_facet, sides_of
 from awsim_py.scene.render.finishes import FINISHES, lamp_glows
 from awsim_py.scene.render.illumination import PUDDLES_M
 from awsim_py.scene.render.lamplight import Lamplighter
+from awsim_py.scene.render.layers import Layers
 from awsim_py.scene.render.lens import FAR_M, NEAR_M
 from awsim_py.scene.render.lighting import light_in
 from awsim_py.scene.render.lookups import Scene
 from awsim_py.scene.render.precipitation import draw_precipitation
-from awsim_py.scene.render.shading import Layers
-from awsim_py.scene.render.shadows import Shadows
+from awsim_py.scene.render.shadows import Shadows, Sight
 from awsim_py.scene.render.shutter import carried_on, takes
 from awsim_py.scene.render.silhouettes import Shown, measure_silhouettes
 from awsim_py.scene.render.spares import Spares
@@ -53,6 +55,7 @@ _KINDS = {
 }
 _TOLERANCES = {"fast": 0.3, "standard": 0.05}
 """As `Layers.tolerance`."""
+_PIXELS_A_THREAD = 250_000
 
 
 class Picture(NamedTuple):
@@ -69,7 +72,11 @@ class _Set(NamedTuple):
 
 
 class Renderer:
-    """`ego_body` always casts the sun's shadow, but is in the picture only with `shows_ego`."""
+    """`ego_body` always casts the sun's shadow, but is in the picture only with `shows_ego`.
+
+    Threads share out the tiles, so the picture is the same for any number of them. By default they
+    take up to half of the cores, since a camera works on two frames at once.
+    """
 
     def __init__(
         self,
@@ -78,10 +85,14 @@ class Renderer:
         ego_body: Floats | None,
         shows_ego: bool,
         imaging: Imaging,
+        threads: int | None = None,
     ) -> None:
         self.stage, self._optics, self._imaging = stage, optics, imaging
         self._ego_body, self._shows_ego = ego_body, shows_ego
-        self._tile, self._shadows = new_tile(1 / NEAR_M, 1 / FAR_M, is_flat=False), Shadows(stage)
+        worthwhile = optics.lens.width * optics.lens.height // _PIXELS_A_THREAD
+        threads = threads or max(min(len(os.sched_getaffinity(0)) // 2, worthwhile), 1)
+        self._tiles = [new_tile(1 / NEAR_M, 1 / FAR_M, is_flat=False) for _ in range(threads)]
+        self._shadows, self._sides = Shadows(stage), sides_of(optics.lens)
         self._darkroom, self._spares = Darkroom(optics.lens, imaging), Spares()
         self._lamplighter = Lamplighter(stage.lamps)
         self._takes = takes(
@@ -132,7 +143,7 @@ class Renderer:
     def silhouettes(self, picture: Picture) -> Records:
         """SILHOUETTE rows, for one that has an instance layer."""
         return measure_silhouettes(
-            self._tile, self.stage.geometry.models, picture.shown, picture.images.instances
+            self._tiles[0], self.stage.geometry.models, picture.shown, picture.images.instances
         )
 
     def _sets(self, camera: Pose, now: Snapshot, lights: Records, is_lit: bool) -> list[_Set]:
@@ -153,27 +164,35 @@ class Renderer:
         )
         shade, lamps = self._shadows.unlit(), self._lamplighter.unlit()
         if is_lit and light["sun"].any():
-            shade = self._shadows.cast(light["to_sun"].astype(float), eye, forward, pieces, look)
+            sight = Sight(eye, forward, self._sides @ camera.rotation.T)
+            shade = self._shadows.cast(light["to_sun"].astype(float), sight, pieces, look)
         if is_lit and is_dark:
             lamps = self._lamplighter.shine(eye, forward, _headlamps(figures))
         is_shown = (figures.actors["id"] != NO_INSTANCE) | self._shows_ego
-        pieces = pieces[(pieces["instance"] != NO_INSTANCE) | self._shows_ego]
-        grounded, sets = footprints(figures)[is_shown & is_lit], []
+        pieces = pieces.compress((pieces["instance"] != NO_INSTANCE) | self._shows_ego)
+        grounded, sets = footprints(figures).compress(is_shown & is_lit), []
         for facet in self._optics.facets:
             axes = facet.turn @ camera.rotation.T
             look = look._replace(to_world=np.ascontiguousarray(axes.T, np.float32))
-            view, under = (
-                view_from(axes, eye, rows[_is_ahead(rows, eye, axes[2])], look)
-                for rows in (pieces, grounded)
-            )
+            view, under = (view_from(axes, eye, rows, look) for rows in (pieces, grounded))
             axis, place = facet.turn[:, 2].copy(), (eye % PUDDLES_M).astype(np.float32)
-            scene = Scene(lights, look.to_world, axis, place, stage.atlas, shade, lamps)
+            to_shade = shade.axes @ look.to_world
+            scene = Scene(lights, look.to_world, to_shade, axis, place, stage.atlas, shade, lamps)
             sets.append(_Set(Shown(facet, view), under, scene))
         return sets
 
     def _draw(self, sets: list[_Set], shift: tuple[float, float], layers: Layers) -> None:
-        for shown, under, scene in sets:
-            draw_facet(self._tile, self.stage.geometry, shown, under, shift, scene, layers)
+        count, geometry = len(self._tiles), self.stage.geometry
+
+        def draw_share(share: int) -> None:
+            for (facet, view), under, scene in sets:
+                shown = Shown(facet if count == 1 else share_of_facet(facet, share, count), view)
+                draw_facet(self._tiles[share], geometry, shown, under, shift, scene, layers)
+
+        with ThreadPoolExecutor(count, "tiles") as pool:
+            others = pool.map(draw_share, range(1, count))
+            draw_share(0)
+            list(others)
 
     def _blank(self, wanted: Collection[str]) -> Images:
         """With rows padded to whole vectors."""
@@ -188,13 +207,6 @@ class Renderer:
             for image in images[1:]:
                 image.fill(np.nan if image is images.depth else 0)
         return images
-
-
-def _is_ahead(pieces: Records, eye: Floats, forward: Floats) -> Bools:
-    """A piece behind the camera has no outline, so every tile would have to look at it."""
-    along = forward @ pieces["to_world"]
-    furthest = np.maximum(along[:, :3] * pieces["low"], along[:, :3] * pieces["high"]).sum(axis=1)
-    return np.asarray(furthest + along[:, 3] > forward @ eye)
 
 
 def _headlamps(figures: Figures) -> Floats:

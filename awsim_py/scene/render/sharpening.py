@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints
+from awsim_py.core.arrays import Ints
 from awsim_py.jit.decorators import inlined, kernel
 
 _REACH = 3
 """Pixels. The blur has the binomial weights 1 6 15 20 15 6 1 each way, so its sigma is 1.2."""
 _ROWS = 2 * _REACH + 1
-_SIX, _FIFTEEN, _TWENTY = np.float32(6), np.float32(15), np.float32(20)
 
 
 @kernel
@@ -16,9 +15,9 @@ def sharpen(colour: Ints, width: int, amount: float) -> None:
     """In place, for the first `width` columns of (height, padded width, 3) uint8."""
     height, count = len(colour), 3 * width
     rows = colour.reshape(height, -1)
-    padded = np.empty(count + 6 * _REACH, np.float32)
+    padded = np.empty(count + 6 * _REACH, np.uint16)
     # Row r, blurred along itself, is kept at r modulo _ROWS while rows near it need it.
-    ring = np.empty((_ROWS, count), np.float32)
+    ring = np.empty((_ROWS, count), np.uint16)
     own, others = np.float32(1 + amount), np.float32(amount / 64**2)
     for row in range(-2 * _REACH, height):
         coming = row + _REACH
@@ -29,13 +28,14 @@ def sharpen(colour: Ints, width: int, amount: float) -> None:
         a, b, c = ring[(row - 3) % _ROWS], ring[(row - 2) % _ROWS], ring[(row - 1) % _ROWS]
         e, f, g = ring[(row + 1) % _ROWS], ring[(row + 2) % _ROWS], ring[(row + 3) % _ROWS]
         for at in range(count):
-            blurred = _weighted(a[at] + g[at], b[at] + f[at], c[at] + e[at], middle[at])
+            total = _weighted(a[at] + g[at], b[at] + f[at], c[at] + e[at], middle[at])
+            blurred = np.float32(np.int32(total))
             level = np.int32(own * np.float32(out[at]) - others * blurred + np.float32(0.5))
             out[at] = min(max(level, np.int32(0)), np.int32(255))
 
 
 @inlined
-def _blur_along(row: Ints, padded: Floats, out: Floats) -> None:
+def _blur_along(row: Ints, padded: Ints, out: Ints) -> None:
     """The pixels at its ends are repeated beyond them."""
     count, edge = len(out), 3 * _REACH
     for at in range(count):
@@ -52,5 +52,5 @@ def _blur_along(row: Ints, padded: Floats, out: Floats) -> None:
 
 
 @inlined
-def _weighted(far: float, nearer: float, nearest: float, own: float) -> float:
-    return far + _SIX * nearer + _FIFTEEN * nearest + _TWENTY * own  # type: ignore[return-value]
+def _weighted(far: int, nearer: int, nearest: int, own: int) -> int:
+    return far + 6 * nearer + 15 * nearest + 20 * own

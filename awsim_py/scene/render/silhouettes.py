@@ -6,9 +6,9 @@ import numpy as np
 
 from awsim_py.core.arrays import Ints, Record, Records
 from awsim_py.jit.decorators import inlined, lean_kernel, subroutine
-from awsim_py.jit.simd import LANES, bits, load, lowest_bit, splat, store, where
+from awsim_py.jit.simd import LANES, Vector, bits, greater, largest, load, ramp, splat, store, where
 from awsim_py.scene.render import raster
-from awsim_py.scene.render.tile import HEIGHT, WIDTH, Facet, Tile, open_facet
+from awsim_py.scene.render.tile import HEIGHT, WIDTH, Facet, Tile, open_facet, total
 from awsim_py.scene.render.view import View
 
 SILHOUETTE = np.dtype(
@@ -20,11 +20,13 @@ SILHOUETTE = np.dtype(
         ("visible_box", "i8", 4),
     ]
 )
-_LEFT, _TOP, _RIGHT, _BOTTOM = range(4)
+
+_Tally = tuple[Vector, ...]
+"""In each lane: a number of pixels, their least x and y, both negated, and their greatest."""
 
 
 class Shown(NamedTuple):
-    """A facet, and its view of the pieces that are ahead of it."""
+    """A facet, and its view of the pieces."""
 
     facet: Facet
     view: View
@@ -38,6 +40,8 @@ def measure_silhouettes(
     rows = np.zeros(len(ids), SILHOUETTE)
     rows["id"] = ids
     rows["box"] = rows["visible_box"] = (*instances.shape[::-1], -1, -1)
+    if spare := -instances.shape[1] % LANES:
+        instances = np.pad(instances, ((0, 0), (0, spare)))
     for part in shown:
         owners = part.view.pieces["instance"]
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
@@ -66,7 +70,9 @@ def _measure(
                     continue
                 raster.draw_pieces(tile, models, view, first, last)
                 if frame["drawn"] > 1:
-                    _count_and_clear(tile, left, top, instances, rows[number])
+                    _count_and_clear(
+                        tile, (left, top), facet.pinhole.width, instances, rows[number]
+                    )
 
 
 @inlined
@@ -78,27 +84,48 @@ def _reaches(frame: Record, outlines: Records, first: int, last: int) -> bool:
 
 
 @subroutine
-def _count_and_clear(tile: Tile, left: int, top: int, instances: Ints, row: Records) -> None:
-    frame = tile.frames[0]
+def _count_and_clear(
+    tile: Tile, corner: tuple[int, int], width: int, instances: Ints, row: Record
+) -> None:
+    """`corner` is the tile's first column and row. `instances` is padded beyond `width`."""
+    frame, (left, top), nowhere = tile.frames[0], corner, splat(-np.inf)
     frame["drawn"] = 1
-    for at in range(0, HEIGHT * WIDTH, LANES):
-        is_covered = load(tile.owners, at) > 0
-        covered = bits(is_covered)
-        if covered:
+    whole = visible = splat(0.0), nowhere, nowhere, nowhere, nowhere
+    for column in range(0, frame["x"]["size"], LANES):
+        x = ramp() + (left + column)
+        for line in range(frame["y"]["size"]):
+            at = column * HEIGHT + line * LANES
+            is_covered = load(tile.owners, at) > 0
+            if not bits(is_covered):
+                continue
             store(tile.owners, at, splat(0))
             store(tile.nearness, at, where(is_covered, frame["furthest"], load(tile.nearness, at)))
-        while covered:
-            x, y = left + at % WIDTH + lowest_bit(covered), top + at // WIDTH
-            covered &= covered - 1
-            if y < instances.shape[0] and x < instances.shape[1]:
-                row["whole"] += 1
-                _include(row["box"], x, y)
-                if instances[y, x] == row["id"]:
-                    row["visible"] += 1
-                    _include(row["visible_box"], x, y)
+            ids = load(instances, (top + line) * instances.shape[1] + left + column)
+            is_covered, y = is_covered & (x < width), splat(float(top + line))
+            whole = _including(whole, is_covered, x, y)
+            visible = _including(visible, is_covered & (ids == row["id"]), x, y)
+    row["whole"] += _add_to_box(row["box"], whole)
+    row["visible"] += _add_to_box(row["visible_box"], visible)
 
 
-@subroutine
-def _include(box: Ints, x: int, y: int) -> None:
-    box[_LEFT], box[_TOP] = min(box[_LEFT], x), min(box[_TOP], y)
-    box[_RIGHT], box[_BOTTOM] = max(box[_RIGHT], x), max(box[_BOTTOM], y)
+@inlined
+def _including(tally: _Tally, mask: Vector, x: Vector, y: Vector) -> _Tally:
+    count, left, top, right, bottom = tally
+    return (
+        where(mask, count + 1, count),
+        where(mask, greater(0 - x, left), left),
+        where(mask, greater(0 - y, top), top),
+        where(mask, greater(x, right), right),
+        where(mask, greater(y, bottom), bottom),
+    )
+
+
+@inlined
+def _add_to_box(box: Ints, tally: _Tally) -> int:
+    """Returns the number of pixels."""
+    count = int(total(tally[0]))
+    if count:
+        for side in range(2):
+            box[side] = min(box[side], -int(largest(tally[1 + side])))
+            box[2 + side] = max(box[2 + side], int(largest(tally[3 + side])))
+    return count

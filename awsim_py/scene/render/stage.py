@@ -4,7 +4,6 @@ import numpy as np
 
 from awsim_py.core.actors import are_parked
 from awsim_py.core.arrays import Ints, Records
-from awsim_py.core.geometry import rotations_from_rpy
 from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import Aspect, Lamps, Snapshot
 from awsim_py.jit.simd import LANES
@@ -14,6 +13,7 @@ from awsim_py.scene.mesh import LAMPS_PER_LIGHT, NIGHT_LAMP, Mesh
 from awsim_py.scene.models.catalogue import Models
 from awsim_py.scene.models.looks import RUNNING_LAMP, paints_of
 from awsim_py.scene.render.atlas import Atlas
+from awsim_py.scene.render.placing import Parts, place_pieces
 from awsim_py.scene.render.raster import Geometry, Soup
 from awsim_py.scene.render.surfaces import PLACED
 from awsim_py.scene.scenery import Scenery
@@ -33,49 +33,24 @@ class Stage:
             self.latitude_deg = float(network.projector.to_geodetic(network.origin[None])[0, 0])
         firsts, rows = np.unique(models.pieces["first"], return_inverse=True)
         corners = models.mesh.triangles.reshape(-1, 3)
-        self._low = np.minimum.reduceat(corners, 3 * firsts)[rows]
-        self._high = np.maximum.reduceat(corners, 3 * firsts)[rows]
+        blanks = np.zeros(len(rows), PLACED)
+        blanks["low"] = np.minimum.reduceat(corners, 3 * firsts)[rows]
+        blanks["high"] = np.maximum.reduceat(corners, 3 * firsts)[rows]
+        blanks["first"], blanks["count"] = models.pieces["first"], models.pieces["count"]
+        self._parts = Parts(models.first_piece, models.pieces, blanks)
+        self._counts = np.diff(models.first_piece)
 
     def place(self, figures: Figures, time_ns: int, is_dark: bool) -> Records:
         """PLACED rows for the figures at their first knot, in the figures' order."""
-        catalogue = self.catalogue
-        counts = np.diff(catalogue.first_piece)[figures.models]
-        owner = np.arange(len(counts)).repeat(counts)
-        rows = (
-            np.arange(len(owner))
-            + (catalogue.first_piece[figures.models] - counts.cumsum() + counts)[owner]
-        )
-        pieces, actors = catalogue.pieces[rows], figures.actors[owner]
-        hubs = pieces["hub"] * actors["size"]
-        rolled = np.where(hubs[:, 2] > 0, actors["travelled"] / np.maximum(hubs[:, 2], 0.01), 0)
-        steered = np.arctan(
-            0.6 * actors["size"][:, 0] * actors["yaw_rate"] / np.maximum(actors["speed"], 0.5)
-        )
-        steered = steered.clip(-pieces["lock"], pieces["lock"])
-        spin = rotations_from_rpy(np.column_stack([0 * rolled, rolled, steered]))
-        # A wheel turns before it is stretched to its actor's size, or it would wobble.
-        stretch = actors["size"] / pieces["size"]
-        spin *= stretch[:, :, None] / np.maximum(stretch[:, None], 1e-9)
-        rotations = figures.rotations[0, owner]
-        shift = (
-            rotations @ (hubs[..., None] - spin @ hubs[..., None])
-            + figures.positions[0, owner, :, None]
-        )
-
-        placed = np.zeros(len(rows), PLACED)
-        placed["to_world"] = np.dstack([rotations @ spin * actors["size"][:, None], shift])
-        placed["low"], placed["high"] = self._low[rows], self._high[rows]
-        placed["first"] = pieces["first"]
-        placed["count"] = pieces["count"]
-        placed["instance"] = actors["id"]
-        sides = int(Lamps.LEFT | Lamps.RIGHT)
+        actors, sides = figures.actors, int(Lamps.LEFT | Lamps.RIGHT)
         lamps = np.where(
             actors["lamps"] & int(Lamps.HAZARD), actors["lamps"] | sides, actors["lamps"]
         )
         is_on = ~are_parked(actors) | (actors["id"] == NO_INSTANCE)
         shown = int(Lamps.BRAKE) | sides * _blinks_on(time_ns)
-        placed["lit"] = lamps & shown | is_on * (1 << RUNNING_LAMP | is_dark << NIGHT_LAMP)
-        placed["paints"] = paints_of(actors)
+        lit = lamps & shown | is_on * (1 << RUNNING_LAMP | is_dark << NIGHT_LAMP)
+        placed = np.empty(self._counts[figures.models].sum(), PLACED)
+        place_pieces(figures, self._parts, lit, paints_of(actors), placed)
         return placed
 
 

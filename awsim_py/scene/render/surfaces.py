@@ -7,6 +7,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Record, Records
 from awsim_py.jit.decorators import inlined
+from awsim_py.jit.simd import Vector, bits
 from awsim_py.scene.materials import PAINTED, Material
 from awsim_py.scene.mesh import NO_LAMP
 from awsim_py.scene.render.atlas import FIRST_TEXEL, HEIGHT_POWER, WIDTH_POWER
@@ -18,8 +19,13 @@ EDGE_BC, EDGE_CA, EDGE_AB, PLANE, NORMAL, SCALE = 0, 3, 6, 9, 12, 15
 LEFT, RIGHT, TOP, BOTTOM = range(16, 20)
 # Rows of `Tile.surfaces`. U and V are planes that give u · nearness, and SLOPE is the nearness's.
 # The normal lies along FACING + x · FACING_X + y · FACING_Y, which is FACING unless it is SMOOTH.
-U, V, SLOPE, FACING, FACING_X, FACING_Y, COLOUR, PLACE = 0, 3, 6, 8, 11, 14, 17, 20
-LABEL, INSTANCE, SMOOTH, GLOW, SHEEN, GLOSS, WET, USED_ROWS = range(23, 31)
+# PLACE is a quarter of its texture's first texel, then its powers of two, four bits for each.
+U, V, SLOPE, COLOUR, PLACE, FACING, FACING_X, FACING_Y = 0, 3, 6, 8, 11, 13, 16, 19
+GLOW, SHEEN, GLOSS, WET, INSTANCE = range(22, 27)
+# An *owner* is a row of `Tile.surfaces`, with its label and three flags in the bits above that.
+# Unless it is FINISHED, the rows from GLOW to WET make no difference.
+ROW_BITS = 20
+ROW_MASK, ON_PIECE, SMOOTH, FINISHED = 2**ROW_BITS - 1, 1 << 28, 1 << 29, 1 << 30
 
 PLACED = np.dtype(
     [
@@ -64,6 +70,21 @@ class Look(NamedTuple):
 
 
 @inlined
+def owner_of(row: int, face: Record, look: Look, piece: int) -> int:
+    normals, side, material = face["normals"], int(piece != SCENERY), face["material"]
+    is_smooth = (normals[0, 0] | normals[0, 1] | normals[0, 2]) != 0
+    shine = look.finishes[side, material, 1] + look.finishes[side, material, 2] * look.wetness
+    is_finished = (shine > 0) | (face["lamp"] != NO_LAMP)
+    flags = side * ON_PIECE | is_smooth * SMOOTH | is_finished * FINISHED
+    return int(row | np.int64(face["label"]) << ROW_BITS | flags)
+
+
+@inlined
+def has_any(owners: Vector, flag: int) -> bool:
+    return bool(bits(owners & flag > 0))
+
+
+@inlined
 def describe(
     surface: Floats, set_up: Floats, face: Record, look: Look, pieces: Records, piece: int
 ) -> None:
@@ -76,14 +97,11 @@ def describe(
             surface[U + 3 * axis + term] = uv[0, axis] * set_up[PLANE + term] + along
         surface[SLOPE + axis] = set_up[PLANE + axis]
     x, y, z = set_up[NORMAL], set_up[NORMAL + 1], set_up[NORMAL + 2]
-    length = 1 / math.sqrt(x * x + y * y + z * z)
+    length = np.float32(1) / math.sqrt(x * x + y * y + z * z)
     for axis in range(3):
         turn = look.to_world[axis]
         surface[FACING + axis] = (turn[0] * x + turn[1] * y + turn[2] * z) * length
-    surface[LABEL], surface[INSTANCE] = (
-        face["label"],
-        0 if is_scenery else pieces[piece]["instance"],
-    )
+    surface[INSTANCE] = 0 if is_scenery else pieces[piece]["instance"]
 
     material, lamp, is_lit = face["material"], face["lamp"], False
     if lamp != NO_LAMP:
@@ -99,14 +117,13 @@ def describe(
             if not is_scenery and _PAINT_OF[material] >= 0
             else face["colour"][axis]
         )
-        surface[COLOUR + axis] = (
-            own if is_lit else own * shade + snow * (275 - own * shade)
-        ) / 255**2
+        surface[COLOUR + axis] = (own if is_lit else own * shade + snow * (275 - own * shade)) * (
+            1 / 255**2
+        )
     place = look.places[_SNOW if snow > 0.5 else max(face["texture"], 0)]
     # A texture's first texel is a number too large for float32, so it is counted in fours.
-    surface[PLACE + FIRST_TEXEL] = place[FIRST_TEXEL] >> 2
-    surface[PLACE + WIDTH_POWER] = place[WIDTH_POWER]
-    surface[PLACE + HEIGHT_POWER] = place[HEIGHT_POWER]
+    surface[PLACE] = place[FIRST_TEXEL] >> 2
+    surface[PLACE + 1] = place[WIDTH_POWER] | place[HEIGHT_POWER] << 4
     owner = 0 if is_scenery else 1
     surface[GLOW] = _glow(face, look.glows, owner) if is_lit else 0.0
     surface[SHEEN] = look.finishes[owner, material, 0]
@@ -127,8 +144,7 @@ def _glow(face: Record, glows: Floats, owner: int) -> float:
 def smooth(surface: Floats, set_up: Floats, face: Record, turn: Floats) -> None:
     """Give a described surface the normals of its face's corners, if it has them."""
     normals = face["normals"]
-    surface[SMOOTH] = normals[0, 0] != 0 or normals[0, 1] != 0 or normals[0, 2] != 0
-    if not surface[SMOOTH]:
+    if not normals[0, 0] | normals[0, 1] | normals[0, 2]:
         for axis in range(3):
             surface[FACING_X + axis] = surface[FACING_Y + axis] = 0
         return
@@ -143,7 +159,7 @@ def smooth(surface: Floats, set_up: Floats, face: Record, turn: Floats) -> None:
             surface[row + axis] = first * set_up[PLANE + term] + along
     # The back of a face has the opposite normals, but leaves have those of their whole crown.
     if agreement < 0 and face["material"] != _FOLIAGE:
-        for row in range(FACING, COLOUR):
+        for row in range(FACING, GLOW):
             surface[row] = -surface[row]
 
 

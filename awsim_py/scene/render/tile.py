@@ -1,11 +1,14 @@
-"""A tile: the few pixels that are worked on at once, which stay in the CPU's cache."""
+"""A tile: the few pixels that are worked on at once, which stay in the CPU's cache.
+
+It is stored as upright *strips*, each one vector wide, so a vector's neighbour below is the next.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Bools, Floats, Ints, Records
+from awsim_py.core.arrays import Bools, Floats, Ints, Record, Records
 from awsim_py.jit.decorators import inlined, subroutine
 from awsim_py.jit.simd import (
     LANES,
@@ -20,20 +23,33 @@ from awsim_py.jit.simd import (
     store,
     where,
 )
+from awsim_py.jit.streaming import aligned_zeros
 from awsim_py.jit.vectors import Triple, dot, minus, plus, times
 from awsim_py.scene.rays.tree import DEEPEST
 
 WIDTH, HEIGHT = 128, 64
-SET_UP_ROWS, SURFACE_ROWS, LANE_ROWS = 20, 32, 49
+"""The rasteriser has a lane for each strip, and the shader a bit of an int64 for each row."""
+STRIP = HEIGHT * LANES
+SET_UP_ROWS, SURFACE_ROWS, LANE_ROWS = 20, 32, 23
+BATCH = 8
+"""Vectors that are shaded together."""
 MOST_DRAWN = 8 * WIDTH * HEIGHT
+
+_STAGGER = STRIP // 4
+"""Between the planes, or a pixel's values would compete for the same few lines of the cache."""
+
+_Range = tuple[float, float]
 
 _AXIS = [
     ("low", "f4"),  # the range of the tile's directions
     ("high", "f4"),
     # A direction d lies from pixel (d - most) · per_step to (d - least) · per_step.
     ("per_step", "f4"),
+    ("step", "f4"),  # its inverse
     ("least", "f4"),
     ("most", "f4"),
+    ("size", "i4"),  # the pixels that are in the picture
+    ("mask", "i4"),  # the bits of a vector's place on which its directions depend
 ]
 FRAME = np.dtype(
     [
@@ -43,6 +59,7 @@ FRAME = np.dtype(
         ("furthest", "f4"),
         ("drawn", "i4"),
         ("is_flat", "?"),
+        ("is_occluded", "?"),  # whether `Tile.openness` counts
     ],
     align=True,
 )
@@ -81,78 +98,104 @@ class Tile(NamedTuple):
     frames: Records
     """One FRAME."""
     xs: Floats
-    """(HEIGHT + 1, WIDTH), as are the next four."""
+    """(WIDTH · HEIGHT,), as are the next six. `directions` reads this and the next."""
     ys: Floats
     nearness: Floats
     """It is infinite at a pixel that is left to another facet."""
     openness: Floats
     """The share of the light from all around that reaches what a pixel shows."""
     owners: Ints
-    """Rows of `surfaces`. Row 0 is the sky."""
+    """Each is what `surfaces.owner_of` gives, or 0 for the sky."""
+    radiance: Ints
+    """As in `Layers`, with the next."""
+    water: Ints
     surfaces: Floats
     """(MOST_DRAWN, SURFACE_ROWS): how to shade each triangle that has been drawn."""
     set_up: Floats
     """(SET_UP_ROWS, LANES) scratch."""
+    queue: Ints
+    """The places of the vectors that have to be shaded."""
     lanes: Floats
-    """(WIDTH // LANES, LANE_ROWS, LANES) scratch: all about each vector of one row of pixels."""
-    spread: Ints
-    """(WIDTH // LANES,) the one owner whose surface each of those holds, or -1."""
+    """(BATCH, LANE_ROWS, LANES) scratch: what is known of each vector of a batch."""
+    spread: Floats
+    """(BATCH, SURFACE_ROWS, LANES) scratch: the surface of each lane, for one or more of those."""
+    slots: Ints
+    """(BATCH,) each one's row of `spread`."""
     stack: Ints
 
 
 def new_tile(nearest: float, furthest: float, is_flat: bool) -> Tile:
     frames = np.zeros(1, FRAME)
     frames["nearest"], frames["furthest"], frames["is_flat"] = nearest, furthest, is_flat
-    pixels = (HEIGHT + 1, WIDTH)
+    planes = aligned_zeros((7, WIDTH * HEIGHT + _STAGGER), np.float32)[:, : WIDTH * HEIGHT]
+    nearness, radiance, owners, ys, xs, openness, water = planes
     return Tile(
         frames,
-        _aligned(pixels, np.float32),
-        _aligned(pixels, np.float32),
-        _aligned(pixels, np.float32),
-        _aligned(pixels, np.float32),
-        _aligned(pixels, np.int32),
-        np.zeros((1 if is_flat else MOST_DRAWN, SURFACE_ROWS), np.float32),
-        _aligned((SET_UP_ROWS, LANES), np.float32),
-        _aligned((WIDTH // LANES, LANE_ROWS, LANES), np.float32),
-        np.zeros(WIDTH // LANES, np.int32),
+        xs,
+        ys,
+        nearness,
+        openness,
+        owners.view(np.int32),
+        radiance.view(np.int32),
+        water.view(np.int32),
+        aligned_zeros((1 if is_flat else MOST_DRAWN, SURFACE_ROWS), np.float32),
+        aligned_zeros((SET_UP_ROWS, LANES), np.float32),
+        np.zeros(WIDTH * HEIGHT // LANES, np.uint32),
+        aligned_zeros((BATCH, LANE_ROWS, LANES), np.float32),
+        aligned_zeros((BATCH, SURFACE_ROWS, LANES), np.float32),
+        np.zeros(BATCH, np.uint32),
         np.zeros(DEEPEST, np.int32),
     )
 
 
-def _aligned(shape: tuple[int, ...], kind: type) -> Floats:
-    """Zeros of four bytes each, such that no vector straddles two cache lines."""
-    spare: Floats = np.zeros(math.prod(shape) + LANES, kind)
-    return spare[-spare.ctypes.data // 4 % LANES :][: math.prod(shape)].reshape(shape)
+@inlined
+def directions(tile: Tile, at: int) -> tuple[Vector, Vector]:
+    """x and y. A pinhole's x is the same all down a strip, and its y is the same in every strip."""
+    frame = tile.frames[0]
+    return load(tile.xs, at & frame["x"]["mask"]), load(tile.ys, at & frame["y"]["mask"])
 
 
 @subroutine
-def open_tile(tile: Tile, lens: Pinhole, left: float, top: float) -> None:
-    """Empty it, and aim it at the pixels from (left, top)."""
-    frame = tile.frames[0]
-    frame["drawn"] = 1
-    for row in range(HEIGHT):
-        for column in range(0, WIDTH, LANES):
-            at = row * WIDTH + column
-            store(tile.xs, at, (ramp() + (left + column - lens.cx)) * (1 / lens.fx))
-            store(tile.ys, at, splat((top + row - lens.cy) / lens.fy))
-            store(tile.nearness, at, splat(frame["furthest"]))
+def open_tile(tile: Tile, lens: Pinhole, left: int, top: int, shift: tuple[float, float]) -> None:
+    """Empty it, and aim it at the pixels from (left, top). `shift` moves each ray a little."""
+    frame, x, y = tile.frames[0], left + shift[0] - lens.cx, top + shift[1] - lens.cy
+    frame["drawn"], furthest = 1, splat(frame["furthest"])
+    width = min((lens.width - left + LANES - 1) & -LANES, WIDTH)
+    height = min(lens.height - top, HEIGHT)
+    for column in range(0, width, LANES):
+        store(tile.xs, column * HEIGHT, (ramp() + (x + column)) * (1 / lens.fx))
+        for at in range(column * HEIGHT, column * HEIGHT + height * LANES, LANES):
+            store(tile.nearness, at, furthest)
             store(tile.owners, at, splat(0))
-    _measure(tile, frame["x"], tile.xs, 1 / lens.fx, 0.0, HEIGHT - 1)
-    _measure(tile, frame["y"], tile.ys, 0.0, 1 / lens.fy, HEIGHT - 1)
+    for row in range(height):
+        store(tile.ys, row * LANES, splat((y + row) / lens.fy))
+    frame["x"]["size"], frame["y"]["size"] = width, height
+    frame["x"]["mask"], frame["y"]["mask"] = -STRIP, STRIP - 1
+    x, y, across, down = x / lens.fx, y / lens.fy, 1 / lens.fx, 1 / lens.fy
+    _set_axis(frame["x"], across, (x, x + (width - 1) * across), (x, x))
+    _set_axis(frame["y"], down, (y, y + (height - 1) * down), (y, y))
+
+
+@inlined
+def _set_axis(axis: Record, step: float, span: _Range, strays: _Range) -> None:
+    margin = 0.02 * step
+    axis["low"], axis["high"] = span[0] - margin, span[1] + margin
+    axis["least"], axis["most"] = strays[0] - margin, strays[1] + margin
+    axis["step"], axis["per_step"] = step, 1 / step
 
 
 @subroutine
 def open_facet(tile: Tile, facet: Facet, left: int, top: int, shift: tuple[float, float]) -> None:
-    """As `open_tile`, through any lens. `shift` moves each ray within its pixel."""
+    """As `open_tile`, through any lens."""
+    open_tile(tile, facet.pinhole, left, top, shift)
     if not len(facet.rays):
-        open_tile(tile, facet.pinhole, left + shift[0], top + shift[1])
         return
     frame, stride = tile.frames[0], facet.faces.shape[1]
-    frame["drawn"] = 1
+    frame["x"]["mask"] = frame["y"]["mask"] = -1
     per_column = per_row = count = splat(1e-9)
     for row in range(HEIGHT):
         for column in range(0, WIDTH, LANES):
-            at, pixel = row * WIDTH + column, (top + row) * stride + left + column
+            at, pixel = column * HEIGHT + row * LANES, (top + row) * stride + left + column
             is_own, ray = load(facet.faces, pixel) == facet.face, _ray(facet, pixel)
             across = minus(_ray(facet, pixel + 1), ray)
             down = minus(_ray(facet, pixel + stride), ray)
@@ -162,20 +205,19 @@ def open_facet(tile: Tile, facet: Facet, left: int, top: int, shift: tuple[float
             store(tile.xs, at, x)
             store(tile.ys, at, y)
             store(tile.nearness, at, where(is_own, frame["furthest"], np.float32(np.inf)))
-            store(tile.owners, at, splat(0))
             per_column += _stride(across, x, y) * scale
             per_row += _stride(down, x, y) * scale
             count += where(is_own, 1.0, 0.0)
-    _measure(tile, frame["x"], tile.xs, _total(per_column) / _total(count), 0.0, 1)
-    _measure(tile, frame["y"], tile.ys, 0.0, _total(per_row) / _total(count), 1)
+    _measure(tile, frame["x"], tile.xs, total(per_column) / total(count), 0.0)
+    _measure(tile, frame["y"], tile.ys, 0.0, total(per_row) / total(count))
 
 
 @inlined
-def _total(values: Vector) -> float:
-    total = 0.0
+def total(values: Vector) -> float:
+    result = 0.0
     for number in range(LANES):
-        total += lane(values, number)
-    return total
+        result += lane(values, number)
+    return result
 
 
 @inlined
@@ -194,22 +236,19 @@ def _stride(change: Triple, x: Vector, y: Vector) -> Vector:
 
 
 @subroutine
-def _measure(
-    tile: Tile, axis: Records, directions: Floats, per_column: float, per_row: float, stride: int
-) -> None:
+def _measure(tile: Tile, axis: Record, values: Floats, per_column: float, per_row: float) -> None:
     high = negated_low = most = negated_least = splat(-np.inf)
-    for row in range(0, HEIGHT, stride):
+    for row in range(HEIGHT):
         for column in range(0, WIDTH, LANES):
-            at = row * WIDTH + column
+            at = column * HEIGHT + row * LANES
             # `greater` passes over a NaN.
-            here = where(load(tile.nearness, at) < np.inf, load(directions, at), np.nan)
+            here = where(load(tile.nearness, at) < np.inf, load(values, at), np.nan)
             stray = here - (ramp() + column) * per_column - row * per_row
             high, negated_low = greater(here, high), greater(0 - here, negated_low)
             most, negated_least = greater(stray, most), greater(0 - stray, negated_least)
-    margin = 0.02 * (per_column + per_row)
-    axis["low"], axis["high"] = -largest(negated_low) - margin, largest(high) + margin
-    axis["least"], axis["most"] = -largest(negated_least) - margin, largest(most) + margin
-    axis["per_step"] = 1 / (per_column + per_row)
+    span = np.float64(-largest(negated_low)), np.float64(largest(high))
+    strays = np.float64(-largest(negated_least)), np.float64(largest(most))
+    _set_axis(axis, per_column + per_row, span, strays)
 
 
 @inlined
@@ -219,7 +258,8 @@ def pixel_range(axis: Records, low: Vector, high: Vector) -> tuple[Vector, Vecto
 
 
 @inlined
-def pixels_within(axis: Records, low: float, high: float, size: int) -> tuple[int, int]:
+def pixels_within(axis: Records, low: float, high: float) -> tuple[int, int]:
     """The same for one pair of directions, as a range within the tile's width or height."""
-    first, last = pixel_range(axis, low, high)
-    return math.ceil(min(max(first, 0), size)), int(min(max(last + 1, 0), size))
+    (first, last), size = pixel_range(axis, low, high), np.float32(axis["size"])
+    zero = np.float32(0)
+    return math.ceil(min(max(first, zero), size)), int(min(max(last + np.float32(1), zero), size))
