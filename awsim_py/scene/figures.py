@@ -3,11 +3,11 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints, Records, joined_records
+from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import ACTOR, Snapshot
 from awsim_py.jit.decorators import lean_kernel, subroutine
@@ -43,11 +43,10 @@ def pose_figures(
     `ego_body` is (2, 3): the lowest and highest corner of the ego's box in `base_link`.
     `detail` is a camera's pixels per radian, or less for coarser models. Rays leave it unset.
     """
-    first, tables = knots[0], [knot.actors for knot in knots]
-    everyone, ends = (
-        joined_records(tables, ACTOR),
-        np.array([0, *itertools.accumulate(map(len, tables))]),
-    )
+    first, tables = knots[0], [np.ascontiguousarray(knot.actors) for knot in knots]
+    # Straight from their buffers, since `joined_records` would copy them twice.
+    everyone = np.frombuffer(bytearray().join(cast("list[bytes]", tables)), ACTOR)
+    ends = np.array([0, *itertools.accumulate(map(len, tables))])
     rows, distances = np.empty(len(tables[0]), np.int64), np.zeros(len(tables[0]) + 1)
     count = _near(everyone, (*first.ego.pose.position.tolist(), float(reach)), rows, distances)
     actors = np.zeros(count + (ego_body is not None), ACTOR)
