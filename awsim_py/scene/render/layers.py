@@ -6,6 +6,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints
 from awsim_py.jit.decorators import inlined, subroutine
+from awsim_py.jit.references import by_reference
 from awsim_py.jit.simd import (
     LANES,
     Vector,
@@ -32,6 +33,7 @@ _PAIRS = WIDTH // (2 * LANES)
 """Of vectors, in a tile's row."""
 
 
+@by_reference
 class Layers(NamedTuple):
     """(height, width), with rows padded to whole vectors. One that has no rows is not made.
 

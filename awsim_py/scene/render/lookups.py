@@ -11,6 +11,7 @@ from typing import NamedTuple
 from awsim_py.core.arrays import Floats, Ints, Records
 from awsim_py.jit.decorators import inlined
 from awsim_py.jit.pairs import prefetch_pairs
+from awsim_py.jit.references import by_reference
 from awsim_py.jit.simd import (
     LANES,
     Vector,
@@ -41,6 +42,7 @@ CLEARNESS is the share of the light that passes the air. HEADING is a unit vecto
 which only the sky and FINISHED surfaces have. Integers are kept as their bits."""
 
 
+@by_reference
 class Scene(NamedTuple):
     lights: Records
     """One LIGHT."""

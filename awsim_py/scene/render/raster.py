@@ -10,6 +10,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Record, Records
 from awsim_py.jit.decorators import inlined, subroutine
+from awsim_py.jit.references import by_reference
 from awsim_py.jit.simd import (
     LANES,
     Vector,
@@ -55,12 +56,14 @@ _FEW_VECTORS = 12
 """A triangle whose box has no more is not worth finding its own rows in each strip."""
 
 
+@by_reference
 class Soup(NamedTuple):
     corners: Floats
     """(9, triangles + LANES) float32."""
     faces: Records
 
 
+@by_reference
 class Geometry(NamedTuple):
     """The triangles that never change."""
 
@@ -275,6 +278,7 @@ def _put(rows: Floats, first: int, values: Triple) -> None:
 def _fill(tile: Tile, set_up: Floats, owner: int) -> bool:
     """Draw one triangle. Returns whether it won a pixel."""
     frame, won = tile.frames[0], ramp() < 0
+    xs, ys, nearness, owners = tile.xs, tile.ys, tile.nearness, tile.owners
     nearest, y_mask, is_bent = frame["nearest"], frame["y"]["mask"], frame["x"]["mask"] == -1
     a, b, c = _plane(set_up, EDGE_BC), _plane(set_up, EDGE_CA), _plane(set_up, EDGE_AB)
     plane, rows = _plane(set_up, PLANE), (splat(set_up[TOP]), splat(set_up[BOTTOM]))
@@ -284,18 +288,18 @@ def _fill(tile: Tile, set_up: Floats, owner: int) -> bool:
     tops, bottoms = to_ints(rows[0]) * LANES, to_ints(rows[1]) * LANES
     for strip in range(first, last):
         at, end = strip * STRIP + lane(tops, strip), strip * STRIP + lane(bottoms, strip)
-        rests = _at_x((a, b, c, plane), load(tile.xs, strip * STRIP))
+        rests = _at_x((a, b, c, plane), load(xs, strip * STRIP))
         while at < end:
             if is_bent:
-                rests = _at_x((a, b, c, plane), load(tile.xs, at))
-            y, before = load(tile.ys, at & y_mask), load(tile.nearness, at)
+                rests = _at_x((a, b, c, plane), load(xs, at))
+            y, before = load(ys, at & y_mask), load(nearness, at)
             least = lesser(fused(y, a[1], rests[0]), fused(y, b[1], rests[1]))
             here = fused(y, plane[1], rests[3])
             wins = (
                 (lesser(least, fused(y, c[1], rests[2])) >= 0) & (here > before) & (here < nearest)
             )
-            store(tile.nearness, at, where(wins, here, before))
-            store(tile.owners, at, where(wins, owner, load(tile.owners, at)))
+            store(nearness, at, where(wins, here, before))
+            store(owners, at, where(wins, owner, load(owners, at)))
             won, at = won | wins, at + LANES
     return bool(bits(won))
 

@@ -12,6 +12,7 @@ import numpy as np
 from awsim_py.core.arrays import Floats, Ints, Record, Records
 from awsim_py.jit.decorators import inlined, lean_kernel
 from awsim_py.jit.pairs import read_pairs
+from awsim_py.jit.references import by_reference
 from awsim_py.jit.simd import (
     LANES,
     Vector,
@@ -54,6 +55,7 @@ _BLUR_TEXELS = _OFFSET_TEXELS + 2
 """A point reads no texel further from itself."""
 
 
+@by_reference
 class Shade(NamedTuple):
     maps: Floats
     """(2, SIZE, SIZE) nearness to the sun."""
@@ -72,6 +74,7 @@ class Sight(NamedTuple):
     """(n, 3) the inward unit normals of any planes through the eye that bound what it sees."""
 
 
+@by_reference
 class _ShadowMap(NamedTuple):
     lens: Pinhole
     still: Floats

@@ -7,6 +7,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Ints, Record, Records
 from awsim_py.jit.decorators import inlined
+from awsim_py.jit.references import by_reference
 from awsim_py.jit.simd import Vector, bits
 from awsim_py.scene.materials import PAINTED, Material
 from awsim_py.scene.mesh import NO_LAMP
@@ -52,6 +53,7 @@ _ASPHALT, _PAINT, _BULB, _FOLIAGE = map(
 )
 
 
+@by_reference
 class Look(NamedTuple):
     """What all triangles of one picture share."""
 

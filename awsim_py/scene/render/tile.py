@@ -10,6 +10,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Bools, Floats, Ints, Record, Records
 from awsim_py.jit.decorators import inlined, subroutine
+from awsim_py.jit.references import by_reference
 from awsim_py.jit.simd import (
     LANES,
     Vector,
@@ -78,6 +79,7 @@ class Pinhole(NamedTuple):
     cy: float
 
 
+@by_reference
 class Facet(NamedTuple):
     """The pixels of a picture that are drawn in one view."""
 
@@ -94,6 +96,7 @@ class Facet(NamedTuple):
     face: int
 
 
+@by_reference
 class Tile(NamedTuple):
     frames: Records
     """One FRAME."""

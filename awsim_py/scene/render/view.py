@@ -7,6 +7,7 @@ import numpy as np
 
 from awsim_py.core.arrays import Floats, Record, Records
 from awsim_py.jit.decorators import subroutine
+from awsim_py.jit.references import by_reference
 from awsim_py.scene.render.surfaces import SCENERY, Look
 
 TRANSFORM = np.dtype(
@@ -21,6 +22,7 @@ OUTLINE = np.dtype([("left", "f4"), ("right", "f4"), ("top", "f4"), ("bottom", "
 _UNTURNED = np.eye(3)
 
 
+@by_reference
 class View(NamedTuple):
     pieces: Records
     """PLACED rows, or others that have its `to_world`, `low` and `high`."""
