@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 
@@ -10,6 +11,12 @@ from awsim_py.jit.internals import Call, define_function
 
 CACHE_LINE = 64
 _I32 = ir.IntType(32)
+
+
+def offset_of(layout: np.dtype[Any], field: str) -> int:
+    """In bytes from the start of a record."""
+    assert layout.fields
+    return layout.fields[field][1]
 
 
 def _emit(call: Call, array: Any, index: Any, offset: Any) -> Any:

@@ -187,7 +187,7 @@ def zone_braking(roads: Roads, fleet: Fleet, row: int) -> tuple[float, float]:
             ):
                 continue
             ticket = vehicle["ticket"][claim_at(vehicle, start)]
-            while number != NONE:
+            while number > NONE:
                 entry = fleet.entries[number]
                 number = entry["next"]
                 other = fleet.vehicles[entry["row"]]

@@ -7,9 +7,10 @@ from awsim_py.core.arrays import Ints, Record, Records
 from awsim_py.core.geometry import LENGTH, PITCH, ROLL, YAW
 from awsim_py.core.snapshot import Lamps
 from awsim_py.jit.decorators import inlined, lean_kernel, subroutine
-from awsim_py.jit.prefetching import CACHE_LINE, prefetch_line
+from awsim_py.jit.prefetching import CACHE_LINE, offset_of, prefetch_line
 from awsim_py.jit.simd import prefetch
-from awsim_py.traffic.network.graph import AT_START, NONE
+from awsim_py.traffic.network.conflicts import ZONE
+from awsim_py.traffic.network.graph import AT_START, LANE, NONE
 from awsim_py.traffic.network.roads import Roads
 from awsim_py.traffic.network.route import (
     POSE_COLUMNS,
@@ -58,6 +59,7 @@ MOTION = np.dtype(
 
 REROUTE_AFTER_S = 6.0
 _LEFT, _RIGHT, _BRAKE = map(int, (Lamps.LEFT, Lamps.RIGHT, Lamps.BRAKE))
+_CONTROLS_AT, _OTHER_LANE_AT = offset_of(LANE, "controls"), offset_of(ZONE, "other_lane")
 
 
 @lean_kernel
@@ -80,7 +82,9 @@ def decide(
             _arrive(roads, fleet, row, motions[row], interval_s)
     count = 0
     for place, row in enumerate(order):
+        # Each of these reads what the one before it fetched a few vehicles earlier.
         _fetch_ahead(fleet, motions, order, place)
+        _fetch_lanes(roads, fleet, order[min(place + 5, len(order) - 1)])
         _fetch_road(roads, fleet, order[min(place + 2, len(order) - 1)], interval_s)
         vehicle = fleet.vehicles[row]
         if vehicle["alive"]:
@@ -103,9 +107,26 @@ def _fetch_ahead(fleet: Fleet, motions: Records, order: Ints, place: int) -> Non
 
 
 @subroutine
+def _fetch_lanes(roads: Roads, fleet: Fleet, row: int) -> None:
+    for number in range(min(fleet.vehicles[row]["steps"], 3)):
+        lane = fleet.routes[row, number]["lane"]
+        prefetch_line(roads.lanes, lane, 0)
+        prefetch_line(roads.lanes, lane, _CONTROLS_AT)
+        prefetch_line(fleet.first_entry, lane, 0)
+
+
+@subroutine
 def _fetch_road(roads: Roads, fleet: Fleet, row: int, interval_s: float) -> None:
-    """The samples that `desired_speed` and `pose_at` will read, unless it is between two lanes."""
-    vehicle, step = fleet.vehicles[row], fleet.routes[row, 0]
+    """The samples that `desired_speed` and `pose_at` will read, and the zones of a claim."""
+    vehicle, route = fleet.vehicles[row], route_of(fleet, row)
+    if not vehicle["alive"]:
+        return
+    if vehicle["granted"] > vehicle["rear"]:
+        for step in route[:2]:
+            first, last = roads.lanes[step["lane"]]["zones"][vehicle["tier"]]
+            for zone in range(first, last):
+                prefetch_line(roads.zones, zone, _OTHER_LANE_AT)
+    step = route[step_at(route, vehicle["odometer"])]
     lane = roads.lanes[step["lane"]]
     per_metre, speed = 1 / lane["spacing"], vehicle["speed"]
     here = lane["first"] + (vehicle["odometer"] - step["start"]) * per_metre
@@ -115,7 +136,7 @@ def _fetch_road(roads: Roads, fleet: Fleet, row: int, interval_s: float) -> None
     soon = here + speed * interval_s * per_metre
     for rear_of_pair, front_of_pair in (SUPPORTS[:2], SUPPORTS[2:]):
         prefetch_line(roads.points, 3 * int(soon + rear_of_pair * length), 0)
-        prefetch_line(roads.points, 3 * int(soon + front_of_pair * length + 1), 16)
+        prefetch_line(roads.points, 3 * int(soon + front_of_pair * length + 2) - 1, 0)
 
 
 @subroutine

@@ -11,6 +11,7 @@ import numpy as np
 from awsim_py.core.arrays import Floats, Ints, Record, Records
 from awsim_py.core.geometry import LENGTH
 from awsim_py.jit.decorators import slicing_subroutine, subroutine
+from awsim_py.jit.prefetching import offset_of
 from awsim_py.jit.references import by_reference
 from awsim_py.traffic.network.graph import AT_END, NONE
 from awsim_py.traffic.network.roads import Roads
@@ -87,7 +88,7 @@ VEHICLE = np.dtype(
     ],
     align=True,
 )
-BUSY_BYTES = int(VEHICLE.fields["claim_start"][1])  # type: ignore[index]
+BUSY_BYTES = offset_of(VEHICLE, "claim_start")
 """The fields before this offset are read at every decision, and the others seldom."""
 
 ENTRY = np.dtype([("offset", "f8"), ("row", "i4"), ("next", "i4")], align=True)

@@ -136,7 +136,7 @@ def find_leader(roads: Roads, fleet: Fleet, row: int, after: float) -> Leader:
             break
         lane = roads.lanes[step["lane"]]
         number = fleet.first_entry[step["lane"]]
-        while number != NONE:
+        while number > NONE:
             entry = fleet.entries[number]
             number = entry["next"]
             other, shift = fleet.vehicles[entry["row"]], step["start"] - entry["offset"]
@@ -159,7 +159,7 @@ def find_leader(roads: Roads, fleet: Fleet, row: int, after: float) -> Leader:
                 if other["cycling"] and not vehicle["cycling"]:
                     gap += min(speed, _CYCLIST_GAP_M)
         number = fleet.first_blockage[step["lane"]]
-        while number != NONE:
+        while number > NONE:
             blockage = fleet.blockages[number]
             number = blockage["next"]
             start = _obstacle_rear(blockage, vehicle, step["start"])

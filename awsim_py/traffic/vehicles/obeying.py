@@ -64,7 +64,8 @@ def obey_controls(roads: Roads, fleet: Fleet, row: int, time_s: float) -> float:
         if step["start"] - CONTROL_REACH_M > until:
             break
         first, last = roads.lanes[step["lane"]]["controls"]
-        for control in roads.controls[first:last]:
+        for number in range(first, last):
+            control = roads.controls[number]
             at = control["station"] + step["start"]
             if at < vehicle["front"] or at >= until:
                 continue
