@@ -122,8 +122,8 @@ def mgrs_square(geodetic: Floats) -> str | None:
         return None
     zone = int(zones[0])
     utm = _utm(zone, bool(south[0])).transform(longitude.tolist(), latitude.tolist())
-    squares = np.unique(np.column_stack(utm) // SQUARE_M, axis=0).astype(int)
-    if len(squares) > 1:
+    squares = (np.column_stack(utm) // SQUARE_M).astype(int)
+    if np.ptp(squares, axis=0).any():
         return None
     column, row = squares[0]
     band = _BANDS[min(int((latitude[0] + 80) // 8), len(_BANDS) - 1)]

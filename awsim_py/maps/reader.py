@@ -1,6 +1,9 @@
 """A map folder or file of any format to a `RoadNetwork`."""
 
 import dataclasses
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +51,8 @@ def load_map(path: Path | None, side: Side | None = None) -> RoadNetwork:
     `side` overrules the place's own in OpenStreetMap data, whose lanes are yet to be laid.
     """
     notes = Notes()
-    return _network(_source(path, side, notes), notes)
+    with _collector_paused():
+        return _network(_source(path, side, notes), notes)
 
 
 def load_placed(path: Path | None, side: Side | None = None) -> PlacedMap:
@@ -67,6 +71,18 @@ def roadless_network(name: str) -> RoadNetwork:
 def read_network(xml: bytes, name: str, projector: Projector | None) -> RoadNetwork:
     notes = Notes()
     return _network(_lanelet2(parse_osm(xml, name, notes), digest_of(xml), projector, notes), notes)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """It would go over a large map's millions of elements again and again, and free none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _source(path: Path | None, side: Side | None, notes: Notes) -> MapSource:

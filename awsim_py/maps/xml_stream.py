@@ -10,6 +10,8 @@ from awsim_py.core.errors import InputError
 from awsim_py.maps.notes import Notes
 
 MOST_XML_TAGS = 5_000_000
+_PIECE_BYTES = 2**15
+_OPTIONS: dict[str, Any] = {"recover": True, "resolve_entities": False, "no_network": True}
 
 # libxml2's complaints about what surrounds the document: blank lines or comments before the XML
 # declaration, and anything after the root element.
@@ -24,25 +26,23 @@ class XmlFormat(NamedTuple):
 
 
 def top_elements(xml: bytes, kind: XmlFormat, name: str, notes: Notes) -> Iterator[Any]:
-    """One at a time: a whole tree takes twenty times the file's size."""
+    """A piece of the file at a time: a whole tree takes twenty times the file's size."""
     _check_start(xml, kind, name)
-    parser = _parser(xml, events=("end",), tag=["{*}" + tag for tag in kind.elements])
-    for _, element in parser:
-        _refuse_damage(parser, name)
-        parent = element.getparent()
-        if parent.getparent() is None:
-            yield element
-            element.clear()
-            del parent[: parent.index(element)]
-    _refuse_damage(parser, name)
-    for error in parser.error_log.filter_from_errors():
+    parser = etree.XMLPullParser(events=("start",), tag="{*}" + kind.root, **_OPTIONS)
+    wanted, root = ["{*}" + tag for tag in kind.elements], None
+    for start in range(0, len(xml), _PIECE_BYTES):
+        parser.feed(xml[start : start + _PIECE_BYTES])
+        if is_last := start + _PIECE_BYTES >= len(xml):
+            parser.close()
+        _refuse_damage(parser.feed_error_log, name)
+        for _, element in parser.read_events():
+            root = element if root is None else root
+        if root is not None and len(root):
+            unfinished = None if is_last else root[-1]
+            yield from (each for each in root.iterchildren(*wanted) if each is not unfinished)
+            del root[:-1]
+    for error in parser.feed_error_log.filter_from_errors():
         notes.add("Stray text around the XML document was ignored", f"line {error.line}")
-
-
-def _parser(xml: bytes, **options: Any) -> Any:
-    return etree.iterparse(
-        io.BytesIO(xml), recover=True, resolve_entities=False, no_network=True, **options
-    )
 
 
 def _check_start(xml: bytes, kind: XmlFormat, name: str) -> None:
@@ -51,7 +51,7 @@ def _check_start(xml: bytes, kind: XmlFormat, name: str) -> None:
             f"{name}: has more than the limit of {MOST_XML_TAGS:,} XML tags. Cut the map down."
         )
     try:
-        _, root = next(_parser(xml, events=("start",)))
+        _, root = next(etree.iterparse(io.BytesIO(xml), events=("start",), **_OPTIONS))
     except (etree.XMLSyntaxError, StopIteration):
         raise InputError(f"{name}: holds no XML. Give {kind.description}.") from None
     # libxml2 expands entities in attributes even when it is told not to resolve any.
@@ -64,9 +64,9 @@ def _check_start(xml: bytes, kind: XmlFormat, name: str) -> None:
         raise InputError(f"{name}: holds <{root.tag}>, not <{kind.root}>. Give {kind.description}.")
 
 
-def _refuse_damage(parser: Any, name: str) -> None:
+def _refuse_damage(errors: Any, name: str) -> None:
     """Recovery inside the document would silently lose roads, as it would from a truncated file."""
-    for error in parser.error_log:
+    for error in errors:
         is_loss = error.level >= etree.ErrorLevels.ERROR or "ENTITY" in error.type_name
         if is_loss and error.type_name not in _HARMLESS:
             raise InputError(

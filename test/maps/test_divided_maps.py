@@ -72,6 +72,14 @@ def test_a_change_to_any_tile_changes_the_digest(tmp_path):
     assert load_map(tmp_path).digest != before
 
 
+def test_tiles_that_are_too_large_together_are_refused_unread(tmp_path):
+    for name in ("a.osm", "b.osm"):
+        with (tmp_path / name).open("wb") as tile:
+            tile.truncate(65 * 10**6)
+    with pytest.raises(InputError, match="tiles add up to more than the limit of 128 MB"):
+        load_map(tmp_path)
+
+
 def test_a_listed_tile_that_is_missing_is_named(tmp_path):
     (road(tmp_path) / "lanelet2_map_metadata.yaml").write_text("0.osm: [0, 0]\n7.osm: [50, 0]")
     with pytest.raises(InputError, match=r"lists the tile 7\.osm"):

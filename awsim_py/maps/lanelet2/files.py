@@ -5,6 +5,7 @@ from pathlib import Path
 
 from awsim_py.core.errors import InputError
 from awsim_py.core.schema import read_yaml_mapping
+from awsim_py.maps.lanelet2.osm import MOST_MAP_BYTES
 
 MAP_FILE = "lanelet2_map.osm"
 """In a divided map it is a folder of tiles."""
@@ -66,6 +67,11 @@ def osm_files(path: Path) -> list[Path]:
     tiles = _osm_files_in(source)
     if not tiles:
         raise InputError(f"{source}: holds no .osm file. Put the map's tiles there.")
+    if sum(tile.stat().st_size for tile in tiles if tile.is_file()) > MOST_MAP_BYTES:
+        raise InputError(
+            f"{source}: its tiles add up to more than the limit of {MOST_MAP_BYTES // 10**6} MB. "
+            "Keep those that the drive needs."
+        )
     if (metadata := _in_any_case(map_folder(source), METADATA_FILE)).exists():
         listed = {Path(str(key).lower()).name for key in read_yaml_mapping(metadata)}
         missing = listed - {tile.name.lower() for tile in tiles}

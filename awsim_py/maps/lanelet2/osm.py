@@ -1,5 +1,6 @@
 """OSM XML to nodes, ways and relations. Each of the three has its own id space."""
 
+import functools
 import math
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -11,6 +12,7 @@ from awsim_py.maps.xml_stream import XmlFormat, top_elements
 MOST_MAP_BYTES = 128 * 10**6
 MOST_MEMBERS = 2000
 _OSM = XmlFormat("osm", ("node", "way", "relation"), "a Lanelet2 map or OpenStreetMap data")
+_NOWHERE = (math.nan,) * 3
 
 Side = Literal["left", "right"]
 _SIDES: dict[str, Side] = {"left": "left", "right": "right"}
@@ -73,8 +75,10 @@ class OsmDocument:
 
 def number(text: str | None) -> float:
     """A finite number, or NaN. Tools that run under a European locale write decimal commas."""
+    if not text:
+        return math.nan
     try:
-        value = float((text or "").replace(",", "."))
+        value = float(text.replace(",", "."))
     except ValueError:
         return math.nan
     return value if math.isfinite(value) else math.nan
@@ -91,10 +95,10 @@ def parse_osm(xml: bytes, name: str, notes: Notes, is_extract: bool = False) -> 
     for count, element in enumerate(top_elements(xml, _OSM, name, notes)):
         if not count:
             document.attribution = " ".join(element.getparent().get("attribution", "").split())
-            document.driving_side = _SIDES.get(_word(element.getparent(), "driving_side"))
+            document.driving_side = _SIDES.get(_word(element.getparent().get("driving_side")))
         kind = element.tag.rpartition("}")[2]
         element_id = _integer(element, "id", name)
-        if _word(element, "action") == "delete" or _word(element, "visible") == "false":
+        if _word(element.get("action")) == "delete" or _word(element.get("visible")) == "false":
             notes.add("Elements marked as deleted were left out", f"{kind} {element_id}")
             continue
         parsed = _parse_element(element, kind, element_id, name, is_extract)
@@ -119,7 +123,7 @@ def _add_overpass_output(
 def _tags(element: Any, name: str, is_extract: bool) -> Tags:
     tags: Tags = {}
     for tag in element.iterchildren("{*}tag"):
-        key, value = _word(tag, "k"), _word(tag, "v")
+        key, value = _word(tag.get("k")), _word(tag.get("v"))
         if tags.setdefault(key, value) != value and key and not is_extract:
             raise InputError(
                 f"{name}, line {tag.sourceline}: the tag '{key}' is a duplicate key, with both "
@@ -131,16 +135,15 @@ def _tags(element: Any, name: str, is_extract: bool) -> Tags:
 def _parse_element(
     element: Any, kind: str, element_id: int, name: str, is_extract: bool
 ) -> Node | Way | Relation:
-    tags = _tags(element, name, is_extract)
+    tags = _tags(element, name, is_extract) if len(element) else {}
     if kind == "node":
-        texts = (element.get("lat"), element.get("lon"), *map(tags.get, ("local_x", "local_y")))
-        latitude, longitude, x, y = map(number, texts)
-        return Node(latitude, longitude, x, y, number(tags.get("ele")), tags)
+        local = map(number, map(tags.get, ("local_x", "local_y", "ele"))) if tags else _NOWHERE
+        return Node._make((number(element.get("lat")), number(element.get("lon")), *local, tags))
     if kind == "way":
         nodes = tuple(_integer(nd, "ref", name) for nd in element.iterchildren("{*}nd"))
         return Way(element_id, nodes, tags)
     members = tuple(
-        Member(_word(member, "type"), _integer(member, "ref", name), _word(member, "role"))
+        Member(_word(member.get("type")), _integer(member, "ref", name), _word(member.get("role")))
         for member in element.iterchildren("{*}member")
     )
     if len(members) > MOST_MEMBERS and not is_extract:
@@ -151,8 +154,9 @@ def _parse_element(
     return Relation(element_id, members, tags)
 
 
-def _word(element: Any, attribute: str) -> str:
-    return str(element.get(attribute, "")).strip().lower()
+@functools.lru_cache(maxsize=4096)  # Most words recur, and are then stored once.
+def _word(text: str | None) -> str:
+    return (text or "").strip().lower()
 
 
 def _integer(element: Any, attribute: str, name: str) -> int:

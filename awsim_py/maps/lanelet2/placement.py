@@ -1,6 +1,7 @@
 """Puts a map's nodes where Autoware would, and repairs those that it would misplace."""
 
 from dataclasses import dataclass
+from itertools import chain, compress
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -42,10 +43,11 @@ class PlacedMap:
 
 def place(document: OsmDocument, declared: Projector | None, notes: Notes) -> PlacedMap:
     """`declared` is the content of the projector file, if the map has one."""
-    used = {node for way in document.ways.values() for node in way.nodes}
+    used = set(chain.from_iterable(way.nodes for way in document.ways.values()))
     notes.add_each("Ways skip nodes that do not exist", sorted(used - document.nodes.keys()))
     ids = sorted(used & document.nodes.keys())
-    table = np.array([document.nodes[node][:5] for node in ids]).reshape(-1, 5)
+    table = np.fromiter(chain.from_iterable(document.nodes[node][:5] for node in ids), float)
+    table = table.reshape(-1, 5)
     if (beyond := np.abs(table[:, 2:]) > MAX_COORDINATE_M).any():
         raise InputError(
             f"{document.name}: node {ids[beyond.any(axis=1).argmax()]} lies beyond the limit of "
@@ -79,9 +81,9 @@ def place(document: OsmDocument, declared: Projector | None, notes: Notes) -> Pl
     _fill_from_other_coordinates(positions[:, :2], other, ids, notes)
     usable = finite_rows(positions)
     notes.add_each("Ways skip nodes that have no position", np.array(ids)[~usable].tolist())
-    placed = {node: point for node, point, ok in zip(ids, positions, usable, strict=True) if ok}
-    _check_extent(document.name, placed)
-    return PlacedMap(document, projector, placed)
+    ids, positions = list(compress(ids, usable)), positions[usable]
+    _check_extent(document.name, ids, positions)
+    return PlacedMap(document, projector, dict(zip(ids, positions, strict=True)))
 
 
 def _real_coordinates(geodetic: Floats) -> Floats:
@@ -176,16 +178,15 @@ def _fill_from_other_coordinates(xy: Floats, other: Floats, ids: list[int], note
         )
 
 
-def _check_extent(name: str, positions: dict[int, Floats]) -> None:
-    if not positions:
+def _check_extent(name: str, ids: list[int], points: Floats) -> None:
+    if not ids:
         raise InputError(f"{name}: no node can be projected. Check map_projector_info.yaml.")
-    points = np.array(list(positions.values()))
     offsets = np.abs(points - np.median(points, axis=0))
     excess = offsets / (MAX_EXTENT_M, MAX_EXTENT_M, MAX_HEIGHT_M)
     if excess.max() > 1:
         row = int(excess.max(axis=1).argmax())
         raise InputError(
-            f"{name}: node {list(positions)[row]} lies {offsets[row].max() / 1000:,.0f} km from "
+            f"{name}: node {ids[row]} lies {offsets[row].max() / 1000:,.0f} km from "
             f"the rest of the map, beyond the limit of {MAX_EXTENT_M // 1000} km, or "
             f"{MAX_HEIGHT_M // 1000} km in height. Correct its coordinates."
         )

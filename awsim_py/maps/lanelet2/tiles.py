@@ -33,6 +33,9 @@ def _add(
     what: str,
 ) -> None:
     """`join` gives None for two that cannot be the same element."""
+    if not known:
+        known |= new
+        return
     for number, element in new.items():
         if (earlier := known.setdefault(number, element)) != element:
             both = join(earlier, element) if _agree(earlier.tags, element.tags) else None
