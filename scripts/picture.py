@@ -4,7 +4,6 @@ import io
 import json
 import subprocess
 import sys
-from collections import deque
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,6 +24,13 @@ DRIVE = [
     "--set=sensors.lidar_top={output_hz: 1, model: VelodyneVLS128, distortion: false}",
     f"--set=sensors.lidar_top.labelled_topic={SCAN}",
 ]
+FILM_HZ = 10
+FILM = [
+    "--duration=9",
+    f"--set=sensors.camera={{output_hz: {FILM_HZ}, width: 1280, height: 720}}",
+    "--set=sensors.camera.outputs=[rgb]",
+    f"--set=sensors.lidar_top={{output_hz: {FILM_HZ}, model: VelodyneVLP32C}}",
+]
 MOST_BYTES = 120_000
 
 COLOURS = {
@@ -38,14 +44,17 @@ COLOURS = {
 PALETTE = np.array([ImageColor.getrgb(COLOURS.get(label, "grey")) for label in Label], np.uint8)
 
 
-def last_messages(*topics: str) -> list[Any]:
-    """Of a drive that is recorded as a user would."""
+def messages(topics: list[str], *options: str) -> list[list[Any]]:
+    """Each topic's, of a drive that is recorded as a user would."""
     with TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "awsim_py", "record", f"--out={folder}/drive", *DRIVE]
-        subprocess.run(command, check=True)
+        subprocess.run([*command, *options], check=True)
         with AnyReader([Path(folder) / "drive"]) as reader:
-            lasts = [deque(reader.messages(reader.topics[t].connections), 1)[0] for t in topics]
-            return [reader.deserialize(data, link.msgtype) for link, _, data in lasts]
+            streams = (reader.messages(reader.topics[topic].connections) for topic in topics)
+            return [
+                [reader.deserialize(data, link.msgtype) for link, _, data in stream]
+                for stream in streams
+            ]
 
 
 def pixels(image: Any, dtype: str) -> Any:
@@ -94,11 +103,23 @@ def save(picture: Image.Image, file: Path, width: int) -> None:
     file.write_bytes(jpeg.getvalue())
 
 
+def animate(file: Path, height: int = 360) -> None:
+    """The camera, with the scan from above beside it."""
+    frames = []
+    for bgr, cloud in zip(*messages([f"{CAMERA}/image_raw", SCAN], *FILM), strict=False):
+        view = Image.fromarray(pixels(bgr, "u1")[..., ::-1])
+        scan = from_above(cloud, (view.height, view.height), per_m=11).rotate(90)
+        both = Image.fromarray(np.hstack([view, scan]))
+        frames.append(both.resize((both.width * height // both.height, height), Image.LANCZOS))
+    first, *rest = frames[-5 * FILM_HZ :]
+    first.save(file, save_all=True, append_images=rest, duration=1000 // FILM_HZ, quality=55)
+
+
 def main(folder: Path) -> None:
+    animate(folder / "drive.webp")
     images = (f"{CAMERA}/{output}" for output in ("image_raw", "semantic", "depth"))
-    bgr, classes, depth, boxes, cloud = last_messages(*images, BOXES, SCAN)
+    bgr, classes, depth, boxes, cloud = (each[-1] for each in messages([*images, BOXES, SCAN]))
     frame = Image.fromarray(pixels(bgr, "u1")[..., ::-1])
-    save(frame, folder / "town.jpg", 1280)
     save(with_boxes(frame, json.loads(boxes.data)["objects"]), folder / "boxes.jpg", 1200)
     pair = classes_and_depth(pixels(classes, "u1"), pixels(depth, "<f4"))
     save(pair, folder / "semantic_depth.jpg", 1600)

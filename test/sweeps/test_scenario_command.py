@@ -197,7 +197,8 @@ def test_without_a_stack_no_sensor_scenery_or_ros_is_loaded(cars):
         [sys.executable, "-c", LEAN, cars], capture_output=True, text=True, check=False, cwd=ROOT
     )
     assert result.returncode == 0, result.stderr
-    heavy = ("rclpy", "rosbags", "open3d", "viser", "ray", "awsim_py.ros", "awsim_py.scene.render")
+    heavy = ["rclpy", "rosbags", "open3d", "websockets", "ray"]
+    heavy += ["awsim_py.ros", "awsim_py.scene.render"]
     sensors = (f"awsim_py.sensors.{kind}" for kind in ("lidar", "camera", "gnss", "imu"))
     assert not {*heavy, *sensors} & set(result.stdout.split())
 

@@ -118,7 +118,7 @@ class EnvironmentNode(Node):
         try:
             _ = self.simulation.world.ray_caster
         except SetupError as error:
-            logger.warning("Ray queries and the cockpit's clicks will fail. %s", error)
+            logger.warning("Ray queries will fail. %s", error)
 
     def _publisher(self, topic: Topic) -> Any:
         if topic in (TF, TF_STATIC) and find_spec("tf2_ros"):
