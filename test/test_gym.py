@@ -9,7 +9,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from networks import ROOT, crossroads
 
-from awsim_py import InputError
+from awsim_py import InputError, Simulator
 from awsim_py.gym import CHANNELS, FIELDS
 
 SIGNALS = {"map": crossroads(True, "signals"), "world": {"buildings": False}}
@@ -164,3 +164,14 @@ def test_the_examples_policy_can_express_a_driver_who_arrives():
     env = make(npcs=0, route_m=60)
     total, metres, ending = example["drive"](env, lambda state: example["act"](weights, state), 0)
     assert (ending, total) == ("arrived", pytest.approx(metres + 20, abs=5))
+
+
+def test_a_full_map_is_named_once_and_other_simulators_still_warn(caplog):
+    env = make(npcs=500)
+    assert "of the 500 vehicles" in caplog.text
+    caplog.clear()
+    env.reset(seed=0)
+    env.step(np.zeros(2, np.float32))
+    assert "of the 500 vehicles" not in caplog.text
+    Simulator(SIGNALS | {"traffic.npcs": 500})
+    assert "of the 500 vehicles" in caplog.text

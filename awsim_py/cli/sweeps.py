@@ -4,8 +4,8 @@ import dataclasses
 import functools
 import logging
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from rich.progress import Progress
 from awsim_py.cli.console import messages, prepare_ros, results
 from awsim_py.cli.verdict import clear_junit
 from awsim_py.core.errors import InputError
+from awsim_py.core.quiet import errors_only
 from awsim_py.datasets.folders import write_file
 from awsim_py.sweeps.boundary import Search, plan_searches
 from awsim_py.sweeps.checking import check
@@ -28,6 +29,9 @@ from awsim_py.sweeps.sweep import Sweep
 from awsim_py.sweeps.values import parse_params
 from awsim_py.sweeps.variants import Variant, expand
 from awsim_py.sweeps.workers import Processes, ThisProcess, Workers
+
+_TALKATIVE = ("maps", "scenario", "settings", "sim", "traffic", "vehicle")
+"""Among many runs, each one's events and collisions would drown the verdicts."""
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +65,7 @@ def run_scenarios(request: Request, setup: Setup) -> int:
         logger.info("%s", note)
     is_single = len(variants) == 1 and not request.searched
     if request.only_checks:
-        with _quiet_runs():
+        with errors_only(*_TALKATIVE):
             return _check(variants, setup)
     if setup.options.get("autoware") and not is_single:
         raise InputError(
@@ -70,7 +74,7 @@ def run_scenarios(request: Request, setup: Setup) -> int:
         )
     refused = [variant for variant in variants if variant.source.refusal]
     searches = plan_searches(variants, request.searched) if request.searched else []
-    with ExitStack() as stack, nullcontext() if is_single else _quiet_runs():
+    with ExitStack() as stack, nullcontext() if is_single else errors_only(*_TALKATIVE):
         sweep = _open_sweep(request, setup, variants, is_single, stack)
         _run(sweep, refused if request.searched else variants)
         findings = _search(sweep, searches)
@@ -88,20 +92,6 @@ def _check_options(request: Request, is_live: bool) -> None:
         )
     if request.ros_arguments and not is_live:
         raise InputError("--ros-args: only a run with a stack or --viewer starts any nodes.")
-
-
-@contextmanager
-def _quiet_runs() -> Iterator[None]:
-    """Among many runs, each one's events and collisions would drown the verdicts."""
-    layers = ("maps", "scenario", "settings", "sim", "traffic", "vehicle")
-    loggers = [logging.getLogger(f"awsim_py.{layer}") for layer in layers]
-    for each in loggers:
-        each.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        for each in loggers:
-            each.setLevel(logging.NOTSET)
 
 
 def _check(variants: Sequence[Variant], setup: Setup) -> int:

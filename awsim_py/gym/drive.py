@@ -1,6 +1,5 @@
 """The environment: follow a route through traffic."""
 
-import logging
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -14,6 +13,7 @@ from pydantic import Field
 
 from awsim_py.api import EGO, Simulator, as_options
 from awsim_py.core.errors import InputError
+from awsim_py.core.quiet import errors_only
 from awsim_py.core.schema import Frozen, hint, validate
 from awsim_py.core.snapshot import Gear
 from awsim_py.gym.birds_eye import CHANNELS, BirdsEye
@@ -37,8 +37,6 @@ _PICTURE = 512, 80.0
 _SHORT_ROUTE_M, _TRIES = 30.0, 8
 _ROOM_M = 12.0
 """Is cleared around a start that is given."""
-_REPEATING_LOGGERS = ("sim.collisions", "traffic.counts", "traffic.pedestrians.crowd")
-"""They would warn in nearly every episode."""
 
 
 class _Arguments(Frozen):
@@ -94,8 +92,6 @@ class DriveEnv(gymnasium.Env[Any, Any]):
         self.simulator = Simulator(options, config=config)
         if not (wanted.ego.vehicle or self.simulator.map.suits_cars):
             self.simulator = Simulator(options | {"ego.vehicle": CART.model_dump()}, config=config)
-        for name in _REPEATING_LOGGERS:
-            logging.getLogger(f"awsim_py.{name}").setLevel(logging.ERROR)
 
         self._observers = {name: self._observer(name, wanted) for name in names}
         parts = {name: space for name, (space, _) in self._observers.items()}
@@ -112,7 +108,8 @@ class DriveEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=seed)
         self._found_course, simulator = None, self.simulator
         for _ in range(_TRIES):  # A start that is drawn may be just before the end of the map.
-            simulator.reset(int(self.np_random.integers(2**63)))
+            with errors_only("traffic"):  # A small map would be said to be full at each reset.
+                simulator.reset(int(self.np_random.integers(2**63)))
             route = self._route(wanted)
             if (
                 wanted.start
@@ -129,7 +126,8 @@ class DriveEnv(gymnasium.Env[Any, Any]):
         angle = steering * self.simulator.vehicle.max_steer_angle_rad
         command = Command(angle, pedal * MOST_ACCELERATION, Gear.DRIVE)
         before = self.simulator.snapshot.time_ns
-        snapshot = self.simulator.step(command, self._given.step_s)
+        with errors_only("sim.collisions"):  # The ending tells of them.
+            snapshot = self.simulator.step(command, self._given.step_s)
         self.situation = now = course.follow(snapshot, (snapshot.time_ns - before) / 1e9)
         ending = self._ending(now) or None
         reward = float(self._reward(now, ending))
