@@ -24,9 +24,9 @@ DRIVE = [
     "--set=sensors.lidar_top={output_hz: 1, model: VelodyneVLS128, distortion: false}",
     f"--set=sensors.lidar_top.labelled_topic={SCAN}",
 ]
-FILM_HZ = 10
+FILM_HZ, FILM_S = 10, 5
 FILM = [
-    "--duration=9",
+    *("--duration=28", "--seed=3"),
     f"--set=sensors.camera={{output_hz: {FILM_HZ}, width: 1280, height: 720}}",
     "--set=sensors.camera.outputs=[rgb]",
     f"--set=sensors.lidar_top={{output_hz: {FILM_HZ}, model: VelodyneVLP32C}}",
@@ -106,13 +106,14 @@ def save(picture: Image.Image, file: Path, width: int) -> None:
 def animate(file: Path, height: int = 360) -> None:
     """The camera, with the scan from above beside it."""
     frames = []
-    for bgr, cloud in zip(*messages([f"{CAMERA}/image_raw", SCAN], *FILM), strict=False):
+    pictures, scans = messages([f"{CAMERA}/image_raw", SCAN], *FILM)
+    for bgr, cloud in list(zip(pictures, scans, strict=False))[-FILM_S * FILM_HZ :]:
         view = Image.fromarray(pixels(bgr, "u1")[..., ::-1])
         scan = from_above(cloud, (view.height, view.height), per_m=11).rotate(90)
         both = Image.fromarray(np.hstack([view, scan]))
         frames.append(both.resize((both.width * height // both.height, height), Image.LANCZOS))
-    first, *rest = frames[-5 * FILM_HZ :]
-    first.save(file, save_all=True, append_images=rest, duration=1000 // FILM_HZ, quality=55)
+    first, *rest = frames
+    first.save(file, save_all=True, append_images=rest, duration=1000 // FILM_HZ, quality=45)
 
 
 def main(folder: Path) -> None:
