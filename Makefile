@@ -43,9 +43,10 @@ bench: setup
 		$(if $(findstring perception,$(ARGS)),torch 'transformers>=5')
 	$(BIN)/awsim_py bench $(ARGS)
 
-# It uses the uv of `make setup`. The second file is for a sourced ROS, whose compiled modules need
-# NumPy 1, and whose colcon needs a setuptools before 80.
-PIN := $(BIN)/uv pip compile setup.py --quiet --universal --python-version 3.10 --no-header --no-annotate
+# It uses the uv in .venv, or else your own. The second file is for a sourced ROS, whose compiled
+# modules need NumPy 1, and whose colcon needs a setuptools before 80.
+UV := $(or $(wildcard $(BIN)/uv),uv)
+PIN := $(UV) pip compile setup.py --quiet --universal --python-version 3.10 --no-header --no-annotate
 constraints:
 	$(PIN) $(addprefix --extra=,standalone dev viewer bench colcon) --output-file constraints/standalone.txt
 	printf 'numpy<2\nsetuptools<80\n' | $(PIN) --extra dev --extra viewer --constraint - --output-file constraints/sourced-ros.txt
