@@ -50,8 +50,9 @@ def environment_streams(simulation: Simulation) -> list[Stream]:
         once[transforms.TF_STATIC] = lambda _, stamp: transforms.kit_transforms(
             settings.frames, stamp
         )
+        map_markers = markers.MapMarkers(network)
         once[Topic("/awsim/markers/map", MarkerArray, latched=True)] = lambda *_: (
-            markers.map_markers(network, simulation.vehicle)
+            map_markers.around(simulation.vehicle)
         )
         each_tick[transforms.TF] = transforms.ego_transform
         scene[Topic("/awsim/markers/actors", MarkerArray)] = markers.actor_markers

@@ -30,19 +30,32 @@ _COLOURS[ActorKind.BICYCLE, :3] = 0.35, 0.85, 0.3
 _COLOURS[ActorKind.MOTORCYCLE, :3] = 0.15, 0.8, 0.85
 
 
-def map_markers(network: RoadNetwork, vehicle: VehicleSettings) -> Message:
+class MapMarkers:
     """What never changes. Stamps are zero, which rviz takes as "the latest transform"."""
-    bounds = [line.points for strip in network.roadway for line in (strip.left, strip.right)]
-    crosswalks = [line.points for strip in network.crosswalks for line in (strip.left, strip.right)]
-    ego = _marker("ego", Marker.CUBE, (1.0, 0.55, 0.1), BASE_LINK)
-    ego.frame_locked, ego.scale = True, vector((vehicle.length, vehicle.width, _EGO_HEIGHT_M))
-    ego.pose.position = point((vehicle.centre_offset, 0, _EGO_HEIGHT_M / 2))
-    lines = [
-        _lines("lanes", bounds, (0.8, 0.8, 0.8)),
-        _lines("crosswalks", crosswalks, (0.9, 0.8, 0.2)),
-        _lines("stop_lines", [line.points for line in network.stop_lines], (0.9, 0.2, 0.2)),
-    ]
-    return MarkerArray(markers=[*(marker for marker in lines if marker.points), ego])
+
+    def __init__(self, network: RoadNetwork) -> None:
+        self._network = network
+
+    def around(self, vehicle: VehicleSettings) -> Message:
+        ego = _marker("ego", Marker.CUBE, (1.0, 0.55, 0.1), BASE_LINK)
+        ego.frame_locked, ego.scale = True, vector((vehicle.length, vehicle.width, _EGO_HEIGHT_M))
+        ego.pose.position = point((vehicle.centre_offset, 0, _EGO_HEIGHT_M / 2))
+        return MarkerArray(markers=[*self._roads, ego])
+
+    @functools.cached_property
+    def _roads(self) -> list[Message]:
+        """Kept from the warm-up, as a town's would hold up the first tick by several steps."""
+        network = self._network
+        bounds, crosswalks = (
+            [line.points for strip in strips for line in (strip.left, strip.right)]
+            for strips in (network.roadway, network.crosswalks)
+        )
+        lines = [
+            _lines("lanes", bounds, (0.8, 0.8, 0.8)),
+            _lines("crosswalks", crosswalks, (0.9, 0.8, 0.2)),
+            _lines("stop_lines", [line.points for line in network.stop_lines], (0.9, 0.2, 0.2)),
+        ]
+        return [marker for marker in lines if marker.points]
 
 
 def actor_markers(snapshot: Snapshot, stamp: Time) -> bytes:
