@@ -9,7 +9,6 @@ from numba import types
 
 from awsim_py.jit.internals import Call, define_function
 
-CACHE_LINE = 64
 _I32 = ir.IntType(32)
 
 

@@ -21,7 +21,7 @@ LANES = 16
 Vector = Any
 """Exists only inside compiled code."""
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 _I32, _F32 = ir.IntType(32), ir.FloatType()
 
 
@@ -173,7 +173,7 @@ def gather(call: Call, array: Any, indices: Any) -> Any:
 def prefetch(call: Call, array: Any, index: Any) -> Any:
     """`prefetch(array, index)`: start bringing an element into the CPU's cache."""
     start = call.builder.bitcast(call.address(array, index), ir.IntType(8).as_pointer())
-    for offset in range(0, call.element_bytes + _CACHE_LINE - 8, _CACHE_LINE):
+    for offset in range(0, call.element_bytes + CACHE_LINE - 8, CACHE_LINE):
         line = call.builder.gep(start, [_I32(offset)])
         call.intrinsic("prefetch.p0", ir.VoidType(), line, _I32(0), _I32(3), _I32(1))
     return call.nothing

@@ -10,22 +10,21 @@ from numba import types
 
 from awsim_py.core.arrays import Floats
 from awsim_py.jit.internals import Call, define_function
-
-LINE_BYTES = 64
+from awsim_py.jit.simd import CACHE_LINE
 
 
 def aligned_zeros(shape: tuple[int, ...], kind: type) -> Floats:
     """They start a cache line, which NumPy's own do not, so no vector straddles two."""
     size = math.prod(shape) * np.dtype(kind).itemsize
-    spare = np.zeros(size + LINE_BYTES, np.uint8)
-    return np.asarray(spare[-spare.ctypes.data % LINE_BYTES :][:size].view(kind).reshape(shape))
+    spare = np.zeros(size + CACHE_LINE, np.uint8)
+    return np.asarray(spare[-spare.ctypes.data % CACHE_LINE :][:size].view(kind).reshape(shape))
 
 
 def _stream(call: Call, array: Any, index: Any, vector: Any) -> Any:
     builder = call.builder
     pointer = builder.bitcast(call.address(array, index), vector.type.as_pointer())
     hint = builder.module.add_metadata([ir.IntType(32)(1)])
-    builder.store(vector, pointer, align=LINE_BYTES).set_metadata("nontemporal", hint)
+    builder.store(vector, pointer, align=CACHE_LINE).set_metadata("nontemporal", hint)
     return call.nothing
 
 

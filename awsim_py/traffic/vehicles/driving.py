@@ -7,8 +7,8 @@ from awsim_py.core.arrays import Ints, Record, Records
 from awsim_py.core.geometry import LENGTH, PITCH, ROLL, YAW
 from awsim_py.core.snapshot import Lamps
 from awsim_py.jit.decorators import inlined, lean_kernel, subroutine
-from awsim_py.jit.prefetching import CACHE_LINE, offset_of, prefetch_line
-from awsim_py.jit.simd import prefetch
+from awsim_py.jit.prefetching import offset_of, prefetch_line
+from awsim_py.jit.simd import CACHE_LINE, prefetch
 from awsim_py.traffic.network.conflicts import ZONE
 from awsim_py.traffic.network.graph import AT_START, LANE, NONE
 from awsim_py.traffic.network.roads import Roads
