@@ -105,6 +105,18 @@ def test_a_lane_change_is_made_from_a_standstill_into_a_busy_lane(keep_left, pie
     assert (side * drive.span(EGO_ID)).min() > 0
 
 
+def test_a_bus_that_queues_behind_a_motorcycle_keeps_room_to_pull_out():
+    path = street(True, "solid", lanes=2)
+    routes = [route(path, 1, "motorcycle"), route(path, 1, "bus")]
+    traffic = traffic_on(network_of(path), 1, npcs=0, pedestrians=0, routes=routes)
+    breakdowns = [Obstacle(np.array([150, y, 0]), 0, 4.6, 1.8) for y in (5.25, 1.75)]
+    for tick in range(900):
+        traffic.decide(tick, np.full(3, np.inf), breakdowns[: 2 if tick < 600 else 1])
+    actors = traffic.actors(tick)
+    assert set(actors["kind"]) == {ActorKind.MOTORCYCLE, ActorKind.BUS}
+    assert actors["position"][:, 0].min() > 170
+
+
 def test_a_breakdown_just_before_the_road_ends_is_passed():
     path = street(True, "solid", lanes=2)
     drive = Drive(path, traffic__routes=[route(path, 1)]).run(29)

@@ -36,6 +36,7 @@ STANDSTILL_GAP_M = 2.0
 LINE_GAP_M = 0.8
 _CYCLIST_GAP_M = 4.0
 """Kept in addition from one who rides, to leave room for pulling out."""
+_LONG_M = 5.5
 BRAKING = 2.0
 FIRM_BRAKING = 2.5
 AMBER_BRAKING = 3.0
@@ -109,10 +110,10 @@ class Leader(NamedTuple):
 @subroutine
 def leaders_braking(roads: Roads, fleet: Fleet, row: int, until: float, most_gap: float) -> float:
     """The greatest `interaction` with the leader and those that it hides, up to a reading."""
-    vehicle, braking, after = fleet.vehicles[row], 0.0, -np.inf
+    vehicle, braking, after, is_queueing = fleet.vehicles[row], 0.0, -np.inf, False
     while True:
         rear, speed, gap, kind = find_leader(roads, fleet, row, after)
-        if rear >= until:
+        if rear >= until or (is_queueing and kind == OBSTACLE):
             return braking
         distance, gap = rear - vehicle["front"], min(gap, most_gap)
         own = interaction(vehicle, distance, speed, gap)
@@ -121,8 +122,21 @@ def leaders_braking(roads: Roads, fleet: Fleet, row: int, until: float, most_gap
             early = interaction(vehicle, distance - gap + STANDSTILL_GAP_M, 0.0, STANDSTILL_GAP_M)
             own = max(own, min(early, vehicle["power"] + AMBER_BRAKING))
         braking, after = max(braking, own), rear + 0.01
-        if kind != HIDING:
+        if kind == STAYING and _looks_past_a_queue(fleet, row):
+            is_queueing = True
+        elif kind != HIDING:
             return braking
+
+
+@subroutine
+def _looks_past_a_queue(fleet: Fleet, row: int) -> bool:
+    """Right behind a short vehicle that waits to pass something, a long one could not pull out."""
+    if fleet.vehicles[row]["size"][LENGTH] < _LONG_M:
+        return False
+    for step in route_of(fleet, row):  # noqa: SIM110 - numba has no `any` of a generator
+        if fleet.first_blockage[step["lane"]] != NONE:
+            return True
+    return False
 
 
 @subroutine
