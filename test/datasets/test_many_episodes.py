@@ -43,7 +43,8 @@ SCENE = {
     "scenario": {
         "actors": {
             "truck": {"kind": "truck", "at": {"x": 32, "y": 0}, "size": [6, 2.5, 3.5]},
-            "hidden": {"kind": "pedestrian", "at": {"x": 37, "y": 0}},
+            # Beyond x = 39, where the beam that passes under the truck meets the road.
+            "hidden": {"kind": "pedestrian", "at": {"x": 43, "y": 0}},
             "aside": {"kind": "car", "at": {"x": 20, "y": 7}},
         }
     },
