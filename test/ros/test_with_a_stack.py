@@ -1,5 +1,6 @@
 """Time, timeouts and `doctor`, beside other nodes."""
 
+import itertools
 import json
 import signal
 import sys
@@ -76,16 +77,16 @@ def test_it_follows_another_nodes_clock(processes, listener):
         listener.pause(0.1)
 
     wait_until(lambda: "Waiting for another" in processes.output(simulator), "the start")
+    listener.until(clock.get_subscription_count, "its subscription")
+    heard, tenths = listener.heard[ODOMETRY], itertools.count(5001)
     for _ in range(15):
         say(500)
-    assert not listener.heard[ODOMETRY]
-    listener.until(
-        lambda: (
-            say(501)
-            or (listener.heard[ODOMETRY] and stamp_ns(listener.heard[ODOMETRY][-1]) == 501 * 10**9)
-        ),
-        "time",
-    )
+    assert not heard
+    # It starts at the first time that it hears, however long discovery takes.
+    listener.until(lambda: say(next(tenths) / 10) or heard, "time to run")
+    end = next(tenths) // 10 + 1
+    listener.until(lambda: say(end) or stamp_ns(heard[-1]) == end * 10**9, "time to catch up")
+    assert stamp_ns(heard[0]) >= 500 * 10**9
     assert listener.is_silent(ODOMETRY)
     assert listener.node.count_publishers("/clock") == 1
     processes.finish(simulator, signal.SIGINT)
