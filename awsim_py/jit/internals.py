@@ -106,6 +106,13 @@ class Call:
         function = cgutils.get_or_insert_function(self.builder.module, declared, f"llvm.{name}")
         return self.builder.call(function, arguments)
 
+    def prefetch(self, address: Any, offset: Any) -> None:
+        """Ask for the cache line that is `offset` bytes from an address."""
+        byte = self.builder.bitcast(address, ir.IntType(8).as_pointer())
+        byte = self.builder.gep(byte, [offset])
+        for_reading, kept_near, as_data = map(ir.IntType(32), (0, 3, 1))
+        self.intrinsic("prefetch.p0", ir.VoidType(), byte, for_reading, kept_near, as_data)
+
     def _data(self, array: Any) -> Any:
         return self._context.make_array(self.kinds[0])(self._context, self.builder, array).data
 

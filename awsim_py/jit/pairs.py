@@ -45,8 +45,7 @@ def _read(call: Call, array: Any, offset: Any, indices: Any) -> Any:
 def _ask(call: Call, array: Any, offset: Any, indices: Any) -> Any:
     for lane in range(0, LANES, 2):
         address = _address(call, array, offset, indices, lane + lane // (LANES // 2))
-        line = call.builder.bitcast(address, ir.IntType(8).as_pointer())
-        call.intrinsic("prefetch.p0", ir.VoidType(), line, _I32(0), _I32(3), _I32(1))
+        call.prefetch(address, _I32(0))
     return call.nothing
 
 

@@ -4,12 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 
 from awsim_py.jit.internals import Call, define_function
-
-_I32 = ir.IntType(32)
 
 
 def offset_of(layout: np.dtype[Any], field: str) -> int:
@@ -19,9 +16,7 @@ def offset_of(layout: np.dtype[Any], field: str) -> int:
 
 
 def _emit(call: Call, array: Any, index: Any, offset: Any) -> Any:
-    start = call.builder.bitcast(call.address(array, index), ir.IntType(8).as_pointer())
-    byte = call.builder.gep(start, call.all_as(types.intp, [offset]))
-    call.intrinsic("prefetch.p0", ir.VoidType(), byte, _I32(0), _I32(3), _I32(1))
+    call.prefetch(call.address(array, index), *call.all_as(types.intp, [offset]))
     return call.nothing
 
 

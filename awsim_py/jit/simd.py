@@ -172,10 +172,9 @@ def gather(call: Call, array: Any, indices: Any) -> Any:
 @_primitive(lambda *_: types.none)
 def prefetch(call: Call, array: Any, index: Any) -> Any:
     """`prefetch(array, index)`: start bringing an element into the CPU's cache."""
-    start = call.builder.bitcast(call.address(array, index), ir.IntType(8).as_pointer())
+    start = call.address(array, index)
     for offset in range(0, call.element_bytes + CACHE_LINE - 8, CACHE_LINE):
-        line = call.builder.gep(start, [_I32(offset)])
-        call.intrinsic("prefetch.p0", ir.VoidType(), line, _I32(0), _I32(3), _I32(1))
+        call.prefetch(start, _I32(offset))
     return call.nothing
 
 

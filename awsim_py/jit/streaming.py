@@ -14,10 +14,14 @@ from awsim_py.jit.simd import CACHE_LINE
 
 
 def aligned_zeros(shape: tuple[int, ...], kind: type) -> Floats:
-    """They start a cache line, which NumPy's own do not, so no vector straddles two."""
+    return aligned_array(np.zeros, shape, kind)
+
+
+def aligned_array(make: Callable[..., Any], shape: tuple[int, ...], kind: type) -> Floats:
+    """What `make` gives, such as `np.empty`, but from a cache line's start: no vector straddles."""
     size = math.prod(shape) * np.dtype(kind).itemsize
-    spare = np.zeros(size + CACHE_LINE, np.uint8)
-    return np.asarray(spare[-spare.ctypes.data % CACHE_LINE :][:size].view(kind).reshape(shape))
+    spare = make(size + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, kind, spare, -spare.__array_interface__["data"][0] % CACHE_LINE)
 
 
 def _stream(call: Call, array: Any, index: Any, vector: Any) -> Any:

@@ -1,6 +1,5 @@
 """The layout of rays: float32 arrays of (packets, ROWS, LANES)."""
 
-import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,6 +14,7 @@ from awsim_py.jit.simd import (
     prefetch,
     store,
 )
+from awsim_py.jit.streaming import aligned_array
 from awsim_py.jit.vectors import Triple
 from awsim_py.scene.rays.arithmetic import fused_dot
 
@@ -60,10 +60,7 @@ class Tracer(Protocol):
 
 def aligned(*shape: int) -> Floats:
     """An empty float32 array in which no vector straddles two cache lines."""
-    size = math.prod(shape)
-    room = np.empty(size + LANES, np.float32)
-    skip = -room.__array_interface__["data"][0] // room.itemsize % LANES
-    return room[skip : skip + size].reshape(shape)
+    return aligned_array(np.empty, shape, np.float32)
 
 
 def bundle(origin: Floats, directions: Floats, reach: float) -> Floats:
