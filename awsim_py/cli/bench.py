@@ -1,7 +1,6 @@
 """`bench`: prints each benchmark beside its peer, and saves the figures as JSON."""
 
 import json
-import os
 import platform
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
@@ -13,6 +12,7 @@ from awsim_py import __version__
 from awsim_py.benchmarks import camera, lidar, map_reading, odometry, scenario, traffic
 from awsim_py.cli.console import prepare_ros, results
 from awsim_py.cli.extras import missing
+from awsim_py.core.cores import usable_cores
 from awsim_py.core.errors import InputError, SetupError
 from awsim_py.core.schema import hint
 from awsim_py.datasets.folders import make, write_file
@@ -60,7 +60,7 @@ def run_benchmarks(names: Sequence[str], maps: Sequence[Path], file: Path) -> No
     saved: dict[str, Any] = {
         "awsim_py": __version__,
         "python": platform.python_version(),
-        "cores": len(os.sched_getaffinity(0)),
+        "cores": usable_cores(),
     }
     for name in names:
         for text, figures in _BENCHMARKS[name](_Given(maps, file)):

@@ -1,7 +1,6 @@
 """What `export`, `recover` and `batch` do. None of them loads ROS in this process."""
 
 import logging
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from rich.progress import track
 
 from awsim_py.cli.console import messages
 from awsim_py.cli.process import stop_on_signals
+from awsim_py.core.cores import share_cores_among, usable_cores
 from awsim_py.core.errors import SetupError
 from awsim_py.datasets.batch.cluster import Cluster, check_address
 from awsim_py.datasets.batch.episode import run_episode
@@ -46,7 +46,7 @@ def export_dataset(
         return
     sources = find_sources(paths, exporter)
     job = Export(layout.lower(), exporter, sources, splitter or Splitter({"train": 1.0}))
-    episodes = job.run(folder, workers or len(os.sched_getaffinity(0)), _exporting)
+    episodes = job.run(folder, workers or usable_cores(), _exporting)
     splits = sorted(Counter(episode.split for episode in episodes).items())
     logger.info(
         "Exported %s %s to %s. Episodes: %s. %s describes them.",
@@ -78,13 +78,14 @@ def run_batch(plan: Path, folder: Path, workers: int | None, ray_address: str | 
     logging.getLogger("awsim_py.settings").setLevel(logging.WARNING)
     check_address(ray_address or "")
     episodes = read_plan(plan)
-    batch, usual = Batch(episodes, folder), len(os.sched_getaffinity(0))
+    batch, usual = Batch(episodes, folder), usable_cores()
     runner: Runner = run_episode
     if ray_address and batch.left:
         cluster = Cluster(ray_address)
         runner, usual = cluster.run_episode, cluster.cpus
     done, failed, stop = len(episodes) - len(batch.left), 0, stop_on_signals()
     logger.info("%d of %d episodes are done already.", done, len(episodes))
+    share_cores_among(min(workers or usual, len(batch.left)))
     outcomes = batch.run(runner, workers or usual, stop)
     for went_well in track(
         outcomes, "Episodes", len(batch.left), console=messages, disable=not messages.is_terminal

@@ -1,6 +1,5 @@
 """The executables. They import nothing until the process is ready for it."""
 
-import gc
 import os
 import signal
 import sys
@@ -47,8 +46,6 @@ def _prepare() -> None:
     # Our matrices are small, and idle threads of these libraries spin on cores that sensors need.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    # Imports make millions of objects and hardly any garbage.
-    gc.set_threshold(50_000, 20, 100)
 
 
 if __name__ == "__main__":  # a child of `run --processes many`

@@ -17,8 +17,8 @@ from awsim_py.cli.extras import import_failure
 from awsim_py.core.errors import InputError, SetupError
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_USUAL_OBJECTS, _STARTING_OBJECTS = gc.get_threshold()[0], 1_000_000
-"""New ones, from one collection of garbage to the next."""
+_USUAL_OBJECTS, _STARTING_OBJECTS = 50_000, 1_000_000
+"""New ones, from one collection of garbage to the next. Imports make millions, and no garbage."""
 
 
 class _LogHandler(logging.Handler):
@@ -39,6 +39,7 @@ def command_line(log_level: int = logging.INFO) -> Iterator[None]:
     logger.addHandler(_LogHandler())
     logger.setLevel(log_level)
     _keep_freed_memory()
+    gc.set_threshold(_USUAL_OBJECTS, 20, 100)
     interruption = _Interruption()
     try:
         yield

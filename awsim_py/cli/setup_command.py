@@ -13,6 +13,7 @@ from typing import NamedTuple
 from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
 from awsim_py.cli.console import messages
+from awsim_py.core.cores import usable_cores
 from awsim_py.core.errors import SetupError
 
 
@@ -35,7 +36,7 @@ _OTHERS = _Job("the kernels of radars, packets, rain and night", "cli.kernels", 
 def fill_cache(everything: bool) -> None:
     """Without `everything`, only what a run with the default settings needs."""
     waiting, running = [*_FOR_A_RUN, *[_OTHERS] * everything], dict[BaseProcess, _Job]()
-    total, cores, began = len(waiting), len(os.sched_getaffinity(0)), time.monotonic()
+    total, cores, began = len(waiting), usable_cores(), time.monotonic()
     messages.print("Generating and compiling. The first time takes a few minutes.")
     # It has no thread of its own, which could hold a lock during a fork.
     progress = Progress(

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import logging
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from rich.progress import Progress
 
 from awsim_py.cli.console import messages, prepare_ros, results
 from awsim_py.cli.verdict import clear_junit
+from awsim_py.core.cores import usable_cores
 from awsim_py.core.errors import InputError
 from awsim_py.core.quiet import errors_only
 from awsim_py.datasets.folders import write_file
@@ -127,7 +127,7 @@ def _start_workers(request: Request, setup: Setup, variants: Sequence[Variant]) 
 
         return RayWorkers(request.ray_address, request.workers, variants, setup)
     play: Player = play_alone
-    count = min(request.workers or len(os.sched_getaffinity(0)), len(variants))
+    count = min(request.workers or usable_cores(), len(variants))
     if setup.has_stack or request.has_viewer:
         from awsim_py.cli.scenario_players import LivePlayer
 

@@ -1,6 +1,5 @@
 """What `doctor` finds out without ROS. Each check yields faults, with their remedies."""
 
-import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import cKDTree
 
+from awsim_py.core.cores import usable_cores
 from awsim_py.core.errors import SetupError
 from awsim_py.maps.lanelet2.files import map_folder
 from awsim_py.physics.engine import mujoco
@@ -86,7 +86,7 @@ def rate_faults(simulation: Simulation) -> Iterator[str]:
             costs.append(time.process_time() - started)
         loads[name] = min(costs) * sensor.site.gate.real_hz
     scale = 1.0 if settings.clock.time_scale == "max" else settings.clock.time_scale
-    cores, heaviest = len(os.sched_getaffinity(0)), max(loads, key=lambda name: loads[name])
+    cores, heaviest = usable_cores(), max(loads, key=lambda name: loads[name])
     if (factor := min(1 / loads[heaviest], cores / sum(loads.values()))) < scale:
         yield (
             f"This machine holds the sensors' rates at only {factor:.2f} of real time. The "

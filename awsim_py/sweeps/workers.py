@@ -9,6 +9,7 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 from typing import Protocol
 
+from awsim_py.core.cores import share_cores_among
 from awsim_py.datasets.batch.worker import end_with
 from awsim_py.sweeps.results import Result
 from awsim_py.sweeps.running import Job
@@ -67,7 +68,7 @@ class Processes:
 
     def _new_pool(self) -> ProcessPoolExecutor:
         context = multiprocessing.get_context("fork")
-        return ProcessPoolExecutor(self._count, context, _become_worker, (os.getpid(),))
+        return ProcessPoolExecutor(self._count, context, _become_worker, (os.getpid(), self._count))
 
 
 def run_jobs(jobs: Iterable[Job], workers: Workers) -> Iterator[tuple[Job, Result]]:
@@ -99,8 +100,9 @@ def _alone(job: Job, workers: Workers) -> Result:
     return Result("error", f"Its worker was lost {ATTEMPTS} times: {cause}")
 
 
-def _become_worker(parent: int) -> None:
+def _become_worker(parent: int, count: int) -> None:
     """Ctrl-C reaches all of a terminal's processes, and only the parent is to act on it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     end_with(parent)
+    share_cores_among(count)

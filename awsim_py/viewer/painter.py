@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import os
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -12,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from awsim_py.core.actors import ActorKind
+from awsim_py.core.cores import usable_cores
 from awsim_py.scene.signal_bars import DOT_M, SignalBars
 from awsim_py.sim.simulation import Simulation
 from awsim_py.viewer.guidance import Guidance
@@ -35,7 +35,7 @@ class Painter:
         self._thread, self._bars = thread, SignalBars(simulation.world.network)
         self.previews = Previews(simulation.settings, simulation.world)
         self._turn, self._rests_until = asyncio.Lock(), 0.0
-        self._rests = Rests(len(os.sched_getaffinity(0)), thread.submit(_times).result())
+        self._rests = Rests(usable_cores(), thread.submit(_times).result())
         self._returns: dict[Callable[..., list[Returns]], tuple[float, list[Returns]]] = {}
 
     async def in_turn(self, work: Callable[[], Result]) -> Result:

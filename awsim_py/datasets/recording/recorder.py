@@ -1,6 +1,5 @@
 """A drive into a bag with its summary: beside a live run, or without DDS as fast as can be."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -10,6 +9,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from awsim_py.core.cores import usable_cores
 from awsim_py.core.snapshot import Snapshot
 from awsim_py.datasets.folders import ATTRIBUTION_FILE, write_file
 from awsim_py.datasets.recording.bag import Channel, Destination, open_bag
@@ -78,7 +78,7 @@ class Recording:
     def __init__(self, simulation: Simulation, workers: int | None = None) -> None:
         """`workers` processes read the LiDARs and radars. With None, the cores decide how many."""
         self._simulation, self._streams = simulation, _recorded_streams(simulation)
-        cores = len(os.sched_getaffinity(0))
+        cores = usable_cores()
         self._workers = min(cores, _MOST_WORKERS) * (cores > 1) if workers is None else workers
         all_topics(self._streams)
         warm_up(self._streams, simulation.snapshot)

@@ -1,7 +1,6 @@
 """One picture, as named stages."""
 
 import math
-import os
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 
 from awsim_py.core.actors import DRIVES, ActorKind, are_parked
 from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.cores import threads_for_a_sensor
 from awsim_py.core.geometry import Pose
 from awsim_py.core.labels import NO_INSTANCE
 from awsim_py.core.snapshot import Snapshot
@@ -90,7 +90,7 @@ class Renderer:
         self.stage, self._optics, self._imaging = stage, optics, imaging
         self._ego_body, self._shows_ego = ego_body, shows_ego
         worthwhile = optics.lens.width * optics.lens.height // _PIXELS_A_THREAD
-        threads = threads or max(min(len(os.sched_getaffinity(0)) // 2, worthwhile), 1)
+        threads = threads or threads_for_a_sensor(worthwhile)
         self._tiles = [new_tile(1 / NEAR_M, 1 / FAR_M, is_flat=False) for _ in range(threads)]
         self._shadows, self._sides = Shadows(stage), sides_of(optics.lens)
         self._darkroom, self._spares = Darkroom(optics.lens, imaging), Spares()

@@ -5,13 +5,13 @@ Its rays then never leave the CPU's cache, and Python's lock is free throughout.
 """
 
 import functools
-import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from awsim_py.core.arrays import Floats, Records
+from awsim_py.core.cores import threads_for_a_sensor
 from awsim_py.jit.decorators import lean_kernel
 from awsim_py.jit.simd import LANES
 from awsim_py.scene.figures import Figures
@@ -49,10 +49,9 @@ def sweep(volley: Volley, caster: RayCaster, figures: Figures, rules: Rules) -> 
         packing = start_packing(rules, len(beam), 0, packets)
         pack(volley, rules, hits, packing, 0, packets)
         return packed(packing)
-    # Half of the cores are left to the other sensors and to the simulation.
-    threads = min(len(os.sched_getaffinity(0)) // 2, packets // _PACKETS_A_THREAD)
+    threads = threads_for_a_sensor(packets // _PACKETS_A_THREAD)
     part = functools.partial(_part, volley, caster.scene, place(figures), rules)
-    if threads <= 1:
+    if threads == 1:
         return part(0, packets)
     cuts = [packets * number // threads // FLOCK * FLOCK for number in range(threads)]
     with ThreadPoolExecutor(threads, "sweep") as pool:
