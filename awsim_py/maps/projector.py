@@ -1,6 +1,7 @@
 """Autoware's five map projectors, and `map_projector_info.yaml`."""
 
 import functools
+import itertools
 import logging
 import re
 from pathlib import Path
@@ -121,9 +122,14 @@ def mgrs_square(geodetic: Floats) -> str | None:
     if polar or np.ptp(zones) or south.any() != south.all():
         return None
     zone = int(zones[0])
-    utm = _utm(zone, bool(south[0])).transform(longitude.tolist(), latitude.tolist())
-    squares = (np.column_stack(utm) // SQUARE_M).astype(int)
-    if np.ptp(squares, axis=0).any():
+    utm = _utm(zone, bool(south[0]))
+    # No square has the central meridian inside it, so one that holds a box's corners holds the box.
+    corners = np.array([*itertools.product(*zip(geodetic.min(0), geodetic.max(0), strict=True))])
+    for points in (corners, geodetic):
+        squares = (np.column_stack(utm.transform(*points.T[::-1])) // SQUARE_M).astype(int)
+        if not np.ptp(squares, axis=0).any():
+            break
+    else:
         return None
     column, row = squares[0]
     band = _BANDS[min(int((latitude[0] + 80) // 8), len(_BANDS) - 1)]

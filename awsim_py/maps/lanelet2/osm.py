@@ -98,7 +98,8 @@ def parse_osm(xml: bytes, name: str, notes: Notes, is_extract: bool = False) -> 
             document.driving_side = _SIDES.get(_word(element.getparent().get("driving_side")))
         kind = element.tag.rpartition("}")[2]
         element_id = _integer(element, "id", name)
-        if _word(element.get("action")) == "delete" or _word(element.get("visible")) == "false":
+        action, visible = element.get("action"), element.get("visible")
+        if (action or visible) and (_word(action) == "delete" or _word(visible) == "false"):
             notes.add("Elements marked as deleted were left out", f"{kind} {element_id}")
             continue
         parsed = _parse_element(element, kind, element_id, name, is_extract)
@@ -123,7 +124,7 @@ def _add_overpass_output(
 def _tags(element: Any, name: str, is_extract: bool) -> Tags:
     tags: Tags = {}
     for tag in element.iterchildren("{*}tag"):
-        key, value = _word(tag.get("k")), _word(tag.get("v"))
+        key, value = _word(tag.get("k")), tag.get("v", "").strip().lower()
         if tags.setdefault(key, value) != value and key and not is_extract:
             raise InputError(
                 f"{name}, line {tag.sourceline}: the tag '{key}' is a duplicate key, with both "
@@ -138,10 +139,10 @@ def _parse_element(
     tags = _tags(element, name, is_extract) if len(element) else {}
     if kind == "node":
         local = map(number, map(tags.get, ("local_x", "local_y", "ele"))) if tags else _NOWHERE
-        return Node._make((number(element.get("lat")), number(element.get("lon")), *local, tags))
+        return Node(number(element.get("lat")), number(element.get("lon")), *local, tags)
     if kind == "way":
-        nodes = tuple(_integer(nd, "ref", name) for nd in element.iterchildren("{*}nd"))
-        return Way(element_id, nodes, tags)
+        nodes = [_integer(nd, "ref", name) for nd in element.iterchildren("{*}nd")]
+        return Way(element_id, tuple(nodes), tags)
     members = tuple(
         Member(_word(member.get("type")), _integer(member, "ref", name), _word(member.get("role")))
         for member in element.iterchildren("{*}member")

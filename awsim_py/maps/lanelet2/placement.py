@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import chain, compress
+from operator import itemgetter, not_
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -43,11 +44,11 @@ class PlacedMap:
 
 def place(document: OsmDocument, declared: Projector | None, notes: Notes) -> PlacedMap:
     """`declared` is the content of the projector file, if the map has one."""
-    used = set(chain.from_iterable(way.nodes for way in document.ways.values()))
-    notes.add_each("Ways skip nodes that do not exist", sorted(used - document.nodes.keys()))
-    ids = sorted(used & document.nodes.keys())
-    table = np.fromiter(chain.from_iterable(document.nodes[node][:5] for node in ids), float)
-    table = table.reshape(-1, 5)
+    used = sorted(set(chain.from_iterable(way.nodes for way in document.ways.values())))
+    nodes = list(map(document.nodes.get, used))
+    notes.add_each("Ways skip nodes that do not exist", list(compress(used, map(not_, nodes))))
+    ids, coordinates = list(compress(used, nodes)), map(itemgetter(slice(5)), filter(None, nodes))
+    table = np.fromiter(chain.from_iterable(coordinates), float).reshape(-1, 5)
     if (beyond := np.abs(table[:, 2:]) > MAX_COORDINATE_M).any():
         raise InputError(
             f"{document.name}: node {ids[beyond.any(axis=1).argmax()]} lies beyond the limit of "
@@ -80,7 +81,7 @@ def place(document: OsmDocument, declared: Projector | None, notes: Notes) -> Pl
 
     _fill_from_other_coordinates(positions[:, :2], other, ids, notes)
     usable = finite_rows(positions)
-    notes.add_each("Ways skip nodes that have no position", np.array(ids)[~usable].tolist())
+    notes.add_each("Ways skip nodes that have no position", list(compress(ids, ~usable)))
     ids, positions = list(compress(ids, usable)), positions[usable]
     _check_extent(document.name, ids, positions)
     return PlacedMap(document, projector, dict(zip(ids, positions, strict=True)))

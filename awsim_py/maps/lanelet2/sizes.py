@@ -16,7 +16,7 @@ MAX_TOTAL_M = 5_000_000
 MAX_BOUND_M = 50_000
 MAX_WIDTH_M = 500
 
-_Point = tuple[float, ...]
+_Point = list[float]
 
 
 class _Size(NamedTuple):
@@ -35,8 +35,9 @@ def check_sizes(placed: PlacedMap) -> None:
 
     @functools.cache
     def size_of(way_id: int) -> _Size:
-        way = placed.way(way_id)
-        points = [tuple(placed.positions[node].tolist()) for node in way.nodes] if way else []
+        way = placed.document.ways.get(way_id)
+        found = map(placed.positions.get, way.nodes if way else ())
+        points = [point.tolist() for point in found if point is not None]
         length = sum(map(math.dist, points, points[1:]))
         return _Size(length, len(points), (*points[:1], *points[-1:]))
 
@@ -72,6 +73,8 @@ def check_sizes(placed: PlacedMap) -> None:
 
 
 def _joined(ways: list[_Size]) -> _Size:
+    if len(ways) == 1:
+        return ways[0]
     ends = tuple(end for way in ways for end in way.ends)
     return _Size(sum(way.length for way in ways), sum(way.nodes for way in ways), ends)
 

@@ -1,6 +1,7 @@
 """Joins the tiles of a divided map. As in Autoware, an id means the same element in all."""
 
-from collections.abc import Callable, Iterable
+import dataclasses
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -15,8 +16,8 @@ _PLACE_TAGS = ("local_x", "local_y", "ele", "mgrs_code")
 Element = TypeVar("Element", Node, Way, Relation)
 
 
-def joined(tiles: Iterable[OsmDocument], name: str) -> OsmDocument:
-    whole = OsmDocument(name)
+def joined(tiles: Iterator[OsmDocument], name: str) -> OsmDocument:
+    whole = dataclasses.replace(next(tiles), name=name)
     for tile in tiles:
         whole.attribution = whole.attribution or tile.attribution
         whole.driving_side = whole.driving_side or tile.driving_side
@@ -33,9 +34,6 @@ def _add(
     what: str,
 ) -> None:
     """`join` gives None for two that cannot be the same element."""
-    if not known:
-        known |= new
-        return
     for number, element in new.items():
         if (earlier := known.setdefault(number, element)) != element:
             both = join(earlier, element) if _agree(earlier.tags, element.tags) else None

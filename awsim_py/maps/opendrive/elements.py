@@ -45,16 +45,14 @@ def word(element: Element, attribute: str) -> str:
 
 def real(element: Element, attribute: str, default: float | None = None) -> float:
     given = element.get(attribute)
+    if abs(value := number(given)) <= _LARGEST:
+        return value
     if default is not None and not (given and given.strip()):
         return default
     if given is None:
         raise ElementError(element, f"has no {attribute}. Add it")
-    value = number(given)
-    if math.isnan(value):
-        raise ElementError(element, f"has {attribute}={given!r}, which is no number. Correct it")
-    if abs(value) > _LARGEST:
-        raise ElementError(element, f"has {attribute}={given!r}, which is too large. Correct it")
-    return value
+    fault = "no number" if math.isnan(value) else "too large"
+    raise ElementError(element, f"has {attribute}={given!r}, which is {fault}. Correct it")
 
 
 def integer(element: Element, attribute: str) -> int:
