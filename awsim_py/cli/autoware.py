@@ -1,5 +1,6 @@
 """What `run` does for Autoware: finds it, says how to start it, and plans its trip."""
 
+import functools
 import logging
 import math
 import shlex
@@ -11,6 +12,7 @@ from awsim_py.ros.setup.generation import uses_wheels
 from awsim_py.ros.setup.stacks import API_PACKAGE, STACKS, installed_stacks, profile_arguments
 from awsim_py.scenario.goals import find_goal
 from awsim_py.scenario.red_lights import RedLights
+from awsim_py.scenario.runtime.verdict import FileEvaluator
 from awsim_py.scenario.trip import Trip
 from awsim_py.settings.root import Settings
 from awsim_py.sim.modes.roads import RoadMode
@@ -59,8 +61,11 @@ def plan_trip(simulation: Simulation) -> Trip | None:
     )
     vehicle = simulation.vehicle
     trip = Trip(goal, RedLights(mode.survey.graph, vehicle.length - vehicle.rear_overhang))
-    if simulation.evaluator and simulation.evaluator.scenario.file:
-        trip.ends_at_goal, trip.on_engaged = False, simulation.evaluator.runner.begin
+    if isinstance(simulation.evaluator, FileEvaluator):
+        player = simulation.evaluator.runner
+        trip.ends_at_goal, trip.on_engaged = False, player.begin
+        if player.script.asked_of_autoware:
+            trip.on_minimum_risk = functools.partial(setattr, player, "minimum_risk")
     return trip
 
 

@@ -25,6 +25,8 @@ class Trip:
         """Not so under a storyboard, which may have more to say once the ego has arrived."""
         self.on_engaged: Callable[[], None] = lambda: None
         """Called on another thread, when the stack has taken over."""
+        self.on_minimum_risk: Callable[[tuple[str, str]], None] | None = None
+        """Likewise, with the state and the behaviour of the stack's minimum risk manoeuvre."""
         self.has_begun = self.has_arrived = False
         self.failure = ""
         self.distance_m = self.duration_s = 0.0

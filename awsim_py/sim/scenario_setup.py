@@ -24,8 +24,9 @@ def open_scenario_file(settings: Settings, network: RoadNetwork) -> FileEvaluato
     script = read_script(scenario.file, scenario.parameters, scenario.packages)
     if settings.is_terrain:
         raise InputError(f"{scenario.file}: it cannot run on the terrain. Give a road map.")
-    if script.unmet and not scenario.moves_ego and DRIVERS[settings.driver].takes_commands:
-        raise Refusals(script.unmet)
+    unmet = script.unmet + script.asked_of_autoware * (not settings.autoware)
+    if unmet and not scenario.moves_ego and DRIVERS[settings.driver].takes_commands:
+        raise Refusals(unmet)
     is_driven = not scenario.moves_ego
     if is_driven and not script.ego:
         raise InputError(f"{scenario.file}: it has no vehicle to drive. Use --ego scenario.")

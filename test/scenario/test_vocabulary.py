@@ -37,6 +37,7 @@ from xosc_files import (
     world_action,
 )
 
+from awsim_py import InputError
 from awsim_py.core.snapshot import Lamps
 from awsim_py.sim.scenario_runs import network_of
 from awsim_py.sim.scenario_setup import open_scenario_file
@@ -414,6 +415,14 @@ def test_named_values_of_a_car_that_leaves_a_bend(condition, seconds):
     asked = act(events, blinking, event("it", when=condition))
     run = play(asked, roads=BEND, seconds=1.5, Ego=start(0, 10.175))
     assert run.fired("it") == ([] if seconds is None else [seconds])
+
+
+def test_only_autoware_can_be_asked_for_its_minimum_risk_state():
+    asked = named_value("Ego.currentMinimumRiskManeuverState.behavior", "NONE")
+    text = scenario(act(event("it", when=asked)), Ego=start(0, 10))
+    with pytest.raises(InputError, match=r"read from Autoware's API\. Add --autoware"):
+        Run(text, "commands")
+    assert Run(text, "commands", autoware=True, scenario__begins="at_once").fired("it") == [0]
 
 
 def test_tier4s_properties_bound_the_speed_and_both_its_changes():

@@ -8,6 +8,7 @@ from typing import Any
 
 from autoware_adapi_v1_msgs.msg import (
     LocalizationInitializationState,
+    MrmState,
     OperationModeState,
     RouteState,
 )
@@ -29,6 +30,10 @@ _LOCALISATION = Topic(
 )
 _ROUTE = Topic("/api/routing/state", RouteState, latched=True)
 _MODE = Topic("/system/operation_mode/state", OperationModeState, latched=True)
+_MINIMUM_RISK = Topic("/api/fail_safe/mrm_state", MrmState, latched=True)
+_RISK_STATES = {1: "NORMAL", 2: "MRM_OPERATING", 3: "MRM_SUCCEEDED", 4: "MRM_FAILED"}
+_RISK_BEHAVIOURS = {1: "NONE", 2: "EMERGENCY_STOP", 3: "COMFORTABLE_STOP", 4: "PULL_OVER"}
+"""Numbers, since not every release of the message names them all."""
 _ESTIMATE = Topic("/localization/kinematic_state", Odometry, depth=50, reliable=False)
 _HINT_VARIANCES = {0: 0.25, 7: 0.25, 14: 0.01, 21: 0.01, 28: 0.01, 35: 0.07}
 """By their places in the covariance. Those of x, y and yaw are rviz2's."""
@@ -55,6 +60,7 @@ class OperatorNode(Node):
             (_LOCALISATION, self._on_localisation),
             (_ROUTE, self._on_route),
             (_ESTIMATE, self._on_estimate),
+            (_MINIMUM_RISK, self._on_minimum_risk),
         ):
             self.create_subscription(topic.type, topic.name, callback, topic.qos)
         self._status: Message = None
@@ -93,6 +99,12 @@ class OperatorNode(Node):
                 yield from self._call(self._engage, ChangeOperationMode.Request())
                 yield "Autoware to engage"
         self._announce("Autoware is driving.")
+        if self._trip.on_minimum_risk and not self.count_publishers(_MINIMUM_RISK.name):
+            logger.warning(
+                "Nobody publishes %s, so the scenario takes Autoware's minimum risk state to be "
+                "NORMAL.",
+                _MINIMUM_RISK.name,
+            )
         self._trip.on_engaged()
 
     def _go_on(self) -> None:
@@ -155,6 +167,11 @@ class OperatorNode(Node):
 
     def _on_route(self, message: Message) -> None:
         self._route = message.state
+
+    def _on_minimum_risk(self, message: Message) -> None:
+        if self._trip.on_minimum_risk:
+            state = _RISK_STATES.get(message.state, "UNKNOWN")
+            self._trip.on_minimum_risk((state, _RISK_BEHAVIOURS.get(message.behavior, "UNKNOWN")))
 
     def _on_estimate(self, message: Message) -> None:
         position, self._has_estimate = message.pose.pose.position, True

@@ -262,7 +262,7 @@ class HeadingError(Probe):
 
 @dataclass(frozen=True)
 class Reports(Probe):
-    """TIER IV's: what Autoware would say of itself, as far as the ego's motion shows it."""
+    """TIER IV's: what Autoware says of itself, or would say as far as the ego's motion shows."""
 
     subject: Literal["state", "indicators", "minimum risk state", "minimum risk behaviour"]
     word: str
@@ -277,7 +277,8 @@ class Reports(Probe):
             words = {Lamps.LEFT: "ENABLELEFT", Lamps.RIGHT: "ENABLERIGHT"}
             return words.get(Lamps(entity.lamps) & (Lamps.LEFT | Lamps.RIGHT), "DISABLE")
         if self.subject != "state":
-            return "NORMAL" if self.subject == "minimum risk state" else "NONE"
+            state, behaviour = player.minimum_risk
+            return (state if self.subject == "minimum risk state" else behaviour).replace("_", "")
         if entity.arrived_s is not None and player.time_s - entity.arrived_s < ARRIVED_S:
             return "ARRIVEDGOAL"
         return "DRIVING" if entity.goals else "WAITINGFORROUTE"

@@ -59,3 +59,5 @@ class Script:
     """What is read and has no effect."""
     unmet: list[str] = field(default_factory=list)
     """What an outside driving stack would have to be given or asked, and is not."""
+    asked_of_autoware: list[str] = field(default_factory=list)
+    """The same, for any stack but Autoware, whose API tells it."""

@@ -136,7 +136,10 @@ def _word(element: Element, subject: str) -> str:
     given, kind = element.text("value"), _SUBJECTS[subject]
     word = given.upper().replace("_", "")
     if kind not in _WORDS:
-        _for_autoware_only(element, f"{subject} is not read from Autoware")
+        element.note(f"{subject} changes only if Autoware drives, and reports a manoeuvre.")
+        element.reading.script.asked_of_autoware.append(
+            f"{element.node.where}: {subject} is read from Autoware's API. Add --autoware."
+        )
     elif word in (one.replace("_", "") for one in _UNSEEN_WORDS[kind]):
         element.note(f"{subject} is never {given}, as it is worked out from the ego's motion.")
     elif word not in (one.replace("_", "") for one in _WORDS[kind]):
