@@ -19,7 +19,7 @@ from awsim_py.ros.streams import Message
 from awsim_py.sim.pace import Pace, TimeSource
 from awsim_py.vehicle.command import Command
 
-_REPORT_SLOWING_S = 10.0
+_REPORT_SLOWING_S, _NOTICEABLE_S = 10.0, 0.1
 _LONGEST_WAIT_S = 0.02
 """Requests are looked at this often."""
 
@@ -139,7 +139,10 @@ class ClockNode(Node):
     def _report_slowing(self) -> None:
         now, lost_s = time.monotonic(), self._pacer.lost_s
         if now - self._reported_at > _REPORT_SLOWING_S:
-            if lost_s > self._reported_loss and not self._settings.lockstep_period_s:
+            if (
+                lost_s - self._reported_loss >= _NOTICEABLE_S
+                and not self._settings.lockstep_period_s
+            ):
                 logger.warning(
                     "The machine fell behind, so simulated time slowed: "
                     "%.1f of the last %.0f s were lost.",
