@@ -6,7 +6,7 @@ import pytest
 from harness import OBJECTS, record, simulate, xyz, xyzw
 from networks import crossroads
 from PIL import Image
-from rigs import LEVEL_KIT, actor, among, block, on_plain, read, sensor
+from rigs import LEVEL_KIT, actor, among, block, light_of, on_plain, read, sensor
 from scipy.spatial.transform import Rotation
 
 from awsim_py import InputError
@@ -172,13 +172,11 @@ def test_night_is_dark_but_for_the_headlamps():
 
 def test_fog_leaves_a_twentieth_of_the_contrast_at_the_visibility():
     wall = block((40.95, -9, 0), (42, 9, 9), "road")
-    camera = SMALL | {"auto_exposure": False}
+    camera = SMALL | {"auto_exposure": False, "exposure_ev": -1}  # The shoulder has few levels.
     simulation = on_plain(world__meshes__wall=wall, sensors__camera=camera)
     thick, thin = (frame(simulation, fog_visibility_m=metres)["rgb"] for metres in (40, 80))
-    light = np.linspace(0, 4, 999)
-    levels = 255 * np.sqrt(light * (1.03 * light + 0.26) / (light**2 + 0.32 * light + 0.36))
     contrasts = [
-        np.diff(np.interp([at_point(image, (41, y, 3)).max() for y in (0, 15)], levels, light))[0]
+        np.diff(light_of([at_point(image, (41, y, 3)).max() for y in (0, 15)]))[0]
         for image in (thick, thin)
     ]
     assert contrasts[0] / contrasts[1] == pytest.approx(0.05 / 0.05**0.5, rel=0.2)

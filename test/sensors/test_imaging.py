@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from rigs import actor, among, block, on_plain, sensor
+from rigs import actor, among, block, light_of, on_plain, sensor
 from scipy.ndimage import convolve1d
 
 from awsim_py.core.actors import ActorKind
@@ -223,7 +223,8 @@ def sliding(simulation, mover, **shutter):
     else:
         motion = {"velocity": np.array([0, speed, 0])}
     camera = camera_of(simulation, quality="fast", exposure_ev=-8, **shutter)
-    light = grey(camera.read(moment(simulation, bar, motion=motion, hour=23)))[:180] ** 2
+    light = light_of(grey(camera.read(moment(simulation, bar, motion=motion, hour=23)))[:180])
+    light -= np.median(light, axis=1, keepdims=True)  # The night sky is not quite black.
     return light / light.max()
 
 

@@ -66,3 +66,10 @@ def staged_sweep(simulation, ego_at=None, actors_at=lambda _: ()):
 
 def xyz_of(points):
     return np.column_stack([points[axis] for axis in "xyz"]).astype(float)
+
+
+def light_of(levels):
+    """The inverse of the tone curve in docs/sensors.md, for a pixel's strongest channel."""
+    light = np.geomspace(1e-7, 4, 9999)
+    curve = 255 * np.sqrt(light * (1.03 * light + 0.33) / (light**2 + 0.45 * light + 0.3))
+    return np.interp(levels, curve, light)

@@ -23,7 +23,7 @@ from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.sharpening import sharpen
 from awsim_py.scene.render.water import Water
 
-_DAY_KEY, _NIGHT_KEY = 0.24, 0.028
+_DAY_KEY, _NIGHT_KEY = 0.24, 0.02
 """The luminance that is left as it is. Night has its own, or it would be made to look like day."""
 _ADAPTATION, _GAINS = 0.6, (0.4, 3.0)
 """The share of a scene's stops from the key that is made up for, and the limits of that."""

@@ -130,9 +130,9 @@ def develop(negative: Negative, lines: Floats, prints: Prints) -> None:
 
 @inlined
 def _toned(colour: Triple) -> Triple:
-    """A film's toe and shoulder, then a gamma of 2. One factor for all channels keeps the hue."""
+    """sRGB's shadows and a film's shoulder. One factor for all channels keeps the hue."""
     top = strongest(colour)
-    colour = times(colour, fused(top, 1.03, 0.26) / fused(top, top + 0.32, 0.36))
+    colour = times(colour, fused(top, 1.03, 0.33) / fused(top, top + 0.45, 0.3))
     if bits(top > _BURNT_OUT):
         colour = blend(colour, (1.0, 1.0, 1.0), share_of((top - _BURNT_OUT) * (0.5 / _BURNT_OUT)))
     return sqrt(lesser(colour[0], 1)), sqrt(lesser(colour[1], 1)), sqrt(lesser(colour[2], 1))
