@@ -60,29 +60,59 @@ def _shop(front: Panel, number: int, rng: np.random.Generator) -> None:
     front.shade(glass, 0.6, 1.2)
     for x in np.arange(0.5, 4.6, 0.9):
         front.fill((x, x + 0.35, 2.5, 2.54), (0.9, 0.86, 0.72), 1.0)
-    for z in (0.55, 1.0, 1.45, 1.9)[: 2 + number % 3]:
-        front.fill((0.1, 4.9, z - 0.04, z), 0.42, 0.35)
-        for x, width, height in rng.uniform((0.1, 0.06, 0.1), (4.6, 0.25, 0.33), (24, 3)):
-            goods = rng.uniform(0.2, 0.55) + rng.uniform(-0.12, 0.16, 3) * (1.3, 0.8, 0.8)
-            front.fill((x, x + width, z, z + height), goods, rng.uniform(0.4, 1))
+    interior = _INTERIORS[number]
+    interior(front, rng)
     pane = front[glass][..., :3]
     skyline = np.repeat(rng.uniform(0.1, 0.5, 9), 32)[: pane.shape[1]]
     shows_sky = np.linspace(0, 1, len(pane))[:, None] < skyline
-    pane += (0.12 + 0.16 * shows_sky[..., None]) * ((0.55, 0.64, 0.74) - pane)
+    # By day the street is far brighter than the shop, so its mirror image veils what is inside.
+    pane += (0.3 + 0.16 * shows_sky[..., None]) * ((0.48, 0.54, 0.6) - pane)
     door = (0.1, 1.95, 3.8)[number % 3]
     for left, right in ((0.1, door), (door + 1.1, 4.9)):
         if right - left > 1:
             front.fill((left, right, 0, 0.42), frame)
             front.fill(((left + right) / 2, (left + right) / 2 + 0.05, 0, 2.8), frame)
-            x = rng.uniform(left + 0.1, right - 0.7)
-            front.fill(poster := (x, x + 0.5, 1.1, 1.8), 0.82, 0.3)
-            front.fill(grown(poster, -0.07), BOARDS[rng.integers(len(BOARDS))], 0.3)
-            front[x + 0.1, x + 0.4, 1.2, 1.45][::5, :, :3] = 0.8
+        if right - left > 2 and interior is _shelves:
+            front.fill(poster := (left + 0.2, left + 1.2, 1.5, 2.05), 0.82, 0.3)
+            front.write(grown(poster, -0.12), "SALE", BOARDS[0])
     for x in (door, door + 1.03):
         front.fill((x, x + 0.08, 0, 2.8), frame)
     front.fill((0.1, 4.9, 2.2, 2.26), frame)
     front.fill((door + 0.88, door + 0.92, 0.9, 1.35), 0.85)
     front.shade((0, 5, 2.6, 2.9), 0.55, 1)
+
+
+def _shelves(front: Panel, rng: np.random.Generator) -> None:
+    """Like goods stand together, in rows."""
+    for z in (0.55, 1.0, 1.45):
+        front.fill((0.1, 4.9, z - 0.04, z), 0.42, 0.35)
+        for left in np.arange(0.2, 4.2, 0.95):
+            goods = rng.uniform(0.25, 0.5) + rng.uniform(-0.08, 0.12, 3) * (1.3, 0.8, 0.8)
+            width, height, glow = rng.uniform((0.09, 0.12, 0.4), (0.2, 0.28, 1))
+            for x in np.arange(left, left + 0.8 - width, width + 0.03):
+                front.fill((x, x + width, z, z + height), goods, glow)
+
+
+def _tables(front: Panel, rng: np.random.Generator) -> None:
+    front.fill((0.1, 4.9, 1.1, 2.2), np.multiply((0.4, 0.32, 0.24), rng.uniform(0.8, 1.2)), 0.75)
+    for x in np.arange(0.45, 4.2, 1.5):
+        front.fill((x, x + 0.9, 0.72, 0.78), (0.6, 0.52, 0.4), 0.6)
+        front.fill((x + 0.42, x + 0.48, 0.1, 0.72), 0.1, 0.2)
+        front.fill((x + 0.44, x + 0.46, 1.9, 2.8), 0.1, 0.2)
+        front.fill((x + 0.33, x + 0.57, 1.8, 1.92), (0.9, 0.8, 0.56), 1.0)
+
+
+def _frosted_band(front: Panel, rng: np.random.Generator) -> None:
+    front.fill((0.1, 4.9, 0.85, 1.5), rng.uniform(0.58, 0.72), 0.7)
+    front.fill((0.1, 4.9, 1.54, 1.6), BOARDS[rng.integers(len(BOARDS))], 0.4)
+
+
+def _blinds(front: Panel, rng: np.random.Generator) -> None:
+    front.fill(slats := (0.1, 4.9, rng.uniform(1.2, 1.7), 2.8), (0.62, 0.6, 0.54), 0.55)
+    front[slats][::4] *= 0.75
+
+
+_INTERIORS = (_shelves, _tables, _frosted_band, _tables, _blinds, _shelves, _frosted_band)
 
 
 def _door(door: Panel, colour: Floats) -> None:
