@@ -104,7 +104,7 @@ ACTOR_CLASSES = {
     ),
     # Its length is that of a step, from heel to toe.
     ActorKind.PEDESTRIAN: ActorClass(
-        (0.75, 0.5, 1.7), "person", Behaviour.WALKS, Label.PEDESTRIAN, "PEDESTRIAN",
+        (0.75, 0.6, 1.7), "person", Behaviour.WALKS, Label.PEDESTRIAN, "PEDESTRIAN",
         "human.pedestrian.adult", "Pedestrian",
     ),
     ActorKind.BOX: _BOX,

@@ -38,3 +38,6 @@ class Texture(IntEnum):
     BARK = 26
     WOODS = 27
     SIGNS = 28
+    TORSO = 29
+    LIMB = 30
+    HAIR = 31

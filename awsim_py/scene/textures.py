@@ -7,6 +7,7 @@ from awsim_py.core.randomness import random_stream
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import MATERIALS_OWN, Mesh
 from awsim_py.scene.painting.brushes import noise, unlit
+from awsim_py.scene.painting.clothes import clothes
 from awsim_py.scene.painting.facades import facades
 from awsim_py.scene.painting.paving import ASPHALT_M, paving
 from awsim_py.scene.painting.plants import plants
@@ -49,6 +50,6 @@ def generate_textures(seed: int) -> list[Ints]:
         Texture.CLOUDS: unlit(0.5 + 0.16 * noise(rng, (512, 512), 1.5)),
         Texture.SIGNS: signs(),
     }
-    for draw in (paving, plants, facades, shops):
+    for draw in (paving, plants, facades, shops, clothes):
         images |= draw(rng)
     return [(images.pop(name).clip(0, 1) * 255 + 0.5).astype(np.uint8) for name in Texture]

@@ -22,13 +22,15 @@ from awsim_py.scene.models.lofting import (
     swept,
 )
 from awsim_py.scene.models.parts import GLOSS_BLACK, PAINT
+from awsim_py.scene.texture_names import Texture
 
 Legwear = Literal["trousers", "shorts", "skirt", "coat"]
 Hair = Literal["short", "bob", "long", "cap", "cycle helmet", "helmet"]
 
-TOP, TROUSERS, SKIN, HAIR = map(
-    Finish, (Material.CLOTH, Material.TROUSERS, Material.SKIN, Material.HAIR)
-)
+_TOP, _SEAT = (Finish(each, texture=Texture.TORSO) for each in (Material.CLOTH, Material.TROUSERS))
+_SLEEVE, _TROUSERS = (each._replace(texture=Texture.LIMB) for each in (_TOP, _SEAT))
+_SKIN, _HAIR = Finish(Material.SKIN), Finish(Material.HAIR, texture=Texture.HAIR)
+_CAP = Finish(Material.TROUSERS)
 _SHIRT = Finish(Material.WOOD, (226, 226, 222))
 _LEATHER = Finish(Material.WOOD, (74, 48, 34))
 _CANVAS = Finish(Material.WOOD, (42, 46, 56))
@@ -61,6 +63,7 @@ class Outfit(NamedTuple):
     is_open: bool = False
     """The top is a jacket, and shows a shirt."""
     is_slight: bool = False
+    holds_phone: bool = False
     bag: Literal["backpack", "shoulder"] | None = None
 
 
@@ -83,27 +86,29 @@ def head(hair: Hair, level: Level) -> Mesh:
         visor.paint(rounded(-0.105, 0.105, 1.55, 1.64), GLOSS_BLACK)
         return Mesh.joined([*visor.decals, shell])
     rows = level.pick([1, 3, 5], [0, 1, 3, 4, 6], list(range(len(_HEAD))))
-    face = _closed(_upright(_HEAD[rows], sides), SKIN)
+    face = _closed(_upright(_HEAD[rows], sides), _SKIN)
     found = [_hair(hair, sides, level), face]
     if hair == "cap":
-        found.append(blob((0.115, 0, 1.635), (0.06, 0.07, 0.008), 4, TROUSERS, 0.3))
+        found.append(blob((0.115, 0, 1.635), (0.06, 0.07, 0.008), 4, _CAP, 0.3))
     if hair == "cycle helmet":
         found.append(blob((-0.008, 0, 1.655), (0.13, 0.098, 0.075), max(sides, 6), PAINT))
     if level == Level.FAR:
         return Mesh.joined(found)
-    found.append(swept([(-0.012, 0, 1.42), (0.005, 0, 1.52)], (0.052, 0.046), sides // 2 + 1, SKIN))
+    found.append(
+        swept([(-0.012, 0, 1.42), (0.005, 0, 1.52)], (0.052, 0.046), sides // 2 + 1, _SKIN)
+    )
     features = Canvas(face, 0, 1)
     for side in (1, -1):
         features.paint(rounded(side * 0.018, side * 0.046, 1.582, 1.593), _DARK)
         if level == Level.NEAR:
-            features.paint(rounded(side * 0.014, side * 0.054, 1.604, 1.611), HAIR)
-            found.append(blob((0, side * 0.075, 1.575), (0.014, 0.008, 0.026), 4, SKIN))
+            features.paint(rounded(side * 0.014, side * 0.054, 1.604, 1.611), _HAIR)
+            found.append(blob((0, side * 0.075, 1.575), (0.014, 0.008, 0.026), 4, _SKIN))
     features.paint(rounded(-0.022, 0.022, 1.514, 1.524), _LIPS)
     if level == Level.NEAR:
         bridge, tip = (0.098, 0, 1.598), (0.122, 0, 1.55)
         left, right = (0.096, 0.018, 1.543), (0.096, -0.018, 1.543)
         nose = np.array([(bridge, tip, left), (bridge, right, tip), (tip, right, left)])
-        found.append(coated(nose, SKIN))
+        found.append(coated(nose, _SKIN))
     return Mesh.joined([*features.decals, *found])
 
 
@@ -119,7 +124,7 @@ def _hair(hair: Hair, sides: int, level: Level) -> Mesh:
     fullness *= np.cos(np.pi / sides) ** -0.6
     x = 0.107 * fullness * np.cos(angles) - 0.25 * (1.52 - z).clip(0)
     grid = np.dstack([x, 0.086 * fullness * np.sin(angles), z])
-    return _closed(grid, TROUSERS if hair == "cap" else HAIR)
+    return _closed(grid, _CAP if hair == "cap" else _HAIR)
 
 
 def torso(outfit: Outfit, level: Level) -> Mesh:
@@ -136,19 +141,19 @@ def torso(outfit: Outfit, level: Level) -> Mesh:
         ]
     )
     sides, rows = level.pick(4, 6, 12), level.pick([0, 3, 5], [0, 1, 2, 4, 5], list(range(6)))
-    top = _closed(_upright(levels[rows], sides), TOP)
+    top = _closed(_upright(levels[rows], sides), _TOP)
     found = [top]
     if outfit.bag == "backpack":
         found.append(blob((-0.19, 0, 1.19), (0.09, 0.14, 0.2), max(sides - 2, 4), _CANVAS, 0.4))
     if level == Level.FAR:
         return Mesh.joined(found)
     seat = np.array([(0.79, 0, 0.03, 0.06), (0.85, -0.012, 0.12, 0.174), (0.96, 0, 0.12, 0.168)])
-    found.append(_closed(_upright(seat, sides), TROUSERS))
+    found.append(_closed(_upright(seat, sides), _SEAT))
     front, back = Canvas(top, 0, 1), Canvas(top, 0, -1)
     if outfit.is_open:
         front.paint([(-0.055, 1.45), (0.055, 1.45), (0.025, 0.95), (-0.025, 0.95)], _SHIRT)
     elif level == Level.NEAR:
-        front.paint([(-0.05, 1.46), (0.05, 1.46), (0, 1.385)], SKIN)
+        front.paint([(-0.05, 1.46), (0.05, 1.46), (0, 1.385)], _SKIN)
     if outfit.bag == "backpack":
         for side in (1, -1):
             front.line([(side * 0.09, 1.44), (side * 0.125, 1.15)], 0.04, _CANVAS, 2)
@@ -181,11 +186,12 @@ def _limb(joints: list[Floats], stations: Floats, sides: int, finishes: list[Fin
 def leg(hip: Floats, ankle: Floats, toes_down: float, legwear: Legwear, level: Level) -> Mesh:
     """`toes_down` is the foot's pitch, in radians."""
     is_bare = legwear in ("shorts", "skirt")
+    hidden = 0.7 if legwear in ("skirt", "coat") else 1  # A full thigh would show through those.
     calf, cuff = (0.062, 0.038) if is_bare else (0.082, 0.066)
     stations = np.array(
         [
-            (0, 0.122, 0.1),
-            (0.35, 0.114, 0.096),
+            (0, 0.122 * hidden, 0.1 * hidden),
+            (0.35, 0.114 * hidden, 0.096 * hidden),
             (0.8, 0.09, 0.08),
             (1, calf, calf - 0.004),
             (1.3, calf + 0.003, calf - 0.003),
@@ -193,7 +199,7 @@ def leg(hip: Floats, ankle: Floats, toes_down: float, legwear: Legwear, level: L
             (2, cuff, cuff - 0.003),
         ]
     )[level.pick([0, 3, 6], [0, 2, 4, 6], list(range(7)))]
-    finishes = [SKIN if is_bare and along >= 0.8 else TROUSERS for along in stations[:-1, 0]]
+    finishes = [_SKIN if is_bare and along >= 0.8 else _TROUSERS for along in stations[:-1, 0]]
     sides = level.pick(3, 5, 8)
     limb = _limb([hip, knee_of(hip, ankle), ankle], stations, sides, finishes)
     last = np.array(
@@ -216,7 +222,11 @@ def skirt(knees: Floats, legwear: Legwear, level: Level) -> Mesh:
     hem = (knees[:, 2].mean() + 0.03, (back + front) / 2, max((front - back) / 2, 0.15), 0.218)
     levels = np.array([hem, (0.86, 0, 0.152, 0.2), (1.0, 0, 0.115, 0.16)])
     grid = _upright(levels[:: level.pick(2, 1, 1)], level.pick(4, 6, 12))
-    return _closed(grid, TOP if legwear == "coat" else TROUSERS)
+    return _closed(grid, _TOP if legwear == "coat" else _SEAT)
+
+
+def phone(hand: Floats) -> Mesh:
+    return blob(np.add(hand, (0.02, -0.02, 0.04)), (0.03, 0.036, 0.06), 4, _DARK, 0.6)
 
 
 def arm(shoulder: Floats, elbow: Floats, wrist: Floats, has_sleeves: bool, level: Level) -> Mesh:
@@ -237,7 +247,7 @@ def arm(shoulder: Floats, elbow: Floats, wrist: Floats, has_sleeves: bool, level
         ]
     )[level.pick([1, 4, 8], [0, 2, 3, 4, 6, 7, 9], list(range(10)))]
     cuff = 3 if has_sleeves else 1.55
-    finishes = [TOP if along < cuff else SKIN for along in stations[:-1, 0]]
+    finishes = [_SLEEVE if along < cuff else _SKIN for along in stations[:-1, 0]]
     cap = shoulder + 0.13 * (shoulder - elbow) - (0, 0.035, 0)
     joints = [cap, shoulder, elbow, wrist, wrist + 0.66 * (wrist - elbow)]
     return _limb(joints, stations, level.pick(3, 4, 7), finishes)

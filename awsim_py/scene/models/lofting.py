@@ -14,6 +14,7 @@ from awsim_py.core.labels import Label
 from awsim_py.scene.materials import Material
 from awsim_py.scene.mesh import NO_LAMP, Mesh
 from awsim_py.scene.shapes import AHEAD, LEFT, box
+from awsim_py.scene.texture_names import Texture
 
 Choice = TypeVar("Choice")
 
@@ -38,12 +39,17 @@ class Finish(NamedTuple):
     material: Material
     colour: tuple[int, int, int] | None = None
     lamp: int = NO_LAMP
+    texture: Texture = Texture.PLAIN
+    """A `skin` has it once across its columns, and once for each metre along its rows."""
 
 
-def coated(shapes: Floats, finish: Finish, normals: Floats | None = None) -> Mesh:
+def coated(
+    shapes: Floats, finish: Finish, normals: Floats | None = None, uv: Floats | None = None
+) -> Mesh:
     """(n, 3 or 4, 3) shapes, less those with no area. Their class is set once a model is whole."""
     mesh = Mesh.of(shapes, finish.material, Label.OBSTACLE, finish.colour, finish.lamp)
     mesh = mesh if normals is None else mesh.with_normals(normals)
+    mesh = mesh if uv is None else mesh.textured(finish.texture, uv)
     one, other = (mesh.triangles[:, corner] - mesh.triangles[:, 0] for corner in (1, 2))
     return mesh[np.flatnonzero((_cross(one, other) ** 2).sum(axis=1) > _LEAST_AREA_M2**2)]
 
@@ -84,12 +90,14 @@ def grid_normals(grid: Floats, is_closed: bool = False) -> Floats:
 
 def skin(grid: Floats, normals: Floats, finishes: Sequence[Finish], chosen: Ints) -> Mesh:
     """`chosen` broadcasts to the cells: which of `finishes` each has, or -1 to leave it open."""
+    metres = np.r_[0, np.linalg.norm(np.diff(grid[:, 0], axis=0), axis=1).cumsum()]
+    uv = cells(np.dstack(np.meshgrid(np.linspace(0, 1, grid.shape[1]), metres)))
     quads, corner_normals = cells(grid), cells(normals)
     numbers = np.broadcast_to(chosen, quads.shape[:2])
     return Mesh.joined(
-        coated(quads[numbers == number], finish, corner_normals[numbers == number])
+        coated(quads[its], finish, corner_normals[its], uv[its])
         for number, finish in enumerate(finishes)
-        if (numbers == number).any()
+        if (its := numbers == number).any()
     )
 
 
@@ -138,6 +146,7 @@ def moved(mesh: Mesh, shift: ArrayLike = 0.0, matrix: Floats | None = None) -> M
     faces = mesh.faces.copy()
     order = [0, 1, 2] if np.linalg.det(matrix) > 0 else [0, 2, 1]
     faces["normals"] = (faces["normals"] @ matrix.T).round().clip(-127, 127)[:, order]
+    faces["uv"] = faces["uv"][:, order]
     return Mesh((mesh.triangles @ matrix.T + np.array(shift))[:, order], faces)
 
 

@@ -26,7 +26,7 @@ WARNING_S = 3.0
 """Vehicles stop for where a scripted pedestrian will be within this time."""
 _USUAL_SIZE = np.array(ACTOR_CLASSES[ActorKind.PEDESTRIAN].size)
 _CHILDREN = 1 / 8
-_STOUTEST = 1.05
+_STOUTEST = 1.01
 """Of the usual girth. Two such boxes just fit into `walking.PERSONAL_SPACE_M`."""
 
 logger = logging.getLogger(__name__)

@@ -29,11 +29,11 @@ WALKER = np.dtype(
 DISC = np.dtype([("x", "f8"), ("y", "f8"), ("radius", "f8")])
 """Part of an obstacle, in metres in the map frame."""
 
-PERSONAL_SPACE_M = 0.96
+PERSONAL_SPACE_M = 0.98
 """The most that two people keep between their centres. It lets their boxes turn freely."""
 TURN_RATE = 2 * math.pi
 """rad/s."""
-_KEEP_SIDE_M = 0.48
+_KEEP_SIDE_M = 0.49
 _GIVE_UP_S, _GIVE_UP_WAITING_S = 3.0, 100.0
 _SIDESTEPS = (0.0, -0.5, -1.0, -1.5, 0.5, 1.0, 1.5)
 """rad, tried in this order, so that two who meet both step to their right."""
