@@ -20,7 +20,8 @@ from awsim_py.sim.simulation import Simulation
 
 LIGHTS = {"day": (10.5, 24), "dusk": (17.9, 6), "night": (22.0, 6)}
 """The hour, and how many frames of each map."""
-_MOMENTS, _APART_S = 150, 2.0
+_MOMENTS, _APART_S = 150, 6.0
+"""In that time the ego passes the people whom it saw, so that no group is judged many times."""
 _LANE_M_A_VEHICLE, _MOST_VEHICLES = 70, 400
 _MIX = {
     "car": 12, "hatchback": 10, "suv": 10, "estate": 6, "coupe": 3, "kei": 4, "taxi": 5, "van": 6,
