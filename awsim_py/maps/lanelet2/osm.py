@@ -139,7 +139,7 @@ def _parse_element(
     tags = _tags(element, name, is_extract) if len(element) else {}
     if kind == "node":
         local = map(number, map(tags.get, ("local_x", "local_y", "ele"))) if tags else _NOWHERE
-        return Node(number(element.get("lat")), number(element.get("lon")), *local, tags)
+        return Node._make((number(element.get("lat")), number(element.get("lon")), *local, tags))
     if kind == "way":
         nodes = [_integer(nd, "ref", name) for nd in element.iterchildren("{*}nd")]
         return Way(element_id, tuple(nodes), tags)
