@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -22,6 +23,9 @@ os.environ["CYCLONEDDS_URI"] = """<CycloneDDS><Domain><General>
   <MaxAutoParticipantIndex>60</MaxAutoParticipantIndex>
   <Peers><Peer Address="127.0.0.1"/></Peers>
   </Discovery><Internal><SocketReceiveBufferSize max="16MB"/></Internal></Domain></CycloneDDS>"""
+
+# A script's background job ignores Ctrl-C, and a `ros2 launch` that it starts would ignore it too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
