@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from awsim_py.core.actors import ACTOR_CLASSES, ActorKind
 from awsim_py.core.arrays import Floats
 from awsim_py.core.labels import Label
 from awsim_py.scene.mesh import Mesh
@@ -27,7 +28,7 @@ CHILDREN = (
     Outfit("skirt", "bob", has_sleeves=False, is_slight=True),
 )
 
-_SIZE = (0.75, 0.6, 1.7)
+_SIZE = ACTOR_CLASSES[ActorKind.PEDESTRIAN].size
 _STRIDE_M = 1.25
 """Two steps."""
 _FRAMES = 12
