@@ -39,8 +39,10 @@ from xosc_files import (
 
 from awsim_py import InputError
 from awsim_py.core.snapshot import Lamps
+from awsim_py.sim.loading import load_world
 from awsim_py.sim.scenario_runs import network_of
 from awsim_py.sim.scenario_setup import open_scenario_file
+from awsim_py.sim.simulation import Simulation
 
 DONE = event("done", when=in_state("it", "completeState"))
 TIMED = e("Timing", domainAbsoluteRelative="relative", scale=1, offset=0)
@@ -423,6 +425,15 @@ def test_only_autoware_can_be_asked_for_its_minimum_risk_state():
     with pytest.raises(InputError, match=r"read from Autoware's API\. Add --autoware"):
         Run(text, "commands")
     assert Run(text, "commands", autoware=True, scenario__begins="at_once").fired("it") == [0]
+
+
+def test_a_reset_keeps_what_autoware_last_said_of_its_minimum_risk_state():
+    settings = settings_of(scenario(Ego=start(0, 10)))
+    simulation = Simulation(settings, load_world(settings))
+    player = simulation.evaluator.runner
+    player.minimum_risk = "MRM_OPERATING", "EMERGENCY_STOP"
+    simulation.reset()
+    assert simulation.evaluator.runner.minimum_risk == ("MRM_OPERATING", "EMERGENCY_STOP")
 
 
 def test_tier4s_properties_bound_the_speed_and_both_its_changes():

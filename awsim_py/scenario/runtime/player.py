@@ -50,7 +50,6 @@ class Player(Runner):
 
     STATE = (
         *Runner.STATE, "tick", "entities", "values", "environment", "signals", "verdict", "_timers",
-        "minimum_risk",
     )  # fmt: skip
 
     def __init__(
@@ -71,7 +70,8 @@ class Player(Runner):
         self.signals = Signals(script.controllers, self._lanes)
         self.verdict: Verdict | None = None
         self.minimum_risk = "NORMAL", "NONE"
-        """The state and the behaviour of Autoware's manoeuvre. Any thread may set it."""
+        """The state and the behaviour of Autoware's manoeuvre. Any thread may set it.
+        It is Autoware's own, so a reset leaves it."""
         self._timers: dict[int, float] = {}
         """When each action ends that only takes time."""
         self._places: dict[Position, Placement] = {}
