@@ -107,6 +107,18 @@ def test_only_north_america_has_its_typed_centre_lines_in_yellow(region):
     assert paint_at(world, along(3.45, 25, 50)) == (1, False)
 
 
+@pytest.mark.parametrize(("height", "painted"), [(0, 0), (7, 1)])
+def test_lane_lines_stop_at_a_crosswalk_but_not_under_one(height, painted):
+    writer = MapWriter(LOCAL)
+    for y, ends in ((-1.75, (0, 100)), (-5.25, (0, 100)), (1.75, (100, 0)), (5.25, (100, 0))):
+        lanelet(writer, [(x, y) for x in ends])
+    lanelet(writer, [(50, -8, height), (50, 8, height)], width=4, subtype="crosswalk")
+    world = world_of(saved(writer.to_xml()), region="north_america", **BARE)
+    faces = cast(world, along(0.13, 48, 52))[1]
+    assert ((faces["label"] == Label.MARKING) & (faces["colour"][:, 2] < 100)).mean() == painted
+    assert paint_at(world, along(0.13, 10, 46)) == paint_at(world, along(0.13, 54, 90)) == (1, True)
+
+
 def test_the_minor_road_alone_has_give_way_marks_and_a_sign():
     world = world_of(crossroads(False, "none", arm=70.0, major=True), region="europe", trees=False)
     across = np.column_stack([np.linspace(0.3, 3.2, 145), np.full((145, 2), (-15.1, 1))])

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+import shapely
 
 from awsim_py.core.arrays import Floats
 from awsim_py.core.labels import Label
 from awsim_py.maps import polyline
-from awsim_py.maps.network import RoadNetwork, Strip, Turn
+from awsim_py.maps.network import LEVEL_GAP_M, RoadNetwork, Strip, Turn
 from awsim_py.scene.city.approaches import Spot, give_ways, spot_on, station_of
 from awsim_py.scene.city.carriageway import NO_STRIP, Carriageway
 from awsim_py.scene.city.draping import LINE_WIDTHS_M, PAINT_HEIGHT_M, draped
@@ -38,7 +39,11 @@ _HEADS = {Turn.STRAIGHT: _STRAIGHT, Turn.LEFT: _LEFT, Turn.RIGHT: np.multiply(_L
 
 def markings(network: RoadNetwork, road: Carriageway, region: Region) -> Mesh:
     lines = list(LaneLines(network, road, region))
-    white = [quads for quads, is_yellow in lines if not is_yellow]
+    plain, yellow = (
+        _off_crosswalks([quads for quads, is_yellow in lines if is_yellow == wanted], network)
+        for wanted in (False, True)
+    )
+    white = [plain]
     white += [
         _band(line.points, LINE_WIDTHS_M.get(line.type, LINE_WIDTHS_M["stop_line"]))
         for line in network.stop_lines
@@ -48,10 +53,25 @@ def markings(network: RoadNetwork, road: Carriageway, region: Region) -> Mesh:
     white += [_give_way(spot, region) for spot in give_ways(network)]
     white += [*_arrows(network, road, region), *_stop_words(network, region)]
     parts = []
-    for quads, colour in ((white, None), ([quads for quads, is_it in lines if is_it], YELLOW)):
-        paint = draped(np.concatenate([np.empty((0, 4, 3)), *quads]), road.surface)
+    for quads, colour in ((np.concatenate(white), None), (yellow, YELLOW)):
+        paint = draped(quads, road.surface)
         parts.append(Mesh.of(paint + PAINT_HEIGHT_M * UP, Material.PAINT, Label.MARKING, colour))
     return Mesh.joined(parts)
+
+
+def _off_crosswalks(lines: list[Floats], network: RoadNetwork) -> Floats:
+    """(n, 4, 3): the pieces of lines that reach onto no crosswalk of their own level."""
+    pieces, crossed = (
+        np.concatenate([np.empty((0, 4, 3)), *quads])
+        for quads in (lines, [ribbon(*crosswalk.rungs) for crosswalk in network.crosswalks])
+    )
+    middles = pieces.mean(axis=1)
+    # A piece that only touches a crosswalk stays.
+    shrunk = 0.95 * pieces + 0.05 * middles[:, None]
+    ours, theirs = (shapely.convex_hull(shapely.linestrings(each)) for each in (shrunk, crossed))
+    piece, part = shapely.STRtree(theirs).query(ours, "intersects")
+    is_level = np.abs(middles[piece, 2] - crossed[part, :, 2].mean(axis=1)) < LEVEL_GAP_M
+    return np.delete(pieces, piece[is_level], axis=0)
 
 
 def _band(line: Floats, width: float) -> Floats:
