@@ -23,6 +23,7 @@ Vector = Any
 
 CACHE_LINE = 64
 _I32, _F32 = ir.IntType(32), ir.FloatType()
+_BYTES = ir.VectorType(ir.IntType(8), LANES)
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
@@ -133,16 +134,19 @@ def ramp(_call: Call) -> Any:
 
 @_primitive(_holding)
 def load(call: Call, array: Any, index: Any) -> Any:
-    """`load(array, index)`: consecutive elements of a float32 or int32 array."""
-    pointer = call.builder.bitcast(call.address(array, index), call.result_type.as_pointer())
-    return call.builder.load(pointer, align=4)
+    """`load(array, index)`: consecutive elements of a float32, int32 or uint8 array."""
+    builder, address = call.builder, call.address(array, index)
+    if call.kinds[0].dtype == types.uint8:
+        few = builder.load(builder.bitcast(address, _BYTES.as_pointer()), align=1)
+        return builder.zext(few, call.result_type)
+    return builder.load(builder.bitcast(address, call.result_type.as_pointer()), align=4)
 
 
 @_primitive(lambda *_: types.none)
 def store(call: Call, array: Any, index: Any, vector: Any) -> Any:
     """`store(array, index, vector)`. A uint8 array takes each lane's lowest byte."""
     if call.kinds[0].dtype == types.uint8:
-        vector = call.builder.trunc(vector, ir.VectorType(ir.IntType(8), LANES))
+        vector = call.builder.trunc(vector, _BYTES)
     return _write(call, call.address(array, index), vector)
 
 

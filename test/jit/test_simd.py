@@ -21,8 +21,9 @@ def exercise(floats, ints, out, whole, octets):
     simd.store(whole, 0, (n << 3 | 1) >> 1 & 62)
     simd.store(whole, 16, simd.to_ints(simd.magnitude(a) * 10) + simd.gather(ints, n))
     simd.store(whole, 32, simd.reinterpret(simd.splat(1.0)))
-    simd.store(octets, 0, n + 256)
+    simd.store(octets, 0, n + 256 + 120)
     simd.store_triples(octets, 16, n * 0x010101 + 0x020100)
+    simd.store(whole, 48, simd.load(octets, 0))
     simd.prefetch(floats, 5)
     return simd.largest(a), simd.bits(negative), simd.lane(n, simd.lowest_bit(simd.bits(n == 7)))
 
@@ -31,7 +32,7 @@ def test_vectors_agree_with_numpy():
     rng = np.random.default_rng(0)
     floats, n = rng.normal(0, 3, 20).astype(np.float32), rng.permutation(16).astype(np.int32)
     out = np.zeros((3, 16), np.float32)
-    whole = np.zeros((3, 16), np.int32)
+    whole = np.zeros((4, 16), np.int32)
     octets = np.zeros(65, "u1")
     a = floats[3:19]
     assert exercise(floats, n, out, whole, octets) == (a.max(), (a < 0) @ 2 ** np.arange(16), 7)
@@ -41,4 +42,5 @@ def test_vectors_agree_with_numpy():
     assert np.array_equal(whole[0], n * 4)
     assert np.array_equal(whole[1], (np.abs(a) * 10).astype(int) + n[n])
     assert np.array_equal(whole[2].view(np.float32), np.ones(16))
-    assert octets.tolist() == [*n, *(n[:, None] + (0, 1, 2)).ravel(), 0]
+    assert np.array_equal(whole[3], n + 120)
+    assert octets.tolist() == [*(n + 120), *(n[:, None] + (0, 1, 2)).ravel(), 0]

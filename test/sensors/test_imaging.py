@@ -59,9 +59,9 @@ def pixel(x, y, z):
     return round(181 - (z - EYE[2]) * scale), round(322 - (y - EYE[1]) * scale)
 
 
-def with_panel(material, normals=None, **face):
-    """Every box is drawn as a square that faces along its x."""
-    square = np.array([[(0, -0.5, 0), (0, 0.5, 0), (0, 0.5, 1), (0, -0.5, 1)]], float)
+def with_panel(material, normals=None, spans=((-0.5, 0.5),), **face):
+    """Every box is drawn as a square that faces along its x, or as upright bars of one."""
+    square = np.array([[(0, a, 0), (0, b, 0), (0, b, 1), (0, a, 1)] for a, b in spans], float)
     mesh = Mesh.of(square, material, Label.OBSTACLE, **face).textured(0, square[..., 1:])
     mesh = mesh if normals is None else mesh.with_normals(np.array([normals], float))
     simulation = on_plain(sensors__camera=CAMERA | FIXED)
@@ -151,6 +151,26 @@ def test_standard_puts_a_slanting_edge_where_it_is_within_each_pixel():
     # Rounding to whole pixels leaves an error of one over the root of 12.
     assert wobble("fast") == pytest.approx(12**-0.5, rel=0.1)
     assert wobble("standard") < 0.1
+
+
+def test_standard_shows_every_bar_of_a_fence_that_is_finer_than_its_pixels():
+    """Each bar is a third of a pixel wide, so one ray a pixel meets one bar in three."""
+    starts = np.arange(20) / 20 - 0.4996  # No edge lies exactly on a sample.
+    spans = np.column_stack([starts, starts + 1 / (3 * 122)])
+    simulation = with_panel(Material.BULB, spans=spans, colour=(200, 200, 200), lamp=NIGHT_LAMP)
+    # It is 122 pixels wide and within one tile. Sixty low rows of it crowd that tile.
+    x = EYE[0] + FOCAL / 50
+    rows = [panel(x, (1, 2.44, 0.02), z=3.07 + 0.02 * row, number=row + 1) for row in range(60)]
+
+    def bars(quality):
+        camera = camera_of(simulation, quality=quality, exposure_ev=-6, sharpening=0)
+        line = grey(camera.read(moment(simulation, *rows, hour=23)))[96, 250:390]
+        return line[line > line.max() / 2]
+
+    assert 5 <= len(bars("fast")) <= 8
+    shown = bars("standard")
+    assert len(shown) == 20
+    assert light_of(shown) / light_of(bars("fast").mean()) == pytest.approx(1 / 3, abs=0.03)
 
 
 def test_auto_exposure_opens_up_in_the_shade_and_remembers_nothing(plain):

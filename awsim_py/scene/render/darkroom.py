@@ -21,6 +21,7 @@ from awsim_py.scene.render.edges import smooth_edges
 from awsim_py.scene.render.glare import spread_glare
 from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.sharpening import sharpen
+from awsim_py.scene.render.tile import HEIGHT, WIDTH
 from awsim_py.scene.render.water import Water
 
 _DAY_KEY, _NIGHT_KEY = 0.24, 0.02
@@ -53,8 +54,10 @@ class Darkroom:
         self._lens, self._imaging = lens, imaging
         height, width = lens.height, -(-lens.width // LANES) * LANES
         self.radiance, self.water = aligned_zeros((2, height, width), np.int32)
-        """As in `Layers`."""
-        self._toned = aligned_zeros((height, width + 2 * MARGIN), np.int32)
+        self.is_refined = np.zeros((-(-height // HEIGHT), -(-width // WIDTH)), bool)
+        """The three are as in `Layers`."""
+        framed = height + 2 * MARGIN, width + 2 * MARGIN
+        self._toned, self._lumas = aligned_zeros(framed, np.int32), aligned_zeros(framed, np.uint8)
         self._glare = np.zeros((3, -(-height // CELL), width // CELL), np.float32)
         self._lines = np.zeros((2, 3, width // CELL + 2), np.float32)
 
@@ -84,11 +87,12 @@ class Darkroom:
             if self._glare.max():
                 spread_glare(self._glare, haze=1 + min(150 * float(light["extinction"]), 3))
                 negative = negative._replace(glare=self._glare)
+        prints = Prints(colour, self._toned, self._lumas)
         if self._imaging.is_fast or self._imaging.samples >= _SMOOTH_SAMPLES:
-            develop(negative, self._lines, Prints(colour, self._toned[:0]))
+            develop(negative, self._lines, prints)
         else:
-            develop(negative, self._lines, Prints(colour[:0], self._toned))
-            smooth_edges(self._toned, self._lens.width, colour)
+            develop(negative, self._lines, prints._replace(colour=colour[:0]))
+            smooth_edges(prints, self._lens.width, self.is_refined)
         if self._imaging.sharpening and not self._imaging.is_fast:
             sharpen(colour, self._lens.width, self._imaging.sharpening)
 

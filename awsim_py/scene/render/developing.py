@@ -33,7 +33,7 @@ from awsim_py.scene.render.colours import added, blend, luminance, share_of, str
 
 CELL = 4
 MARGIN = LANES
-"""Columns on either side of `Prints.toned`."""
+"""Pixels all round the picture in `Prints.toned` and `Prints.lumas`."""
 _METERED_ROWS = 64
 _BURNT_OUT = 24.0
 """Light turns white only above this, so that signals and tail lamps keep their colours."""
@@ -53,12 +53,14 @@ class Negative(NamedTuple):
 
 
 class Prints(NamedTuple):
-    """The one that has rows is made."""
+    """`develop` makes the first if it has rows, and else the other two."""
 
     colour: Ints
     """(height, padded width, 3) BGR."""
     toned: Ints
-    """int32: blue, green, red and their luma, from the lowest byte. 0 where there is no ray."""
+    """int32: blue, green and red, from the lowest byte."""
+    lumas: Ints
+    """uint8, which goes with `toned`. It is 0 only where there is no ray."""
 
 
 @lean_kernel
@@ -125,7 +127,9 @@ def develop(negative: Negative, lines: Floats, prints: Prints) -> None:
                 store_triples(prints.colour, 3 * at, pixels)
             else:
                 luma = where(words == 0, 0, greater(_byte(luminance((red, green, blue))), 1))
-                store(prints.toned, at + (2 * row + 1) * MARGIN, pixels | luma << 24)
+                framed = (MARGIN + row) * prints.toned.shape[1] + MARGIN + column
+                store(prints.toned, framed, pixels)
+                store(prints.lumas, framed, luma)
 
 
 @inlined

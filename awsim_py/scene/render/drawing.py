@@ -11,6 +11,11 @@ from awsim_py.scene.render.silhouettes import Shown
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, open_facet
 from awsim_py.scene.render.view import View
 
+_CROWDED = 250
+"""A tile that shows so many triangles has details finer than a pixel, and gets more samples."""
+_SHIFTS = (0.0, 1 / 3, -1 / 3)
+"""Pixels along a diagonal, for each of its samples."""
+
 
 @lean_kernel
 def draw_facet(
@@ -34,11 +39,20 @@ def draw_facet(
         for left in range(0, lens.width, WIDTH):
             if not (is_wanted and facet.tiles[top // HEIGHT, left // WIDTH]):
                 continue
-            open_facet(tile, facet, left, top, shift)
-            raster.draw_scenery(tile, geometry, view)
-            raster.draw_pieces(tile, geometry.models, view, 0, len(view.pieces))
-            if len(layers.radiance):
-                occlude(tile, footprints)
-                shade_tile(tile, scene, left, top, layers)
-            put_tile(tile, scene.axis, left, top, layers)
+            # Streets run towards the picture's middle, and samples along an edge would be wasted.
+            falls = (left + WIDTH / 2 - lens.cx) * (top + HEIGHT / 2 - lens.cy) > 0
+            for sample in range(len(_SHIFTS)):
+                across, down = _SHIFTS[sample], _SHIFTS[sample] * (-1 if falls else 1)
+                open_facet(tile, facet, left, top, (shift[0] + across, shift[1] + down))
+                raster.draw_scenery(tile, geometry, view)
+                raster.draw_pieces(tile, geometry.models, view, 0, len(view.pieces))
+                if len(layers.radiance):
+                    occlude(tile, footprints)
+                    shade_tile(tile, scene, left, top, layers)
+                put_tile(tile, scene.axis, left, top, sample, layers)
+                if sample:
+                    continue
+                if not len(layers.is_refined) or tile.frames[0]["drawn"] < _CROWDED:
+                    break
+                layers.is_refined[top // HEIGHT, left // WIDTH] = True
     end_streams()

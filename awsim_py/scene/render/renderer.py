@@ -98,6 +98,7 @@ class Renderer:
         self._takes = takes(
             optics.lens.height, imaging.samples, imaging.exposure_time_s, imaging.readout_time_s
         )
+        self._refines = not imaging.is_fast and len(self._takes) == 1
 
     def render(self, camera: Pose, now: Snapshot, wanted: Collection[str]) -> Picture:
         """`camera` is the optical frame in the map, and `wanted` names fields of `Images`."""
@@ -108,7 +109,9 @@ class Renderer:
         water = darkroom.water[: lens.height * (is_wet and not self._imaging.is_fast)]
         shares, tolerance = np.ones(lens.height, np.float32), _TOLERANCES[self._imaging.quality]
         _, depth, labels, instances = images
-        whole = Layers(darkroom.radiance, water, depth, labels, instances, shares, tolerance)
+        darkroom.is_refined.fill(False)
+        refined = darkroom.is_refined if is_coloured and self._refines else darkroom.is_refined[:0]
+        whole = Layers(darkroom.radiance, water, *images[1:], shares, tolerance, refined)
         light_alone = whole._replace(depth=depth[:0], labels=labels[:0], instances=instances[:0])
 
         # Depth and ids are of the stamp and of each pixel's middle, as a first take usually is.
