@@ -9,7 +9,7 @@ from rigs import actor, among, block, light_of, on_plain, sensor
 from scipy.ndimage import convolve1d
 
 from awsim_py.core.actors import ActorKind
-from awsim_py.core.geometry import rotation_from_rpy
+from awsim_py.core.geometry import Pose, rotation_from_rpy
 from awsim_py.core.labels import Label
 from awsim_py.core.snapshot import Weather
 from awsim_py.scene.materials import Material
@@ -233,6 +233,18 @@ def test_a_wet_road_mirrors_a_lamp_as_far_below_as_it_is_above(distortion):
     (mirrored,) = camera.lens.project(np.array([[EYE[1] - 6, EYE[2] + 2.5, 16 - EYE[0]]]))
     assert (columns.mean(), rows.mean() + 205) == pytest.approx(mirrored, abs=5)
     assert redness.max() > 60 > 20 > (dry[..., 2] - dry[..., 1]).max()
+
+
+@pytest.mark.parametrize(("roll", "pitch"), [(0.04, 0), (-0.04, 0), (0, 0.04), (0, -0.04)])
+def test_a_wet_road_mirrors_a_wall_up_to_the_sides_of_a_tilted_picture(roll, pitch):
+    """There the part of the wall that it mirrors may be out of view."""
+    simulation = with_panel(Material.WALL, colour=(20, 20, 20))
+    motion = {
+        "pose": Pose(simulation.snapshot.ego.pose.position, rotation_from_rpy(roll, pitch, 0))
+    }
+    now = moment(simulation, panel(30, (1, 200, 90)), motion=motion, rain_mm_h=3)
+    road = np.median(grey(camera_of(simulation).read(now))[240:300], axis=0)
+    assert max(road[:8].max(), road[-8:].max()) < road[40:-40].max() + 3
 
 
 def sliding(simulation, mover, **shutter):

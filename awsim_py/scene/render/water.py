@@ -19,6 +19,8 @@ _STREAKS = ((0.006, 0.5), (0.055, 0.5))
 """The length of each in rad, and its share of the light."""
 _LOWEST_M = 0.1
 """What is lower than this is part of the ground."""
+_SIDE_SHARE = 0.1
+"""Of the picture's width: so far a mirror image is carried on towards either side."""
 
 
 class _Chart(NamedTuple):
@@ -66,6 +68,7 @@ class Water:
         road = _Road(water, np.array(up), np.full(shape[1], -height))
         nearest = np.full(shape, np.inf, np.float32)
         _turn_over(seen, self._rays, road, self._chart, nearest, image)
+        _extend_to_sides(image, nearest)
         _fill_gaps(image, nearest, sky)
         total = np.zeros_like(image)
         for length, share in _STREAKS:
@@ -131,6 +134,22 @@ def _looked_up(table: Floats, x: float, y: float, part: int) -> float:
     upper = first + (x - column) * (table[row, column + 1, part] - first)
     lower = below + (x - column) * (table[row + 1, column + 1, part] - below)
     return float(upper + (y - row) * (lower - upper))
+
+
+@lean_kernel
+def _extend_to_sides(image: Floats, nearest: Floats) -> None:
+    """What a tilted picture's sides mirror is out of view, so the outermost image stands for it."""
+    rows, columns = nearest.shape
+    for row in range(rows):
+        for side, inwards in ((0, 1), (columns - 1, -1)):
+            for known in range(side, side + inwards * int(_SIDE_SHARE * columns), inwards):
+                if nearest[row, known] == np.inf:
+                    continue
+                for column in range(side, known, inwards):
+                    nearest[row, column] = nearest[row, known]
+                    for channel in range(3):
+                        image[channel, row, column] = image[channel, row, known]
+                break
 
 
 @lean_kernel
