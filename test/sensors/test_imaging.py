@@ -17,6 +17,7 @@ from awsim_py.scene.mesh import NIGHT_LAMP, Mesh
 from awsim_py.scene.models.catalogue import Models
 from awsim_py.scene.render.darkroom import Imaging
 from awsim_py.scene.render.facets import optics_of
+from awsim_py.scene.render.refining import crowded_tiles
 from awsim_py.scene.render.renderer import Images, Renderer
 from awsim_py.scene.render.sharpening import sharpen
 from awsim_py.scene.world import World
@@ -171,6 +172,13 @@ def test_standard_shows_every_bar_of_a_fence_that_is_finer_than_its_pixels():
     shown = bars("standard")
     assert len(shown) == 20
     assert light_of(shown) / light_of(bars("fast").mean()) == pytest.approx(1 / 3, abs=0.03)
+
+
+def test_only_the_most_crowded_tiles_are_refined():
+    assert crowded_tiles(np.array([[249, 250], [9000, 0]])).tolist() == [[0, 1], [1, 0]]
+    dense = 1000 + np.random.default_rng(0).permutation(255).reshape(17, 15)
+    assert np.array_equal(crowded_tiles(dense), dense >= 1255 - 32)
+    assert crowded_tiles(np.full((17, 15), 1000)).sum() == 32
 
 
 def test_auto_exposure_opens_up_in_the_shade_and_remembers_nothing(plain):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Floats, Ints, Record
+from awsim_py.core.arrays import Bools, Floats, Ints, Record
 from awsim_py.jit.simd import LANES
 from awsim_py.jit.streaming import aligned_zeros
 from awsim_py.scene.render.developing import (
@@ -21,7 +21,6 @@ from awsim_py.scene.render.edges import smooth_edges
 from awsim_py.scene.render.glare import spread_glare
 from awsim_py.scene.render.lens import Lens
 from awsim_py.scene.render.sharpening import sharpen
-from awsim_py.scene.render.tile import HEIGHT, WIDTH
 from awsim_py.scene.render.water import Water
 
 _DAY_KEY, _NIGHT_KEY = 0.24, 0.02
@@ -54,8 +53,7 @@ class Darkroom:
         self._lens, self._imaging = lens, imaging
         height, width = lens.height, -(-lens.width // LANES) * LANES
         self.radiance, self.water = aligned_zeros((2, height, width), np.int32)
-        self.is_refined = np.zeros((-(-height // HEIGHT), -(-width // WIDTH)), bool)
-        """The three are as in `Layers`."""
+        """As in `Layers`."""
         framed = height + 2 * MARGIN, width + 2 * MARGIN
         self._toned, self._lumas = aligned_zeros(framed, np.int32), aligned_zeros(framed, np.uint8)
         self._glare = np.zeros((3, -(-height // CELL), width // CELL), np.float32)
@@ -75,8 +73,10 @@ class Darkroom:
         sky = (light["horizon"] + light["zenith"]) / 2
         return self._mirror.mirrored(self.radiance, self.water, up, height, sky)
 
-    def develop(self, light: Record, gain: float, mirrored: Floats | None, colour: Ints) -> None:
-        """Fill `colour`, as `Prints` has it."""
+    def develop(
+        self, light: Record, gain: float, mirrored: Floats | None, is_refined: Bools, colour: Ints
+    ) -> None:
+        """Fill `colour`, as `Prints` has it. The tiles that are refined need no smoothing."""
         none = np.empty((3, 0, 0), np.float32)
         negative = Negative(self.radiance, self.water[:0], none, none, gain)
         if mirrored is not None:
@@ -92,7 +92,7 @@ class Darkroom:
             develop(negative, self._lines, prints)
         else:
             develop(negative, self._lines, prints._replace(colour=colour[:0]))
-            smooth_edges(prints, self._lens.width, self.is_refined)
+            smooth_edges(prints, self._lens.width, is_refined)
         if self._imaging.sharpening and not self._imaging.is_fast:
             sharpen(colour, self._lens.width, self._imaging.sharpening)
 

@@ -6,15 +6,11 @@ from awsim_py.scene.render import raster
 from awsim_py.scene.render.contact import occlude
 from awsim_py.scene.render.layers import Layers, put_tile
 from awsim_py.scene.render.lookups import Scene
+from awsim_py.scene.render.refining import sample_shift
 from awsim_py.scene.render.shading import shade_tile
 from awsim_py.scene.render.silhouettes import Shown
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Tile, open_facet
 from awsim_py.scene.render.view import View
-
-_CROWDED = 250
-"""A tile that shows so many triangles has details finer than a pixel, and gets more samples."""
-_SHIFTS = (0.0, 1 / 3, -1 / 3)
-"""Pixels along a diagonal, for each of its samples."""
 
 
 @lean_kernel
@@ -24,10 +20,14 @@ def draw_facet(
     shown: Shown,
     footprints: View,
     shift: tuple[float, float],
+    samples: tuple[int, int],
     scene: Scene,
     layers: Layers,
 ) -> None:
-    """One facet's pixels, a tile at a time. `shift` moves each ray within its pixel."""
+    """One facet's pixels, a tile at a time. `shift` moves each ray within its pixel.
+
+    `samples` is a range of those of `refining`. The first is at the ray itself.
+    """
     facet, view = shown
     lens = facet.pinhole
     raster.outline_pieces(tile, view)
@@ -39,10 +39,8 @@ def draw_facet(
         for left in range(0, lens.width, WIDTH):
             if not (is_wanted and facet.tiles[top // HEIGHT, left // WIDTH]):
                 continue
-            # Streets run towards the picture's middle, and samples along an edge would be wasted.
-            falls = (left + WIDTH / 2 - lens.cx) * (top + HEIGHT / 2 - lens.cy) > 0
-            for sample in range(len(_SHIFTS)):
-                across, down = _SHIFTS[sample], _SHIFTS[sample] * (-1 if falls else 1)
+            for sample in range(samples[0], samples[1]):
+                across, down = sample_shift(lens, left, top, sample)
                 open_facet(tile, facet, left, top, (shift[0] + across, shift[1] + down))
                 raster.draw_scenery(tile, geometry, view)
                 raster.draw_pieces(tile, geometry.models, view, 0, len(view.pieces))
@@ -50,9 +48,5 @@ def draw_facet(
                     occlude(tile, footprints)
                     shade_tile(tile, scene, left, top, layers)
                 put_tile(tile, scene.axis, left, top, sample, layers)
-                if sample:
-                    continue
-                if not len(layers.is_refined) or tile.frames[0]["drawn"] < _CROWDED:
-                    break
-                layers.is_refined[top // HEIGHT, left // WIDTH] = True
+            layers.triangles[top // HEIGHT, left // WIDTH] += tile.frames[0]["drawn"]
     end_streams()

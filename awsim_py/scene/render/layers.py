@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from awsim_py.core.arrays import Bools, Floats, Ints
+from awsim_py.core.arrays import Floats, Ints
 from awsim_py.jit.decorators import inlined, subroutine
 from awsim_py.jit.references import by_reference
 from awsim_py.jit.simd import (
@@ -52,8 +52,8 @@ class Layers(NamedTuple):
     left out."""
     tolerance: float
     """The share by which the light of two rows may differ for the row between to be their mean."""
-    is_refined: Bools
-    """(down, across) marks the tiles that get more samples. Without rows, none does."""
+    triangles: Ints
+    """(down, across): it counts those that are drawn in each tile."""
 
 
 @inlined
@@ -72,7 +72,7 @@ def ask_for_vectors(layers: Layers, corner: int, pair: int) -> None:
 
 @subroutine
 def put_tile(tile: Tile, axis: Floats, left: int, top: int, earlier: int, layers: Layers) -> None:
-    """`axis` is as in `Scene`. After `earlier` samples of the tile, only its light is added."""
+    """`axis` is as in `Scene`. Its light is averaged with that of `earlier` samples."""
     frame, width = tile.frames[0], layers.radiance.shape[1]
     for row in range(frame["y"]["size"]):
         share = layers.shares[top + row] / np.float32(earlier + 1)
@@ -90,8 +90,6 @@ def put_tile(tile: Tile, axis: Floats, left: int, top: int, earlier: int, layers
                 water, byte = load(tile.water, at), to_floats(load(layers.water, pixel) & 255)
                 byte = fused(to_floats(water & 255) - byte, share, byte + 0.5)
                 _put(layers.water, pixel, is_own, water & -256 | to_ints(byte))
-            if earlier:
-                continue
             if len(layers.depth):
                 x, y = directions(tile, at)
                 depth = 1 / nearness * fused(x, axis[0], fused(y, axis[1], axis[2]))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from awsim_py.core.actors import DRIVES, ActorKind, are_parked
-from awsim_py.core.arrays import Floats, Ints, Records
+from awsim_py.core.arrays import Bools, Floats, Ints, Records
 from awsim_py.core.cores import threads_for_a_sensor
 from awsim_py.core.geometry import Pose
 from awsim_py.core.labels import NO_INSTANCE
@@ -26,13 +26,14 @@ from awsim_py.scene.render.lens import FAR_M, NEAR_M
 from awsim_py.scene.render.lighting import light_in
 from awsim_py.scene.render.lookups import Scene
 from awsim_py.scene.render.precipitation import draw_precipitation
+from awsim_py.scene.render.refining import SAMPLES, crowded_tiles
 from awsim_py.scene.render.shadows import Shadows, Sight
 from awsim_py.scene.render.shutter import carried_on, takes
 from awsim_py.scene.render.silhouettes import Shown, measure_silhouettes
 from awsim_py.scene.render.spares import Spares
 from awsim_py.scene.render.stage import Stage, lit_lamps
 from awsim_py.scene.render.surfaces import Look
-from awsim_py.scene.render.tile import new_tile
+from awsim_py.scene.render.tile import HEIGHT, WIDTH, new_tile
 from awsim_py.scene.render.view import View, view_from
 from awsim_py.scene.weather import wetness
 
@@ -70,6 +71,10 @@ class _Set(NamedTuple):
     footprints: View
     scene: Scene
 
+    def within(self, tiles: Bools) -> "_Set":
+        facet, view = self.shown
+        return self._replace(shown=Shown(facet._replace(tiles=facet.tiles & tiles), view))
+
 
 class Renderer:
     """`ego_body` always casts the sun's shadow, but is in the picture only with `shows_ego`.
@@ -99,6 +104,7 @@ class Renderer:
             optics.lens.height, imaging.samples, imaging.exposure_time_s, imaging.readout_time_s
         )
         self._refines = not imaging.is_fast and len(self._takes) == 1
+        self._tiling = -(-optics.lens.height // HEIGHT), -(-optics.lens.width // WIDTH)
 
     def render(self, camera: Pose, now: Snapshot, wanted: Collection[str]) -> Picture:
         """`camera` is the optical frame in the map, and `wanted` names fields of `Images`."""
@@ -109,9 +115,10 @@ class Renderer:
         water = darkroom.water[: lens.height * (is_wet and not self._imaging.is_fast)]
         shares, tolerance = np.ones(lens.height, np.float32), _TOLERANCES[self._imaging.quality]
         _, depth, labels, instances = images
-        darkroom.is_refined.fill(False)
-        refined = darkroom.is_refined if is_coloured and self._refines else darkroom.is_refined[:0]
-        whole = Layers(darkroom.radiance, water, *images[1:], shares, tolerance, refined)
+        triangles = np.zeros(self._tiling, np.int64)
+        whole = Layers(
+            darkroom.radiance, water, depth, labels, instances, shares, tolerance, triangles
+        )
         light_alone = whole._replace(depth=depth[:0], labels=labels[:0], instances=instances[:0])
 
         # Depth and ids are of the stamp and of each pixel's middle, as a first take usually is.
@@ -132,10 +139,14 @@ class Renderer:
             self._draw(sets, take.shift, light_alone._replace(shares=take.shares))
 
         if is_coloured:
+            is_refined = crowded_tiles(triangles) & self._refines
+            if is_refined.any():
+                crowded = [each.within(is_refined) for each in sets]
+                self._draw(crowded, (0.0, 0.0), light_alone, (1, SAMPLES))
             light, height = lights[0], camera.position[2] - now.ego.pose.position[2]
             mirrored = darkroom.mirrored(light, camera.rotation[2], height) if len(water) else None
             gain = darkroom.gain(light)
-            darkroom.develop(light, gain, mirrored, images.colour)
+            darkroom.develop(light, gain, mirrored, is_refined, images.colour)
             if is_wet:
                 lit = gain * (light["horizon"].mean() + 0.06 * light["darkness"])
                 brightness = min(1.15 * math.sqrt(lit), 1)
@@ -184,13 +195,21 @@ class Renderer:
             sets.append(_Set(Shown(facet, view), under, scene))
         return sets
 
-    def _draw(self, sets: list[_Set], shift: tuple[float, float], layers: Layers) -> None:
+    def _draw(
+        self,
+        sets: list[_Set],
+        shift: tuple[float, float],
+        layers: Layers,
+        samples: tuple[int, int] = (0, 1),
+    ) -> None:
         count, geometry = len(self._tiles), self.stage.geometry
 
         def draw_share(share: int) -> None:
             for (facet, view), under, scene in sets:
                 shown = Shown(facet if count == 1 else share_of_facet(facet, share, count), view)
-                draw_facet(self._tiles[share], geometry, shown, under, shift, scene, layers)
+                draw_facet(
+                    self._tiles[share], geometry, shown, under, shift, samples, scene, layers
+                )
 
         with ThreadPoolExecutor(count, "tiles") as pool:
             others = pool.map(draw_share, range(1, count))
