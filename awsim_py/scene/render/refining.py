@@ -6,9 +6,9 @@ from awsim_py.core.arrays import Bools, Ints
 from awsim_py.jit.decorators import inlined
 from awsim_py.scene.render.tile import HEIGHT, WIDTH, Pinhole
 
-SAMPLES = 3
 _SHIFTS = (0.0, 1 / 3, -1 / 3)
 """Pixels along a diagonal."""
+SAMPLES = len(_SHIFTS)
 _LEAST_TRIANGLES = 250
 _MOST_TILES = 32
 """A busy street has fewer. It bounds the cost of a user's dense mesh, which may crowd them all."""

@@ -33,7 +33,7 @@ from awsim_py.scene.render.silhouettes import Shown, measure_silhouettes
 from awsim_py.scene.render.spares import Spares
 from awsim_py.scene.render.stage import Stage, lit_lamps
 from awsim_py.scene.render.surfaces import Look
-from awsim_py.scene.render.tile import HEIGHT, WIDTH, new_tile
+from awsim_py.scene.render.tile import new_tile
 from awsim_py.scene.render.view import View, view_from
 from awsim_py.scene.weather import wetness
 
@@ -104,7 +104,6 @@ class Renderer:
             optics.lens.height, imaging.samples, imaging.exposure_time_s, imaging.readout_time_s
         )
         self._refines = not imaging.is_fast and len(self._takes) == 1
-        self._tiling = -(-optics.lens.height // HEIGHT), -(-optics.lens.width // WIDTH)
 
     def render(self, camera: Pose, now: Snapshot, wanted: Collection[str]) -> Picture:
         """`camera` is the optical frame in the map, and `wanted` names fields of `Images`."""
@@ -115,7 +114,7 @@ class Renderer:
         water = darkroom.water[: lens.height * (is_wet and not self._imaging.is_fast)]
         shares, tolerance = np.ones(lens.height, np.float32), _TOLERANCES[self._imaging.quality]
         _, depth, labels, instances = images
-        triangles = np.zeros(self._tiling, np.int64)
+        triangles = np.zeros_like(self._optics.facets[0].tiles, np.int64)
         whole = Layers(
             darkroom.radiance, water, depth, labels, instances, shares, tolerance, triangles
         )
